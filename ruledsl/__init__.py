@@ -1,0 +1,46 @@
+"""A rule language for extracting triples from dependency parses."""
+
+from __future__ import annotations
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+__version__ = "0.1.0"
+
+# Each name is imported on first use, so that `ruledsl check` never pays for NumPy or Polars.
+_EXPORTS = {
+    "Corpus": "corpus.corpus",
+    "Rules": "api.rules",
+    "RuledslError": "errors",
+    "RuledslWarning": "errors",
+    "check": "api.checking",
+    "evaluate": "api.evaluation",
+    "load": "api.rules",
+    "loads": "api.rules",
+    "read": "api.reading",
+    "read_gold": "api.reading",
+    "significance": "api.significance",
+}
+__all__ = list(_EXPORTS)
+
+if TYPE_CHECKING:
+    from ruledsl.api.checking import check as check
+    from ruledsl.api.evaluation import evaluate as evaluate
+    from ruledsl.api.reading import read as read
+    from ruledsl.api.reading import read_gold as read_gold
+    from ruledsl.api.rules import Rules as Rules
+    from ruledsl.api.rules import load as load
+    from ruledsl.api.rules import loads as loads
+    from ruledsl.api.significance import significance as significance
+    from ruledsl.corpus.corpus import Corpus as Corpus
+    from ruledsl.errors import RuledslError as RuledslError
+    from ruledsl.errors import RuledslWarning as RuledslWarning
+else:
+
+    def __getattr__(name: str) -> object:
+        if name not in _EXPORTS:
+            raise AttributeError(f"module 'ruledsl' has no attribute {name!r}")
+        return getattr(import_module(f"ruledsl.{_EXPORTS[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return __all__

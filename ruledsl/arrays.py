@@ -1,0 +1,79 @@
+"""The table operations that every columnar stage is built from."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Ints = NDArray[np.signedinteger[Any]]
+Bools = NDArray[np.bool_]
+Floats = NDArray[np.float64]
+Bits = NDArray[np.uint64]
+
+NO_INTS: Ints = np.empty(0, np.intp)
+
+
+def ranges(first: Ints, count: Ints) -> tuple[Ints, Ints]:
+    """Unroll the ranges `first[i] : first[i] + count[i]` into (i, position) rows.
+
+    >>> [column.tolist() for column in ranges(np.array([5, 9, 2]), np.array([2, 0, 1]))]
+    [[0, 0, 2], [5, 6, 2]]
+    """
+    rows = np.arange(len(count)).repeat(count)
+    return rows, (first - count.cumsum() + count).take(rows) + np.arange(len(rows))
+
+
+def join(sorted_keys: Ints | Bits, queries: Ints | Bits) -> tuple[Ints, Ints]:
+    """Every (query row, key position) pair with equal values."""
+    first = sorted_keys.searchsorted(queries)
+    return ranges(first, sorted_keys.searchsorted(queries, "right") - first)
+
+
+def changes(values: NDArray[Any]) -> Bools:
+    """Mark the first element of each run of equal values."""
+    marks = np.empty(len(values), bool)
+    marks[:1] = True
+    np.not_equal(values[1:], values[:-1], out=marks[1:])
+    return marks
+
+
+def offsets(count: Ints) -> Ints:
+    """Where each group starts, and then the total, given the groups' sizes."""
+    result = np.zeros(len(count) + 1, np.intp)
+    count.cumsum(out=result[1:])
+    return result
+
+
+def distinct(keys: Ints | Bits) -> Ints:
+    """The first row with each key, in key order."""
+    order = keys.argsort(kind="stable")
+    return order[changes(keys.take(order))]
+
+
+def row_keys(columns: Sequence[Ints]) -> Ints:
+    """One integer a row that compares as the rows do. Values are -1 or more."""
+    keys = columns[0].astype(np.int64) + 1
+    for column in columns[1:]:
+        radix = int(column.max(initial=0)) + 2
+        if (int(keys.max(initial=0)) + 1) * radix >= 2**63:
+            keys = np.unique(keys, return_inverse=True)[1]
+        keys = keys * radix + column + 1
+    return keys
+
+
+def scramble(values: Ints | Bits) -> Bits:
+    """Well-mixed 64-bit hashes (SplitMix64), so that a sum of them identifies a set."""
+    mixed = values.astype(np.uint64) + np.uint64(0x9E3779B97F4A7C15)
+    mixed = (mixed ^ (mixed >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    mixed = (mixed ^ (mixed >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return mixed ^ (mixed >> np.uint64(31))
+
+
+def set_hashes(groups: Ints, hashes: Bits, size: int) -> Bits:
+    """A hash for each of `size` groups that depends on its members and not on their order."""
+    sums = np.zeros(size, np.uint64)
+    np.add.at(sums, groups, hashes)
+    return sums

@@ -1,0 +1,1 @@
+"""Diagnostics for rules that parse but cannot mean what their author meant."""

@@ -1,0 +1,82 @@
+"""The `ruledsl` program: finds the command, runs it, and turns failures into exit statuses."""
+
+from __future__ import annotations
+
+import os
+import pkgutil
+import signal
+import sys
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from importlib import import_module
+from typing import Annotated
+
+import typer
+
+from ruledsl import __version__
+from ruledsl.cli import commands
+from ruledsl.cli.output import BAD_INPUT
+from ruledsl.errors import RuledslError, RuledslWarning
+from ruledsl.language.source import RuleError
+
+
+def _version(wanted: bool) -> None:
+    if wanted:
+        typer.echo(f"ruledsl {__version__}")
+        raise typer.Exit
+
+
+def _program(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_version, is_eager=True, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Extract triples from text with rules over dependency parses, and learn which rules earn their place."""
+
+
+def _application(arguments: Sequence[str]) -> typer.Typer:
+    # Plain help, because importing Rich's would double the start-up time.
+    app = typer.Typer(
+        callback=_program,
+        no_args_is_help=True,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    )
+    # A trailing underscore lets a module stand for a command that is a Python keyword.
+    modules = {module.name.rstrip("_"): module.name for module in pkgutil.iter_modules(commands.__path__)}
+    for name in [arguments[0]] if arguments and arguments[0] in modules else modules:
+        app.command(name)(import_module(f"{commands.__name__}.{modules[name]}").command)
+    return app
+
+
+@contextmanager
+def _plain_warnings() -> Iterator[None]:
+    with warnings.catch_warnings():
+        warnings.simplefilter("default", RuledslWarning)
+        warnings.showwarning = lambda message, *_, **__: typer.echo(
+            message if ": warning[" in str(message) else f"warning: {message}", err=True
+        )
+        yield
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Run one command line and return its exit status."""
+    try:
+        with _plain_warnings():
+            _application(arguments)(list(arguments), prog_name="ruledsl")
+    except SystemExit as stop:
+        return int(stop.code or 0)
+    except RuledslError as error:
+        typer.echo(error if isinstance(error, RuleError) else f"error: {error}", err=True)
+        return BAD_INPUT
+    return 0
+
+
+def main() -> None:
+    # Idle BLAS threads only slow the start: nothing here multiplies large matrices.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Unwind on a kill, as on Ctrl-C, so that no partial file stays behind.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    sys.exit(run(sys.argv[1:]))

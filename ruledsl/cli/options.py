@@ -1,0 +1,36 @@
+"""Arguments and options that several commands take."""
+
+from __future__ import annotations
+
+from enum import StrEnum
+from typing import Annotated
+
+from typer import Argument, Option
+
+
+class Format(StrEnum):
+    text = "text"
+    json = "json"
+
+
+RulesArgument = Annotated[
+    str, Argument(metavar="RULES", help="A .rules file, or std:NAME for a bundled one.")
+]
+CorpusArguments = Annotated[
+    list[str],
+    Argument(metavar="CORPUS...", help="CoNLL-U, DocBin, raw text or JSON Lines: files, folders or -."),
+]
+GoldArguments = Annotated[list[str], Argument(metavar="GOLD...", help="Corpora with labelled triples.")]
+
+FormatOption = Annotated[Format, Option("--format", case_sensitive=False, help="How to print the result.")]
+Only = Annotated[list[str] | None, Option("--only", metavar="A,B", help="Run these rules alone.")]
+Without = Annotated[list[str] | None, Option("--without", metavar="A,B", help="Leave these rules out.")]
+
+Model = Annotated[str, Option("--model", metavar="NAME", help="The spaCy model that parses raw text.")]
+Lines = Annotated[bool, Option("--lines", help="Raw text has one sentence a line.")]
+Pretokenized = Annotated[bool, Option("--pretokenized", help="As --lines, keeping the spaced tokens.")]
+Enhanced = Annotated[bool, Option("--enhanced", help="Also match the edges of CoNLL-U's DEPS column.")]
+Encoding = Annotated[
+    str | None, Option("--encoding", metavar="NAME", help="The input's encoding, if not UTF-8.")
+]
+SkipInvalid = Annotated[bool, Option("--skip-invalid", help="Leave out malformed sentences and count them.")]

@@ -1,0 +1,1 @@
+"""Parsed text as flat columns, and the readers that produce it."""

@@ -1,0 +1,113 @@
+"""A string for every token, held as integer codes into a vocabulary."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from ruledsl.arrays import Bools, Ints
+
+
+class Values(NamedTuple):
+    """The strings that a test accepts. A regex has to match a whole string."""
+
+    words: frozenset[str]
+    regexes: tuple[str, ...] = ()
+
+
+class Vocabulary:
+    """Distinct strings. A test runs once over these, however many tokens there are."""
+
+    def __init__(self, strings: list[str]) -> None:
+        self.strings = strings
+        self._masks: dict[Values, Bools] = {}
+
+    def __len__(self) -> int:
+        return len(self.strings)
+
+    @cached_property
+    def codes(self) -> dict[str, int]:
+        return dict(zip(self.strings, range(len(self.strings)), strict=True))
+
+    def mask(self, values: Values) -> Bools:
+        """Which strings are among `values`."""
+        if values not in self._masks:
+            mask = np.zeros(len(self), bool)
+            mask[[self.codes[word] for word in self.codes.keys() & values.words]] = True
+            for regex in values.regexes:
+                # Polars' engine takes linear time, so no rule file can make a run hang.
+                mask |= pl.Series(self.strings, dtype=pl.String).str.contains(f"^(?:{regex})$").to_numpy()
+            self._masks[values] = mask
+        return self._masks[values]
+
+
+Encoded = tuple[Ints, Vocabulary]
+
+
+def encode(strings: pl.Series | Iterable[str]) -> Encoded:
+    """Codes and vocabulary for strings, in order of first appearance. There must be no nulls."""
+    if isinstance(strings, pl.Series):
+        seen = strings.unique(maintain_order=True)
+        return strings.cast(pl.Enum(seen)).to_physical().to_numpy().astype(np.int32), Vocabulary(
+            seen.to_list()
+        )
+    codes: dict[str, int] = {}
+    return np.array([codes.setdefault(string, len(codes)) for string in strings], np.int32), Vocabulary(
+        list(codes)
+    )
+
+
+class Column:
+    """One attribute of every token. It is encoded on first use, since most rules read few columns."""
+
+    def __init__(self, make: Callable[[], Encoded]) -> None:
+        self._make = make
+
+    @classmethod
+    def of(cls, strings: pl.Series | Iterable[str]) -> Column:
+        return cls(lambda: encode(strings))
+
+    @classmethod
+    def encoded(cls, codes: Ints, vocabulary: Vocabulary) -> Column:
+        return cls(lambda: (codes, vocabulary))
+
+    def __reduce__(self) -> tuple[Callable[..., Column], Encoded]:
+        return Column.encoded, self._encoded
+
+    @cached_property
+    def _encoded(self) -> Encoded:
+        encoded = self._make()
+        del self._make  # It holds the raw strings.
+        return encoded
+
+    @property
+    def codes(self) -> Ints:
+        return self._encoded[0]
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        return self._encoded[1]
+
+    @cached_property
+    def counts(self) -> Ints:
+        """How many tokens have each string."""
+        return np.bincount(self.codes, minlength=len(self.vocabulary))
+
+    def strings(self, tokens: Ints | slice = slice(None)) -> pl.Series:
+        return pl.Series(self.vocabulary.strings, dtype=pl.String).gather(self.codes[tokens])
+
+    def take(self, tokens: Ints) -> Column:
+        return Column(lambda: (self.codes.take(tokens), self.vocabulary))
+
+    def map(self, function: Callable[[str], str]) -> Column:
+        """The column of `function` of each string, which is called once for each distinct one."""
+
+        def make() -> Encoded:
+            codes, vocabulary = encode(map(function, self.vocabulary.strings))
+            return codes.take(self.codes), vocabulary
+
+        return Column(make)

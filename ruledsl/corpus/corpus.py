@@ -1,0 +1,118 @@
+"""A corpus: flat arrays over all its tokens. A token is an index into them."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from ruledsl.arrays import NO_INTS, Bools, Ints, offsets, ranges
+from ruledsl.corpus.columns import Column
+
+# A value that the input does not give is the empty string. `feats` is written `Number=Sing|Person=3`.
+COLUMNS = ("form", "lemma", "pos", "tag", "dep", "feats", "ent")
+
+# `sentence` is the tokens spaced as in the source, on one line. `sentence_start` is where it begins
+# in the text that the offsets count in: the original for raw text, else the sentence itself.
+SENTENCE_SCHEMA = pl.Schema(
+    {"source": pl.String, "sentence_id": pl.String, "sentence": pl.String, "sentence_start": pl.Int64}
+)
+
+
+class Contractions(NamedTuple):
+    """Runs of tokens whose surface form is not their forms put together, as "zum" for "zu dem".
+
+    They are in order and don't overlap. Their tokens have a space between them and share one span.
+    """
+
+    first: Ints = NO_INTS
+    last: Ints = NO_INTS
+    surface: Column = Column.of(())
+
+
+class Enhanced(NamedTuple):
+    """Edges beyond the basic tree, from CoNLL-U's DEPS column. Rules match all that a corpus has."""
+
+    head: Ints = NO_INTS
+    dependent: Ints = NO_INTS
+    label: Column = Column.of(())
+
+
+@dataclass(eq=False, repr=False)
+class Corpus:
+    """Parsed sentences, none empty. Its length is their number."""
+
+    sentences: pl.DataFrame  # SENTENCE_SCHEMA
+    starts: Ints  # each sentence's first token, then the number of tokens
+    head: Ints  # each token's head token, -1 for a root; there are no cycles
+    columns: Mapping[str, Column]  # COLUMNS; no string has a tab or a line break
+    space: Bools  # whether white space follows the token in the source
+    begin: Ints  # the token's character offsets
+    end: Ints
+    contractions: Contractions = field(default_factory=Contractions)
+    enhanced: Enhanced = field(default_factory=Enhanced)
+    parser: str | None = None  # the spaCy model's name and version, where known
+    _derived: dict[str, Column] = field(default_factory=dict, init=False)
+
+    def __len__(self) -> int:
+        return len(self.starts) - 1
+
+    def __repr__(self) -> str:
+        return f"<Corpus of {len(self):,} sentences, {len(self.head):,} words>"
+
+    @cached_property
+    def sentence(self) -> Ints:
+        """Each token's sentence."""
+        return np.arange(len(self)).repeat(np.diff(self.starts))
+
+    @cached_property
+    def depth(self) -> Ints:
+        """Each token's distance from its root, by pointer jumping."""
+        depth = (self.head >= 0).astype(np.intp)
+        above = np.where(self.head >= 0, self.head, np.arange(len(self.head)))
+        while (further := depth.take(above)).any():
+            depth += further
+            above = above.take(above)
+        return depth
+
+    def column(self, attribute: str) -> Column:
+        """One of COLUMNS, `lower`, or the value of a feature such as `Tense`."""
+        if attribute in self.columns:
+            return self.columns[attribute]
+        if attribute not in self._derived:
+            self._derived[attribute] = (
+                self.columns["form"].map(str.lower)
+                if attribute == "lower"
+                else self.columns["feats"].map(lambda feats: _feature(feats, attribute))
+            )
+        return self._derived[attribute]
+
+    def take(self, sentences: Ints) -> Corpus:
+        """The corpus of these sentences, which must be distinct and in order."""
+        sizes = np.diff(self.starts).take(sentences)
+        tokens = ranges(self.starts.take(sentences), sizes)[1]
+        moved = np.full(len(self.head) + 1, -1)  # The extra entry keeps a root's head at -1.
+        moved[tokens] = np.arange(len(tokens))
+        first, last, surface = self.contractions
+        head, dependent, label = self.enhanced
+        runs, edges = np.flatnonzero(moved[first] >= 0), np.flatnonzero(moved[head] >= 0)
+        return Corpus(
+            self.sentences[sentences],
+            offsets(sizes),
+            moved[self.head[tokens]],
+            {name: column.take(tokens) for name, column in self.columns.items()},
+            self.space[tokens],
+            self.begin[tokens],
+            self.end[tokens],
+            Contractions(moved[first[runs]], moved[last[runs]], surface.take(runs)),
+            Enhanced(moved[head[edges]], moved[dependent[edges]], label.take(edges)),
+            self.parser,
+        )
+
+
+def _feature(feats: str, name: str) -> str:
+    return f"|{feats}".partition(f"|{name}=")[2].partition("|")[0]

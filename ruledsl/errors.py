@@ -1,0 +1,29 @@
+"""The errors that a user can cause. Any other exception is a bug."""
+
+from __future__ import annotations
+
+
+class RuledslError(Exception):
+    """Bad input or usage, with the place and the fix where they are known."""
+
+    def __init__(
+        self, message: str, file: object = None, line: int | None = None, hint: str | None = None
+    ) -> None:
+        super().__init__(message, file, line, hint)
+        self.message = message
+        self.file = None if file is None else str(file)
+        self.line = line
+        self.hint = hint
+
+    def __str__(self) -> str:
+        place = ":".join(str(part) for part in (self.file, self.line) if part is not None)
+        text = f"{place}: {self.message}" if place else self.message
+        return f"{text}\n  hint: {self.hint}" if self.hint else text
+
+
+class LimitError(RuledslError):
+    """Input past one of the stated limits."""
+
+
+class RuledslWarning(UserWarning):
+    """Something that probably makes a result differ from what the user meant."""

@@ -1,0 +1,1 @@
+"""Running a rule set: stages, overrides, graph edits and triples."""

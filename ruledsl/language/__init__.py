@@ -1,0 +1,1 @@
+"""Rule files: their syntax tree, parser, imports and label schemes."""

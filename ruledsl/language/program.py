@@ -1,0 +1,179 @@
+"""A rule file together with the files that it uses, with every `$name` filled in."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from graphlib import CycleError, TopologicalSorter
+from importlib.resources import files
+from pathlib import Path
+from typing import TypeVar
+
+from ruledsl import limits
+from ruledsl.errors import LimitError, RuledslError
+from ruledsl.files import StrPath, decode, os_errors
+from ruledsl.language import ast
+from ruledsl.language.parser import parse_file, parse_premise
+from ruledsl.language.source import Diagnostic, Source
+from ruledsl.language.spelling import nearest, unknown
+
+STD = "std:"
+Definition = TypeVar("Definition", ast.Rule, ast.Let)
+
+
+@dataclass(frozen=True)
+class Program:
+    """`files` are as written, the main one last. `diagnostics` are those found while loading."""
+
+    files: tuple[ast.File, ...]
+    rules: tuple[ast.Rule, ...]
+    diagnostics: tuple[Diagnostic, ...]
+
+    @property
+    def declared_labels(self) -> frozenset[str]:
+        return frozenset(word.text for line in _statements(self.files, ast.Labels) for word in line.labels)
+
+
+def bundled() -> dict[str, Path]:
+    """The files behind the `std:` names."""
+    entries = sorted(Path(str(entry)) for entry in files("ruledsl.rules").iterdir())
+    return {STD + entry.stem: entry for entry in entries if entry.suffix == ".rules"}
+
+
+def locate(name: str) -> Path:
+    """The file behind a path or a `std:` name."""
+    if not name.startswith(STD):
+        return Path(name)
+    known = bundled()
+    if name not in known:
+        close = nearest(name.removeprefix(STD), (other.removeprefix(STD) for other in known))
+        hint = f"did you mean `{STD}{close}`?" if close else f"there are {', '.join(known)}"
+        raise RuledslError("no bundled rule set has this name", name, hint=hint)
+    return known[name]
+
+
+def read_source(name: StrPath) -> Source:
+    with os_errors(name), locate(str(name)).open("rb") as stream:
+        data = stream.read(limits.RULE_FILE_BYTES + 1)
+    if len(data) > limits.RULE_FILE_BYTES:
+        message = f"a rule file may have at most {limits.RULE_FILE_BYTES:,} bytes"
+        raise LimitError(message, name, hint="the rules come first on the command line, then the corpus")
+    try:
+        text = decode(data, name)
+    except RuledslError as error:
+        raise RuledslError(error.message, name, error.line, "save the file as UTF-8") from None
+    return Source(str(name), text.replace("\r\n", "\n").replace("\r", "\n"))
+
+
+def used_name(use: ast.Use) -> str:
+    """The path or `std:` name that a `use` line means."""
+    user, target = use.span.source.name, use.target.text
+    if target.startswith(STD):
+        return target
+    if user.startswith(STD):
+        return STD + target.removesuffix(".rules")
+    return str(Path(user).parent / target)
+
+
+def load_program(source: Source) -> Program:
+    """Parse a file and all that it uses. Mistakes become diagnostics; nothing is raised."""
+    loaded: dict[Path, ast.File] = {}
+    diagnostics: list[Diagnostic] = []
+    _gather(source, {}, loaded, diagnostics)
+    return _resolve(tuple(loaded.values()), diagnostics)
+
+
+def premise_program(premise: str) -> Program:
+    """A program whose one rule, `search`, has this premise and a bare `merge` that is never run."""
+    source = Source("<premise>", premise)
+    parsed = parse_premise(source)
+    rule = ast.Rule(parsed.span, ast.Name(parsed.span, "search"), parsed, ast.Merge(parsed.span, ()))
+    return _resolve((ast.File(source, (rule,), ()),), [])
+
+
+def _gather(
+    source: Source, users: dict[Path, str], loaded: dict[Path, ast.File], diagnostics: list[Diagnostic]
+) -> None:
+    file, found = parse_file(source)
+    diagnostics += found
+    here = locate(source.name).resolve()
+    users = {**users, here: source.name}
+    for use in _statements((file,), ast.Use):
+        name, span = used_name(use), use.target.span
+        try:
+            path = locate(name)
+            if not path.is_file():
+                raise RuledslError("no such file", hint="a path is relative to the file that has the `use`")
+            if path.resolve() in users:
+                ring = list(users.values())[list(users).index(path.resolve()) :]
+                message = f"files use each other in a cycle: {' -> '.join([*ring, name])}"
+                diagnostics.append(
+                    Diagnostic("import-cycle", message, span, "move what they share to a new file")
+                )
+            elif len(users) > limits.NESTING:
+                raise LimitError(
+                    f"`use` nests more than {limits.NESTING} deep", hint="use the files directly"
+                )
+            elif path.resolve() not in loaded:
+                _gather(read_source(name), users, loaded, diagnostics)
+        except RuledslError as error:
+            diagnostics.append(
+                Diagnostic("missing-import", f"cannot use `{name}`: {error.message}", span, error.hint)
+            )
+        except OSError as error:
+            diagnostics.append(Diagnostic("missing-import", f"cannot use this file: {error.strerror}", span))
+    loaded[here] = file
+
+
+def _statements(files: tuple[ast.File, ...], kind: type[ast.T]) -> Iterator[ast.T]:
+    return (statement for file in files for statement in file.statements if isinstance(statement, kind))
+
+
+def _by_name(definitions: Iterator[Definition], diagnostics: list[Diagnostic]) -> dict[str, Definition]:
+    table: dict[str, Definition] = {}
+    for definition in definitions:
+        first = table.setdefault(definition.name.text, definition)
+        if first is not definition:
+            code = "duplicate-rule" if isinstance(first, ast.Rule) else "duplicate-let"
+            message = f"`{first.name.text}` is already defined at {first.span.source.name}:{first.span.line}"
+            diagnostics.append(
+                Diagnostic(code, message, definition.name.span, "rename or remove one of them")
+            )
+    return table
+
+
+def _resolve(files: tuple[ast.File, ...], diagnostics: list[Diagnostic]) -> Program:
+    lets = _by_name(_statements(files, ast.Let), diagnostics)
+    rules = _by_name(_statements(files, ast.Rule), diagnostics)
+    broken = {name for file in files for name in file.broken}
+    expanded: dict[str, ast.Choice] = {}
+
+    def expand(choice: ast.Choice) -> ast.Choice:
+        values: list[ast.Word | ast.Regex | ast.Ref] = []
+        for value in choice:
+            if not isinstance(value, ast.Ref):
+                values.append(value)
+            elif value.name in lets or value.name in broken:
+                values += expanded.get(value.name, ())
+            else:
+                advice = f"define it: let {value.name} = word | word"
+                diagnostics.append(unknown("unknown-let", "name", value.name, value.span, lets, advice))
+        return tuple(dict.fromkeys(values))
+
+    needs = {
+        name: [ref.name for ref in ast.find(let, ast.Ref) if ref.name in lets] for name, let in lets.items()
+    }
+    try:
+        order = list(TopologicalSorter(needs).static_order())
+    except CycleError as error:
+        ring, order = error.args[1], list(lets)
+        message = f"names are defined by each other: {' -> '.join(ring)}"
+        diagnostics.append(
+            Diagnostic("let-cycle", message, lets[ring[0]].name.span, "list the words instead")
+        )
+    for name in order:
+        expanded[name] = expand(lets[name].values)
+    resolved = tuple(
+        ast.rewrite_choices(rule, expand) if "$" in rule.span.text else rule for rule in rules.values()
+    )
+    return Program(files, resolved, tuple(diagnostics))

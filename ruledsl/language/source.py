@@ -1,0 +1,84 @@
+"""Rule text, places in it, and what is reported about those places."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Literal
+
+from ruledsl.errors import RuledslError
+
+
+@dataclass(frozen=True)
+class Source:
+    """`name` is a path, `std:NAME`, or a description in angle brackets."""
+
+    name: str
+    text: str = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Span:
+    source: Source
+    start: int
+    end: int
+
+    @property
+    def text(self) -> str:
+        return self.source.text[self.start : self.end]
+
+    @property
+    def line(self) -> int:
+        return self.source.text.count("\n", 0, self.start) + 1
+
+    @property
+    def column(self) -> int:
+        return self.start - self.source.text.rfind("\n", 0, self.start)
+
+
+@dataclass(frozen=True)
+class Diagnostic:
+    """An author's mistake. `fix`, where there is one, is the text to put in place of the span."""
+
+    code: str
+    message: str
+    span: Span
+    hint: str | None = None
+    severity: Literal["error", "warning"] = "error"
+    fix: str | None = None
+
+    def to_json(self) -> dict[str, object]:
+        return {
+            "code": self.code,
+            "severity": self.severity,
+            "message": self.message,
+            "file": self.span.source.name,
+            "line": self.span.line,
+            "column": self.span.column,
+            "hint": self.hint,
+        }
+
+    def __str__(self) -> str:
+        span = self.span
+        text = span.source.text
+        # A very long line is shown as a window around the place.
+        start = max(span.start - span.column + 1, span.start - 100)
+        line = text[start : span.start + 100].partition("\n")[0].replace("\t", " ").rstrip()
+        indent = span.start - start
+        carets = "^" * max(1, min(span.end - span.start, len(line) - indent))
+        number = str(span.line)
+        lines = [
+            f"{span.source.name}:{number}:{span.column}: {self.severity}[{self.code}]: {self.message}",
+            f"  {number} | {line}",
+            f"  {' ' * len(number)} | {' ' * indent}{carets}",
+        ]
+        return "\n".join([*lines, f"  hint: {self.hint}"] if self.hint else lines)
+
+
+class RuleError(RuledslError):
+    """Rules that cannot run, with every reason."""
+
+    def __init__(self, diagnostics: Iterable[Diagnostic]) -> None:
+        self.diagnostics = list(diagnostics)
+        super().__init__("\n".join(map(str, self.diagnostics)))
+        self.args = (self.diagnostics,)

@@ -1,0 +1,10 @@
+"""The sizes past which input is refused. Each is far above real use."""
+
+RULE_FILE_BYTES = 1_000_000
+SYNTAX_ERRORS = 100
+NESTING = 20
+STEPS_PER_RULE = 200
+REPEAT_COUNT = 100
+SENTENCE_WORDS = 10_000
+MATCHES_PER_SENTENCE = 2_000_000
+SUBSETS = 2**22

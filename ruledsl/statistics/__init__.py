@@ -1,0 +1,1 @@
+"""Which rules earn their place: tests and estimates over the scores of subsets."""
