@@ -250,13 +250,17 @@ class File:
     broken: frozenset[str] = frozenset()
 
 
-def find(tree: object, kind: type[T]) -> Iterator[T]:
-    """Every node of one class in a node, or in a tuple of nodes."""
+def find(tree: object, kind: type[T], values: bool = True) -> Iterator[T]:
+    """Every node of one class in a node, or in a tuple of nodes.
+
+    Without `values`, choices are passed over, which saves time where a `$name` stands for many words.
+    """
     pending = [tree]
     while pending:
         item = pending.pop()
         if isinstance(item, tuple):
-            pending.extend(reversed(item))
+            if values or not (item and isinstance(item[0], (Word, Regex, Ref))):
+                pending.extend(reversed(item))
         elif isinstance(item, Syntax):
             if isinstance(item, kind):
                 yield item

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 from importlib.resources import files
 from pathlib import Path
@@ -32,6 +33,18 @@ class Program:
     @property
     def declared_labels(self) -> frozenset[str]:
         return frozenset(word.text for line in _statements(self.files, ast.Labels) for word in line.labels)
+
+    def may_lack(self, name: str) -> bool:
+        """Whether a rule, `$name` or label may be missing only because of a mistake already reported."""
+        return self._unread or name in self._broken
+
+    @cached_property
+    def _unread(self) -> bool:
+        return any(each.code in ("missing-import", "too-many-errors") for each in self.diagnostics)
+
+    @cached_property
+    def _broken(self) -> frozenset[str]:
+        return frozenset(name for file in self.files for name in file.broken)
 
 
 def bundled() -> dict[str, Path]:

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import re
+from bisect import bisect_right
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal
 
 from ruledsl.errors import RuledslError
@@ -15,6 +18,10 @@ class Source:
 
     name: str
     text: str = field(repr=False)
+
+    @cached_property
+    def line_starts(self) -> list[int]:
+        return [0, *(found.end() for found in re.finditer("\n", self.text))]
 
 
 @dataclass(frozen=True)
@@ -29,11 +36,18 @@ class Span:
 
     @property
     def line(self) -> int:
-        return self.source.text.count("\n", 0, self.start) + 1
+        return bisect_right(self.source.line_starts, self.start)
 
     @property
     def column(self) -> int:
-        return self.start - self.source.text.rfind("\n", 0, self.start)
+        return self.start - self.source.line_starts[self.line - 1] + 1
+
+    def tail(self, pattern: str) -> Span:
+        """The end of this span that fits a regex, for a part that has no node of its own."""
+        found = re.compile(rf"(?:{pattern})\Z").search(
+            self.source.text, max(self.start, self.end - 100), self.end
+        )
+        return Span(self.source, *found.span()) if found else self
 
 
 @dataclass(frozen=True)

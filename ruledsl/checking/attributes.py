@@ -1,0 +1,38 @@
+"""Node tests on attributes that no token has."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from ruledsl.language import ast
+from ruledsl.language.program import Program
+from ruledsl.language.schemes import FEATURES
+from ruledsl.language.source import Diagnostic
+from ruledsl.language.spelling import nearest
+
+# What spaCy, CoNLL-U and Semgrex call our attributes.
+SYNONYMS = {
+    **{attribute: attribute for attribute in ast.ATTRIBUTES},
+    **dict.fromkeys(("text", "orth", "word", "token"), "form"),
+    **dict.fromkeys(("upos", "cpos"), "pos"),
+    **dict.fromkeys(("deprel", "rel", "label"), "dep"),
+    **dict.fromkeys(("ent_type", "ner", "entity"), "ent"),
+    "xpos": "tag",
+}
+ADVICE = f"the attributes are {', '.join(ast.ATTRIBUTES)}, and features such as Tense"
+
+
+def is_feature(attribute: str) -> bool:
+    """Whether a name is spelled like `Tense`, and is no miscapitalised attribute such as `Lemma`."""
+    return attribute[0].isupper() and not attribute.isupper() and attribute.lower() not in SYNONYMS
+
+
+def check_attributes(program: Program) -> Iterator[Diagnostic]:
+    for test in ast.find(program.rules, ast.Test, values=False):
+        name = test.attribute.text
+        if name not in ast.ATTRIBUTES and not is_feature(name):
+            close = nearest(name.rstrip("_"), [*SYNONYMS, *FEATURES])
+            fix = SYNONYMS.get(close, close) if close else None
+            hint = f"did you mean `{fix}`?" if fix else ADVICE
+            message = f"unknown attribute `{name}`"
+            yield Diagnostic("unknown-attribute", message, test.attribute.span, hint, fix=fix)

@@ -1,0 +1,60 @@
+"""The passes of `check`, in order. A pass takes a program and yields diagnostics."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+
+from ruledsl import limits
+from ruledsl.checking.actions import check_actions
+from ruledsl.checking.attributes import check_attributes
+from ruledsl.checking.overrides import check_overrides
+from ruledsl.checking.regexes import check_regexes
+from ruledsl.checking.scopes import check_scopes
+from ruledsl.checking.sizes import check_sizes
+from ruledsl.language.program import Program
+from ruledsl.language.source import Diagnostic
+
+Pass = Callable[[Program], Iterable[Diagnostic]]
+
+# The engine relies on these, so every command runs them and no comment silences them.
+BLOCKING: tuple[Pass, ...] = (
+    check_sizes,
+    check_attributes,
+    check_scopes,
+    check_actions,
+    check_overrides,
+    check_regexes,
+)
+
+
+def blocking(program: Program) -> list[Diagnostic]:
+    """The errors that make running impossible, in file order."""
+    found = [*program.diagnostics, *(each for check in BLOCKING for each in _capped(check(program)))]
+    return in_file_order(program, found)
+
+
+def check_program(program: Program) -> list[Diagnostic]:
+    """Everything that is wrong with a program, in file order."""
+    return blocking(program)
+
+
+def in_file_order(program: Program, diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
+    """Sort diagnostics, used files first, keeping one of each."""
+    rank = {file.source.name: number for number, file in enumerate(program.files)}
+    return sorted(dict.fromkeys(diagnostics), key=lambda each: (rank[each.span.source.name], each.span.start))
+
+
+def _capped(diagnostics: Iterable[Diagnostic]) -> Iterator[Diagnostic]:
+    """Stop a pass that floods the author, and say so."""
+    seen: set[Diagnostic] = set()
+    for each in diagnostics:
+        if each in seen:
+            continue
+        if len(seen) == limits.DIAGNOSTICS:
+            message = f"more than {limits.DIAGNOSTICS} mistakes of this kind; the rest are not shown"
+            yield Diagnostic(
+                "too-many-errors", message, each.span, "mend these and check again", each.severity
+            )
+            return
+        seen.add(each)
+        yield each

@@ -1,0 +1,50 @@
+"""Regexes that the engine's regex library refuses."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from ruledsl import limits
+from ruledsl.language import ast
+from ruledsl.language.program import Program
+from ruledsl.language.source import Diagnostic
+
+# Words of the library's message, with what we say instead.
+REASONS = {
+    "look-around": (
+        "look-around is not supported",
+        "to leave values out, add a second test: `[form=/…/, form!=/…/]`",
+    ),
+    "backreferences": ("back-references are not supported", "list the alternatives instead"),
+    "size limit": ("it is too large", "lower its repeat counts, or write `+`"),
+    "missing expression": ("a repeat has nothing to repeat", "any text is `.*`, and a plain star is `\\*`"),
+}
+ADVICE = "the syntax is that of Rust's regex crate; put `\\` before a sign that stands for itself"
+
+
+def check_regexes(program: Program) -> Iterator[Diagnostic]:
+    verdicts: dict[str, tuple[str, str] | None] = {}
+    # The files as written have each regex once, however many rules use it through a `$name`.
+    for regex in ast.find(tuple(file.statements for file in program.files), ast.Regex):
+        if regex.pattern not in verdicts:
+            if len(verdicts) == limits.REGEXES:
+                message = f"rules may have at most {limits.REGEXES:,} different regexes"
+                yield Diagnostic("too-complex", message, regex.span, "list plain words in a `let`")
+                return
+            # Alone as well, or `a)(b` would close the engine's brackets and open its own.
+            verdicts[regex.pattern] = _fault(regex.pattern) or _fault(f"^(?:{regex.pattern})$")
+        if fault := verdicts[regex.pattern]:
+            yield Diagnostic("bad-regex", f"invalid regex: {fault[0]}", regex.span, fault[1])
+
+
+def _fault(pattern: str) -> tuple[str, str] | None:
+    import polars as pl
+
+    try:
+        pl.Series([""]).str.contains(pattern)
+    except pl.exceptions.ComputeError as error:
+        lines = re.findall(r"^(?:regex )?error: (.*)", str(error), re.MULTILINE)
+        reason = lines[-1] if lines else str(error).partition("\n")[0]
+        return next((ours for words, ours in REASONS.items() if words in reason), (reason, ADVICE))
+    return None
