@@ -21,3 +21,4 @@ class Gold:
     name: str
     corpus: Corpus
     triples: pl.DataFrame  # LABELLED_SCHEMA
+    mode: str = "exact"  # the match mode to use when none is asked for

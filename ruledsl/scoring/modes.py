@@ -1,0 +1,70 @@
+"""Match modes: when an extraction equals another one, or a labelled triple."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from ruledsl.arrays import Ints, row_keys
+from ruledsl.corpus.columns import encode
+from ruledsl.corpus.gold import LABELLED_SCHEMA, SLOTS, Gold
+from ruledsl.corpus.wording import trimmed
+from ruledsl.errors import RuledslError
+from ruledsl.scoring.heads import heads
+
+MODES = ("exact", "head", "arguments")
+
+
+class Judgement(NamedTuple):
+    """One entry for each extraction."""
+
+    key: Ints  # from 0, without gaps; extractions that are equal under the mode share one and count once
+    hit: Ints  # the row of `gold.triples` that the key is paired with, or -1
+
+
+def mode_for(gold: Gold, mode: str | None) -> str:
+    """The mode asked for, or else the gold's own."""
+    chosen = gold.mode if mode is None else str(mode).lower()
+    if chosen not in MODES:
+        raise RuledslError(f"unknown match mode `{mode}`", hint=f"the modes are {', '.join(MODES)}")
+    return chosen
+
+
+def judge(triples: pl.DataFrame, gold: Gold, mode: str | None = None) -> Judgement:
+    """Pair extractions (`sentence_index` and the slots) one to one with the labelled triples.
+
+    Of several labelled triples that are equal under the mode, only the first can be hit.
+    """
+    labelled = len(gold.triples)
+    rows = pl.concat(
+        [frame.select(LABELLED_SCHEMA.names()).cast(LABELLED_SCHEMA) for frame in (gold.triples, triples)]
+    )
+    _, first, group = np.unique(
+        _classes(rows, gold, mode_for(gold, mode)), return_index=True, return_inverse=True
+    )
+    group = group[labelled:]
+    extracted = np.bincount(group, minlength=len(first)) > 0
+    return Judgement((extracted.cumsum() - 1)[group], np.where(first < labelled, first, -1)[group])
+
+
+def _classes(rows: pl.DataFrame, gold: Gold, mode: str) -> Ints:
+    """One integer a row, the same for rows that are equal under the mode."""
+    sentences = rows["sentence_index"].to_numpy()
+    codes, vocabulary = encode(pl.concat([rows[slot] for slot in SLOTS]))
+    slots = codes.reshape(3, -1).T
+    texts = trimmed(pl.Series(vocabulary.strings, dtype=pl.String))
+    wordings = encode(texts.str.replace_all(r"\s+", ""))[0][slots]
+    if mode == "arguments":
+        return row_keys([sentences, wordings[:, 0], wordings[:, 2]])
+    exact = row_keys([sentences, *wordings.T])
+    if mode == "exact":
+        return exact
+    # Heads are found once for each wording, so an exact match is always a match of heads too.
+    _, first, group = np.unique(exact, return_index=True, return_inverse=True)
+    tokens = heads(gold.corpus, sentences[first], slots[first], texts)
+    # A head that subject and object share says nothing about either, so their texts are compared.
+    by_text = (tokens < 0) | (tokens[:, :1] == tokens[:, 2:])
+    compared = np.where(by_text, len(gold.corpus.head) + wordings[first].astype(np.int64), tokens)
+    return row_keys([sentences[first], *compared.T])[group]
