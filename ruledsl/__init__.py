@@ -18,7 +18,7 @@ _EXPORTS = {
     "load": "api.rules",
     "loads": "api.rules",
     "read": "api.reading",
-    "read_gold": "api.reading",
+    "read_gold": "api.evaluation",
     "significance": "api.significance",
 }
 __all__ = list(_EXPORTS)
@@ -26,8 +26,8 @@ __all__ = list(_EXPORTS)
 if TYPE_CHECKING:
     from ruledsl.api.checking import check as check
     from ruledsl.api.evaluation import evaluate as evaluate
+    from ruledsl.api.evaluation import read_gold as read_gold
     from ruledsl.api.reading import read as read
-    from ruledsl.api.reading import read_gold as read_gold
     from ruledsl.api.rules import Rules as Rules
     from ruledsl.api.rules import load as load
     from ruledsl.api.rules import loads as loads

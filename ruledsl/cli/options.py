@@ -25,6 +25,10 @@ GoldArguments = Annotated[list[str], Argument(metavar="GOLD...", help="Corpora w
 FormatOption = Annotated[Format, Option("--format", case_sensitive=False, help="How to print the result.")]
 Only = Annotated[list[str] | None, Option("--only", metavar="A,B", help="Run these rules alone.")]
 Without = Annotated[list[str] | None, Option("--without", metavar="A,B", help="Leave these rules out.")]
+Match = Annotated[
+    str | None,
+    Option("--match", metavar="MODE", help="How triples are compared: exact (default), head or arguments."),
+]
 
 Model = Annotated[str, Option("--model", metavar="NAME", help="The spaCy model that parses raw text.")]
 Lines = Annotated[bool, Option("--lines", help="Raw text has one sentence a line.")]
