@@ -12,3 +12,4 @@ SENTENCE_WORDS = 10_000
 MATCHES_PER_SENTENCE = 2_000_000
 SUBSETS = 2**22
 CLASSES = 100
+LISTED_CELLS = 2**28  # subsets times rules, in a table of ratios
