@@ -20,6 +20,8 @@ _EXPORTS = {
     "read": "api.reading",
     "read_gold": "api.evaluation",
     "significance": "api.significance",
+    "significance_of_ratios": "api.significance",
+    "significance_of_table": "api.significance",
 }
 __all__ = list(_EXPORTS)
 
@@ -32,6 +34,8 @@ if TYPE_CHECKING:
     from ruledsl.api.rules import load as load
     from ruledsl.api.rules import loads as loads
     from ruledsl.api.significance import significance as significance
+    from ruledsl.api.significance import significance_of_ratios as significance_of_ratios
+    from ruledsl.api.significance import significance_of_table as significance_of_table
     from ruledsl.corpus.corpus import Corpus as Corpus
     from ruledsl.errors import RuledslError as RuledslError
     from ruledsl.errors import RuledslWarning as RuledslWarning

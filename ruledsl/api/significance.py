@@ -1,0 +1,188 @@
+"""Testing whether rules shift the performance class: on corpora, on given ratios, or on a given table."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from numbers import Integral
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ruledsl.corpus.options import ReadOptions
+from ruledsl.errors import RuledslError
+from ruledsl.files import StrPath
+from ruledsl.statistics.chi_square import chi_square
+from ruledsl.statistics.classes import choose_classes
+from ruledsl.statistics.design import DEFAULT_SIZE, Design, Tested, choose_design
+from ruledsl.statistics.listed import Names, advice, list_ratios, list_subsets
+from ruledsl.statistics.notation import counts, rule_names
+from ruledsl.statistics.results import CorpusResult, RuleTest, Significance, collect, with_members
+from ruledsl.statistics.shift import Scorer, Settings, Shift, shifts
+
+if TYPE_CHECKING:
+    from ruledsl.api.rules import Rules
+    from ruledsl.corpus.gold import Gold
+
+Progress = Callable[[float, float | None], None]
+Table = str | Sequence[Sequence[int]]
+
+
+def significance(
+    rules: Rules | StrPath,
+    golds: Gold | StrPath | Iterable[Gold | StrPath],
+    test: str | Iterable[Names] | None = None,
+    *,
+    subsets: int | StrPath | Iterable[Names] | None = None,
+    alpha: float = 0.1,
+    seed: int = 0,
+    metric: str | None = None,
+    classes: str | Sequence[float] | None = None,
+    match: str | None = None,
+    only: Sequence[str] | None = None,
+    without: Sequence[str] | None = None,
+    options: ReadOptions | None = None,
+    progress: Progress | None = None,
+) -> Significance:
+    """Test sets of rules on labelled corpora; each rule by itself unless `test` is given.
+
+    Each item of `test` is one set, so `["r2", "r3,r5"]` is two tests. `subsets` is a number, "all", a file
+    or a list of sets. `classes` is "quartiles" or the bounds between classes.
+    """
+    # Given tables and ratios need no matching engine.
+    from ruledsl.api.evaluation import golds_for
+    from ruledsl.api.rules import load
+    from ruledsl.scoring.modes import mode_for
+    from ruledsl.scoring.subsets import SubsetScorer
+    from ruledsl.scoring.tally import Tally
+
+    options = options or ReadOptions()
+    settings = Settings(alpha, seed, choose_classes(classes), (metric or "ratio").lower())
+    # An unknown metric is refused now and not after the corpora are parsed.
+    Tally.of(0, 0, 0).metric(settings.metric)
+    chosen = load(rules).choose(only, without)
+    names = tuple(chosen.ruleset.names)
+    if not names:
+        raise RuledslError("there are no rules to test")
+    asked = _asked(test, names, chosen.find)
+    tests = with_members(asked)
+    design = _design(subsets, names, tests, seed, options.encoding)
+    labelled = golds_for(chosen, golds, options)
+    if not labelled:
+        raise RuledslError("no labelled corpus is given")
+
+    def run(number: int, gold: Gold) -> dict[Tested, CorpusResult]:
+        def report(done: float, total: float | None) -> None:
+            if progress and total:
+                progress(number + done / total, len(labelled))
+
+        mode = mode_for(gold, match)
+        scorer: Scorer = SubsetScorer(chosen.ruleset, gold, mode, design.subsets, report)
+        found = shifts(scorer.totals(design.subsets).metric(settings.metric), design, tests, settings)
+        return {tested: CorpusResult(gold.name, shift, mode) for tested, shift in found.items()}
+
+    corpora = [run(number, gold) for number, gold in enumerate(labelled)]
+    return Significance(collect(names, asked, corpora), settings, design.kind, names, design.size)
+
+
+def significance_of_ratios(
+    ratios: StrPath | Sequence[StrPath] | Mapping[str, float] | Iterable[tuple[Names, float]],
+    test: str | Iterable[Names] | None = None,
+    *,
+    alpha: float = 0.1,
+    seed: int = 0,
+    classes: str | Sequence[float] | None = None,
+    encoding: str | None = None,
+) -> Significance:
+    """Test the ratios of any extractor: a table for each corpus, or one corpus's (rules, ratio) pairs.
+
+    >>> found = significance_of_ratios({"a": 0.6, "a,b": 0.7, "b": 0.1, "": 0}, "a")
+    >>> found.to_json()["tests"][0]["corpora"][0]["table"]
+    [[0, 0, 2, 0], [2, 0, 0, 0]]
+    """
+    settings = Settings(alpha, seed, choose_classes(classes))
+    if isinstance(ratios, str | PathLike):
+        ratios = [ratios]
+    items = list(ratios.items() if isinstance(ratios, Mapping) else ratios)
+    files = [item for item in items if isinstance(item, str | PathLike)]
+    pairs = [item for item in items if not isinstance(item, str | PathLike)]
+    tables = [list_ratios(file, encoding) for file in files]
+    if pairs or not files:
+        tables.append(list_ratios(pairs, encoding))
+    names = tuple(dict.fromkeys(name for table in tables for name in table.listing.names()))
+
+    def find(wanted: Sequence[str]) -> list[int]:
+        for name in wanted:
+            if name not in names:
+                raise RuledslError(f"--test: no subset has the rule `{name}`", hint=advice(name, names))
+        return [names.index(name) for name in wanted]
+
+    asked = _asked(test, names, find)
+    corpora = []
+    for table in tables:
+        found = shifts(table.scores, table.listing.design(names), with_members(asked), settings)
+        corpora.append({tested: CorpusResult(table.name, shift) for tested, shift in found.items()})
+    size = max(len(table.scores) for table in tables)
+    return Significance(collect(names, asked, corpora), settings, "listed", names, size)
+
+
+def significance_of_table(
+    *tables: Table,
+    test: Names = (),
+    alpha: float = 0.1,
+    seed: int = 0,
+    classes: str | Sequence[float] | None = None,
+) -> Significance:
+    """Test a table of counts for each corpus. `test` and `classes` only name its rows and columns.
+
+    >>> significance_of_table([[8, 5, 7, 9], [8, 7, 12, 10]]).tests[0].significant_everywhere
+    False
+    """
+    settings = Settings(alpha, seed, choose_classes(classes))
+    if settings.classes == "quartiles":
+        raise RuledslError("a table is already in classes, so it has no quartiles", hint="use --ratios")
+    if not tables:
+        raise RuledslError("no table is given")
+    corpora = []
+    for table in map(counts, tables):
+        fits = table.shape[1] == len(settings.classes) + 1
+        if classes is not None and not fits:
+            raise RuledslError(
+                f"--classes gives {len(settings.classes) + 1} classes, but the table has {table.shape[1]}"
+            )
+        name = "/".join(",".join(map(str, row)) for row in table)
+        shift = Shift(chi_square(table, alpha, seed), settings.classes if fits else None)
+        corpora.append(CorpusResult(name, shift))
+    return Significance((RuleTest(tuple(rule_names(test)), tuple(corpora)),), settings)
+
+
+def _asked(
+    test: str | Iterable[Names] | None, names: Sequence[str], find: Callable[[list[str]], list[int]]
+) -> list[Tested]:
+    """The distinct sets to test, in the order given."""
+    sets = [rule_names(item) for item in ([test] if isinstance(test, str) else test or ())]
+    if not all(sets):
+        raise RuledslError("--test names no rule", hint=f"write it as --test {names[0]}")
+    asked = dict.fromkeys(tuple(sorted(find(wanted))) for wanted in sets)
+    return list(asked) or [(rule,) for rule in range(len(names))]
+
+
+def _design(
+    given: int | StrPath | Iterable[Names] | None,
+    names: Sequence[str],
+    tests: Sequence[Tested],
+    seed: int,
+    encoding: str | None,
+) -> Design:
+    if given is None:
+        given = DEFAULT_SIZE
+    if isinstance(given, str):
+        if given.lower() == "all":
+            return choose_design(len(names), tests, "all", seed)
+        if re.fullmatch(r"-?\d{1,100}", given):
+            given = int(given)
+        elif not Path(given).exists():
+            raise RuledslError(f"--subsets: `{given}` is not a whole number, `all` or a file")
+    if isinstance(given, int | Integral):
+        return choose_design(len(names), tests, int(given), seed)
+    return list_subsets(given, names, encoding)

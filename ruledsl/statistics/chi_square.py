@@ -1,0 +1,66 @@
+"""Pearson's chi-square test of independence on a table with two rows."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ruledsl.arrays import Floats, Ints
+
+# Below this expected count the chi-square distribution is a poor guide to p.
+THIN = 5
+
+
+@dataclass(frozen=True)
+class ChiSquare:
+    """The figures are None where there is no test: a row is empty, or only one column is not."""
+
+    table: list[list[int]]
+    expected: list[list[float]]
+    chi2: float | None = None
+    df: int | None = None
+    p: float | None = None
+    p_exact: float | None = None  # by resampling, for thin tables only
+    significant: bool = False
+
+    @property
+    def deciding_p(self) -> float | None:
+        return self.p if self.p_exact is None else self.p_exact
+
+
+def chi_square(table: Ints, alpha: float, seed: int) -> ChiSquare:
+    """Test a table without continuity correction, leaving out its empty columns.
+
+    >>> test = chi_square(np.array([[8, 5, 7, 9], [8, 7, 12, 10]]), alpha=0.1, seed=0)
+    >>> round(test.chi2, 3), test.df, round(test.p, 3)
+    (0.743, 3, 0.863)
+    """
+    rows, columns = table.sum(axis=1), table.sum(axis=0)
+    expected: Floats = np.outer(rows, columns) / max(rows.sum(), 1)
+    used = columns > 0
+    df = int(used.sum()) - 1
+    if df < 1 or not rows.all():
+        return ChiSquare(table.tolist(), expected.tolist())
+
+    from scipy.special import chdtrc
+
+    chi2 = float(((table - expected)[:, used] ** 2 / expected[:, used]).sum())
+    p = float(chdtrc(df, chi2))
+    p_exact = None
+    if expected[:, used].min() < THIN:
+        # Every table is at least as uneven as an even one, so that case needs no resampling.
+        p_exact = _resampled_p(table[:, used], alpha, seed) if chi2 else 1.0
+    significant = (p if p_exact is None else p_exact) <= alpha
+    return ChiSquare(table.tolist(), expected.tolist(), chi2, df, p, p_exact, significant)
+
+
+def _resampled_p(table: Ints, alpha: float, seed: int) -> float:
+    """The share of random tables with the same totals whose chi-square is at least as large."""
+    # Slow to import, and only thin tables need it.
+    from scipy.stats import MonteCarloMethod, chi2_contingency
+
+    # The least p that n tables can give is 1 / (n + 1), so a strict alpha needs more of them.
+    tables = round(min(max(100 / alpha, 10_000), 1_000_000)) - 1
+    method = MonteCarloMethod(n_resamples=tables, batch=100_000, rng=np.random.default_rng(seed))
+    return float(chi2_contingency(table, correction=False, method=method).pvalue)

@@ -1,0 +1,119 @@
+"""The result of a significance run, and its JSON form."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from ruledsl.statistics.design import DEFAULT_SIZE, Kind, Tested
+from ruledsl.statistics.shift import Settings, Shift
+
+FEW_RULES = 5
+
+
+@dataclass(frozen=True)
+class CorpusResult:
+    corpus: str
+    shift: Shift
+    match: str | None = None  # the match mode, where the scores are our own
+
+    def to_json(self) -> dict[str, Any]:
+        shift = self.shift
+        return {
+            "corpus": self.corpus,
+            "match": self.match,
+            **asdict(shift.test),
+            "bounds": None if shift.bounds is None else [0.0, *shift.bounds, 1.0],
+            "direction": shift.direction,
+            "mean_with": shift.mean_with,
+            "mean_without": shift.mean_without,
+            "effect": None,
+        }
+
+
+@dataclass(frozen=True)
+class RuleTest:
+    """One set of rules, tested on every corpus."""
+
+    rules: tuple[str, ...]
+    corpora: tuple[CorpusResult, ...]
+    # Each rule of a larger set by itself, since a dead rule beside a good one makes a significant set.
+    members: tuple[RuleTest, ...] = ()
+
+    @property
+    def significant_everywhere(self) -> bool:
+        return all(result.shift.test.significant for result in self.corpora)
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "rules": list(self.rules),
+            "significant_everywhere": self.significant_everywhere,
+            "corpora": [result.to_json() for result in self.corpora],
+            "members": [member.to_json() for member in self.members],
+        }
+
+
+@dataclass(frozen=True)
+class Significance:
+    tests: tuple[RuleTest, ...]
+    settings: Settings
+    kind: Kind | None = None  # how the subsets were chosen; None for given tables
+    rules: tuple[str, ...] = ()  # the rules that the subsets are made of
+    subsets: int | None = None  # the most that one test counts
+
+    @property
+    def remarks(self) -> list[str]:
+        """What a reader must know about the design before trusting a p."""
+        remarks = []
+        if 0 < len(self.rules) <= FEW_RULES:
+            remarks.append(
+                f"With five rules or fewer there are too few subsets ({self.subsets} here) to find even a "
+                "large effect reliably, so `not significant` says little."
+            )
+        if self.kind == "listed":
+            remarks.append(
+                "The choice of subsets can decide the answer: a rule that does nothing looks significant "
+                "if it is mostly listed beside good ones."
+            )
+        if (self.subsets or 0) > DEFAULT_SIZE:
+            remarks.append(
+                f"With {self.subsets:,} subsets even a slight shift is significant, so look at its size."
+            )
+        return remarks
+
+    def to_json(self) -> dict[str, Any]:
+        """Plain lists and dictionaries, as `--format json` prints them."""
+        return {
+            "alpha": self.settings.alpha,
+            "metric": self.settings.metric,
+            "design": {
+                "kind": self.kind or "table",
+                "rules": list(self.rules),
+                "subsets": self.subsets,
+                "classes": "quartiles" if self.settings.classes == "quartiles" else "fixed",
+                "seed": self.settings.seed,
+            },
+            "remarks": self.remarks,
+            "tests": [test.to_json() for test in self.tests],
+        }
+
+
+def with_members(asked: Sequence[Tested]) -> list[Tested]:
+    """Every test to run: those asked for, and each of their rules alone."""
+    return list(dict.fromkeys([*asked, *((rule,) for tested in asked for rule in tested)]))
+
+
+def collect(
+    names: Sequence[str], asked: Sequence[Tested], corpora: Sequence[Mapping[Tested, CorpusResult]]
+) -> tuple[RuleTest, ...]:
+    """Regroup each corpus's results by test."""
+
+    def gather(tested: Tested) -> RuleTest:
+        return RuleTest(
+            tuple(names[rule] for rule in tested),
+            tuple(results[tested] for results in corpora),
+            tuple(gather((rule,)) for rule in tested) if len(tested) > 1 else (),
+        )
+
+    return tuple(map(gather, asked))
