@@ -84,6 +84,10 @@ class Column:
         del self._make  # It holds the raw strings.
         return encoded
 
+    def encode_now(self) -> None:
+        """Let go of the input that the column would later be made from."""
+        _ = self._encoded
+
     @property
     def codes(self) -> Ints:
         return self._encoded[0]

@@ -1,0 +1,80 @@
+"""The words' attributes and enhanced edges."""
+
+from __future__ import annotations
+
+import re
+
+import numpy as np
+
+from ruledsl.arrays import Bools, Ints, distinct, offsets, ranges, row_keys
+from ruledsl.corpus.columns import Column, Encoded, encode
+from ruledsl.corpus.conllu.fields import number
+from ruledsl.corpus.conllu.lines import Fields
+from ruledsl.corpus.conllu.trees import Trees
+from ruledsl.corpus.corpus import Enhanced
+
+_PLAIN = {"pos": "UPOS", "tag": "XPOS", "dep": "DEPREL", "feats": "FEATS"}
+_ENTITY = re.compile(r"(?:^|\|)NER?=(?:[BIESLU]-)?([^|]*)")
+
+
+def _value(field: str) -> str:
+    value = field.strip()
+    return "" if value == "_" else value
+
+
+def _entity(misc: str) -> str:
+    found = _ENTITY.search(misc)
+    return "" if not found or found[1].strip() == "O" else _value(found[1])
+
+
+def _lemmas(written: Column, form: Column) -> Encoded:
+    lemma = written.map(_value)
+    if "_" not in form.vocabulary.codes or "_" not in written.vocabulary.codes:
+        return lemma.codes, lemma.vocabulary
+    meant = (form.codes == form.vocabulary.codes["_"]) & (written.codes == written.vocabulary.codes["_"])
+    codes, vocabulary = encode([*lemma.vocabulary.strings, "_"])
+    return np.where(meant, codes[-1], lemma.codes), vocabulary
+
+
+def read_columns(fields: Fields) -> dict[str, Column]:
+    form = fields.column("FORM")
+    return {
+        "form": form,
+        "lemma": Column(lambda: _lemmas(fields.column("LEMMA"), form)),
+        **{attribute: fields.column(name).map(_value) for attribute, name in _PLAIN.items()},
+        "ent": fields.column("MISC").map(_entity),
+    }
+
+
+def _edges(deps: str) -> list[tuple[int, str]]:
+    """The (head, label) pairs of a DEPS field that join two words. A malformed pair has head -1."""
+    pairs = (pair.partition(":") for pair in deps.split("|") if _value(pair))
+    return [
+        (number(head) if label.strip() else -1, label.strip())
+        for head, _, label in pairs
+        if number(head) != 0 and not re.fullmatch(r"[0-9]+\.[0-9]+", head)
+    ]
+
+
+def read_deps(trees: Trees) -> tuple[Enhanced, Bools]:
+    """Every edge of the DEPS column, and which words have a malformed one."""
+    deps = trees.fields.column("DEPS")
+    edges = [_edges(string) for string in deps.vocabulary.strings]
+    counts = np.array([len(pairs) for pairs in edges], np.intp)
+    dependent, edge = ranges(offsets(counts).take(deps.codes), counts.take(deps.codes))
+    position = np.array([head for pairs in edges for head, _ in pairs], np.intp).take(edge)
+    sentence = np.arange(len(trees.starts) - 1).repeat(np.diff(trees.starts)).take(dependent)
+    head = trees.starts.take(sentence) + position - 1
+    malformed = np.zeros(len(trees.words), bool)
+    malformed[dependent[(position < 0) | (head >= trees.starts.take(sentence + 1))]] = True
+    label = Column.of([label for pairs in edges for _, label in pairs]).take(edge)
+    return Enhanced(head, dependent, label), malformed
+
+
+def beyond_the_tree(edges: Enhanced, head: Ints, dep: Column) -> Enhanced:
+    """The distinct edges that the basic tree lacks."""
+    as_dep = np.array([dep.vocabulary.codes.get(label, -1) for label in edges.label.vocabulary.strings], int)
+    basic = (head[edges.dependent] == edges.head) & (dep.codes[edges.dependent] == as_dep[edges.label.codes])
+    new = np.flatnonzero(~basic & (edges.head != edges.dependent))
+    new = new[distinct(row_keys([edges.dependent[new], edges.head[new], edges.label.codes[new]]))]
+    return Enhanced(edges.head[new], edges.dependent[new], edges.label.take(new))

@@ -1,0 +1,86 @@
+"""Fields of a byte buffer as codes and numbers, with no string made for each one."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ruledsl.arrays import Bits, Ints, ranges, scramble
+from ruledsl.corpus.columns import Encoded, Vocabulary
+
+PADDING = bytes(8)  # The buffer ends in this, so that eight bytes can be loaded anywhere.
+
+_MASKS = np.array([256**size - 1 for size in range(9)], np.uint64)
+_SPREAD = np.uint64(0x9E3779B97F4A7C15)
+
+
+def _loads(data: bytes) -> Bits:
+    """The eight bytes from each position on, as one number."""
+    return np.ndarray(len(data) - 7, "<u8", data, strides=(1,))
+
+
+def _keys(data: bytes, start: Ints, size: Ints) -> Bits:
+    """A field of up to eight bytes is its own key. A longer one gets a 64-bit hash."""
+    loads = _loads(data)
+    keys = loads[start] & _MASKS.take(size, mode="clip")
+    long = np.flatnonzero(size > 8)
+    if len(long):
+        start, size = start.take(long), size.take(long)
+        counts = (size - 1) >> 3
+        field, word = ranges(np.ones_like(counts), counts)
+        # The last load overlaps the one before it, so that it needs no mask.
+        place = np.minimum(word << 3, size.take(field) - 8)
+        mixed = scramble(loads[start.take(field) + place] + place.view(np.uint64) * _SPREAD)
+        keys[long] = scramble(keys.take(long)) + np.add.reduceat(mixed, counts.cumsum() - counts)
+    return keys
+
+
+def _group(keys: Bits) -> tuple[Ints, Ints]:
+    """Codes for equal keys, and a row that has each code: a hash table filled by one scatter."""
+    bits = min(len(keys).bit_length() + 1, 17)
+    slots = ((keys * _SPREAD) >> np.uint64(64 - bits)).view(np.int64)
+    table = np.full(1 << bits, -1, np.int32)
+    table[slots] = np.arange(len(keys), dtype=np.int32)
+    used = np.flatnonzero(table >= 0)
+    rows = table.take(used)
+    table[used] = np.arange(len(used))
+    codes = table.take(slots)
+    clashes = np.flatnonzero(keys.take(rows).take(codes) != keys)
+    _, more, inverse = np.unique(keys.take(clashes), return_index=True, return_inverse=True)
+    codes[clashes] = inverse + len(rows)
+    return codes, np.concatenate([rows, clashes.take(more)])
+
+
+def joined(data: bytes, start: Ints, end: Ints) -> str:
+    """The spans as text, with a line end between them."""
+    return b"\n".join(map(data.__getitem__, map(slice, start.tolist(), end.tolist()))).decode()
+
+
+def strings(data: bytes, start: Ints, end: Ints) -> Encoded:
+    codes, rows = _group(_keys(data, start, end - start))
+    return codes, Vocabulary(joined(data, start[rows], end[rows]).split("\n") if len(rows) else [])
+
+
+def _short_numbers() -> Ints:
+    table = np.full((256, 256), -1, np.int32)  # by second byte, then first
+    digit = np.arange(10)
+    table[[9, 10], 48:58] = digit
+    table[48:58, 48:58] = digit[:, None] + 10 * digit
+    return table.ravel()
+
+
+_SHORT_NUMBERS = _short_numbers()
+
+
+def numbers(data: bytes, start: Ints, end: Ints) -> Ints:
+    """Each field's whole number, or -1 if it isn't one."""
+    values = _SHORT_NUMBERS.take(np.ndarray(len(data) - 1, "<u2", data, strides=(1,))[start])
+    others = np.flatnonzero((end - start > 2) | (values < 0))
+    if len(others):
+        codes, vocabulary = strings(data, start[others], end[others])
+        values[others] = np.array([number(string) for string in vocabulary.strings]).take(codes)
+    return values
+
+
+def number(string: str) -> int:
+    string = string.strip()
+    return int(string) if string.isascii() and string.isdigit() and len(string) < 10 else -1

@@ -1,0 +1,1 @@
+"""Readers of raw text, JSON Lines and DocBin files."""

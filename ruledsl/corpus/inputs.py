@@ -1,0 +1,141 @@
+"""Which files the user means, and the format of each."""
+
+from __future__ import annotations
+
+import os
+import re
+import warnings
+from collections.abc import Iterator, Sequence
+from enum import Enum, auto
+from itertools import chain
+from pathlib import Path
+from typing import NamedTuple
+
+from ruledsl.corpus.streams import STDIN, read_bytes
+from ruledsl.errors import RuledslError, RuledslWarning
+from ruledsl.files import StrPath, decode, os_errors
+
+
+class Format(Enum):
+    CONLLU = auto()
+    DOCBIN = auto()
+    JSONL = auto()
+    TEXT = auto()
+
+
+SUFFIXES = {
+    ".conllu": Format.CONLLU,
+    ".conllup": Format.CONLLU,
+    ".conll": Format.CONLLU,
+    ".spacy": Format.DOCBIN,
+    ".jsonl": Format.JSONL,
+    ".ndjson": Format.JSONL,
+    ".txt": Format.TEXT,
+    ".text": Format.TEXT,
+}
+
+_HEAD_BYTES = 65_536
+_ABOUT_THE_FOLDER = re.compile(r"(readme|licen[cs]e)(\.\w+)?", re.IGNORECASE)
+_CONLLU = re.compile(
+    r"^#[ \t]*(global\.columns|sent_id)[ \t]*="
+    r"|^1(\t[^\t\r\n]*){5}\t(\d+|_)\t"
+    r"|^1(\t[^\t\r\n]*){6,}[\r\n]+2\t.*\t_"
+    r"|^1( +\S+){5} +\d+ +\S+ +_ +\S+ *\r?$",
+    re.MULTILINE,
+)
+_JSON = re.compile(r'\s*(\[\s*)?\{\s*"')
+
+
+class Input(NamedTuple):
+    source: str
+    format: Format
+    chunks: Iterator[bytes]
+
+
+def _suffix(name: str) -> str:
+    return Path(name.lower().removesuffix(".gz")).suffix
+
+
+def _folder(folder: str) -> list[str]:
+    def refuse(error: OSError) -> None:
+        with os_errors(error.filename):
+            raise error
+
+    found: list[str] = []
+    others: list[str] = []
+    for parent, folders, names in os.walk(folder, onerror=refuse):
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        for name in sorted(names):
+            if not name.startswith(".") and not _ABOUT_THE_FOLDER.fullmatch(name):
+                (found if _suffix(name) in SUFFIXES else others).append(str(Path(parent, name)))
+    if not found:
+        raise RuledslError(
+            "this folder holds no corpus files",
+            folder,
+            hint=f"a folder's files are read if they end in {', '.join(SUFFIXES)}; name any others one by one",
+        )
+    if others:
+        warnings.warn(
+            f"{folder}: left out {len(others):,} file(s) without a corpus suffix, such as {others[0]}",
+            RuledslWarning,
+            stacklevel=2,
+        )
+    return found
+
+
+def find_files(inputs: Sequence[StrPath]) -> list[str]:
+    """The files that the inputs name or hold, all of which exist."""
+    files: list[str] = []
+    for name in map(os.fspath, inputs):
+        if not name or "\0" in name:
+            raise RuledslError(f"{name!r} is not a file name")
+        with os_errors(name):
+            files += _folder(name) if name != STDIN and Path(name).is_dir() else [name]
+    for name in files:
+        if name != STDIN:
+            with os_errors(name):
+                Path(name).stat()
+    return files
+
+
+def _format(source: str, head: bytes, encoding: str | None) -> Format:
+    suffix = _suffix(source)
+    named = SUFFIXES.get(suffix)
+    if named is Format.DOCBIN or head.startswith(b"\x78\x9c"):
+        return Format.DOCBIN
+    decode(bytes(4), source, encoding)  # Reports an unknown encoding.
+    try:
+        text = head.decode(encoding or "utf-8", "replace").removeprefix("\ufeff")
+    except UnicodeError:
+        text = ""  # The reader gives the line.
+    if "\0" in text or text.startswith("%PDF-"):
+        raise RuledslError(
+            f"this file is binary, or its text is not {encoding or 'UTF-8'}",
+            source,
+            hint="give CoNLL-U, a spaCy DocBin, plain text or JSON Lines; UTF-16 needs --encoding utf-16",
+        )
+    if named not in (None, Format.TEXT):
+        return named
+    if _JSON.match(text):
+        return Format.JSONL
+    if _CONLLU.search(text):
+        return Format.CONLLU
+    if suffix in (".csv", ".tsv", ".rules"):
+        raise RuledslError(
+            f"a {suffix} file is not a corpus",
+            source,
+            hint="give CoNLL-U, a spaCy DocBin, plain text (.txt) or JSON Lines",
+        )
+    return Format.TEXT
+
+
+def open_input(source: str, encoding: str | None) -> Input:
+    """Start reading a file. Its suffix gives the format, or else its first lines do."""
+    chunks = read_bytes(source)
+    first = next(chunks, b"")
+    return Input(source, _format(source, first[:_HEAD_BYTES], encoding), chain(iter([first]), chunks))
+
+
+def printable(name: str) -> str:
+    """A file name or an id that a table can hold, even if it is not valid Unicode."""
+    return name.encode(errors="backslashreplace").decode()

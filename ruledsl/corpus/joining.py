@@ -1,0 +1,100 @@
+"""Putting corpora together, and spelling sentences from their tokens."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain
+from typing import TypeVar
+
+import numpy as np
+import polars as pl
+
+from ruledsl.arrays import NO_INTS, Bools, Ints, offsets
+from ruledsl.corpus.columns import Column, Encoded, encode
+from ruledsl.corpus.corpus import COLUMNS, SENTENCE_SCHEMA, Contractions, Corpus, Enhanced
+
+BATCH_WORDS = 250_000
+
+T = TypeVar("T")
+
+
+def spell(strings: Sequence[str], codes: Ints, space: Bools, starts: Ints) -> list[str]:
+    """The text of each run of tokens, given where the runs start. No run is empty."""
+    variant = codes + space * len(strings)
+    last = starts[1:] - 1
+    variant[last] = codes[last] + 2 * len(strings)
+    plain = np.array(strings, object)
+    return "".join(np.concatenate([plain, plain + " ", plain + "\n"]).take(variant).tolist()).split("\n")[:-1]
+
+
+def empty_corpus() -> Corpus:
+    columns = {name: Column.of(()) for name in COLUMNS}
+    sentences = pl.DataFrame(schema=SENTENCE_SCHEMA)
+    return Corpus(sentences, offsets(NO_INTS), NO_INTS, columns, np.empty(0, bool), NO_INTS, NO_INTS)
+
+
+def _joined(columns: list[Column]) -> Column:
+    def make() -> Encoded:
+        codes, vocabulary = encode(chain.from_iterable(column.vocabulary.strings for column in columns))
+        firsts = offsets(np.array([len(column.vocabulary) for column in columns]))
+        parts = [codes[first:].take(column.codes) for first, column in zip(firsts, columns, strict=False)]
+        return np.concatenate(parts), vocabulary
+
+    return Column(make)
+
+
+def concatenate(corpora: Sequence[Corpus]) -> Corpus:
+    """One corpus of all these sentences, in order."""
+    if len(corpora) < 2:
+        return corpora[0] if corpora else empty_corpus()
+    firsts = offsets(np.array([len(corpus.head) for corpus in corpora]))
+
+    def tokens(parts: Iterable[Ints]) -> Ints:
+        moved = [np.where(part < 0, -1, part + first) for part, first in zip(parts, firsts, strict=False)]
+        return np.concatenate(moved)
+
+    first, last, surface = zip(*(corpus.contractions for corpus in corpora), strict=True)
+    head, dependent, label = zip(*(corpus.enhanced for corpus in corpora), strict=True)
+    parsers = {corpus.parser for corpus in corpora}
+    return Corpus(
+        pl.concat([corpus.sentences for corpus in corpora], rechunk=True),
+        np.append(tokens(corpus.starts[:-1] for corpus in corpora), firsts[-1]),
+        tokens(corpus.head for corpus in corpora),
+        {name: _joined([corpus.columns[name] for corpus in corpora]) for name in COLUMNS},
+        np.concatenate([corpus.space for corpus in corpora]),
+        np.concatenate([corpus.begin for corpus in corpora]),
+        np.concatenate([corpus.end for corpus in corpora]),
+        Contractions(tokens(first), tokens(last), _joined(list(surface))),
+        Enhanced(tokens(head), tokens(dependent), _joined(list(label))),
+        parsers.pop() if len(parsers) == 1 else None,
+    )
+
+
+def collect(batches: Iterable[Corpus]) -> Corpus:
+    """Concatenate a stream of batches without keeping the bytes that they were read from."""
+    held: list[Corpus] = []
+    for batch in batches:
+        if held:
+            for column in held[-1].columns.values():
+                column.encode_now()
+        held.append(batch)
+    return concatenate(held)
+
+
+def pooled(corpora: Iterable[Corpus], words: int = BATCH_WORDS) -> Iterator[Corpus]:
+    """Join small corpora into batches, since each batch costs the engine a fixed time."""
+    return map(concatenate, sized(filter(len, corpora), lambda corpus: len(corpus.head), words))
+
+
+def sized(items: Iterable[T], size: Callable[[T], int], enough: float) -> Iterator[list[T]]:
+    """Runs of items, each ending as soon as their sizes add up to `enough`."""
+    held: list[T] = []
+    total = 0
+    for item in items:
+        held.append(item)
+        total += size(item)
+        if total >= enough:
+            yield held
+            held, total = [], 0
+    if held:
+        yield held

@@ -1,0 +1,115 @@
+"""spaCy's token arrays as a corpus. Docs, DocBin files and parsed text all come this way."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from ruledsl import limits
+from ruledsl.arrays import Bits, Bools, Ints, changes, offsets
+from ruledsl.corpus.columns import Column, Encoded, encode
+from ruledsl.corpus.corpus import COLUMNS, SENTENCE_SCHEMA, Corpus
+from ruledsl.corpus.heads import bypass, in_cycles, tree_starts
+from ruledsl.corpus.joining import spell
+from ruledsl.errors import LimitError, RuledslError
+
+if TYPE_CHECKING:
+    from spacy.strings import StringStore
+    from spacy.tokens import Doc
+
+# The first ones are COLUMNS under spaCy's names.
+ATTRIBUTES = ("ORTH", "LEMMA", "POS", "TAG", "DEP", "MORPH", "ENT_TYPE", "HEAD", "SPACY")
+_ORTH, _DEP, _HEAD, _SPACY = map(ATTRIBUTES.index, ("ORTH", "DEP", "HEAD", "SPACY"))
+_BREAKS = re.compile(r"[\t\r\n]")
+
+
+class Tokens(NamedTuple):
+    """The tokens of some documents, one after another."""
+
+    values: Bits  # a row for each token, a column for each of ATTRIBUTES
+    counts: Ints  # each document's number of tokens
+    strings: StringStore
+
+    @classmethod
+    def of(cls, docs: Sequence[Doc]) -> Tokens:
+        """The docs must share a vocabulary, and there must be one at least."""
+        values = np.concatenate([doc.to_array(list(ATTRIBUTES)) for doc in docs])
+        return cls(values, np.array([len(doc) for doc in docs]), docs[0].vocab.strings)
+
+
+def _column(keys: Bits, strings: StringStore, name: str) -> Column:
+    def make() -> Encoded:
+        seen, inverse = np.unique(keys, return_inverse=True)
+        found = [_BREAKS.sub(" ", strings[key]) for key in seen.tolist()]
+        codes, vocabulary = encode("" if name == "feats" and text == "_" else text for text in found)
+        return codes.take(inverse), vocabulary
+
+    return Column(make)
+
+
+def _heads(values: Bits, document: Ints, firsts: Ints, source: str) -> Ints:
+    shift = values[:, _HEAD].astype(np.int64)
+    head = np.arange(len(values)) + shift
+    outside = (head < firsts.take(document)) | (head >= firsts.take(document + 1))
+    head[shift == 0] = -1
+    if outside.any() or in_cycles(head).any():
+        raise RuledslError("the heads of a Doc do not form trees", source)
+    return head
+
+
+def to_corpus(
+    tokens: Tokens,
+    source: str,
+    name: Callable[[Ints], tuple[list[str], list[str]]],
+    whole: Bools | None = None,
+) -> Corpus:
+    """A corpus whose offsets count in each document's text, without its white-space tokens.
+
+    `name` gives the sources and ids of sentences from their documents' indices. Each document marked
+    in `whole` is one sentence, and the others have a sentence for each tree.
+    """
+    values, counts, strings = tokens
+    firsts, document = offsets(counts), np.arange(len(counts)).repeat(counts)
+    head = _heads(values, document, firsts, source)
+    form = _column(values[:, _ORTH], strings, "form")
+    words = form.vocabulary.strings
+    length = np.array([len(word) for word in words], np.intp).take(form.codes)
+    space = values[:, _SPACY] != 0
+    begin = offsets(length + space)
+    begin = begin[:-1] - begin.take(firsts.take(document))
+    white = np.array([not word.strip() for word in words], bool).take(form.codes)
+    if white.any():
+        space[:-1] |= white[1:]
+        head = bypass(head, white)
+        values, document, length, space, begin = (
+            array[~white] for array in (values, document, length, space, begin)
+        )
+        form = _column(values[:, _ORTH], strings, "form")
+    parsed = np.zeros(len(counts), bool)
+    parsed[document[values[:, _DEP] != 0]] = True
+    if not parsed.take(document).all():
+        raise RuledslError(
+            "a Doc has no dependency parse",
+            source,
+            hint="run it through a pipeline that has a parser, such as en_core_web_sm",
+        )
+    opens = tree_starts(head) if whole is None else tree_starts(head) & ~whole.take(document)
+    first = np.flatnonzero(opens | changes(document))
+    starts = np.append(first, len(head))
+    sources, ids = name(document.take(first))
+    if len(long := np.flatnonzero(np.diff(starts) > limits.SENTENCE_WORDS)):
+        message = f"sentence {ids[long[0]]} has more than {limits.SENTENCE_WORDS:,} words"
+        raise LimitError(message, sources[long[0]])
+    columns = {name: _column(values[:, index], strings, name) for index, name in enumerate(COLUMNS)}
+    texts = spell(form.vocabulary.strings, form.codes, space, starts)
+    table = pl.DataFrame([sources, ids, texts, begin.take(first)], SENTENCE_SCHEMA, orient="col")
+    return Corpus(table, starts, head, columns | {"form": form}, space, begin, begin + length)
+
+
+def numbered(source: str, done: int = 0) -> Callable[[Ints], tuple[list[str], list[str]]]:
+    """Name sentences by their number in one source, of which `done` came before."""
+    return lambda rows: ([source] * len(rows), [*map(str, range(done + 1, done + len(rows) + 1))])
