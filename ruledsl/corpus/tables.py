@@ -12,7 +12,7 @@ import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import polars as pl
 
@@ -22,7 +22,9 @@ from ruledsl.files import StrPath, decode, os_errors
 Row = tuple[int, list[str]]  # the line on which a row starts, and its cells
 
 _TITLE_LINES = 100  # how far down the header may stand
-_BRACED = re.compile(r'(?m)(^|,) *(\{[^{}"\r\n]*\}) *(?=,|\r?$)')
+_FENCE = re.compile(r"(?m)^```\w*(?=\r?$)")  # around a table that was copied from Markdown
+_JSON = re.compile(r'(?:\s*+(?:#|//).*+)*+[\s\[]*+\{\s*+"')
+_BRACED = re.compile(r"(?<![^\0])\{[^{}]*\}(?= *(?:\0|$))")
 
 
 class _Header(NamedTuple):
@@ -34,10 +36,11 @@ class _Header(NamedTuple):
 def read_table(
     path: StrPath, columns: Sequence[str], encoding: str | None = None, optional: Sequence[str] = ()
 ) -> pl.DataFrame:
-    """The named columns as trimmed strings, and each row's `line`. Names are given in lower case.
+    """The named columns as single-spaced strings, and each row's `line`.
 
-    The header may be in any letter case and order, below a title. Other columns and empty rows are
-    left out. An empty cell is "", as is every cell of an `optional` column that the file lacks.
+    Names are given in lower case. The header may be in any letter case and order, below a title.
+    Other columns and empty rows are left out. An empty cell is "", as is every cell of an `optional`
+    column that the file lacks.
     """
     with os_errors(path):
         data = sys.stdin.buffer.read() if str(path) == "-" else Path(path).read_bytes()
@@ -52,7 +55,7 @@ def parse_table(
     wanted = [*columns, *optional]
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         header, rows = _workbook(data, file, columns)
-    elif re.match(r'\s*\{\s*"', text := decode(data, file, encoding)):
+    elif _JSON.match(text := _FENCE.sub("", decode(data, file, encoding))):
         header, rows = _json_lines(text, file, columns, wanted)
     else:
         header, rows = _delimited(text, file, columns)
@@ -64,7 +67,11 @@ def parse_table(
         {name: [row[i] if i < len(row) else "" for _, row in rows] for name, i in places.items()}
         | {"line": [line for line, _ in rows]},
         dict.fromkeys(places, pl.String) | {"line": pl.Int64},
-    ).select(*(pl.col(n).str.strip_chars() if n in places else pl.lit("").alias(n) for n in wanted), "line")
+    )
+    table = table.with_columns(
+        pl.col(list(places)).str.replace_all(r"[\s\x00]+", " ").str.strip_chars(),
+        **{name: pl.lit("") for name in wanted if name not in places},
+    ).select(*wanted, "line")
     # Files that were put end to end repeat their header.
     repeated = pl.all_horizontal(pl.col(name).str.to_lowercase() == name for name in columns)
     return table.filter(pl.any_horizontal(pl.col(wanted) != "") & ~(repeated & (len(columns) > 1)))
@@ -104,11 +111,9 @@ def _delimited(text: str, file: object, columns: Sequence[str]) -> tuple[_Header
         file,
         columns,
     )
-    if header.form == "\t":
-        rows = _tabbed(text, file, header)
-    else:
-        # A set typed as {r1, r2} is one cell, with or without quotes. No quoted cell can hold it yet.
-        rows = list(_split(text if '"' in text else _BRACED.sub(r'\1"\2"', text), file, header))
+    rows = _tabbed(text, file, header) if header.form == "\t" else list(_split(text, file, header))
+    if header.form == "," and "{" in text:
+        rows = [(line, _join_sets(cells)) for line, cells in rows]
     width = len(header.names)
     for line, cells in rows:
         if len(cells) > width and "".join(cells[width:]).strip():
@@ -117,6 +122,11 @@ def _delimited(text: str, file: object, columns: Sequence[str]) -> tuple[_Header
                 f"this row has {len(cells)} cells, but the header has {width}", file, line, hint
             )
     return header, rows
+
+
+def _join_sets(cells: list[str]) -> list[str]:
+    """A set typed as {r1, r2} is one cell, even without quotes."""
+    return _BRACED.sub(lambda found: found[0].replace("\0", ", "), "\0".join(cells)).split("\0")
 
 
 def _tabbed(text: str, file: object, header: _Header) -> list[Row]:
@@ -184,7 +194,7 @@ def _json_lines(
 ) -> tuple[_Header, list[Row]]:
     rows, seen = [], dict[str, None]()
     for number, line in enumerate(io.StringIO(text, newline=None), 1):
-        if not line.strip():
+        if not line.strip() or line.lstrip().startswith(("#", "//")):
             continue
         try:
             # Numbers keep their spelling, as in any other table.
@@ -195,11 +205,11 @@ def _json_lines(
             hint = "JSON Lines has one whole object on each line"
             raise RuledslError("this line is not a valid JSON object", file, number, hint) from None
         seen.update(dict.fromkeys(record))
-    _find_header([_Header(rows[0][0], list(seen), "")], file, columns)
+    _find_header([_Header(line, list(seen), "") for line, _ in rows[:1]], file, columns)
     return _Header(0, list(wanted), ""), rows
 
 
-def _cell(value: object, name: str, file: object, line: int) -> str:
+def _cell(value: Any, name: str, file: object, line: int) -> str:
     """A JSON value as a cell. A list is written with commas, as a set of rules is."""
     items = [] if value is None else value if isinstance(value, list) else [value]
     if not all(isinstance(item, str) for item in items):

@@ -8,7 +8,7 @@ from polars import col
 
 from ruledsl.arrays import Ints, distinct, row_keys
 from ruledsl.corpus.corpus import Corpus
-from ruledsl.corpus.wording import folded, pieces
+from ruledsl.corpus.wording import pieces, places
 
 # Only a word's first occurrences in a sentence are tried, which keeps the work linear.
 _OCCURRENCES = 32
@@ -45,13 +45,16 @@ def heads(corpus: Corpus, sentences: Ints, slots: Ints, texts: pl.Series) -> Int
 def _candidates(corpus: Corpus, wanted: pl.DataFrame, texts: pl.Series) -> pl.LazyFrame:
     """The head `token` of each best placing of each `key`'s words in its sentence."""
     split = texts.to_frame("piece").select(pieces(col("piece"))).to_series()
+    known = places(corpus).lazy().filter(pl.int_range(pl.len()).over("sentence", "piece") < _OCCURRENCES)
     found = (
         wanted.lazy()
         .select("key", "sentence", piece=split.gather(wanted["text"]))
         .with_columns(index=pl.int_ranges(col("piece").list.len()))
         .explode("piece", "index", empty_as_null=False)
-        .join(_places(corpus), on=["sentence", "piece"])
-        .select("key", "index", "token", "depth", "weight", shift=col("place") - col("index"))
+        .join(known, on=["sentence", "piece"])
+        .select(
+            "key", "index", "token", "depth", weight=col("written") + 1, shift=col("place") - col("index")
+        )
         .collect()
         .lazy()
     )
@@ -73,41 +76,6 @@ def _candidates(corpus: Corpus, wanted: pl.DataFrame, texts: pl.Series) -> pl.La
         .select("key", col("token") % size)
         .unique()
         .with_columns(choices=pl.len().over("key"), earliest=col("token") == col("token").min().over("key"))
-    )
-
-
-def _places(corpus: Corpus) -> pl.LazyFrame:
-    """Each `piece` by which a `token` can be named, at its `place` among the corpus's pieces."""
-    tokens = pl.DataFrame(
-        {
-            "token": np.arange(len(corpus.head)),
-            "sentence": corpus.sentence,
-            "depth": corpus.depth,
-            "piece": corpus.column("form").strings(),
-        }
-    )
-    forms = (
-        tokens.with_columns(pieces(folded(col("piece"))))
-        .explode("piece", empty_as_null=False)
-        .with_columns(place=pl.int_range(pl.len()), weight=2)
-    )
-    # Two pieces that the source writes as one, as "don" in "don't", stand for the higher token.
-    higher = col("depth").shift(-1) < col("depth")
-    glued = forms.with_columns(
-        pl.when(higher).then(col("token", "depth").shift(-1)).otherwise(col("token", "depth")),
-        piece=pl.when(col("sentence").shift(-1) == col("sentence")).then(
-            col("piece") + col("piece").shift(-1)
-        ),
-    ).drop_nulls("piece")
-    starts = forms.filter(col("token").is_first_distinct()).drop("piece").with_columns(weight=1)
-    lemmas = tokens.with_columns(piece=corpus.column("lemma").strings())
-    contractions = tokens[corpus.contractions.first].with_columns(piece=corpus.contractions.surface.strings())
-    others = starts.join(pl.concat([lemmas, contractions]).select("token", folded(col("piece"))), on="token")
-    return (
-        pl.concat([forms, glued, others.select(forms.columns)])
-        .lazy()
-        .unique(["place", "piece"], keep="first", maintain_order=True)
-        .filter(pl.int_range(pl.len()).over("sentence", "piece") < _OCCURRENCES)
     )
 
 
