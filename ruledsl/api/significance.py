@@ -144,15 +144,14 @@ def significance_of_table(
     if not tables:
         raise RuledslError("no table is given")
     corpora = []
-    for table in map(counts, tables):
+    for number, table in enumerate(map(counts, tables), 1):
         fits = table.shape[1] == len(settings.classes) + 1
         if classes is not None and not fits:
             raise RuledslError(
                 f"--classes gives {len(settings.classes) + 1} classes, but the table has {table.shape[1]}"
             )
-        name = "/".join(",".join(map(str, row)) for row in table)
         shift = Shift(chi_square(table, alpha, seed), settings.classes if fits else None)
-        corpora.append(CorpusResult(name, shift))
+        corpora.append(CorpusResult(f"table {number}", shift))
     return Significance((RuleTest(tuple(rule_names(test)), tuple(corpora)),), settings)
 
 

@@ -18,7 +18,7 @@ _METRICS = {"ratio": "performance ratio", "f1": "F1"}
 def render(result: Significance, detailed: bool) -> str:
     """One row a rule, or with `detailed` each test's tables and what they mean."""
     metric = _METRICS.get(result.settings.metric, result.settings.metric)
-    blocks = [_wrap(f"Does a rule shift the class of the {metric}? {_design(result)}")]
+    blocks = [_wrap(f"Do rules shift the class of the {metric}? {_design(result)}")]
     blocks += _details(result, metric) if detailed else _overview(result, metric)
     if result.kind:
         blocks += map(_wrap, result.remarks)
@@ -42,11 +42,15 @@ def _design(result: Significance) -> str:
     if result.kind is None or result.subsets is None:
         return f"{test}."
     rules = f"{len(result.rules)} rule{'s' * (len(result.rules) > 1)}"
-    subsets = {
-        "all": f"all {result.subsets:,} subsets of {rules}",
-        "pairs": f"{result.subsets // 2:,} random pairs of subsets of {rules}",
-        "listed": f"{result.subsets:,} listed subsets of {rules}",
-    }[result.kind]
+    sizes = {sum(map(sum, found.shift.test.table)) for test in result.tests for found in test.corpora}
+    subsets = (
+        "up to " * (sizes != {result.subsets})
+        + {
+            "all": f"all {result.subsets:,} subsets of {rules}",
+            "pairs": f"{result.subsets // 2:,} random pairs of subsets of {rules}",
+            "listed": f"{result.subsets:,} listed subsets of {rules}",
+        }[result.kind]
+    )
     modes = dict.fromkeys(found.match for found in result.tests[0].corpora if found.match)
     match = f", match {' and '.join(modes)}" if modes else ""
     return f"{test} on {subsets}{match}, seed {result.settings.seed}."
@@ -96,7 +100,7 @@ def _details(result: Significance, metric: str) -> Iterator[str]:
         name = _name(test)
         for corpus, found in enumerate(test.corpora):
             yield f"{_wrap(f'{name} on {found.corpus}')}\n{_counts(found.shift)}"
-            yield _meaning(found, name, metric, result.settings.alpha)
+            yield _meaning(found, name, metric)
             if test.members:
                 yield f"  Each member by itself:\n{_rows(test.members, corpus)}"
         if len(test.corpora) > 1:
@@ -128,7 +132,7 @@ def _labels(shift: Shift) -> list[str]:
     return [*labels[:-1], labels[-1].replace(")", "]")]
 
 
-def _meaning(found: CorpusResult, name: str, metric: str, alpha: float) -> str:
+def _meaning(found: CorpusResult, name: str, metric: str) -> str:
     shift, test = found.shift, found.shift.test
     means = ""
     if shift.mean_with is not None and shift.mean_without is not None:
@@ -150,7 +154,7 @@ def _meaning(found: CorpusResult, name: str, metric: str, alpha: float) -> str:
         sentence = f"Not significant: subsets with and without {name} fall in the same classes."
     else:
         lean = f"lean to {way} classes" if way else "fall in other classes"
-        sentence = f"Not significant: subsets with {name} {lean}, but too slightly to count at {alpha:g}."
+        sentence = f"Not significant: subsets with {name} {lean}, but chance alone could do that."
     return f"{_wrap(figures, '  ')}\n{_wrap(sentence + means, '  ')}"
 
 

@@ -26,6 +26,7 @@ from ruledsl.statistics.notation import WORD, shares
 Names = str | Iterable[str]
 
 _NAME = r"^\w+(?:[-:]\w+)*$"
+_SUMMARIES = ("total", "sum", "mean", "average", "median")
 _TABLE_HEADER = re.compile(r"""^\s*(?:.*[\t,;])?[ "]*rules[ "]*(?:[\t,;].*)?$""", re.IGNORECASE)
 
 
@@ -54,7 +55,7 @@ class Listing:
         raise RuledslError(message, self.source, self.rows["line"][row], hint)
 
     def names(self) -> list[str]:
-        """The rules that occur, r2 before r10. With no rule file to check them, slips of the pen are refused."""
+        """The rules that occur, r2 before r10. No rule file vouches for them, so odd names are refused."""
         spellings: dict[str, str] = {}
         for name, row in self._first.items():
             if not re.match(_NAME, name):
@@ -63,6 +64,8 @@ class Listing:
                     f"`{name}` is not a rule name",
                     "put commas between rules; a name has letters, digits, _ and -",
                 )
+            if name.lower() in _SUMMARIES and row == len(self.rows) - 1:
+                self.refuse(row, f"`{name}` looks like a summary and not a rule", "remove this row")
             if (other := spellings.setdefault(name.lower(), name)) != name:
                 self.refuse(row, f"`{name}` is `{other}` in an earlier row", "spell each rule one way")
         if not spellings:

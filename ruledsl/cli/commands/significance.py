@@ -17,7 +17,7 @@ def command(
         str | None, Argument(metavar="RULES", help="A .rules file, or std:NAME for a bundled one.")
     ] = None,
     golds: Annotated[
-        list[str] | None, Argument(metavar="GOLD...", help="Corpora with labelled triples.")
+        list[str] | None, Argument(metavar="GOLD", help="Corpora with labelled triples.")
     ] = None,
     test: Annotated[
         list[str] | None,
@@ -60,7 +60,7 @@ def command(
     enhanced: options.Enhanced = False,
     encoding: options.Encoding = None,
     skip_invalid: options.SkipInvalid = False,
-    format: options.FormatOption = options.Format.text,
+    output_format: options.FormatOption = options.Format.text,
 ) -> None:
     """Test which rules shift the performance class, with a chi-square test over subsets of the rules.
 
@@ -118,7 +118,7 @@ def command(
             "give RULES and at least one GOLD corpus, or else --table or --ratios",
             hint="`ruledsl significance --help` has examples",
         )
-    if format is options.Format.json:
+    if output_format is options.Format.json:
         print_json(result.to_json())
     else:
         print(render(result, detailed=bool(test or table or ratios)))
