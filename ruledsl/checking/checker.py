@@ -10,7 +10,9 @@ from ruledsl.checking.attributes import check_attributes
 from ruledsl.checking.overrides import check_overrides
 from ruledsl.checking.regexes import check_regexes
 from ruledsl.checking.scopes import check_scopes
+from ruledsl.checking.silencing import Silences, check_silences
 from ruledsl.checking.sizes import check_sizes
+from ruledsl.checking.values import check_features, check_values
 from ruledsl.language.program import Program
 from ruledsl.language.source import Diagnostic
 
@@ -25,6 +27,8 @@ BLOCKING: tuple[Pass, ...] = (
     check_overrides,
     check_regexes,
 )
+# Rules run in spite of these. They may meet a program that the passes above have refused.
+LINTS: tuple[Pass, ...] = (check_values, check_features, check_silences)
 
 
 def blocking(program: Program) -> list[Diagnostic]:
@@ -35,7 +39,9 @@ def blocking(program: Program) -> list[Diagnostic]:
 
 def check_program(program: Program) -> list[Diagnostic]:
     """Everything that is wrong with a program, in file order."""
-    return blocking(program)
+    silences = Silences(program)
+    found = (each for check in LINTS for each in _capped(silences.apply(check(program))))
+    return in_file_order(program, [*blocking(program), *found])
 
 
 def in_file_order(program: Program, diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:

@@ -43,8 +43,10 @@ def _fault(pattern: str) -> tuple[str, str] | None:
 
     try:
         pl.Series([""]).str.contains(pattern)
-    except pl.exceptions.ComputeError as error:
+    except (pl.exceptions.ComputeError, UnicodeError) as error:
         lines = re.findall(r"^(?:regex )?error: (.*)", str(error), re.MULTILINE)
         reason = lines[-1] if lines else str(error).partition("\n")[0]
+        if "(?P=" in pattern and "flag" in reason:
+            reason = "backreferences"
         return next((ours for words, ours in REASONS.items() if words in reason), (reason, ADVICE))
     return None

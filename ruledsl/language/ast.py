@@ -242,7 +242,7 @@ Statement = Use | Labels | Let | Rule
 
 @dataclass(frozen=True)
 class File:
-    """`broken` has the names that statements with a syntax error would have defined."""
+    """`broken` has the names and labels that statements with a syntax error would have defined."""
 
     source: Source
     statements: tuple[Statement, ...]

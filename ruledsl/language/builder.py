@@ -23,6 +23,11 @@ def quote(text: str) -> str:
     return '"' + re.sub(r'(["\\])', r"\\\1", text) + '"'
 
 
+def written(value: str) -> str:
+    """A value as an author would write it: bare where it can be."""
+    return value if re.fullmatch(r"@next|(?!_\Z)\w+(?:[-:]\w+)*\$?", value) else quote(value)
+
+
 class Builder:
     """Has one method for each rule of the grammar, which takes its span and its built children."""
 
@@ -136,6 +141,12 @@ class Builder:
 
     def edge(self, span: Span, direction: str, labels: ast.Choice) -> ast.Edge:
         wild = any(label.span.text == "_" for label in labels)
+        if wild and any(isinstance(label, ast.Ref) or label.span.text == ast.NEXT for label in labels):
+            # `_` doesn't cover `@next`, so the choice has to stay.
+            wild = False
+            labels = tuple(
+                ast.Regex(label.span, ".*") if label.span.text == "_" else label for label in labels
+            )
         return ast.Edge(span, cast(ast.Direction, str(direction)), None if wild else labels)
 
     def bare_edge(self, span: Span, labels: ast.Choice) -> ast.Edge:

@@ -6,21 +6,20 @@ import re
 from contextlib import suppress
 from functools import cache
 from importlib.resources import files
-from itertools import pairwise
 from typing import Any
 
 from lark import Lark, Token, UnexpectedInput
-from lark.utils import TextSlice
+from lark.lexer import PatternStr
 
 from ruledsl import limits
 from ruledsl.files import cache_folder
-from ruledsl.language import ast
+from ruledsl.language import ast, recovery
 from ruledsl.language.builder import Builder
 from ruledsl.language.source import Diagnostic, RuleError, Source, Span
 from ruledsl.language.syntax_errors import describe
 
-# Where parsing resumes after an error.
-STATEMENT = re.compile(r'^[ \t]*(?:(?:rule|let)[ \t]+\$?\w|use[ \t]*"|labels[ \t]*\{)', re.MULTILINE)
+# A keyword runs into the next word where no name could stand, as in `rules:`.
+WORD_GOES_ON = re.compile(r"\w")
 
 
 @cache
@@ -35,20 +34,31 @@ def _lark() -> Lark:
 
 def _parse(builder: Builder, span: Span, start: str, tokens: list[Token]) -> Any:
     """Parse part of a source, adding its tokens to `tokens`. Raises RuleError at the first mistake."""
-    parser = _lark().parse_interactive(TextSlice(span.source.text, span.start, span.end), start)
+    parser = _lark().parse_interactive(span.text, start)
     first, depth = len(tokens), 0
-    try:
-        for token in parser.iter_parse():
+    with suppress(UnexpectedInput):
+        for token in parser.lexer_thread.lex(parser.parser_state):
+            token.start_pos += span.start
+            token.end_pos += span.start
+            if token.type.lower() == token and WORD_GOES_ON.match(span.source.text, token.end_pos):
+                break
+            parser.feed_token(token)
             tokens.append(token)
             depth += (token.type == "LPAR") - (token.type == "RPAR")
             if depth > limits.NESTING:
                 message = f"brackets nest more than {limits.NESTING} deep"
-                raise RuleError(
-                    [Diagnostic("too-complex", message, _span(span.source, token), "split the rule")]
-                )
-        return builder.build(parser.feed_eof(tokens[-1] if tokens else None))
-    except UnexpectedInput as error:
-        raise RuleError([describe(error, span, tokens[first:])]) from None
+                place = _span(span.source, token)
+                raise RuleError([Diagnostic("too-complex", message, place, "split the rule")])
+        else:
+            return builder.build(parser.feed_eof(tokens[-1] if tokens else None))
+    expected = frozenset(_spelled(name) for name in parser.accepts())
+    raise RuleError([describe(span, tokens[first:], expected)])
+
+
+def _spelled(terminal: str) -> str:
+    """A terminal's text where that is fixed, and else its name."""
+    pattern = None if terminal == "$END" else _lark().get_terminal(terminal).pattern
+    return pattern.value if isinstance(pattern, PatternStr) else terminal
 
 
 def _span(source: Source, token: Token) -> Span:
@@ -76,16 +86,23 @@ def parse_file(source: Source) -> tuple[ast.File, list[Diagnostic]]:
         statements = _parse(builder, Span(source, 0, len(source.text)), "file", tokens)
         return ast.File(source, statements, _comments(source, tokens)), builder.diagnostics
 
-    builder, statements, broken, tokens = Builder(source), [], set(), []
-    cuts = sorted({0, len(source.text), *(found.start() for found in STATEMENT.finditer(source.text))})
-    for start, end in pairwise(cuts):
+    if wrong_file := recovery.not_rules(source):
+        return ast.File(source, (), ()), [wrong_file]
+    builder, statements, tokens = Builder(source), [], []
+    broken: set[str] = set()
+    failures = 0
+    for part in recovery.statements(source):
         try:
-            statements += _parse(builder, Span(source, start, end), "file", tokens)
+            statements += _parse(builder, part, "file", tokens)
         except RuleError as error:
-            builder.diagnostics += error.diagnostics
-            broken.update(re.findall(r"\b(?:rule|let)\s+(\$?\w[\w-]*)", source.text[start:end]))
-            if len(builder.diagnostics) >= limits.SYNTAX_ERRORS:
+            broken.update(recovery.would_define(part))
+            failures += 1
+            if failures > limits.SYNTAX_ERRORS:
+                message = f"more than {limits.SYNTAX_ERRORS} syntax errors; the rest of the file is not read"
+                place = error.diagnostics[0].span
+                builder.diagnostics.append(Diagnostic("too-many-errors", message, place, "mend these first"))
                 break
+            builder.diagnostics += error.diagnostics
     file = ast.File(source, tuple(statements), _comments(source, tokens), frozenset(broken))
     return file, builder.diagnostics
 

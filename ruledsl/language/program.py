@@ -35,15 +35,16 @@ class Program:
         return frozenset(word.text for line in _statements(self.files, ast.Labels) for word in line.labels)
 
     def may_lack(self, name: str) -> bool:
-        """Whether a rule, `$name` or label may be missing only because of a mistake already reported."""
-        return self._unread or name in self._broken
+        """Whether a rule or `$name` may be missing only because of a mistake already reported."""
+        return self._unread or name in self.broken
 
     @cached_property
     def _unread(self) -> bool:
         return any(each.code in ("missing-import", "too-many-errors") for each in self.diagnostics)
 
     @cached_property
-    def _broken(self) -> frozenset[str]:
+    def broken(self) -> frozenset[str]:
+        """What the statements with a syntax error would have defined."""
         return frozenset(name for file in self.files for name in file.broken)
 
 
@@ -134,7 +135,8 @@ def _gather(
                 Diagnostic("missing-import", f"cannot use `{name}`: {error.message}", span, error.hint)
             )
         except OSError as error:
-            diagnostics.append(Diagnostic("missing-import", f"cannot use this file: {error.strerror}", span))
+            message = f"cannot use this file: {error.strerror}"
+            diagnostics.append(Diagnostic("missing-import", message, span, "check the path"))
     loaded[here] = file
 
 
@@ -158,19 +160,31 @@ def _by_name(definitions: Iterator[Definition], diagnostics: list[Diagnostic]) -
 def _resolve(files: tuple[ast.File, ...], diagnostics: list[Diagnostic]) -> Program:
     lets = _by_name(_statements(files, ast.Let), diagnostics)
     rules = _by_name(_statements(files, ast.Rule), diagnostics)
-    broken = {name for file in files for name in file.broken}
+    loaded = Program(files, (), tuple(diagnostics))
     expanded: dict[str, ast.Choice] = {}
+    budget, typos = limits.RULE_VALUES, 0
 
     def expand(choice: ast.Choice) -> ast.Choice:
+        nonlocal budget, typos
         values: list[ast.Word | ast.Regex | ast.Ref] = []
         for value in choice:
             if not isinstance(value, ast.Ref):
                 values.append(value)
-            elif value.name in lets or value.name in broken:
-                values += expanded.get(value.name, ())
-            else:
+            elif value.name in lets and budget >= 0:
+                words = expanded.get(value.name, ())
+                budget -= len(words)
+                if budget < 0:
+                    message = f"`$names` stand for more than {limits.RULE_VALUES:,} values in all"
+                    hint = "use the longest lists in fewer places"
+                    diagnostics.append(Diagnostic("too-complex", message, value.span, hint))
+                elif len(choice) == 1:
+                    return words
+                values += words
+            elif value.name not in lets and not loaded.may_lack(value.name):
+                typos += 1
                 advice = f"define it: let {value.name} = word | word"
-                diagnostics.append(unknown("unknown-let", "name", value.name, value.span, lets, advice))
+                known = lets if typos <= limits.DIAGNOSTICS else ()
+                diagnostics.append(unknown("unknown-let", "name", value.name, value.span, known, advice))
         return tuple(dict.fromkeys(values))
 
     needs = {

@@ -77,7 +77,7 @@ class Diagnostic:
         text = span.source.text
         # A very long line is shown as a window around the place.
         start = max(span.start - span.column + 1, span.start - 100)
-        line = text[start : span.start + 100].partition("\n")[0].replace("\t", " ").rstrip()
+        line = text[start : span.start + 100].partition("\n")[0].rstrip()
         indent = span.start - start
         carets = "^" * max(1, min(span.end - span.start, len(line) - indent))
         number = str(span.line)
@@ -86,7 +86,14 @@ class Diagnostic:
             f"  {number} | {line}",
             f"  {' ' * len(number)} | {' ' * indent}{carets}",
         ]
-        return "\n".join([*lines, f"  hint: {self.hint}"] if self.hint else lines)
+        return "\n".join(map(_printable, [*lines, f"  hint: {self.hint}"] if self.hint else lines))
+
+
+def _printable(text: str) -> str:
+    """Text of the same length that cannot drive a terminal."""
+    if text.isprintable():
+        return text
+    return "".join(sign if sign.isprintable() else " " if sign.isspace() else "\ufffd" for sign in text)
 
 
 class RuleError(RuledslError):

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections.abc import Iterable
 
 from ruledsl.language.source import Diagnostic, Span
 
 
-def nearest(word: str, known: Iterable[str]) -> str | None:
+def nearest(word: str, known: Iterable[str], cutoff: float = 0.6) -> str | None:
     """The known word that the author most likely meant.
 
     >>> nearest("nsbuj", ["nsubj", "dobj"]), nearest("verb", ["VERB"]), nearest("zinc", ["dobj"])
@@ -17,7 +18,10 @@ def nearest(word: str, known: Iterable[str]) -> str | None:
 
     by_lower = {candidate.lower(): candidate for candidate in sorted(known)}
     typed = word.lower()[:100]
-    close = get_close_matches(typed, by_lower, n=5, cutoff=0.6)
+    candidates = sorted(candidate for candidate in by_lower if len(candidate) <= 100)
+    # In a huge list only the alphabetical neighbours are compared, because difflib is slow.
+    middle = bisect_left(candidates, typed)
+    close = get_close_matches(typed, candidates[max(0, middle - 300) : middle + 300], n=5, cutoff=cutoff)
     # Swapped letters are the commonest slip, and difflib ranks them low.
     close.sort(key=lambda candidate: (candidate != typed, sorted(candidate) != sorted(typed)))
     return by_lower[close[0]] if close else None

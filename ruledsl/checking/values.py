@@ -1,0 +1,150 @@
+"""Labels, tags and features that no known scheme has."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import chain
+
+from ruledsl import limits
+from ruledsl.checking.attributes import is_feature
+from ruledsl.language import ast, schemes
+from ruledsl.language.builder import written
+from ruledsl.language.labels import spellings
+from ruledsl.language.program import Program
+from ruledsl.language.source import Diagnostic
+from ruledsl.language.spelling import nearest
+
+LABELS = frozenset(
+    spelling for labels in schemes.SCHEMES.values() for label in labels for spelling in spellings(label)
+)
+# For each closed attribute: its diagnostic's code, what its values are called, and the known ones.
+CLOSED = {
+    "dep": ("unknown-label", "label", LABELS),
+    "pos": ("unknown-pos", "part of speech", schemes.POS),
+    "tag": ("unknown-tag", "tag", schemes.PENN | schemes.STTS),
+}
+# Stricter than for other words, because an open list has many values that are only new to us.
+NEAR_MISS = 0.8
+
+
+def choices(rule: ast.Rule) -> Iterator[tuple[str, ast.Choice]]:
+    """Each choice of values in a rule, with the attribute that it is compared with. Labels are `dep`."""
+    for part in ast.find((rule.premise, rule.action), ast.Syntax, values=False):
+        if isinstance(part, ast.Test):
+            yield part.attribute.text, part.values
+        elif isinstance(part, ast.Edge):
+            yield "dep", part.labels or ()
+        elif isinstance(part, ast.Phrase):
+            yield from (("dep", part.keep or ()), ("dep", part.omit))
+
+
+def linked_labels(program: Program) -> frozenset[str]:
+    """The labels that `link` rules make, in every spelling."""
+    links = (rule.action for rule in program.rules if isinstance(rule.action, ast.Link))
+    return frozenset(spelling for link in links for spelling in spellings(link.label.text))
+
+
+class Lexicon:
+    """The values that a program may use."""
+
+    def __init__(self, program: Program) -> None:
+        self.declared = program.declared_labels
+        self.linked = linked_labels(program)
+        self.own = self.declared | self.linked | {ast.NEXT}
+        self._guesses: dict[tuple[str, str], str | None] = {}
+
+    def knows(self, attribute: str, value: str) -> bool:
+        """Whether a value of one of the CLOSED attributes is known."""
+        if attribute == "dep":
+            return value in self.own or value in LABELS or bool(schemes.schemes_of(value))
+        return value in self.declared or value in CLOSED[attribute][2]
+
+    def guess(self, attribute: str, value: str, *known: Iterable[str], cutoff: float = 0.6) -> str | None:
+        """The nearest value in the first list that has a near one. Only the first typos get a guess."""
+        if (attribute, value) not in self._guesses and len(self._guesses) < limits.DIAGNOSTICS:
+            found = (nearest(value, words, cutoff) for words in known)
+            self._guesses[attribute, value] = next(filter(None, found), None)
+        return self._guesses.get((attribute, value))
+
+    def unknown(self, attribute: str, word: ast.Word, likely: Iterable[str] = ()) -> Diagnostic:
+        """The error for a value that `knows` refuses. A fix is sought in `likely` first."""
+        code, what, known = CLOSED[attribute]
+        message = f"unknown {what} `{word.text}`"
+        for other in CLOSED:
+            if word.text in CLOSED[other][2] and word.text.upper() not in known and attribute != "dep":
+                hint = f"this is a {CLOSED[other][1]}: write `{other}={word.span.text}`"
+                return Diagnostic(code, message, word.span, hint)
+        own = self.own if attribute == "dep" else self.declared
+        base, colon, subtype = word.text.partition(":")
+        if attribute == "dep" and word.text.lower() in ("with", "within", "only"):
+            fix: str | None = word.text.lower()
+        elif colon and (close := self.guess(attribute, base, schemes.SCHEMES[schemes.UD].keys() | {"obj"})):
+            fix = f"{close}:{subtype}"
+        else:
+            fix = self.guess(attribute, word.text, likely, chain(known, own))
+        if fix is None or fix == word.text:
+            hint = f"if your corpus has it, declare it: `labels {{{word.span.text}}}`"
+            return Diagnostic(code, message, word.span, hint)
+        return Diagnostic(code, message, word.span, f"did you mean `{fix}`?", fix=written(fix))
+
+
+def check_values(program: Program) -> Iterator[Diagnostic]:
+    lexicon = Lexicon(program)
+    # Rules share the words that a `$name` stands for.
+    words = {
+        (attribute, id(word)): word
+        for rule in program.rules
+        for attribute, choice in choices(rule)
+        if attribute not in ("form", "lower", "lemma")
+        for word in choice
+        if isinstance(word, ast.Word) and word.text not in program.broken
+    }
+    for (attribute, _), word in words.items():
+        for found in _value(lexicon, attribute, word):
+            # A file that could not be read may declare it, so only a likely typo is reported then.
+            if found.fix or not program.may_lack(word.text):
+                yield found
+
+
+def check_features(program: Program) -> Iterator[Diagnostic]:
+    lexicon = Lexicon(program)
+    for test in ast.find(program.rules, ast.Test, values=False):
+        name = test.attribute
+        base = name.text.partition("[")[0]
+        if is_feature(name.text) and base not in schemes.FEATURES and base not in lexicon.declared:
+            close = lexicon.guess("", base, schemes.FEATURES, cutoff=0.7)
+            hint = (
+                f"did you mean `{close}`?"
+                if close
+                else f"if your corpus has it, declare it: `labels {{{base}}}`"
+            )
+            fix = close and name.text.replace(base, close, 1)
+            yield Diagnostic("unknown-feature", f"unknown feature `{base}`", name.span, hint, "warning", fix)
+
+
+def _value(lexicon: Lexicon, attribute: str, word: ast.Word) -> Iterator[Diagnostic]:
+    if attribute in CLOSED and not lexicon.knows(attribute, word.text):
+        yield lexicon.unknown(attribute, word)
+    elif word.text in lexicon.own or not word.text:
+        return
+    elif attribute == "dep" and ":" in word.text and word.text not in schemes.UD_SUBTYPES:
+        base, _, subtype = word.text.partition(":")
+        usual = [label.partition(":")[2] for label in schemes.UD_SUBTYPES if label.startswith(f"{base}:")]
+        if close := lexicon.guess(f"{base}:", subtype, usual, cutoff=NEAR_MISS):
+            yield _slip("unknown-subtype", f"`{word.text}` is not a usual subtype", word, f"{base}:{close}")
+    elif attribute == "ent" and word.text not in schemes.ENTITIES:
+        if close := lexicon.guess("ent", word.text, schemes.ENTITIES, cutoff=NEAR_MISS):
+            yield _slip("unknown-entity", f"unknown entity type `{word.text}`", word, close)
+    elif (values := schemes.FEATURES.get(attribute.partition("[")[0])) and not values.issuperset(
+        word.text.split(",")
+    ):
+        # "Present" for `Pres`: the values are the first letters of their names.
+        short = [value for value in values if word.text.lower().startswith(value.lower())]
+        close = max(short, key=len) if short else lexicon.guess(attribute, word.text, values)
+        found = _slip("unknown-feature", f"unknown value `{word.text}` of `{attribute}`", word, close)
+        yield found if close else replace(found, hint=f"the usual ones are {', '.join(sorted(values))}")
+
+
+def _slip(code: str, message: str, word: ast.Word, fix: str | None) -> Diagnostic:
+    return Diagnostic(code, message, word.span, f"did you mean `{fix}`?", "warning", fix)

@@ -1,0 +1,74 @@
+"""`ruledsl check`."""
+
+from __future__ import annotations
+
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from ruledsl.api.checking import check_programs, load_programs
+from ruledsl.cli.output import FINDINGS, print_json
+from ruledsl.language.ast import Rule
+from ruledsl.language.program import locate
+from ruledsl.language.source import Diagnostic
+
+
+class CheckFormat(StrEnum):
+    text = "text"
+    json = "json"
+    github = "github"
+
+
+def command(
+    rules: Annotated[
+        list[str], typer.Argument(metavar="RULES...", help="Rule files, folders of them, or std:NAME.")
+    ],
+    output_format: Annotated[
+        CheckFormat,
+        typer.Option("--format", case_sensitive=False, help="github annotates the lines of a pull request."),
+    ] = CheckFormat.text,
+    strict: Annotated[bool, typer.Option("--strict", help="Exit with 1 on warnings too.")] = False,
+) -> None:
+    """Find mistakes in rule files.
+
+    The exit status is 1 if there are errors, and 0 if there are only warnings.
+
+    \b
+    Example:
+      ruledsl check my.rules
+    """
+    programs = load_programs(*rules)
+    diagnostics = check_programs(programs)
+    errors = sum(each.severity == "error" for each in diagnostics)
+    if output_format == CheckFormat.json:
+        print_json([each.to_json() for each in diagnostics])
+    else:
+        for each in diagnostics:
+            print(_annotation(each) if output_format == CheckFormat.github else f"{each}\n")
+        files = {locate(file.source.name).resolve(): file for each in programs for file in each.files}
+        count = sum(isinstance(statement, Rule) for file in files.values() for statement in file.statements)
+        found = [
+            _count(n, noun) for n, noun in ((errors, "error"), (len(diagnostics) - errors, "warning")) if n
+        ]
+        summary = f"{' and '.join(found)} in" if found else f"No problems: {_count(count, 'rule')} in"
+        print(f"{summary} {_count(len(files), 'file')}.")
+    if errors or (strict and diagnostics):
+        raise typer.Exit(FINDINGS)
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def _annotation(diagnostic: Diagnostic) -> str:
+    """A workflow command of GitHub Actions, escaped so that no text can start another."""
+    span = diagnostic.span
+    place = {"file": span.source.name, "line": span.line, "col": span.column, "title": diagnostic.code}
+    properties = ",".join(f"{key}={_escaped(str(value), ':,')}" for key, value in place.items())
+    text = f"{diagnostic.message}\nhint: {diagnostic.hint}" if diagnostic.hint else diagnostic.message
+    return f"::{diagnostic.severity} {properties}::{_escaped(text)}"
+
+
+def _escaped(text: str, signs: str = "") -> str:
+    return text.translate({ord(sign): f"%{ord(sign):02X}" for sign in "%\r\n" + signs})
