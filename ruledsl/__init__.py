@@ -19,6 +19,7 @@ _EXPORTS = {
     "loads": "api.rules",
     "read": "api.reading",
     "read_gold": "api.evaluation",
+    "search": "api.search",
     "significance": "api.significance",
     "significance_of_ratios": "api.significance",
     "significance_of_table": "api.significance",
@@ -33,8 +34,11 @@ if TYPE_CHECKING:
     from ruledsl.api.rules import Rules as Rules
     from ruledsl.api.rules import load as load
     from ruledsl.api.rules import loads as loads
+    from ruledsl.api.search import search as search
     from ruledsl.api.significance import significance as significance
+    from ruledsl.api.search import search as search
     from ruledsl.api.significance import significance_of_ratios as significance_of_ratios
+    from ruledsl.api.search import search as search
     from ruledsl.api.significance import significance_of_table as significance_of_table
     from ruledsl.corpus.corpus import Corpus as Corpus
     from ruledsl.errors import RuledslError as RuledslError

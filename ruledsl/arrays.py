@@ -69,7 +69,8 @@ def scramble(values: Ints | Bits) -> Bits:
     mixed = values.astype(np.uint64) + np.uint64(0x9E3779B97F4A7C15)
     mixed = (mixed ^ (mixed >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     mixed = (mixed ^ (mixed >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return mixed ^ (mixed >> np.uint64(31))
+    mixed ^= mixed >> np.uint64(31)
+    return mixed
 
 
 def set_hashes(groups: Ints, hashes: Bits, size: int) -> Bits:
@@ -77,3 +78,14 @@ def set_hashes(groups: Ints, hashes: Bits, size: int) -> Bits:
     sums = np.zeros(size, np.uint64)
     np.add.at(sums, groups, hashes)
     return sums
+
+
+def positions(codes: Ints, mask: Bools) -> Ints:
+    """Where `mask[codes]` holds. A few comparisons are many times quicker than the look-up."""
+    wanted = mask.nonzero()[0]
+    if len(codes) < 1000 or not 0 < len(wanted) <= 6:
+        return mask.take(codes).nonzero()[0]
+    found: Bools = codes == int(wanted[0])
+    for code in wanted[1:].tolist():
+        found |= codes == code
+    return found.nonzero()[0]

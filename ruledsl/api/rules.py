@@ -1,0 +1,112 @@
+"""A rule set that is ready to run."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+from ruledsl.api.reading import batches
+from ruledsl.api.tables import TripleTable
+from ruledsl.checking.checker import blocking
+from ruledsl.checking.fit import misfits
+from ruledsl.corpus.corpus import Corpus
+from ruledsl.corpus.options import ReadOptions
+from ruledsl.errors import RuledslError, RuledslWarning
+from ruledsl.extraction.ruleset import RuleSet
+from ruledsl.extraction.triples import Triples
+from ruledsl.files import StrPath
+from ruledsl.language import ast
+from ruledsl.language.program import Program, load_program, read_source
+from ruledsl.language.source import RuleError, Source
+from ruledsl.language.spelling import nearest
+
+Names = str | Iterable[str] | None
+
+
+class Rules:
+    """Checked and compiled rules. Get them from `load` or `loads`."""
+
+    def __init__(self, program: Program, chosen: Sequence[ast.Rule] | None = None) -> None:
+        if chosen is None and (errors := blocking(program)):
+            raise RuleError(errors)
+        self.program = program
+        self.ruleset = RuleSet(program.rules if chosen is None else chosen)
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def __repr__(self) -> str:
+        return f"<Rules from {self.program.files[-1].source.name}: {', '.join(self.names)}>"
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.ruleset.names
+
+    def find(self, names: Names) -> list[int]:
+        """The positions of rules named in one or more comma-separated lists."""
+        lists = [names] if isinstance(names, str) else names or ()
+        wanted = [name for each in lists for name in each.replace(",", " ").split()]
+        for name in wanted:
+            if name not in self.names:
+                close = nearest(name, self.names)
+                hint = f"did you mean `{close}`?" if close else f"the rules are {', '.join(self.names)}"
+                raise RuledslError(
+                    f"no rule is named `{name}`", self.program.files[-1].source.name, hint=hint
+                )
+        return [self.names.index(name) for name in dict.fromkeys(wanted)]
+
+    def choose(self, only: Names = None, without: Names = None) -> Rules:
+        """Some of these rules, as if the file had no others."""
+        kept = set(range(len(self)) if only is None else self.find(only)) - set(self.find(without))
+        if len(kept) == len(self):
+            return self
+        return Rules(self.program, [rule for i, rule in enumerate(self.ruleset.rules) if i in kept])
+
+    @cached_property
+    def _attributes(self) -> frozenset[str]:
+        rules = self.ruleset.rules
+        tested = {test.attribute.text for test in ast.find(rules, ast.Test)}
+        lemmas = {"lemma" for capture in ast.find(rules, ast.Capture) if capture.lemma}
+        return frozenset(tested | lemmas)
+
+    def reading(self, options: ReadOptions) -> ReadOptions:
+        """`options`, narrowed to the attributes that these rules read."""
+        return replace(options, attributes=self._attributes)
+
+    def vet(self, corpus: Corpus) -> None:
+        """Refuse labels that nothing knows, and warn of those that don't suit this corpus."""
+        found = misfits(self.program, self.ruleset.rules, corpus) if len(corpus) else []
+        if errors := [each for each in found if each.severity == "error"]:
+            raise RuleError(errors)
+        for each in found:
+            warnings.warn(str(each), RuledslWarning, stacklevel=2)
+
+    def corpora(self, corpus: Any, options: ReadOptions) -> Iterator[Corpus]:
+        """The batches of an input, the first of each source vetted."""
+        sources: set[str] = set()
+        for batch in batches(corpus, self.reading(options)):
+            if len(batch) and (source := batch.sentences["source"][0]) not in sources:
+                sources.add(source)
+                self.vet(batch)
+            yield batch
+
+    def stream(self, corpus: Any, options: ReadOptions) -> Iterator[Triples]:
+        """The triples of an input, a batch at a time."""
+        return map(self.ruleset.extract, self.corpora(corpus, options))
+
+    def extract(self, corpus: Any, **options: Any) -> TripleTable:
+        """The triples of a corpus, or of anything that `read` takes."""
+        return TripleTable(list(self.stream(corpus, ReadOptions(**options))))
+
+
+def load(rules: StrPath | Rules) -> Rules:
+    """Load a `.rules` file, or a bundled rule set such as `std:paper`."""
+    return rules if isinstance(rules, Rules) else Rules(load_program(read_source(rules)))
+
+
+def loads(text: str) -> Rules:
+    """Load rules from a string. A `use` in it is relative to the working directory."""
+    return Rules(load_program(Source("<rules>", text)))

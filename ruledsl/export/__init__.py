@@ -1,0 +1,1 @@
+"""Writing triples in the formats that other tools read."""

@@ -1,0 +1,38 @@
+"""Which matches an overriding rule suppresses."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ruledsl.arrays import Bools
+from ruledsl.matching.edges import Adjacency, unroll
+from ruledsl.matching.graph import Graph
+from ruledsl.matching.matcher import Matcher
+from ruledsl.matching.matches import Matches
+from ruledsl.matching.walks import TooManyMatches, View
+
+
+def covered(graph: Graph, matches: Matches, covers: Matches, overrider: Matcher) -> Bools:
+    """Which of `matches` have all their nodes in one of `covers`, the matches of `overrider`."""
+    result = np.zeros(len(matches), bool)
+    if not len(matches) or not len(covers):
+        return result
+    columns = covers.columns[: covers.required]
+    nodes = np.concatenate(columns)
+    used = (nodes >= 0).nonzero()[0]
+    index = Adjacency(nodes.take(used), used % len(covers), graph.size)
+    rows, first, count = index.find(matches.columns[0])
+    try:
+        View(graph, graph.parse).afford(matches.columns[0].take(rows), count)
+    except TooManyMatches as excess:
+        raise overrider.refusal(graph, excess) from None
+    rows, pairs = unroll(rows, first, count)
+    cover = index.target.take(pairs)
+    for column in matches.columns[1 : matches.required]:
+        node = column.take(rows)
+        inside = node < 0
+        for other in columns:
+            inside |= other.take(cover) == node
+        rows, cover = rows[inside], cover[inside]
+    result[rows] = True
+    return result

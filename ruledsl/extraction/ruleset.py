@@ -1,0 +1,106 @@
+"""Compiled rules, and the order in which they run."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+import numpy as np
+
+from ruledsl.arrays import NO_INTS, Bools
+from ruledsl.corpus.corpus import Corpus
+from ruledsl.extraction.cells import render
+from ruledsl.extraction.edits import apply_edits
+from ruledsl.extraction.overrides import covered
+from ruledsl.extraction.slots import fill_slots
+from ruledsl.extraction.triples import Triples, collect
+from ruledsl.language import ast
+from ruledsl.matching.graph import Graph
+from ruledsl.matching.matcher import Matcher
+from ruledsl.matching.matches import Matches
+
+
+class Outcome(NamedTuple):
+    """What one rule matched in the graph that it saw. `suppressed` has a mask for each overriding rule."""
+
+    rule: ast.Rule
+    graph: Graph
+    matches: Matches
+    suppressed: dict[int, Bools]
+
+    def survivors(self) -> Matches:
+        if not self.suppressed:
+            return self.matches
+        return self.matches.take((~np.logical_or.reduce(list(self.suppressed.values()))).nonzero()[0])
+
+
+class RuleSet:
+    """Rules that have no blocking error. A rule goes by its index in `rules`."""
+
+    def __init__(self, rules: Sequence[ast.Rule]) -> None:
+        self.rules = tuple(rules)
+        self.names = tuple(rule.name.text for rule in rules)
+        self.matchers = [
+            Matcher(
+                rule.premise,
+                rule.name.text,
+                parse_only=isinstance(rule.premise, ast.Path) and isinstance(rule.action, ast.Merge),
+            )
+            for rule in rules
+        ]
+        self.extracts = [isinstance(rule.action, ast.Extract) for rule in rules]
+        index = {name: i for i, name in enumerate(self.names)}
+        self.overriders: list[list[int]] = [[] for _ in rules]
+        for i, rule in enumerate(rules):
+            for name in {name.text for name in rule.overrides} & index.keys():
+                self.overriders[index[name]].append(i)
+        # Names break ties, so that the order of rules in a file shows nowhere in the output.
+        order = sorted(range(len(rules)), key=lambda i: (rules[i].stage, self.names[i]))
+        self.stages = [list(stage) for _, stage in groupby(order, lambda i: rules[i].stage)]
+
+    def first_graph(self, corpus: Corpus) -> Graph:
+        return Graph.of(corpus, any(matcher.word_order for matcher in self.matchers))
+
+    def outcome(self, index: int, graph: Graph, found: Mapping[int, Matches]) -> Outcome:
+        """A rule's matches among `found`, and what the other matches there suppress."""
+        matches = found[index]
+        suppressed = {
+            other: covered(graph, matches, found[other], self.matchers[other])
+            for other in self.overriders[index]
+            if len(matches) and len(found[other])
+        }
+        return Outcome(self.rules[index], graph, matches, suppressed)
+
+    def edit(self, stage: Sequence[int], graph: Graph, found: Mapping[int, Matches]) -> Graph:
+        """The graph after a stage of links, drops or merges."""
+        return apply_edits(
+            graph, [(self.rules[i].action, self.outcome(i, graph, found).survivors()) for i in stage]
+        )
+
+    def run(self, corpus: Corpus, edits: bool = True) -> Iterator[Outcome]:
+        """Every rule's outcome in running order, the `extract` rules last; without `edits`, only theirs."""
+        graph = self.first_graph(corpus)
+        found: dict[int, Matches] = {}
+        waiting: list[tuple[int, Graph]] = []
+        for stage in self.stages:
+            found.update((i, self.matchers[i](graph)) for i in stage)
+            if self.extracts[stage[0]]:
+                # A rule of lower priority may yet override these.
+                waiting += [(i, graph) for i in stage]
+            else:
+                if edits:
+                    yield from (self.outcome(i, graph, found) for i in stage)
+                graph = self.edit(stage, graph, found)
+        yield from (self.outcome(i, seen, found) for i, seen in waiting)
+
+    def extract(self, corpus: Corpus) -> Triples:
+        names, tables, sentences = [], [], [NO_INTS]
+        for outcome in self.run(corpus, edits=False):
+            matches, action = outcome.survivors(), outcome.rule.action
+            if len(matches) and isinstance(action, ast.Extract):
+                names.append(outcome.rule.name.text)
+                tables.append((len(matches), fill_slots(action, outcome.graph, matches)))
+                sentences.append(corpus.sentence.take(matches.columns[0]))
+        rule = np.arange(len(names)).repeat([size for size, _ in tables])
+        return collect(corpus, render(corpus, tables), np.concatenate(sentences), rule, names)

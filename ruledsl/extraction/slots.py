@@ -1,0 +1,118 @@
+"""The tokens that fill the slots of a rule's triples."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ruledsl.arrays import Bools, Ints, changes
+from ruledsl.extraction.punctuation import is_punctuation, partners
+from ruledsl.language import ast
+from ruledsl.matching.graph import Graph
+from ruledsl.matching.matches import Matches
+from ruledsl.matching.node_tests import labels_of
+
+
+class Words(NamedTuple):
+    """Corpus tokens for one item of a slot, in order, each with the row of its match."""
+
+    row: Ints
+    token: Ints
+    as_lemma: Bools | None = None
+
+
+class Literals(NamedTuple):
+    """Text that is not in the sentence: `strings[code]` for each of some rows."""
+
+    row: Ints
+    code: Ints
+    strings: list[str]
+
+
+Filling = list[Words | Literals]
+
+
+def fill_slots(action: ast.Extract, graph: Graph, matches: Matches) -> list[Filling]:
+    if action.slots:
+        return [[_fill(item, graph, matches) for item in slot] for slot in action.slots]
+    nodes, rows = np.array(matches.columns), np.arange(len(matches))
+    last = (nodes >= 0).sum(axis=0) - 1
+    subject, object_ = _words(graph, nodes[0]), _words(graph, nodes[last, rows])
+    nodes[last, rows] = -1
+    row, token = _members(graph, nodes[1:-1].T.ravel())
+    row, token = _sorted(row // max(len(nodes) - 2, 1), token)
+    relation: Filling = [Words(row, graph.in_corpus(token))]
+    if matches.label is not None and len(direct := (matches.label >= 0).nonzero()[0]):
+        relation.append(Literals(direct, matches.label.take(direct), graph.added.labels.strings))
+    return [[subject], relation, [object_]]
+
+
+def _fill(item: ast.Capture | ast.Text | ast.Phrase, graph: Graph, matches: Matches) -> Words | Literals:
+    if isinstance(item, ast.Text):
+        text = " ".join(item.text.split())
+        rows = np.arange(len(matches) if text else 0)
+        return Literals(rows, np.zeros_like(rows), [text])
+    if isinstance(item, ast.Capture):
+        return _words(graph, matches[item.name.text], item.lemma)
+    return _phrase(item, graph, matches)
+
+
+def _members(graph: Graph, nodes: Ints) -> tuple[Ints, Ints]:
+    present = (nodes >= 0).nonzero()[0]
+    if len(present) == len(nodes):
+        return graph.members(nodes)
+    row, token = graph.members(nodes.take(present))
+    return present.take(row), token
+
+
+def _sorted(row: Ints, token: Ints) -> tuple[Ints, Ints]:
+    keys = np.sort(row << 32 | token)
+    return keys >> 32, keys & 0xFFFFFFFF
+
+
+def _words(graph: Graph, nodes: Ints, lemma: bool = False) -> Words:
+    row, token = _members(graph, nodes)
+    return Words(row, graph.in_corpus(token), token == nodes.take(row) if lemma else None)
+
+
+def _phrase(phrase: ast.Phrase, graph: Graph, matches: Matches) -> Words:
+    """Descend the parse from all of a node's tokens, a level at a time."""
+    node = matches[phrase.name.text]
+    stops = [node, *(matches[name.text] for name in phrase.cut)]
+    children = graph.parse.adjacency(None, down=True)
+    row, token = _members(graph, node)
+    levels = [(row, token)]
+    while len(row):
+        found, pairs = children.follow(token)
+        row, token = row.take(found), children.target.take(pairs)
+        keep = np.ones(len(row), bool)
+        for stop in stops if graph.node is not None else stops[1:]:
+            keep &= graph.node_of(token) != stop.take(row)
+        if len(levels) == 1 and (phrase.keep is not None or phrase.omit):
+            labels = graph.parse.mask(None if phrase.keep is None else labels_of(phrase.keep))
+            labels = labels & ~graph.parse.mask(labels_of(phrase.omit))
+            keep &= labels.take(graph.parse.label.take(children.edge.take(pairs)))
+        row, token = row[keep], token[keep]
+        levels.append((row, token))
+    row, token = _sorted(*map(np.concatenate, zip(*levels, strict=True)))
+    words = Words(row, graph.in_corpus(token))
+    solid = ~is_punctuation(graph.corpus, words.token) | (token == node.take(row))
+    if solid.all():
+        return words
+    keep = _between(row, solid)
+    if not keep.all():
+        # A bracket stays with its partner: "factor (TNF)", not "factor (TNF".
+        partner = partners(graph.corpus, row, words.token)
+        keep = _between(row, keep | ((partner >= 0) & keep.take(partner)))
+    return Words(row[keep], words.token[keep])
+
+
+def _between(row: Ints, solid: Bools) -> Bools:
+    """Which entries lie between the first and the last solid entry of their row."""
+    places = solid.nonzero()[0]
+    first = changes(row.take(places))
+    marks = np.zeros(len(row) + 1, np.intp)
+    marks[places[first]] += 1
+    marks[places[np.append(first[1:], True)] + 1] -= 1
+    return marks.cumsum()[:-1] > 0

@@ -1,0 +1,127 @@
+"""The triples of one corpus: each once, in reading order, with the rules that gave it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from ruledsl.arrays import NO_INTS, Bools, Ints, changes, ranges, row_keys, scramble, set_hashes
+from ruledsl.corpus.columns import encode
+from ruledsl.corpus.corpus import Corpus
+from ruledsl.corpus.gold import SLOTS
+from ruledsl.extraction.cells import Cells
+
+
+@dataclass(frozen=True, eq=False)
+class Triples:
+    """Triple i lies in `sentence[i]`, is row `row[i]` of `cells`, and came from `rule_sets[rule_set[i]]`."""
+
+    corpus: Corpus
+    sentence: Ints
+    cells: Cells
+    row: Ints
+    rule_set: Ints
+    rule_sets: list[list[str]]
+
+    def __len__(self) -> int:
+        return len(self.row)
+
+    def texts(self) -> list[tuple[str, str, str]]:
+        """Each (subject, relation, object), with no table built."""
+        strings = self.cells.strings
+        return [
+            (strings[s], strings[r], strings[o])
+            for s, r, o in self.cells.text.reshape(-1, 3)[self.row].tolist()
+        ]
+
+    def tokens(self, triple: int, slot: int) -> list[int]:
+        """The corpus tokens in one slot of one triple."""
+        cell = 3 * self.row[triple] + slot
+        tokens: list[int] = self.cells.token[self.cells.starts[cell] : self.cells.starts[cell + 1]].tolist()
+        return [token for token in tokens if token >= 0]
+
+    def offsets(self) -> list[pl.Series]:
+        """Each slot's character offsets; null for a slot with no word of the sentence."""
+        columns = []
+        for slot, name in enumerate(SLOTS):
+            first, last = (bound.take(3 * self.row + slot) for bound in self.cells.bounds)
+            empty = (last < 0).nonzero()[0]
+            for suffix, values in (
+                ("start", self.corpus.begin.take(first)),
+                ("end", self.corpus.end.take(last)),
+            ):
+                column = pl.Series(f"{name}_{suffix}", values, pl.Int64)
+                columns.append(column.scatter(empty, None) if len(empty) else column)
+        return columns
+
+    def slots(self) -> list[pl.Series]:
+        return [self.cells.series(3 * self.row + slot).alias(name) for slot, name in enumerate(SLOTS)]
+
+    def rules(self) -> pl.Series:
+        return pl.Series("rules", self.rule_sets, pl.List(pl.String)).gather(self.rule_set)
+
+    @cached_property
+    def frame(self) -> pl.DataFrame:
+        """`sentence_index`, the slots and `rules`."""
+        return pl.DataFrame(
+            [pl.Series("sentence_index", self.sentence, pl.Int64), *self.slots(), self.rules()]
+        )
+
+
+def collect(corpus: Corpus, cells: Cells, sentence: Ints, rule: Ints, names: Sequence[str]) -> Triples:
+    """Sort rows of cells and unite those with the same text and tokens.
+
+    `rule` indexes `names`, which are in reporting order, and never falls from one row to the next.
+    """
+    rule_sets = [[name] for name in names]
+    start = corpus.starts.take(sentence)
+    places = np.maximum(cells.bounds[0].reshape(-1, 3) - start[:, None], -1)
+    place = row_keys([sentence, *places.T]) if len(sentence) else NO_INTS
+    order = place.argsort(kind="stable")
+    new = changes(place.take(order))
+    tied = (~new | np.append(~new[1:], False)[: len(new)]).nonzero()[0]
+    rule_set = rule.take(order)
+    if len(tied):
+        # Rows whose slots start at the same tokens are few, and only they can be repeats.
+        rows = order.take(tied)
+        identity = _identities(cells, rows, start.take(rows))
+        resorted = np.lexsort((identity, place.take(rows)))
+        order[tied] = rows = rows.take(resorted)
+        new[tied] |= changes(identity.take(resorted))
+        rule_set[tied[new[tied]]] = _unite(new.take(tied), rule.take(rows), names, rule_sets)
+    row = order[new]
+    return Triples(corpus, sentence.take(row), cells, row, rule_set[new], rule_sets)
+
+
+def _identities(cells: Cells, rows: Ints, start: Ints) -> Ints:
+    """Numbers that are equal for rows with the same tokens and text, and sort alike in any batch."""
+    cell = (3 * rows[:, None] + np.arange(3)).ravel()
+    owner, piece = ranges(cells.starts.take(cell), np.diff(cells.starts).take(cell))
+    token = cells.token.take(piece)
+    owner, token = owner[token >= 0], token[token >= 0]
+    tokens = set_hashes(owner // 3, scramble(3 * (token - start.take(owner // 3)) + owner % 3), len(rows))
+    token_rank = np.unique(tokens, return_inverse=True)[1]
+    texts = encode(map(cells.strings.__getitem__, cells.text.take(cell).tolist()))[0].reshape(-1, 3)
+    _, first, same = np.unique(
+        row_keys([start, token_rank, *texts.T]), return_index=True, return_inverse=True
+    )
+    # Rows that differ in text alone keep the order of their rules.
+    return row_keys([token_rank, first.take(same)])
+
+
+def _unite(new: Bools, rule: Ints, names: Sequence[str], rule_sets: list[list[str]]) -> Ints:
+    """For each run of rows, the index of its set of rules, which is added to `rule_sets`."""
+    again = ~new & ~changes(rule)
+    run, rule = (new.cumsum() - 1)[~again], rule[~again]
+    size = int(run[-1]) + 1
+    _, samples, index = np.unique(
+        set_hashes(run, scramble(rule), size), return_index=True, return_inverse=True
+    )
+    bounds = run.searchsorted(np.arange(size + 1))
+    index += len(rule_sets)
+    rule_sets += [[names[i] for i in rule[bounds[sample] : bounds[sample + 1]]] for sample in samples]
+    return index

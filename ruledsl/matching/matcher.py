@@ -1,0 +1,38 @@
+"""A rule's premise, compiled to a function from a graph to its matches."""
+
+from __future__ import annotations
+
+from ruledsl import limits
+from ruledsl.errors import LimitError
+from ruledsl.language import ast
+from ruledsl.matching.graph import Graph
+from ruledsl.matching.matches import Matches
+from ruledsl.matching.paths import PathMatcher
+from ruledsl.matching.patterns import PatternMatcher
+from ruledsl.matching.walks import TooManyMatches, View
+
+
+class Matcher:
+    """The premise must be free of blocking errors. `name` is the rule's, for messages."""
+
+    def __init__(self, premise: ast.Premise, name: str, parse_only: bool = False) -> None:
+        self.name = name
+        self.parse_only = parse_only
+        self.word_order = any(word.text == ast.NEXT for word in ast.find(premise, ast.Word))
+        self._matcher = PathMatcher(premise) if isinstance(premise, ast.Path) else PatternMatcher(premise)
+
+    def __call__(self, graph: Graph) -> Matches:
+        try:
+            return self._matcher.match(View(graph, graph.mergeable if self.parse_only else graph.visible))
+        except TooManyMatches as excess:
+            raise self.refusal(graph, excess) from None
+
+    def refusal(self, graph: Graph, excess: TooManyMatches) -> LimitError:
+        token = excess.token if graph.origin is None else graph.origin[excess.token]
+        sentence = graph.corpus.sentences.row(int(graph.corpus.sentence[token]), named=True)
+        return LimitError(
+            f"`{self.name}` passes the limit of {limits.MATCHES_PER_SENTENCE:,} partial matches "
+            f"in sentence {sentence['sentence_id']}",
+            sentence["source"],
+            hint="give its steps labels or bounds, as in `>conj{1,3}`",
+        )
