@@ -3,21 +3,21 @@
 from __future__ import annotations
 
 import csv
-import gzip
 import io
 import json
+import os
 import re
-import sys
 import warnings
+import zipfile
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import polars as pl
 
+from ruledsl.corpus.streams import check_expansion, read_bytes
 from ruledsl.errors import RuledslError, RuledslWarning
-from ruledsl.files import StrPath, decode, os_errors
+from ruledsl.files import StrPath, decode
 
 Row = tuple[int, list[str]]  # the line on which a row starts, and its cells
 
@@ -42,10 +42,7 @@ def read_table(
     Other columns and empty rows are left out. An empty cell is "", as is every cell of an `optional`
     column that the file lacks.
     """
-    with os_errors(path):
-        data = sys.stdin.buffer.read() if str(path) == "-" else Path(path).read_bytes()
-        data = gzip.decompress(data) if str(path).endswith(".gz") else data
-    return parse_table(data, path, columns, encoding, optional)
+    return parse_table(b"".join(read_bytes(os.fspath(path))), path, columns, encoding, optional)
 
 
 def parse_table(
@@ -169,12 +166,15 @@ def _workbook(data: bytes, file: object, columns: Sequence[str]) -> tuple[_Heade
     import fastexcel
 
     try:
+        if data.startswith(b"PK"):
+            with zipfile.ZipFile(io.BytesIO(data)) as archive:
+                check_expansion(len(data), sum(part.file_size for part in archive.infolist()), str(file))
         book = fastexcel.read_excel(data)
         sheets = {
             name: book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string").to_polars()
             for name in book.sheet_names
         }
-    except fastexcel.FastExcelError:
+    except (fastexcel.FastExcelError, zipfile.BadZipFile, NotImplementedError, ValueError):
         raise RuledslError("this is not a readable workbook", file, hint="save it as .xlsx or CSV") from None
     rows = {
         name: [(line, [cell or "" for cell in cells]) for line, cells in enumerate(sheet.iter_rows(), 1)]

@@ -24,12 +24,16 @@ class Judgement(NamedTuple):
     hit: Ints  # the row of `gold.triples` that the key is paired with, or -1
 
 
+def checked_mode(mode: str) -> str:
+    """One of MODES, from its name in any letter case."""
+    if mode.lower() not in MODES:
+        raise RuledslError(f"unknown match mode `{mode}`", hint=f"the modes are {', '.join(MODES)}")
+    return mode.lower()
+
+
 def mode_for(gold: Gold, mode: str | None) -> str:
     """The mode asked for, or else the gold's own."""
-    chosen = gold.mode if mode is None else str(mode).lower()
-    if chosen not in MODES:
-        raise RuledslError(f"unknown match mode `{mode}`", hint=f"the modes are {', '.join(MODES)}")
-    return chosen
+    return checked_mode(gold.mode if mode is None else mode)
 
 
 def judge(triples: pl.DataFrame, gold: Gold, mode: str | None = None) -> Judgement:

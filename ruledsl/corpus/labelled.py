@@ -1,0 +1,146 @@
+"""Reading labelled triples: CoNLL-U with `# triple =` comments, tables and JSON Lines."""
+
+from __future__ import annotations
+
+import os
+import re
+import tempfile
+import warnings
+from pathlib import Path
+
+import polars as pl
+from polars import col
+
+from ruledsl.corpus.conllu import read_commented
+from ruledsl.corpus.corpus import Corpus
+from ruledsl.corpus.gold import LABELLED_SCHEMA, SLOTS, Gold
+from ruledsl.corpus.inputs import SUFFIXES, Format, find_files, printable
+from ruledsl.corpus.options import ReadOptions
+from ruledsl.corpus.parsing import parse_sentences
+from ruledsl.corpus.skipping import Invalid
+from ruledsl.corpus.streams import STDIN, read_bytes
+from ruledsl.corpus.tables import parse_table
+from ruledsl.corpus.wording import folded, pieces, places, trimmed
+from ruledsl.errors import RuledslError, RuledslWarning
+from ruledsl.files import StrPath, os_errors
+
+_CONLLU_SUFFIXES = tuple(suffix for suffix, kind in SUFFIXES.items() if kind is Format.CONLLU)
+_GOLD_SUFFIXES = (*_CONLLU_SUFFIXES, ".tsv", ".csv", ".xlsx", ".jsonl", ".ndjson")
+# Comments and then a word's number, where a table would have its header.
+_CONLLU_START = re.compile(rb"(?:\xef\xbb\xbf|\xff\xfe|\xfe\xff)?(?:\s*+#[^\r\n]*+)*+\s*+[01][-.\d]*\t")
+_REPORTED = 10
+
+
+def gold_files(path: StrPath) -> list[str]:
+    """The file itself, or the files of a folder that can hold labelled triples."""
+    if os.fspath(path) in ("", STDIN) or not os.path.isdir(path):  # noqa: PTH112 (it never raises)
+        return find_files([path])
+    files = [
+        str(file)
+        for file in sorted(Path(path).rglob("*"))
+        # A spreadsheet that is open leaves a lock file named ~$NAME.
+        if not any(part.startswith((".", "~$")) for part in file.relative_to(path).parts)
+        and _has_suffix(file.name, _GOLD_SUFFIXES)
+    ]
+    if not files:
+        hint = f"a folder's files are read if they end in {', '.join(_GOLD_SUFFIXES)}"
+        raise RuledslError("this folder holds no files of labelled triples", path, hint=hint)
+    return files
+
+
+def read_gold(path: StrPath, options: ReadOptions) -> Gold:
+    """One file's sentences and labelled triples. The sentences of a table are parsed by spaCy."""
+    source = os.fspath(path)
+    if _has_suffix(source, _CONLLU_SUFFIXES):
+        corpus, triples = _commented(source, options)
+    else:
+        data = b"".join(read_bytes(source))
+        # Without its zero bytes, the start of UTF-16 text reads as ASCII.
+        if _CONLLU_START.match(data[:100_000].replace(b"\0", b"")):
+            corpus, triples = _commented_bytes(data, source, options)
+        else:
+            corpus, triples = _tabled(data, source, options)
+    _report_doubtful(corpus, triples, source)
+    return Gold(
+        printable(Path(source).name), corpus, triples.select(LABELLED_SCHEMA.names()).cast(LABELLED_SCHEMA)
+    )
+
+
+def _has_suffix(name: str, suffixes: tuple[str, ...]) -> bool:
+    return name.lower().removesuffix(".gz").endswith(suffixes)
+
+
+def _commented(source: str, options: ReadOptions) -> tuple[Corpus, pl.DataFrame]:
+    corpus, comments = read_commented(source, options, "triple")
+    form = "write `# triple = subject | relation | object` above the sentence's first word"
+    if comments.is_empty():
+        raise RuledslError("this file has no labelled triples", source, hint=form)
+    # A slot may hold a bar, as in "P(a|b)", if the bars between the slots have spaces round them.
+    spaced = (" " + col("value") + " ").str.replace_all(r"\s+", "  ").str.split(" | ")
+    triples = comments.with_columns(
+        slots=pl.when(spaced.list.len() == 3).then(spaced).otherwise(col("value").str.split("|"))
+    )
+    for line, slots in triples.filter(col("slots").list.len() != 3).select("line", "slots").head(1).rows():
+        raise RuledslError(f"a triple has 3 slots, but this one has {len(slots)}", source, line, form)
+    return corpus, triples.with_columns(
+        col("slots").list.get(i).str.replace_all(r"\s+", " ").str.strip_chars().alias(slot)
+        for i, slot in enumerate(SLOTS)
+    )
+
+
+def _commented_bytes(data: bytes, source: str, options: ReadOptions) -> tuple[Corpus, pl.DataFrame]:
+    """CoNLL-U that had to be read to be recognised. A pipe can't be opened again, so a copy is."""
+    with os_errors(source), tempfile.TemporaryDirectory() as folder:
+        copy = Path(folder, "copy.conllu")
+        copy.write_bytes(data)
+        try:
+            corpus, triples = _commented(str(copy), options)
+        except RuledslError as error:
+            raise type(error)(error.message, source, error.line, error.hint) from None
+    corpus.sentences = corpus.sentences.with_columns(source=pl.lit(printable(source)))
+    return corpus, triples
+
+
+def _tabled(data: bytes, source: str, options: ReadOptions) -> tuple[Corpus, pl.DataFrame]:
+    table = parse_table(data, source, ["sentence", *SLOTS], options.encoding)
+    invalid, blank = Invalid(options.skip_invalid), col("sentence").str.contains(r"^[\s\x1c-\x1f]*$")
+    for line in table.filter(blank)["line"]:
+        hint = "repeat the sentence in the row of each of its triples"
+        invalid.add(RuledslError("this row has no sentence", source, line, hint))
+    invalid.warn()
+    table = table.filter(~blank).with_columns(key=folded(col("sentence")))
+    sentences = table.unique("key", keep="first", maintain_order=True).with_row_index("sentence_index")
+    triples = table.filter(pl.any_horizontal(col(SLOTS) != "")).join(
+        sentences.select("key", "sentence_index"), on="key", maintain_order="left"
+    )
+    if triples.is_empty():
+        hint = "fill in a row's subject, relation and object"
+        raise RuledslError("this file has no labelled triples", source, hint=hint)
+    return parse_sentences(sentences["sentence"].to_list(), options, source), triples
+
+
+def _report_doubtful(corpus: Corpus, triples: pl.DataFrame, source: str) -> None:
+    """Warn of each subject or object that is empty or has a word that its sentence lacks."""
+    cells = triples.select(
+        "line", "subject", "object", sentence=col("sentence_index").cast(pl.Int64)
+    ).unpivot(["subject", "object"], index=["line", "sentence"], variable_name="slot", value_name="text")
+    doubtful = (
+        cells.with_columns(piece=trimmed(cells["text"]))
+        .with_columns(pieces(col("piece")))
+        .explode("piece", empty_as_null=True)
+        .filter(col("piece").is_null() | col("piece").str.contains(r"[\p{L}\p{N}]"))
+        .join(places(corpus).filter("written"), on=["sentence", "piece"], how="anti", maintain_order="left")
+        .unique(["line", "slot"], keep="first", maintain_order=True)
+        .sort("line", maintain_order=True)
+    )
+    messages = [
+        f"{source}:{line}: the {slot} "
+        + (f"`{text}` has `{piece}`, which is not in its sentence" if piece else "is empty")
+        for line, slot, text, piece in doubtful.select("line", "slot", "text", "piece").head(_REPORTED).rows()
+    ]
+    if len(doubtful) > _REPORTED:
+        messages.append(
+            f"{source}: {len(doubtful) - _REPORTED:,} more subjects or objects are not in their sentences"
+        )
+    for message in messages:
+        warnings.warn(message, RuledslWarning, stacklevel=2)
