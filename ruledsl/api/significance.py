@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from numbers import Integral
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ruledsl.corpus.options import ReadOptions
 from ruledsl.errors import RuledslError
@@ -21,6 +21,7 @@ from ruledsl.statistics.results import CorpusResult, RuleTest, Significance, col
 from ruledsl.statistics.shift import Scorer, Settings, Shift, shifts
 
 if TYPE_CHECKING:
+    from ruledsl.api.evaluation import Golds
     from ruledsl.api.rules import Rules
     from ruledsl.corpus.gold import Gold
 
@@ -30,7 +31,7 @@ Table = str | Sequence[Sequence[int]]
 
 def significance(
     rules: Rules | StrPath,
-    golds: Gold | StrPath | Iterable[Gold | StrPath],
+    golds: Golds,
     test: str | Iterable[Names] | None = None,
     *,
     subsets: int | StrPath | Iterable[Names] | None = None,
@@ -39,26 +40,28 @@ def significance(
     metric: str | None = None,
     classes: str | Sequence[float] | None = None,
     match: str | None = None,
-    only: Sequence[str] | None = None,
-    without: Sequence[str] | None = None,
-    options: ReadOptions | None = None,
+    only: Names | None = None,
+    without: Names | None = None,
     progress: Progress | None = None,
+    **reading: Any,
 ) -> Significance:
     """Test sets of rules on labelled corpora; each rule by itself unless `test` is given.
 
     Each item of `test` is one set, so `["r2", "r3,r5"]` is two tests. `subsets` is a number, "all", a file
-    or a list of sets. `classes` is "quartiles" or the bounds between classes.
+    or a list of sets. `classes` is "quartiles" or the bounds between classes. `reading` takes the
+    options of `read`.
     """
     # Given tables and ratios need no matching engine.
     from ruledsl.api.evaluation import golds_for
     from ruledsl.api.rules import load
-    from ruledsl.scoring.modes import mode_for
+    from ruledsl.scoring.modes import checked_mode, mode_for
     from ruledsl.scoring.subsets import SubsetScorer
     from ruledsl.scoring.tally import Tally
 
-    options = options or ReadOptions()
+    options = ReadOptions(**reading)
     settings = Settings(alpha, seed, choose_classes(classes), (metric or "ratio").lower())
-    # An unknown metric is refused now and not after the corpora are parsed.
+    # An unknown metric or mode is refused now and not after the corpora are parsed.
+    match = None if match is None else checked_mode(match)
     Tally.of(0, 0, 0).metric(settings.metric)
     chosen = load(rules).choose(only, without)
     names = tuple(chosen.ruleset.names)
@@ -68,8 +71,6 @@ def significance(
     tests = with_members(asked)
     design = _design(subsets, names, tests, seed, options.encoding)
     labelled = golds_for(chosen, golds, options)
-    if not labelled:
-        raise RuledslError("no labelled corpus is given")
 
     def run(number: int, gold: Gold) -> dict[Tested, CorpusResult]:
         def report(done: float, total: float | None) -> None:

@@ -22,7 +22,10 @@ def render(result: Significance, detailed: bool) -> str:
     blocks += _details(result, metric) if detailed else _overview(result, metric)
     if result.kind:
         blocks += map(_wrap, result.remarks)
-        blocks.append("Each p describes these rule sets on this corpus. It says nothing about new text.")
+        limits = "Each p describes these rule sets on this corpus, and says nothing about new text."
+        if result.settings.metric == "ratio" and result.tests[0].corpora[0].match:
+            limits += " Wrong triples don't lower the ratio; --metric f1 counts them."
+        blocks.append(_wrap(limits))
     return "\n\n".join(blocks)
 
 

@@ -107,12 +107,12 @@ def list_subsets(given: StrPath | Iterable[Names], names: Sequence[str], encodin
     if not isinstance(given, str | PathLike):
         return Listing(_rows(given), "subsets").design(names)
     if Path(given).suffix.lower() in (".xlsx", ".jsonl"):
-        return Listing(read_table(given, ["rules"], encoding), given).design(names)
+        return Listing(_table(given, encoding), given).design(names)
     rows = _rows(line.partition("#")[0] for line in read_text(given, encoding).splitlines())
     rows = rows.filter(pl.col("rules").str.strip_chars() != "")
     if len(rows) and "rules" not in names and _TABLE_HEADER.match(header := rows["rules"][0]):
         # Under a lone heading, commas part rules and not columns.
-        rows = rows[1:] if len(re.findall(WORD, header)) == 1 else read_table(given, ["rules"], encoding)
+        rows = rows[1:] if len(re.findall(WORD, header)) == 1 else _table(given, encoding)
     return Listing(rows, given).design(names)
 
 
@@ -139,6 +139,11 @@ def list_ratios(given: StrPath | Iterable[tuple[Names, float]], encoding: str | 
         cause = f"`{texts[row]}` is not a ratio from 0 to 1" if texts[row].strip() else "the ratio is missing"
         listing.refuse(row, cause, "write it as 0.17, 17% or 17/100")
     return Ratios(str(listing.source), listing, scores.to_numpy())
+
+
+def _table(path: StrPath, encoding: str | None) -> pl.DataFrame:
+    # A ratio tells the empty subset from an empty row, so that one file serves `--ratios` too.
+    return read_table(path, ["rules"], encoding, optional=["ratio"])
 
 
 def _rows(subsets: Iterable[Names]) -> pl.DataFrame:

@@ -110,8 +110,8 @@ def command(
                 match=match,
                 only=only,
                 without=without,
-                options=ReadOptions(model, lines, pretokenized, enhanced, encoding, skip_invalid),
                 progress=report,
+                **vars(ReadOptions(model, lines, pretokenized, enhanced, encoding, skip_invalid)),
             )
     else:
         raise RuledslError(
