@@ -33,7 +33,8 @@ def check_regexes(program: Program) -> Iterator[Diagnostic]:
                 yield Diagnostic("too-complex", message, regex.span, "list plain words in a `let`")
                 return
             # Alone as well, or `a)(b` would close the engine's brackets and open its own.
-            verdicts[regex.pattern] = _fault(regex.pattern) or _fault(f"^(?:{regex.pattern})$")
+            alone = _fault(regex.pattern) if ")" in regex.pattern else None
+            verdicts[regex.pattern] = alone or _fault(f"^(?:{regex.pattern})$")
         if fault := verdicts[regex.pattern]:
             yield Diagnostic("bad-regex", f"invalid regex: {fault[0]}", regex.span, fault[1])
 

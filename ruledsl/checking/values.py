@@ -61,14 +61,13 @@ class Lexicon:
         return value in self.declared or value in CLOSED[attribute][2]
 
     def guess(self, attribute: str, value: str, *known: Iterable[str], cutoff: float = 0.6) -> str | None:
-        """The nearest value in the first list that has a near one. Only the first typos get a guess."""
+        """The nearest known value. Only the first typos get a guess, since guessing is slow."""
         if (attribute, value) not in self._guesses and len(self._guesses) < limits.DIAGNOSTICS:
-            found = (nearest(value, words, cutoff) for words in known)
-            self._guesses[attribute, value] = next(filter(None, found), None)
+            self._guesses[attribute, value] = nearest(value, chain(*known), cutoff)
         return self._guesses.get((attribute, value))
 
-    def unknown(self, attribute: str, word: ast.Word, likely: Iterable[str] = ()) -> Diagnostic:
-        """The error for a value that `knows` refuses. A fix is sought in `likely` first."""
+    def unknown(self, attribute: str, word: ast.Word, present: Iterable[str] = ()) -> Diagnostic:
+        """The error for a value that `knows` refuses. `present` has a corpus's values."""
         code, what, known = CLOSED[attribute]
         message = f"unknown {what} `{word.text}`"
         for other in CLOSED:
@@ -82,7 +81,7 @@ class Lexicon:
         elif colon and (close := self.guess(attribute, base, schemes.SCHEMES[schemes.UD].keys() | {"obj"})):
             fix = f"{close}:{subtype}"
         else:
-            fix = self.guess(attribute, word.text, likely, chain(known, own))
+            fix = self.guess(attribute, word.text, present, known, own)
         if fix is None or fix == word.text:
             hint = f"if your corpus has it, declare it: `labels {{{word.span.text}}}`"
             return Diagnostic(code, message, word.span, hint)

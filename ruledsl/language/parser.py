@@ -34,7 +34,7 @@ def _lark() -> Lark:
 
 def _parse(builder: Builder, span: Span, start: str, tokens: list[Token]) -> Any:
     """Parse part of a source, adding its tokens to `tokens`. Raises RuleError at the first mistake."""
-    parser = _lark().parse_interactive(span.text, start)
+    parser: Any = _lark().parse_interactive(span.text, start)
     first, depth = len(tokens), 0
     with suppress(UnexpectedInput):
         for token in parser.lexer_thread.lex(parser.parser_state):

@@ -135,7 +135,7 @@ def _swallowed(stop: Stop) -> Diagnostic | None:
     """A keyword that was read as a name or a label, so that the parser stopped only later."""
     if stop.section not in ("path", "chain"):
         return None
-    words = stop.tokens[stop.tokens.index(":") + 1 :] if ":" in stop.tokens else stop.tokens
+    words = stop.tokens[next((at + 1 for at, token in enumerate(stop.tokens) if token == ":"), 0) :]
     if len(words) == 1 and words[0].type == "WORD" and len(words[0]) > 2 and _meant(words[0], ["path"]):
         return _misspelled(stop.span(words[0]), "path")
     if len(words) == 3 and words[0] == "path" and words[2] == "{" and _meant(words[1], ["only"]):

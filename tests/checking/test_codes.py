@@ -1,0 +1,37 @@
+"""Each code has an entry in the manual, whose example gives that code and no other."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+import ruledsl
+from ruledsl.checking.codes import FATAL, SILENCEABLE
+from ruledsl.checking.fit import misfits
+from tests.checking.helpers import program
+from tests.parses import conllu
+
+ROOT = Path(__file__).parents[2]
+PAGE = (ROOT / "docs" / "diagnostics.md").read_text("utf-8")
+ENTRIES = re.findall(r"^### `([\w-]+)`\n.*?^```(.*?)\n(.*?)^```", PAGE, re.M | re.S)
+
+
+def test_every_code_has_an_entry():
+    assert sorted(code for code, _, _ in ENTRIES) == sorted(FATAL + SILENCEABLE)
+
+
+def test_every_code_in_the_source_is_listed():
+    source = "".join(path.read_text("utf-8") for path in (ROOT / "ruledsl").rglob("*.py"))
+    assert set(re.findall(r'\b(?:Diagnostic|unknown|_slip)\(\s*"([\w-]+)"', source)) <= {*FATAL, *SILENCEABLE}
+
+
+@pytest.mark.parametrize(
+    ("code", "text"), [pytest.param(code, text, id=code) for code, tag, text in ENTRIES if tag != "console"]
+)
+def test_the_example_gives_its_code(write, code, text):
+    diagnostics = ruledsl.check(write("loop.rules", text))
+    if code in ("wrong-scheme", "missing-column"):
+        assert not diagnostics
+        corpus = ruledsl.read(write("ud.conllu", conllu("Works/0/root/X/_ in/3/case/X/_ mice/1/obl/X/_")))
+        diagnostics = misfits(loaded := program(text), loaded.rules, corpus)
+    assert [each.code for each in diagnostics] == [code]
