@@ -72,7 +72,7 @@ def _folder(folder: str) -> list[str]:
         raise RuledslError(
             "this folder holds no corpus files",
             folder,
-            hint=f"a folder's files are read if they end in {', '.join(SUFFIXES)}; name any others one by one",
+            hint=f"a folder's files are read if they end in {', '.join(SUFFIXES)}; name others one by one",
         )
     if others:
         warnings.warn(
@@ -86,7 +86,7 @@ def _folder(folder: str) -> list[str]:
 def find_files(inputs: Sequence[StrPath]) -> list[str]:
     """The files that the inputs name or hold, all of which exist."""
     files: list[str] = []
-    for name in map(os.fspath, inputs):
+    for name in (os.fspath(path) for path in inputs):
         if not name or "\0" in name:
             raise RuledslError(f"{name!r} is not a file name")
         with os_errors(name):

@@ -80,7 +80,7 @@ def _tokenized(nlp: Language, passage: Passage, pretokenized: bool) -> Doc:
             if passage.whole:
                 sentence_starts = np.full(len(doc), -1)
                 sentence_starts[0] = 1
-                doc.from_array(["SENT_START"], sentence_starts.astype(np.uint64))
+                doc.from_array(["SENT_START"], sentence_starts.astype(np.uint64))  # type: ignore[arg-type]
             return doc
     raise refuse(f"this sentence has more than {limits.SENTENCE_WORDS:,} words")
 

@@ -19,7 +19,7 @@ from ruledsl.errors import LimitError, RuledslError
 from ruledsl.files import decode, os_errors
 
 STDIN = "-"
-BLOCK_BYTES = 18_000_000  # 250,000 to 500,000 words of CoNLL-U
+BLOCK_BYTES = 500_000  # Small enough to be copied and scanned within the processor's cache.
 
 
 class Block(NamedTuple):
@@ -65,10 +65,11 @@ def read_bytes(source: str) -> Iterator[bytes]:
         counted, total = _Counted(stream), 0
         try:
             with gzip.open(counted) as unpacked:  # type: ignore[call-overload]
-                while data := unpacked.read(BLOCK_BYTES):
+                # Reading this far ahead refuses a bomb before any of it is parsed.
+                while data := unpacked.read(limits.UNPACKED_BYTES + 1):
                     total += len(data)
                     check_expansion(counted.count, total, source, "if it is sound, unpack it first")
-                    yield data
+                    yield from (data[at : at + BLOCK_BYTES] for at in range(0, len(data), BLOCK_BYTES))
         except (EOFError, zlib.error, gzip.BadGzipFile):
             raise RuledslError("this gzip file is damaged or cut short", source) from None
 
@@ -94,7 +95,8 @@ def _as_utf8(chunks: Iterable[bytes], source: str, encoding: str) -> Iterator[by
 
 def _block(source: str, line: int, data: bytes) -> Block:
     try:
-        pl.Series([data]).cast(pl.String)  # Several times faster than decoding.
+        if not data.isascii():
+            pl.Series([data]).cast(pl.String)  # Several times faster than decoding.
     except pl.exceptions.PolarsError:
         decode(data, source, first_line=line)
     return Block(source, line, data.removeprefix(codecs.BOM_UTF8) if line == 1 else data)
@@ -102,7 +104,7 @@ def _block(source: str, line: int, data: bytes) -> Block:
 
 def text_blocks(chunks: Iterable[bytes], source: str, encoding: str | None) -> Iterator[Block]:
     """Cut an input's bytes at line ends, and check that they are text."""
-    line, rest = 1, b""
+    line, rest = 1, bytearray()
     for chunk in _as_utf8(chunks, source, encoding) if encoding else chunks:
         # A final CR may be half of a CRLF.
         cut = chunk.rfind(b"\n") + 1 or chunk.rfind(b"\r", 0, -1) + 1
@@ -111,7 +113,7 @@ def text_blocks(chunks: Iterable[bytes], source: str, encoding: str | None) -> I
         if cut:
             data = b"".join([rest, memoryview(chunk)[:cut]])
             yield _block(source, line, data)
-            line, rest = line + count_lines(data), b""
+            line, rest = line + count_lines(data), bytearray()
         rest += chunk[cut:]
     if rest:
-        yield _block(source, line, rest)
+        yield _block(source, line, bytes(rest))

@@ -38,7 +38,7 @@ class Tokens(NamedTuple):
     def of(cls, docs: Sequence[Doc]) -> Tokens:
         """The docs must share a vocabulary, and there must be one at least."""
         values = np.concatenate([doc.to_array(list(ATTRIBUTES)) for doc in docs])
-        return cls(values, np.array([len(doc) for doc in docs]), docs[0].vocab.strings)
+        return cls(values.view(np.uint64), np.array([len(doc) for doc in docs]), docs[0].vocab.strings)
 
 
 def _column(keys: Bits, strings: StringStore, name: str) -> Column:

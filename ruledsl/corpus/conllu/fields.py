@@ -50,14 +50,14 @@ def _group(keys: Bits) -> tuple[Ints, Ints]:
     return codes, np.concatenate([rows, clashes.take(more)])
 
 
-def joined(data: bytes, start: Ints, end: Ints) -> str:
-    """The spans as text, with a line end between them."""
-    return b"\n".join(map(data.__getitem__, map(slice, start.tolist(), end.tolist()))).decode()
+def joined(data: bytes, start: Ints, end: Ints) -> bytes:
+    """The spans, with a line end between them."""
+    return b"\n".join(map(data.__getitem__, map(slice, start.tolist(), end.tolist())))
 
 
 def strings(data: bytes, start: Ints, end: Ints) -> Encoded:
     codes, rows = _group(_keys(data, start, end - start))
-    return codes, Vocabulary(joined(data, start[rows], end[rows]).split("\n") if len(rows) else [])
+    return codes, Vocabulary(joined(data, start[rows], end[rows]).decode().split("\n") if len(rows) else [])
 
 
 def _short_numbers() -> Ints:

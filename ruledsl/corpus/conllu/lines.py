@@ -2,18 +2,35 @@
 
 from __future__ import annotations
 
+import codecs
 from collections.abc import Sequence
-from functools import cached_property
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from ruledsl.arrays import Ints, offsets
 from ruledsl.corpus.columns import Column
 from ruledsl.corpus.conllu import fields
 from ruledsl.corpus.streams import Block
 
-STANDARD = ("ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC")
+STANDARD: tuple[str, ...] = ("ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC")
+
+
+_SCAN_BYTES = 2**18  # The scan's temporary arrays then stay in the processor's cache.
+_INDENT = 64
+
+
+def _delimiters(buffer: NDArray[np.uint8]) -> tuple[Ints, Ints]:
+    """Where the tabs and line ends are, and which of those are the line ends."""
+    cuts, ends, done = [], [], 0
+    for start in range(0, len(buffer), _SCAN_BYTES):
+        part = buffer[start : start + _SCAN_BYTES]
+        found = np.flatnonzero(part - np.uint8(9) < 2)
+        ends.append(np.flatnonzero(part.take(found) == 10) + done)
+        cuts.append(np.add(found, start, dtype=np.int32, casting="unsafe"))
+        done += len(found)
+    return np.concatenate(cuts), np.concatenate(ends)
 
 
 class Lines:
@@ -28,13 +45,9 @@ class Lines:
         # A blank line follows each block, and the first line end gives the first line a cut before it.
         self.data = b"\n\n".join([b"", *(block.data for block in blocks), fields.PADDING])
         buffer = np.frombuffer(self.data, np.uint8)[: -len(fields.PADDING)]
-        self.cuts = np.flatnonzero(buffer <= 10)  # every tab and line end
-        kinds = buffer.take(self.cuts)
-        if kinds.min() < 9:
-            self.cuts, kinds = self.cuts[kinds >= 9], kinds[kinds >= 9]
-        ends = np.flatnonzero(kinds == 10)
+        self.cuts, ends = _delimiters(buffer)
         self.cut, self.width = ends[:-1], np.diff(ends)  # each line's cut before it, and number of fields
-        edges = self.cuts.take(ends)
+        edges = self.cuts.take(ends).astype(np.intp)
         self.start, self.end = edges[:-1] + 1, edges[1:]
         first = buffer.take(self.start)
         blank, self.is_comment = first == 10, first == ord("#")
@@ -61,24 +74,31 @@ class Lines:
     def fields(self, lines: Ints) -> Fields:
         return Fields(self.data, self.cuts, self.cut.take(lines), self.layout)
 
-    @cached_property
-    def _comments(self) -> pl.DataFrame:
-        edges = np.flatnonzero(np.diff(self.is_comment, prepend=False, append=False))
-        text = fields.joined(self.data, self.start[edges[::2]], self.end[edges[1::2] - 1])
-        lines = np.flatnonzero(self.is_comment)
-        values = pl.Series([text]).str.split("\n")[0].head(len(lines))
-        return pl.DataFrame({"line": lines, "value": values.str.strip_chars_start("# \t\ufeff")})
-
     def comments(self, key: str) -> tuple[Ints, pl.Series]:
         """The lines that say `# key = value`, and their values."""
-        value = pl.col("value")
-        found = (
-            self._comments.filter(value.str.starts_with(key))
-            .with_columns(value.str.strip_prefix(key).str.strip_chars_start())
-            .filter(value.str.starts_with("="))
-            .with_columns(value.str.strip_prefix("=").str.strip_chars())
-        )
-        return found["line"].to_numpy(), found["value"]
+        buffer = np.frombuffer(self.data, np.uint8)
+        lines = np.flatnonzero(self.is_comment)
+        at = _skip(buffer, self.start.take(lines), b"# \t" + codecs.BOM_UTF8)
+        for byte in key.lower().encode():
+            same = buffer.take(at) | 32 == byte | 32  # in either letter case
+            lines, at = lines[same], at[same] + 1
+        at = _skip(buffer, at, b" \t")
+        same = buffer.take(at) == ord("=")
+        lines = lines[same]
+        values = pl.Series([fields.joined(self.data, at[same] + 1, self.end.take(lines))]).cast(pl.String)
+        return lines, values.str.split("\n").explode().head(len(lines)).str.strip_chars()
+
+
+def _skip(buffer: NDArray[np.uint8], at: Ints, skipped: bytes) -> Ints:
+    """Move each position past these bytes."""
+    table = np.zeros(256, bool)
+    table[list(skipped)] = True
+    for _ in range(_INDENT):
+        more = table.take(buffer.take(at))
+        if not more.any():
+            break
+        at = at + more
+    return at
 
 
 class Fields:
@@ -95,7 +115,8 @@ class Fields:
 
     def span(self, name: str) -> tuple[Ints, Ints]:
         index = self._layout.index(name)
-        return self._cuts[index:].take(self._first) + 1, self._cuts[index + 1 :].take(self._first)
+        before, after = (self._cuts[cut:].take(self._first).astype(np.intp) for cut in (index, index + 1))
+        return before + 1, after
 
     def numbers(self, name: str) -> Ints:
         return fields.numbers(self._data, *self.span(name))

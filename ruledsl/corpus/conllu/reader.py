@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 
 from ruledsl.arrays import Ints, changes
+from ruledsl.corpus.ahead import map_ahead
 from ruledsl.corpus.conllu.annotation import beyond_the_tree, read_columns, read_deps
 from ruledsl.corpus.conllu.batches import Part, pooled_parts
 from ruledsl.corpus.conllu.lines import Lines
@@ -27,13 +28,15 @@ from ruledsl.files import StrPath
 COMMENT_SCHEMA = pl.Schema({"sentence_index": pl.Int64, "line": pl.Int64, "value": pl.String})
 
 
+_SKIPPED, _NO_WORDS = -1, -2
+
+
 class _Batch(NamedTuple):
     corpus: Corpus
+    parts: list[Part]
     lines: Lines
     sentence: Ints  # each paragraph's sentence, or _SKIPPED, or _NO_WORDS
-
-
-_SKIPPED, _NO_WORDS = -1, -2
+    error: RuledslError | None  # of the first skipped sentence
 
 
 def _trees(lines: Lines, rows: Ints, enhanced: bool) -> tuple[Trees, Enhanced | None]:
@@ -68,45 +71,52 @@ def _numbers(parts: list[Part], block: Ints, done: int) -> tuple[Ints, int]:
     return np.arange(len(block)) + np.array(shifts).take(block), done
 
 
-def _batches(inputs: Iterable[Input], options: ReadOptions, invalid: Invalid) -> Iterator[_Batch]:
-    done = 0
-    for parts in pooled_parts(text_blocks(chunks, source, options.encoding) for source, _, chunks in inputs):
-        lines = Lines([part.block for part in parts], parts[0].layout)
-        sentence = np.full(lines.paragraph[-1] + 1, _NO_WORDS)
-        trees, edges = _trees(lines, lines.rows, options.enhanced)
-        if trees.faults:
-            faulty = trees.faulty_paragraphs()
-            invalid.add(trees.first_error(), len(faulty))
-            sentence[faulty] = _SKIPPED
-            sound = lines.rows[sentence[lines.paragraph[lines.rows]] != _SKIPPED]
-            trees, edges = _trees(lines, sound, options.enhanced)
-        paragraphs = lines.paragraph.take(trees.words.take(trees.starts[:-1]))
-        sentence[paragraphs] = np.arange(len(paragraphs))
-        # Skipped sentences keep their numbers, so that the others' ids don't move when they are mended.
-        counted = np.flatnonzero(sentence != _NO_WORDS)
-        block = lines.block(lines.paragraph.searchsorted(counted.astype(np.int32)) + 1)
-        numbers, done = _numbers(parts, block, done)
-        kept = sentence[counted] >= 0
-        if kept.any():
-            sources = pl.Series([printable(part.block.source) for part in parts]).gather(block[kept])
-            ids = _comment(lines, sentence, "sent_id").fill_null(pl.Series(numbers[kept]).cast(pl.String))
-            yield _Batch(
-                _corpus(trees, edges, sources, ids, _comment(lines, sentence, "text")), lines, sentence
-            )
-        else:
-            yield _Batch(empty_corpus(), lines, sentence)
-
-
-def _corpus(
-    trees: Trees, edges: Enhanced | None, sources: pl.Series, ids: pl.Series, texts: pl.Series
-) -> Corpus:
-    columns = read_columns(trees.fields)
-    sentences, space, begin, end, contractions = read_spacing(trees, columns["form"], texts)
-    table = pl.DataFrame(
-        dict(zip(SENTENCE_SCHEMA, [sources, ids, sentences, np.zeros(len(ids), np.int64)], strict=True))
+def _corpus(trees: Trees, edges: Enhanced | None, sentence: Ints) -> Corpus:
+    """The corpus, with a null id for each sentence that states none."""
+    lines, columns = trees.lines, read_columns(trees.fields)
+    texts, space, begin, end, contractions = read_spacing(
+        trees, columns["form"], _comment(lines, sentence, "text")
     )
+    sources = pl.Series([printable(block.source) for block in lines.blocks])
+    table = [
+        sources.gather(lines.block(trees.words.take(trees.starts[:-1]))),
+        _comment(lines, sentence, "sent_id"),
+        texts,
+        np.zeros(len(texts), np.int64),
+    ]
+    sentences = pl.DataFrame(dict(zip(SENTENCE_SCHEMA, table, strict=True)))
     enhanced = Enhanced() if edges is None else beyond_the_tree(edges, trees.head, columns["dep"])
-    return Corpus(table, trees.starts, trees.head, columns, space, begin, end, contractions, enhanced)
+    return Corpus(sentences, trees.starts, trees.head, columns, space, begin, end, contractions, enhanced)
+
+
+def _batch(parts: list[Part], enhanced: bool) -> _Batch:
+    lines = Lines([part.block for part in parts], parts[0].layout)
+    sentence = np.full(lines.paragraph[-1] + 1, _NO_WORDS)
+    trees, edges = _trees(lines, lines.rows, enhanced)
+    error = trees.first_error() if trees.faults else None
+    if error:
+        sentence[trees.faulty_paragraphs()] = _SKIPPED
+        trees, edges = _trees(lines, lines.rows[sentence[lines.paragraph[lines.rows]] != _SKIPPED], enhanced)
+    paragraphs = lines.paragraph.take(trees.words.take(trees.starts[:-1]))
+    sentence[paragraphs] = np.arange(len(paragraphs))
+    corpus = _corpus(trees, edges, sentence) if len(paragraphs) else empty_corpus()
+    return _Batch(corpus, parts, lines, sentence, error)
+
+
+def _batches(inputs: Iterable[Input], options: ReadOptions, invalid: Invalid) -> Iterator[_Batch]:
+    files = (text_blocks(chunks, source, options.encoding) for source, _, chunks in inputs)
+    done = 0
+    for batch in map_ahead(lambda parts: _batch(parts, options.enhanced), pooled_parts(files)):
+        corpus, parts, lines, sentence, error = batch
+        if error:
+            invalid.add(error, int((sentence == _SKIPPED).sum()))
+        # Skipped sentences keep their numbers, so that the others' ids don't move when they are mended.
+        counted = np.flatnonzero(sentence != _NO_WORDS).astype(lines.paragraph.dtype)
+        numbers, done = _numbers(parts, lines.block(lines.paragraph.searchsorted(counted) + 1), done)
+        if (ids := corpus.sentences["sentence_id"]).has_nulls():
+            ids = ids.fill_null(pl.Series(numbers[sentence[counted] >= 0]).cast(pl.String))
+            corpus.sentences = corpus.sentences.with_columns(ids)
+        yield batch
 
 
 def read_conllu(inputs: Iterable[Input], options: ReadOptions, invalid: Invalid) -> Iterator[Corpus]:
@@ -120,7 +130,9 @@ def read_commented(path: StrPath, options: ReadOptions, key: str) -> tuple[Corpu
 
     def corpora() -> Iterator[Corpus]:
         done = 0
-        for corpus, lines, sentence in _batches([open_input(source, options.encoding)], options, invalid):
+        for corpus, _, lines, sentence, _ in _batches(
+            [open_input(source, options.encoding)], options, invalid
+        ):
             found, values = lines.comments(key)
             owner, numbers = sentence[lines.paragraph[found]], lines.line_numbers(found)
             if (owner == _NO_WORDS).any():

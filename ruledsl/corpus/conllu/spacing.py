@@ -37,7 +37,8 @@ def _space_in_text(texts: pl.Series, sizes: Ints, starts: Ints) -> Bools:
     marks[solid] = True
     ends = offsets(sizes)
     shift = np.append(0, solid[buffer.take(gaps) == 9][:-1]) - ends.take(starts[:-1])
-    return marks.take(ends[1:] + shift.repeat(np.diff(starts)), mode="clip")
+    space: Bools = marks.take(ends[1:] + shift.repeat(np.diff(starts)), mode="clip")
+    return space
 
 
 def _space_in_misc(fields: Fields) -> Bools:

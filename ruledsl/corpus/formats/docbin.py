@@ -28,7 +28,7 @@ def _unpacked(packed: bytes, source: str) -> bytes:
 
 def _tokens(packed: bytes, source: str) -> Tokens:
     import srsly  # type: ignore[import-untyped]
-    from spacy.attrs import IDS
+    from spacy.attrs import IDS  # type: ignore[import-not-found]
     from spacy.strings import StringStore
 
     message = srsly.msgpack_loads(_unpacked(packed, source))

@@ -21,7 +21,9 @@ def _record(data: bytes, source: str, line: int, options: ReadOptions) -> Iterab
         # Numbers stay as they are written, since one may be an id.
         record = json.loads(data.decode().lstrip("\ufeff"), strict=False, parse_float=str)
     except (ValueError, RecursionError) as error:
-        cause = f": {error.msg.lower()} (column {error.colno})" if hasattr(error, "colno") else ""
+        cause = (
+            f": {error.msg.lower()} (column {error.colno})" if isinstance(error, json.JSONDecodeError) else ""
+        )
         raise RuledslError(f"this line is not JSON{cause}", source, line, _SHAPE) from None
     if not isinstance(record, dict):
         raise RuledslError("this line is not a JSON object", source, line, _SHAPE)
