@@ -18,8 +18,7 @@ _SHAPE = 'each line is one object, such as {"id": "a1", "text": "Zinc heals woun
 
 def _record(data: bytes, source: str, line: int, options: ReadOptions) -> Iterable[Passage]:
     try:
-        # Numbers stay as they are written, since one may be an id.
-        record = json.loads(data.decode().lstrip("\ufeff"), strict=False, parse_float=str)
+        record = json.loads(data.decode().lstrip("\ufeff"), strict=False)
     except (ValueError, RecursionError) as error:
         cause = (
             f": {error.msg.lower()} (column {error.colno})" if isinstance(error, json.JSONDecodeError) else ""

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator
 
+from ruledsl import limits
 from ruledsl.corpus.options import ReadOptions
 from ruledsl.corpus.parsing import Passage
 
@@ -57,7 +58,8 @@ class _Cutter:
         while not self.whole and (piece := _PIECE.match(self.text, self.position, end)):
             ends = (pattern.match(self.text, self.position, piece.end()) for pattern in _TO_SENTENCE_END)
             yield self._take(next(filter(None, ends), piece).end())
-        if solid and complete:
+        # Less than a piece is left. If it is huge all the same, the parser's limits should see it now.
+        if solid and (complete or end - self.position > PIECE_WORDS * limits.WORD_CHARACTERS):
             yield self._take(end)
 
 
