@@ -17,3 +17,4 @@ MATCHES_PER_SENTENCE = 2_000_000
 SUBSETS = 2**22
 CLASSES = 100
 LISTED_CELLS = 2**28  # subsets times rules, in a table of ratios
+SHEET_CELLS = 20_000_000  # rows times columns of a workbook's sheet, up to its last filled cell
