@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import gc
 import re
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import cache
 from importlib.resources import files
 from typing import Any
@@ -78,6 +80,19 @@ def _comments(source: Source, tokens: list[Token]) -> tuple[Span, ...]:
     )
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Scanning the growing trees for cycles would double the time for a large file."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
+
+
+@_collector_paused()
 def parse_file(source: Source) -> tuple[ast.File, list[Diagnostic]]:
     """Parse a rule file. A statement with a syntax error is reported and left out."""
     tokens: list[Token] = []
