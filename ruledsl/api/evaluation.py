@@ -23,7 +23,7 @@ Golds = Gold | StrPath | Iterable[Gold | StrPath]
 
 
 def read_gold(path: StrPath, **options: Any) -> Gold:
-    """Read one file of labelled triples, to score several rule sets on it. The options are those of `read`."""
+    """Read one file of labelled triples, for use with several rule sets. The options are as for `read`."""
     return labelled.read_gold(path, ReadOptions(**options))
 
 

@@ -90,6 +90,8 @@ def _commented(source: str, options: ReadOptions) -> tuple[Corpus, pl.DataFrame]
 
 def _commented_bytes(data: bytes, source: str, options: ReadOptions) -> tuple[Corpus, pl.DataFrame]:
     """CoNLL-U that had to be read to be recognised. A pipe can't be opened again, so a copy is."""
+    if source != STDIN and Path(source).is_file():
+        return _commented(source, options)
     with os_errors(source), tempfile.TemporaryDirectory() as folder:
         copy = Path(folder, "copy.conllu")
         copy.write_bytes(data)
@@ -134,8 +136,8 @@ def _report_doubtful(corpus: Corpus, triples: pl.DataFrame, source: str) -> None
         .sort("line", maintain_order=True)
     )
     messages = [
-        f"{source}:{line}: the {slot} "
-        + (f"`{text}` has `{piece}`, which is not in its sentence" if piece else "is empty")
+        f"{source}:{line}: the "
+        + (f"word `{piece}` of the {slot} `{text}` is not in its sentence" if piece else f"{slot} is empty")
         for line, slot, text, piece in doubtful.select("line", "slot", "text", "piece").head(_REPORTED).rows()
     ]
     if len(doubtful) > _REPORTED:

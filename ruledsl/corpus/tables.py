@@ -8,18 +8,16 @@ import json
 import os
 import re
 import warnings
-import zipfile
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any, NamedTuple
 
 import polars as pl
 
-from ruledsl.corpus.streams import check_expansion, read_bytes
+from ruledsl.corpus.streams import read_bytes
+from ruledsl.corpus.workbooks import Row, read_sheets
 from ruledsl.errors import RuledslError, RuledslWarning
 from ruledsl.files import StrPath, decode
-
-Row = tuple[int, list[str]]  # the line on which a row starts, and its cells
 
 _TITLE_LINES = 100  # how far down the header may stand
 _FENCE = re.compile(r"(?m)^```\w*(?=\r?$)")  # around a table that was copied from Markdown
@@ -163,30 +161,14 @@ def _split(text: str, file: object, header: _Header, quoted: bool = True) -> Ite
 
 
 def _workbook(data: bytes, file: object, columns: Sequence[str]) -> tuple[_Header, list[Row]]:
-    import fastexcel
-
-    try:
-        if data.startswith(b"PK"):
-            with zipfile.ZipFile(io.BytesIO(data)) as archive:
-                check_expansion(len(data), sum(part.file_size for part in archive.infolist()), str(file))
-        book = fastexcel.read_excel(data)
-        sheets = {
-            name: book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string").to_polars()
-            for name in book.sheet_names
-        }
-    except (fastexcel.FastExcelError, zipfile.BadZipFile, NotImplementedError, ValueError):
-        raise RuledslError("this is not a readable workbook", file, hint="save it as .xlsx or CSV") from None
-    rows = {
-        name: [(line, [cell or "" for cell in cells]) for line, cells in enumerate(sheet.iter_rows(), 1)]
-        for name, sheet in sheets.items()
-    }
+    rows = read_sheets(data, file)
     candidates = [_Header(line, cells, name) for name in rows for line, cells in rows[name][:_TITLE_LINES]]
     header = _find_header(candidates, file, columns)
     for _, cells, name in candidates:
         if name != header.form and {cell.strip().lower() for cell in cells}.issuperset(columns):
             message = f"{file}: only the sheet `{header.form}` is read, not `{name}`; give each its own file"
             warnings.warn(message, RuledslWarning, stacklevel=2)
-    return header, rows[header.form][header.line :]
+    return header, [row for row in rows[header.form] if row[0] > header.line]
 
 
 def _json_lines(

@@ -118,7 +118,7 @@ class Evaluation(Score):
 
 
 def score(rules: Sequence[ast.Rule], triples: pl.DataFrame, gold: Gold, mode: str | None) -> CorpusScore:
-    """Score the triples (`sentence_index`, the slots and `rules`) that these rules gave on the gold's corpus."""
+    """Score the triples (`sentence_index`, the slots and `rules`) that these rules gave on `gold`."""
     key, hit = judge(triples, gold, mode)
     judged = triples.select(*LABELLED_SCHEMA.names(), "rules").with_columns(key=key, hit=hit)
     keys = judged.select("key", correct=col("hit") >= 0).unique()

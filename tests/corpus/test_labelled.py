@@ -65,8 +65,8 @@ def test_words_outside_the_sentence_are_reported_and_kept(write):
     with pytest.warns(RuledslWarning) as caught:
         assert len(read_gold(path).triples) == 2
     assert [str(warning.message).removeprefix(str(path)) for warning in caught] == [
-        ":1: the object `rash` has `rash`, which is not in its sentence",
-        ":2: the subject `Zin` has `zin`, which is not in its sentence",
+        ":1: the word `rash` of the object `rash` is not in its sentence",
+        ":2: the word `zin` of the subject `Zin` is not in its sentence",
         ":2: the object is empty",
     ]
 

@@ -100,6 +100,14 @@ def test_a_workbook_gives_its_row_numbers_and_numbers_as_text(write):
     assert read_table(path, ["rules", "ratio"]).rows() == [("7", "0.25", 4)]
 
 
+def test_a_stray_cell_in_a_far_corner_is_refused(write):
+    book = openpyxl.load_workbook(io.BytesIO(workbook(one=TABLE)))
+    book["one"]["XFD1048576"] = "x"
+    book.save(path := write("a.xlsx", ""))
+    with pytest.raises(RuledslError, match="column XFD and row 1048576"):
+        cells(path)
+
+
 def test_a_second_sheet_of_labels_is_reported(write):
     with pytest.warns(RuledslWarning, match="only the sheet `one` is read, not `two`"):
         assert cells(write("a.xlsx", workbook(one=TABLE, two=TABLE))) == ROWS

@@ -13,7 +13,8 @@ rule idle: path with ccomp -> extract
 """
 GOLD = conllu(
     "# triple = Pure zinc | cures | rash\nPure/2/amod zinc/3/nsubj cures/0/ROOT rash/3/dobj",
-    "# triple = iron | stains | teeth\n# triple = Iron | stains | teeth\nIron/2/nsubj stains/0/ROOT teeth/2/dobj",
+    "# triple = iron | stains | teeth\n# triple = Iron | stains | teeth\n"
+    "Iron/2/nsubj stains/0/ROOT teeth/2/dobj",
     "# triple = salt | harms | kidneys\nSalt/2/nsubj harms/0/ROOT weak/4/amod kidneys/2/dobj",
     "Nothing/2/nsubj cures/0/ROOT it/2/dobj",
 )

@@ -48,7 +48,7 @@ def command(
     if output_format is options.Format.json:
         print_json(result.to_json(errors))
         return
-    blocks = []
+    blocks: list[str] = []
     for corpus in result.corpora:
         # Errors come first, so that the figures are what stays on the screen.
         blocks += _errors(corpus) if errors else []
