@@ -110,7 +110,7 @@ def _format(source: str, head: bytes, encoding: str | None) -> Format:
         text = ""  # The reader gives the line.
     if "\0" in text or text.startswith("%PDF-"):
         raise RuledslError(
-            f"this file is binary, or its text is not {encoding or 'UTF-8'}",
+            "this file is binary" + (": it has NUL bytes" if "\0" in text else ""),
             source,
             hint="give CoNLL-U, a spaCy DocBin, plain text or JSON Lines; UTF-16 needs --encoding utf-16",
         )

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import TYPE_CHECKING, NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 import polars as pl
@@ -63,17 +64,22 @@ class _Names:
         return name
 
 
+def _words(text: str) -> list[str]:
+    """The text as a model knows it: with no odd white space, and each accent joined to its letter."""
+    return normalize("NFC", text).split()
+
+
 def _tokenized(nlp: Language, passage: Passage, pretokenized: bool) -> Doc:
     from spacy.tokens import Doc
 
     def refuse(message: str, hint: str | None = None) -> LimitError:
         return LimitError(message, passage.source, passage.line, hint)
 
-    words = passage.text.split()
-    if max(map(len, words)) > limits.WORD_CHARACTERS:
+    if max(map(len, passage.text.split())) > limits.WORD_CHARACTERS:
         raise refuse(f"this text has more than {limits.WORD_CHARACTERS:,} characters with no space")
     if surrogate := re.search("[\ud800-\udfff]", passage.text):
         raise RuledslError(f"U+{ord(surrogate[0]):X} is not a character", passage.source, passage.line)
+    words = _words(passage.text)
     if len(words) <= limits.SENTENCE_WORDS:
         doc = Doc(nlp.vocab, words) if pretokenized else nlp.tokenizer(" ".join(words))
         if not passage.whole or len(doc) <= limits.SENTENCE_WORDS:
@@ -85,15 +91,21 @@ def _tokenized(nlp: Language, passage: Passage, pretokenized: bool) -> Doc:
     raise refuse(f"this sentence has more than {limits.SENTENCE_WORDS:,} words")
 
 
+def _decomposed_sizes(strings: Iterable[str]) -> Ints:
+    return np.array([len(normalize("NFD", string).replace(" ", "")) for string in strings])
+
+
 def _place(corpus: Corpus, passages: Sequence[Passage]) -> None:
-    """Point the offsets into the original, where the tokens are the same characters but for white space."""
-    text = "".join(passage.text for passage in passages)
-    solid = np.flatnonzero(~_WHITE.take(np.frombuffer(text.encode("utf-32-le"), "<u4"), mode="clip"))
+    """Point the offsets into the original. Decomposed, it has the tokens' characters and white space."""
+    text = np.frombuffer("".join(passage.text for passage in passages).encode("utf-32-le"), "<u4")
+    solid = np.flatnonzero(~_WHITE.take(text, mode="clip"))
+    characters, which = np.unique(text.take(solid), return_inverse=True)
+    solid = solid.repeat(_decomposed_sizes(map(chr, characters.tolist())).take(which))
     sizes = np.array([len(passage.text) for passage in passages])
     shifts = np.array([passage.start for passage in passages]) - offsets(sizes)[:-1]
     original = solid + shifts.repeat(sizes).take(solid)
     form = corpus.columns["form"]
-    ends = offsets(np.array([len(word) - word.count(" ") for word in form.vocabulary.strings])[form.codes])
+    ends = offsets(_decomposed_sizes(form.vocabulary.strings).take(form.codes))
     corpus.begin, corpus.end = original.take(ends[:-1]), original.take(ends[1:] - 1) + 1
     starts = pl.Series("sentence_start", corpus.begin.take(corpus.starts[:-1]))
     corpus.sentences = corpus.sentences.with_columns(starts)
@@ -138,7 +150,7 @@ def parse_passages(
 
 def parse_sentences(sentences: Sequence[str], options: ReadOptions, source: str) -> Corpus:
     """A corpus with one sentence for each string. The offsets count in its `sentence` column."""
-    passages = [Passage(source, None, " ".join(sentence.split()), whole=True) for sentence in sentences]
+    passages = [Passage(source, None, " ".join(_words(sentence)), whole=True) for sentence in sentences]
     for number, passage in enumerate(passages, 1):
         if not passage.text:
             raise RuledslError(f"sentence {number} is empty", source)

@@ -1,5 +1,6 @@
 import json
 import random
+from unicodedata import normalize
 
 import pytest
 
@@ -44,6 +45,15 @@ def test_messy_text_parses_as_clean_text_with_offsets_into_the_original(write, m
     assert spans(corpus, MESSY) == values(corpus, "form")
     assert corpus.sentences["sentence_start"].to_list() == [MESSY.index("IL-6"), MESSY.index("Doctors")]
     assert corpus.parser.startswith("en_core_web_sm 3.")
+
+
+@pytest.mark.model
+def test_decomposed_accents_parse_as_composed_ones():
+    composed = "The café in Málaga sells 한국 tea."
+    text = normalize("NFD", composed)
+    corpus = read(text=text)
+    assert parse(corpus) == parse(read(text=composed))
+    assert spans(corpus, text) == [normalize("NFD", form) for form in values(corpus, "form")]
 
 
 @pytest.mark.model
@@ -182,6 +192,6 @@ def test_any_characters_keep_their_offsets(options):
     alphabet = [*"ab.('-#_\"é😀\u0301\u200b\ufeff\x01\x1c\x85\u2028\u2029\u3000\u3001 \t\r\n", "\n\n", "n't"]
     text = "".join(random.Random(0).choices(alphabet, k=2000))
     corpus = read(text=text, attributes=frozenset(), **options)
-    assert spans(corpus, text) == values(corpus, "form")
-    assert "".join(values(corpus, "form")) == "".join(text.split())
+    assert [normalize("NFC", span) for span in spans(corpus, text)] == values(corpus, "form")
+    assert "".join(spans(corpus, text)) == "".join(text.split())
     assert all(sentence == " ".join(sentence.split()) for sentence in texts(corpus))

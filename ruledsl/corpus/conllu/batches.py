@@ -10,14 +10,14 @@ from typing import NamedTuple
 from ruledsl import limits
 from ruledsl.corpus.conllu.lines import STANDARD
 from ruledsl.corpus.joining import sized
-from ruledsl.corpus.streams import Block, count_lines
+from ruledsl.corpus.streams import Block
 from ruledsl.errors import LimitError, RuledslError
 
 BATCH_BYTES = 18_000_000  # 250,000 to 500,000 words
 
 _HEADER = re.compile(rb"(?:\s++|#[^\n]*+)*+")
 _LAYOUT = re.compile(rb"#[ \t]*global\.columns[ \t]*=(.*)")
-_TO_LAST_BLANK_LINE = re.compile(rb"(?:.*\n)?[ \t]*+\n", re.DOTALL)
+_BLANK_LINE = re.compile(rb"^[ \t]*+\n", re.MULTILINE)
 
 
 class Part(NamedTuple):
@@ -44,13 +44,15 @@ def _whole_sentences(blocks: Iterable[Block]) -> Iterator[Block]:
     for source, block_line, data in blocks:
         if b"\r" in data:
             data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-        whole = _TO_LAST_BLANK_LINE.match(data)
-        if whole:
-            yield Block(source, line, b"".join([held, memoryview(data)[: whole.end()]]))
-            line, held = block_line + count_lines(whole[0]), bytearray(data[whole.end() :])
+        # Cutting at the first blank line, not the last, leaves few lines to count.
+        if block_line > 1 and (blank := _BLANK_LINE.search(data)):
+            yield Block(source, line, b"".join([held, data[: blank.end()]]))
+            line, held = block_line + data.count(b"\n", 0, blank.end()), bytearray()
+            held += memoryview(data)[blank.end() :]
         else:
             held += data
         if len(held) > limits.LINE_BYTES:
+            line += held.count(b"\n", 0, held.rfind(b"\n\n") + 2)
             raise LimitError(f"no blank line follows within {limits.LINE_BYTES:,} bytes", source, line)
     if held:
         yield Block(source, line, bytes(held))

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from ruledsl.arrays import Ints, offsets
+from ruledsl.arrays import Bools, Ints, offsets
 from ruledsl.corpus.columns import Column
 from ruledsl.corpus.conllu import fields
 from ruledsl.corpus.streams import Block
@@ -109,6 +109,7 @@ class Fields:
         self._cuts = cuts
         self._first = first
         self._layout = layout
+        self._columns: dict[str, Column] = {}
 
     def take(self, rows: Ints) -> Fields:
         return Fields(self._data, self._cuts, self._first.take(rows), self._layout)
@@ -125,4 +126,11 @@ class Fields:
         """The fields as they are written, or `_` if the file has no such column."""
         if name not in self._layout:
             return Column.of(["_"]).take(np.zeros(len(self._first), np.intp))
-        return Column(lambda: fields.strings(self._data, *self.span(name)))
+        # The maker holds a twin of this object, since a cycle would keep the batch's bytes in memory.
+        twin = Fields(self._data, self._cuts, self._first, self._layout)
+        return self._columns.setdefault(name, Column(lambda: fields.strings(twin._data, *twin.span(name))))
+
+    def is_empty(self, name: str) -> Bools:
+        column = self.column(name)
+        strings = column.vocabulary.strings
+        return column.codes == (strings.index("") if "" in strings else -1)

@@ -78,7 +78,7 @@ class Trees:
             firsts = words[self.starts[:-1][sizes > limits.SENTENCE_WORDS]]
             self.faults.append(Fault(firsts, message, kind=LimitError))
         for name in ("FORM", "DEPREL"):
-            self._check(words, np.equal(*self.fields.span(name)), f"the {name} column is empty")
+            self._check(words, self.fields.is_empty(name), f"the {name} column is empty")
         head = self.fields.numbers("HEAD")
         self._check(
             words,
@@ -109,7 +109,7 @@ class Trees:
         self._check(rows, ~fits, "the range {ID} is not a run of this sentence's words")
         overlaps = (self.first[1:] <= self.last[:-1]) & (placed & fits)[:-1]
         self._check(rows[1:], overlaps, "the range {ID} overlaps the one before it")
-        self._check(rows, np.equal(*self.lines.fields(rows).span("FORM")), "the FORM column is empty")
+        self._check(rows, self.lines.fields(rows).is_empty("FORM"), "the FORM column is empty")
 
     def faulty_paragraphs(self) -> Ints:
         return np.unique(self.lines.paragraph[np.concatenate([fault.lines for fault in self.faults])])
