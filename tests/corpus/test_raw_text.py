@@ -169,14 +169,15 @@ def test_json_lines(write):
     ("line", "cause"),
     [
         ('{"text": "a"', "not JSON"),
-        ("[" * 100_000, "not JSON"),
-        ('["a"]', "not a JSON object"),
+        ('{"a":' * 100_000, "not JSON"),
+        ("[", "a JSON array"),
+        ('"a"', "not a JSON object"),
         ('{"body": "a"}', "no `text` or `sentence` field"),
         ('{"text": ["a"]}', "not a string"),
         ('{"text": 1.5}', "not a string"),
         ('{"text": "a \\ud800"}', "U.D800 is not a character"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_a_bad_record_is_located_or_skipped(write, line, cause):
     path = write("a.jsonl", f'{{"text": "Hi"}}\n{line}\n')

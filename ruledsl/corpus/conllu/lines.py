@@ -133,4 +133,5 @@ class Fields:
     def is_empty(self, name: str) -> Bools:
         column = self.column(name)
         strings = column.vocabulary.strings
-        return column.codes == (strings.index("") if "" in strings else -1)
+        empty: Bools = column.codes == (strings.index("") if "" in strings else -1)
+        return empty

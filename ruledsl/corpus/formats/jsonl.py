@@ -17,6 +17,8 @@ _SHAPE = 'each line is one object, such as {"id": "a1", "text": "Zinc heals woun
 
 
 def _record(data: bytes, source: str, line: int, options: ReadOptions) -> Iterable[Passage]:
+    if data.lstrip().startswith(b"["):
+        raise RuledslError("this is a JSON array, not JSON Lines", source, line, _SHAPE)
     try:
         record = json.loads(data.decode().lstrip("\ufeff"), strict=False)
     except (ValueError, RecursionError) as error:
