@@ -8,11 +8,13 @@ from ruledsl.arrays import Bools, Ints, changes
 from ruledsl.corpus.columns import Values
 from ruledsl.corpus.corpus import Corpus
 
-PUNCTUATION = {"dep": Values(frozenset({"punct"})), "pos": Values(frozenset({"PUNCT"}))}
 OPENING = Values(frozenset({"(", "[", "{", "«", "``", "„", "-LRB-", "-LSB-", "-LCB-"}))
 CLOSING = Values(frozenset({")", "]", "}", "»", "''", "-RRB-", "-RSB-", "-RCB-"}))
 # These open or close by their place: English opens with the mark that German closes with.
 QUOTES = Values(frozenset({'"', "“", "”", "„"}))
+# Parts of speech play no part, since the tagger runs only for rules that test them.
+MARKS = Values(OPENING.words | CLOSING.words | QUOTES.words | {*".,;:!?–—…", "--", "..."})
+PUNCT = Values(frozenset({"punct"}))
 
 
 def _has(corpus: Corpus, attribute: str, values: Values, tokens: Ints) -> Bools:
@@ -21,8 +23,7 @@ def _has(corpus: Corpus, attribute: str, values: Values, tokens: Ints) -> Bools:
 
 
 def is_punctuation(corpus: Corpus, tokens: Ints) -> Bools:
-    by_label, by_class = (_has(corpus, name, values, tokens) for name, values in PUNCTUATION.items())
-    return by_label | by_class
+    return _has(corpus, "dep", PUNCT, tokens) | _has(corpus, "form", MARKS, tokens)
 
 
 def partners(corpus: Corpus, groups: Ints, tokens: Ints) -> Ints:

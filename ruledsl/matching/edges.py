@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ruledsl.arrays import Bools, Ints, changes, positions, ranges
+from ruledsl.arrays import Bools, Ints, changes, offsets, positions, ranges
 from ruledsl.corpus.columns import Values, Vocabulary
 from ruledsl.language.ast import NEXT
 
@@ -25,18 +25,28 @@ class Adjacency:
         self.size = size
 
     @cached_property
+    def _starts(self) -> Ints:
+        return offsets(np.bincount(self.source, minlength=self.size))
+
+    @cached_property
     def _runs(self) -> tuple[Ints, Ints, Ints]:
         first = changes(self.source).nonzero()[0]
         return self.source.take(first), first, np.diff(first, append=len(self.source))
 
     def find(self, nodes: Ints) -> tuple[Ints, Ints, Ints]:
         """For the nodes that are sources: their rows, their first pairs and their numbers of pairs."""
-        if len(nodes) < 200 + self.size // 100:
-            first = self.source.searchsorted(nodes)
-            count = self.source.searchsorted(nodes, "right") - first
-            rows = count.nonzero()[0]
-            return rows, first.take(rows), count.take(rows)
-        # For many nodes, a throw-away table over all tokens beats binary search.
+        if 4 * len(self.source) > self.size:
+            first, end = self._starts.take(nodes), self._starts[1:].take(nodes)
+        elif len(nodes) < 200 + self.size // 200:
+            first, end = self.source.searchsorted(nodes), self.source.searchsorted(nodes, "right")
+        else:
+            return self._find_many(nodes)
+        rows = (end > first).nonzero()[0]
+        first = first.take(rows)
+        return rows, first, end.take(rows) - first
+
+    def _find_many(self, nodes: Ints) -> tuple[Ints, Ints, Ints]:
+        """A throw-away table over all tokens beats binary search, and keeping one per label is too dear."""
         sources, first, count = self._runs
         table = np.zeros(self.size, np.int32)
         table[sources] = np.arange(1, len(sources) + 1, dtype=np.int32)

@@ -39,25 +39,31 @@ class PathMatcher:
         left, right = min(self.splits, key=lambda split: split[1].cost(view))
         tracked = bool(self.each) or self.move.shortest <= 1
         walks = right.start(view, Walks(NO_INTS, NO_INTS, (NO_INTS,), () if tracked else None))
+        # From here on, a walk's `row` is its first node.
         if not (isinstance(left, Series) and not left.parts):
-            walks = left.walk(view, walks._replace(node=walks.trail[0], trail=walks.trail[::-1]))
-            walks = walks._replace(trail=walks.trail[::-1])
-        if not walks.size:
-            return NO_PATHS
-        lengths = walks.lengths()
-        keep = lengths > 0
+            back = left.walk(view, Walks(walks.node, walks.row, walks.trail[::-1], walks.labels))
+            walks = Walks(back.node, back.row, back.trail[::-1], back.labels)
+        keep = walks.row != walks.node
         for edge in self.each:
             keep &= _crosses(view, walks, edge)
-        if not keep.all():
-            walks, lengths = walks.take(keep.nonzero()[0]), lengths[keep]
-        if not walks.size:
+        if not keep.any():
             return NO_PATHS
+        if not keep.all():
+            walks = walks.take(keep.nonzero()[0])
+        if view.edges.tree and not _cannot_repeat(view, self.move):
+            # In a tree, two ends have one path between them.
+            low = np.minimum(walks.row, walks.node)
+            walks = walks.take(_earlier_of_each([low, np.abs(walks.row - walks.node)], walks.row > low))
+        lengths = walks.lengths()
         label = np.full(walks.size, -1)
         for column in walks.labels or ():
             label = np.where((lengths == 1) & (column >= 0), column >> 1, label)
         nodes = _close_gaps(walks.trail, lengths)
         matches = Matches(nodes, len(nodes), label=label)
-        return matches if _cannot_repeat(view, self.move) else _one_of_each(matches, lengths)
+        if view.edges.tree:
+            return matches
+        backward = walks.row > walks.node
+        return matches.take(_earlier_of_each([*_forward(nodes, lengths, backward), label], backward))
 
 
 def _crosses(view: View, walks: Walks, edge: Cross) -> Bools:
@@ -74,38 +80,36 @@ def _close_gaps(trail: tuple[Ints, ...], lengths: Ints) -> tuple[Ints, ...]:
     """The trail with each row's nodes moved to the front."""
     if lengths.min() + 1 == len(trail):
         return trail
-    nodes = np.full((int(lengths.max()) + 2, len(lengths)), -1)
-    rows, filled = np.arange(len(lengths)), np.zeros(len(lengths), np.intp)
+    size = len(lengths)
+    nodes, free = np.full((int(lengths.max()) + 2) * size, -1), np.arange(size)
     for column in trail:
-        nodes[filled, rows] = column
-        filled += column >= 0
-    return tuple(nodes[:-1])
+        nodes[free] = column
+        free += (column >= 0) * size
+    return tuple(nodes.reshape(-1, size)[:-1])
 
 
 def _cannot_repeat(view: View, move: Move) -> bool:
-    """Whether no path can be found twice, or along with its reverse: plain steps whose ends differ."""
+    """Whether no path of a tree can be found twice, or with its reverse: plain steps whose ends differ."""
     parts = [part for part in (move.parts if isinstance(move, Series) else [move]) if part.longest]
     edges = [part for part in parts if isinstance(part, Cross)]
-    if not view.edges.tree or len(edges) < len(parts):
+    if len(edges) < len(parts):
         return False
     first, last = edges[0], edges[-1]
     same_way = len(move.directions) == 1
     return same_way or not (view.edges.mask(first.labels) & view.edges.mask(last.labels)).any()
 
 
-def _one_of_each(matches: Matches, lengths: Ints) -> Matches:
-    """Each path once; of a path and its reverse, the one that starts earlier."""
-    nodes, rows = np.array(matches.columns), np.arange(len(matches))
-    backward = nodes[0] > nodes[lengths, rows]
-    forward = [
+def _forward(columns: tuple[Ints, ...], lengths: Ints, backward: Bools) -> list[Ints]:
+    """The paths with the `backward` ones reversed."""
+    nodes, rows = np.array(columns), np.arange(len(lengths))
+    return [
         np.where(backward & (i <= lengths), nodes[np.maximum(lengths - i, 0), rows], column)
         for i, column in enumerate(nodes)
     ]
-    # Positions within the sentence keep the keys small.
-    offsets = [np.where(column < 0, -1, column - forward[0]) for column in forward[1:]]
-    lowest = min(int(offset.min()) for offset in offsets) - 1
-    relative = [np.where(c < 0, 0, offset - lowest) for c, offset in zip(forward[1:], offsets, strict=True)]
-    label = [] if matches.label is None else [matches.label]
-    keys = row_keys([forward[0], *relative, *label, backward.astype(np.intp)])
+
+
+def _earlier_of_each(identity: list[Ints], backward: Bools) -> Ints:
+    """One row for each path; of a path and its reverse, the one that starts earlier."""
+    keys = row_keys([*identity, backward.astype(np.intp)])
     order = keys.argsort(kind="stable")
-    return matches.take(order[changes((keys - backward).take(order))])
+    return order[changes((keys - backward).take(order))]

@@ -69,7 +69,7 @@ class Walks(NamedTuple):
 
     def lengths(self) -> Ints:
         """The number of edges in each trail."""
-        lengths = np.full(self.size, -1)
+        lengths = np.full(self.size, -1, np.int16)
         for column in self.trail:
             lengths += column >= 0
         return lengths
