@@ -36,9 +36,7 @@ if TYPE_CHECKING:
     from ruledsl.api.rules import loads as loads
     from ruledsl.api.search import search as search
     from ruledsl.api.significance import significance as significance
-    from ruledsl.api.search import search as search
     from ruledsl.api.significance import significance_of_ratios as significance_of_ratios
-    from ruledsl.api.search import search as search
     from ruledsl.api.significance import significance_of_table as significance_of_table
     from ruledsl.corpus.corpus import Corpus as Corpus
     from ruledsl.errors import RuledslError as RuledslError

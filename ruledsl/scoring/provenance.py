@@ -33,6 +33,7 @@ class Provenance:
     triples: pl.DataFrame
     triple: Ints
     cubes: Cubes
+    fired: Bools  # for each rule, whether it has a match in any variant of any sentence
 
 
 def trace(ruleset: RuleSet, corpus: Corpus, subsets: Bools, progress: Progress | None = None) -> Provenance:
@@ -40,7 +41,7 @@ def trace(ruleset: RuleSet, corpus: Corpus, subsets: Bools, progress: Progress |
     explorer = Explorer(ruleset, subsets)
     parts = []
     for variants in explorer.explore(corpus):
-        parts.append(_record(ruleset, variants, explorer.branching))
+        parts.append(_record(explorer, variants))
         if progress and variants.graph.size:
             progress(
                 int(variants.graph.in_corpus(np.array([variants.graph.size - 1]))[0]) + 1, len(corpus.head)
@@ -50,10 +51,12 @@ def trace(ruleset: RuleSet, corpus: Corpus, subsets: Bools, progress: Progress |
         pl.concat([part.triples for part in parts]),
         np.concatenate([part.triple + first for part, first in zip(parts, before, strict=False)]),
         np.concatenate([part.cubes for part in parts]),
+        explorer.fired,
     )
 
 
-def _record(ruleset: RuleSet, variants: Variants, branching: Sequence[int]) -> Provenance:
+def _record(explorer: Explorer, variants: Variants) -> Provenance:
+    ruleset = explorer.ruleset
     corpus, variant_hashes = variants.graph.corpus, cube_hashes(variants.cubes)
     node_hashes = {graph: _node_hashes(graph) for graph in set(variants.seen.values())}
     tables, sentences, rules, triples, cubes = [], [NO_INTS], [NO_INTS], [NO_INTS], [variants.cubes[:0]]
@@ -70,7 +73,7 @@ def _record(ruleset: RuleSet, variants: Variants, branching: Sequence[int]) -> P
         for other, suppressed in outcome.suppressed.items():
             identity[suppressed] += scramble(np.array([other]))
         identity = scramble(identity) + variant_hashes.take(variant)
-        rows, merged = _simplify(identity, variant, variants.cubes, branching)
+        rows, merged = _simplify(identity, variant, variants.cubes, explorer.branching)
 
         merged[:, rule] = 1
         possible = np.ones(len(rows), bool)
@@ -93,7 +96,7 @@ def _record(ruleset: RuleSet, variants: Variants, branching: Sequence[int]) -> P
     frame = pl.DataFrame(
         {"sentence_index": np.concatenate(sentences), **slots, "rule": np.concatenate(rules)}
     )
-    return Provenance(frame, np.concatenate(triples), np.concatenate(cubes))
+    return Provenance(frame, np.concatenate(triples), np.concatenate(cubes), explorer.fired)
 
 
 def _node_hashes(graph: Graph) -> Bits:

@@ -41,6 +41,7 @@ class Explorer:
         edits = {i for i, extracts in enumerate(ruleset.extracts) if not extracts}
         branching = edits.union(*(ruleset.overriders[i] for i in edits))
         self.branching = [i for stage in ruleset.stages for i in stage if i in branching]
+        self.fired = np.zeros(len(ruleset.rules), bool)
         self._overriders = {i for overriders in ruleset.overriders for i in overriders}
         samples = _distinct_rows(subsets[:, self.branching])
         self._wanted = literal_table(subsets.take(samples, axis=0))
@@ -65,6 +66,7 @@ class Explorer:
         ruleset = self.ruleset
         graph, cubes, found, seen = variants
         found = found | {i: ruleset.matchers[i](graph) for i in stage}
+        self.fired[[i for i in stage if len(found[i])]] = True
         extracting = ruleset.extracts[stage[0]]
         if extracting:
             seen = seen | dict.fromkeys(stage, graph)
