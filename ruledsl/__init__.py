@@ -23,6 +23,7 @@ _EXPORTS = {
     "significance": "api.significance",
     "significance_of_ratios": "api.significance",
     "significance_of_table": "api.significance",
+    "test": "api.examples",
 }
 __all__ = list(_EXPORTS)
 
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
     from ruledsl.api.checking import check as check
     from ruledsl.api.evaluation import evaluate as evaluate
     from ruledsl.api.evaluation import read_gold as read_gold
+    from ruledsl.api.examples import test as test
     from ruledsl.api.reading import read as read
     from ruledsl.api.rules import Rules as Rules
     from ruledsl.api.rules import load as load

@@ -1,0 +1,45 @@
+"""What one rule did, as triples: those it extracted, or its edits of the graph."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ruledsl.extraction.cells import render
+from ruledsl.extraction.edits import apply_edits
+from ruledsl.extraction.slots import fill_slots
+from ruledsl.extraction.triples import Triples, collect
+from ruledsl.language import ast
+from ruledsl.matching.graph import Graph
+from ruledsl.matching.matches import Matches
+
+Triple = tuple[str, str, str]
+
+
+def effects(rule: ast.Rule, graph: Graph, matches: Matches) -> Triples:
+    """A link reads (head, label, dependent), a merge (text, "merge", "") and a drop (text, "drop", "")."""
+    action, span = rule.action, rule.span
+
+    def node(name: ast.Name) -> ast.Slot:
+        return (ast.Capture(span, name, False),)
+
+    def word(text: str) -> ast.Slot:
+        return (ast.Text(span, text),)
+
+    if isinstance(action, ast.Link):
+        head, dependent = matches[action.head.text], matches[action.dependent.text]
+        matches = matches.take(((head >= 0) & (dependent >= 0) & (head != dependent)).nonzero()[0])
+        action = ast.Extract(span, (node(action.head), word(action.label.text), node(action.dependent)))
+    elif isinstance(action, ast.Drop):
+        matches = matches.take((matches[action.name.text] >= 0).nonzero()[0])
+        action = ast.Extract(span, (node(action.name), word("drop"), word("")))
+    elif isinstance(action, ast.Merge):
+        # Overlapping matches unite, so it is the resulting nodes that are listed.
+        tokens = np.arange(graph.size)
+        before, graph = graph.node_of(tokens), apply_edits(graph, [(action, matches)])
+        after = graph.node_of(tokens)
+        matches = Matches((np.unique(after[after != before]),), 1, ("merged",))
+        action = ast.Extract(span, (node(ast.Name(span, "merged")), word("merge"), word("")))
+    corpus = graph.corpus
+    tables = [(len(matches), fill_slots(action, graph, matches))] if len(matches) else []
+    sentence = corpus.sentence.take(matches.columns[0])
+    return collect(corpus, render(corpus, tables), sentence, np.zeros_like(sentence), [rule.name.text])

@@ -1,0 +1,67 @@
+"""Running `example` lines against the parses of their sentences."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from unicodedata import normalize
+
+from ruledsl.authoring.effects import Triple, effects
+from ruledsl.corpus.corpus import Corpus
+from ruledsl.extraction.ruleset import RuleSet
+from ruledsl.language import ast
+
+
+@dataclass(frozen=True)
+class ExampleResult:
+    """One `example` line: the triples that it lists, and those that its rule gave."""
+
+    rule: str
+    file: str
+    line: int
+    sentence: str
+    expected: tuple[Triple, ...]
+    found: tuple[Triple, ...]
+
+    @property
+    def missing(self) -> list[Triple]:
+        return [triple for triple in self.expected if triple not in self.found]
+
+    @property
+    def surplus(self) -> list[Triple]:
+        return [triple for triple in self.found if triple not in self.expected]
+
+    @property
+    def passed(self) -> bool:
+        return not self.missing and not self.surplus
+
+    def to_json(self) -> dict[str, object]:
+        return vars(self) | {"passed": self.passed, "missing": self.missing, "surplus": self.surplus}
+
+
+def run_examples(
+    ruleset: RuleSet, tested: Sequence[ast.Rule], corpus: Corpus, sentences: Mapping[str, int]
+) -> Iterator[ExampleResult]:
+    """Run all of `ruleset`, and judge the examples of `tested`. `sentences` places them in `corpus`."""
+    outcomes = {outcome.rule.name.text: outcome for outcome in ruleset.run(corpus)}
+    for rule in tested:
+        outcome = outcomes[rule.name.text]
+        triples = effects(rule, outcome.graph, outcome.survivors())
+        given: dict[int, dict[Triple, None]] = {}
+        for sentence, triple in zip(triples.sentence.tolist(), triples.texts(), strict=True):
+            given.setdefault(sentence, {})[triple] = None
+        for example in rule.examples:
+            yield ExampleResult(
+                rule.name.text,
+                example.span.source.name,
+                example.span.line,
+                example.sentence,
+                tuple(dict.fromkeys(map(_as_parsed, example.gives))),
+                tuple(given.get(sentences[example.sentence], ())),
+            )
+
+
+def _as_parsed(triple: Triple) -> Triple:
+    """Spacing and accents as the parser leaves them in a sentence."""
+    subject, relation, object_ = (" ".join(normalize("NFC", slot).split()) for slot in triple)
+    return subject, relation, object_
