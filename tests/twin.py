@@ -252,7 +252,23 @@ def _phrase(sentence, item, match):
             children = [(d, label) for d, label in children if not among(label, item.omit, True)]
         return [token, *(t for child, _ in children for t in below(child))]
 
-    tokens = sorted(t for token in own for t in below(token))
+    def along():
+        edges = {
+            (sentence.node[h], sentence.node[d], label) for h, d, label in sentence.parse | sentence.links
+        }
+        edges = {(h, d, label) for h, d, label in edges if among(label, item.route, True) and d not in cut}
+        reached = {node} | {
+            d
+            for h, d, label in edges
+            if h == node
+            and (item.keep is None or among(label, item.keep, True))
+            and not among(label, item.omit, True)
+        }
+        for _ in sentence.words:
+            reached |= {d for h, d, _ in edges if h in reached - {node}}
+        return [token for other in reached for token in sentence.members(other)]
+
+    tokens = sorted(along() if item.route else (t for token in own for t in below(token)))
     solid = [t for t in tokens if t == node or sentence.words[t]["dep"] != "punct"]
     return [t for t in tokens if solid[0] <= t <= solid[-1]]
 

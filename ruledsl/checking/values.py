@@ -36,7 +36,7 @@ def choices(rule: ast.Rule) -> Iterator[tuple[str, ast.Choice]]:
         elif isinstance(part, ast.Edge):
             yield "dep", part.labels or ()
         elif isinstance(part, ast.Phrase):
-            yield from (("dep", part.keep or ()), ("dep", part.omit))
+            yield from (("dep", part.keep or ()), ("dep", part.omit), ("dep", part.route))
 
 
 def linked_labels(program: Program) -> frozenset[str]:

@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ruledsl.arrays import Bools, Ints, changes
+from ruledsl.arrays import Bools, Ints, changes, distinct
 from ruledsl.extraction.punctuation import is_punctuation, partners
 from ruledsl.language import ast
+from ruledsl.matching.edges import Edges
 from ruledsl.matching.graph import Graph
 from ruledsl.matching.matches import Matches
 from ruledsl.matching.node_tests import labels_of
@@ -76,10 +77,14 @@ def _words(graph: Graph, nodes: Ints, lemma: bool = False) -> Words:
     return Words(row, graph.in_corpus(token), token == nodes.take(row) if lemma else None)
 
 
-def _phrase(phrase: ast.Phrase, graph: Graph, matches: Matches) -> Words:
+def _first_step(phrase: ast.Phrase, edges: Edges) -> Bools:
+    """Which label codes `with` and `without` let a phrase take from its own node."""
+    allowed = ~edges.mask(labels_of(phrase.omit))
+    return allowed if phrase.keep is None else allowed & edges.mask(labels_of(phrase.keep))
+
+
+def _subtree(phrase: ast.Phrase, graph: Graph, node: Ints, cuts: list[Ints]) -> tuple[Ints, Ints]:
     """Descend the parse from all of a node's tokens, a level at a time."""
-    node = matches[phrase.name.text]
-    stops = [node, *(matches[name.text] for name in phrase.cut)]
     children = graph.parse.adjacency(None, down=True)
     row, token = _members(graph, node)
     levels = [(row, token)]
@@ -87,15 +92,50 @@ def _phrase(phrase: ast.Phrase, graph: Graph, matches: Matches) -> Words:
         found, pairs = children.follow(token)
         row, token = row.take(found), children.target.take(pairs)
         keep = np.ones(len(row), bool)
-        for stop in stops if graph.node is not None else stops[1:]:
+        for stop in cuts if graph.node is None else [node, *cuts]:
             keep &= graph.node_of(token) != stop.take(row)
         if len(levels) == 1 and (phrase.keep is not None or phrase.omit):
-            labels = graph.parse.mask(None if phrase.keep is None else labels_of(phrase.keep))
-            labels = labels & ~graph.parse.mask(labels_of(phrase.omit))
-            keep &= labels.take(graph.parse.label.take(children.edge.take(pairs)))
+            keep &= _first_step(phrase, graph.parse).take(graph.parse.label.take(children.edge.take(pairs)))
         row, token = row[keep], token[keep]
         levels.append((row, token))
-    row, token = _sorted(*map(np.concatenate, zip(*levels, strict=True)))
+    return _sorted(*map(np.concatenate, zip(*levels, strict=True)))
+
+
+def _along(phrase: ast.Phrase, graph: Graph, node: Ints, cuts: list[Ints]) -> tuple[Ints, Ints]:
+    """Gather whole nodes over edges and links. Links may form cycles, so each node is taken once."""
+    edges, labels = graph.complete, labels_of(phrase.route)
+    children = edges.adjacency(labels, down=True)
+    row = (node >= 0).nonzero()[0]
+    reached = node.take(row)
+    seen = row << 32 | reached
+    filtered = phrase.keep is not None or bool(phrase.omit)
+    while len(row):
+        found, pairs = children.follow(reached)
+        if not len(found):
+            break
+        row, reached = row.take(found), graph.node_of(children.target.take(pairs))
+        keys = row << 32 | reached
+        keep = seen.take(seen.searchsorted(keys), mode="clip") != keys
+        for stop in cuts:
+            keep &= reached != stop.take(row)
+        if filtered:
+            keep &= _first_step(phrase, edges).take(edges.select(labels)[2].take(children.edge.take(pairs)))
+            filtered = False
+        keys = keys[keep]
+        keys = keys.take(distinct(keys))
+        seen = np.sort(np.concatenate([seen, keys]), kind="stable")
+        row, reached = keys >> 32, keys & 0xFFFFFFFF
+    row, reached = seen >> 32, seen & 0xFFFFFFFF
+    if graph.node is None:
+        return row, reached
+    found, token = graph.members(reached)
+    return _sorted(row.take(found), token)
+
+
+def _phrase(phrase: ast.Phrase, graph: Graph, matches: Matches) -> Words:
+    node = matches[phrase.name.text]
+    gather = _along if phrase.route else _subtree
+    row, token = gather(phrase, graph, node, [matches[name.text] for name in phrase.cut])
     words = Words(row, graph.in_corpus(token))
     solid = ~is_punctuation(graph.corpus, words.token) | (token == node.take(row))
     if solid.all():

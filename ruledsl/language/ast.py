@@ -157,12 +157,13 @@ class Text(Syntax):
 
 @dataclass(frozen=True)
 class Phrase(Syntax):
-    """`phrase(name with keep without omit except cut)`; `keep` is None with no `with`."""
+    """`phrase(name along route with keep without omit except cut)`; `keep` is None with no `with`."""
 
     name: Name
     keep: Choice | None
     omit: Choice
     cut: tuple[Name, ...]
+    route: Choice = ()
 
 
 Slot = tuple[Capture | Text | Phrase, ...]

@@ -204,11 +204,14 @@ class Builder:
         return ast.Text(span, unquote(string))
 
     def phrase(self, span: Span, name: ast.Name, *filters: tuple[str, tuple[Any, ...]]) -> ast.Phrase:
-        keep, omit, cut = (
+        keep, omit, cut, route = (
             tuple(item for keyword, items in filters if keyword == wanted for item in items)
-            for wanted in ("with", "without", "except")
+            for wanted in ("with", "without", "except", "along")
         )
-        return ast.Phrase(span, name, keep or None, omit, cut)
+        return ast.Phrase(span, name, keep or None, omit, cut, route)
+
+    def route(self, span: Span, labels: ast.Choice) -> tuple[str, ast.Choice]:
+        return "along", labels
 
     def keep(self, span: Span, labels: ast.Choice) -> tuple[str, ast.Choice]:
         return "with", labels
