@@ -14,6 +14,7 @@ LINE_BYTES = 100_000_000  # also one sentence of CoNLL-U
 UNPACKED_RATIO = 200  # of a compressed file that unpacks to more than UNPACKED_BYTES
 UNPACKED_BYTES = 16_000_000
 MATCHES_PER_SENTENCE = 2_000_000
+PAIRS_PER_SENTENCE = 1_000_000  # labels times extractions, under the metrics of CaRB and BenchIE
 SUBSETS = 2**22
 CLASSES = 100
 LISTED_CELLS = 2**28  # subsets times rules, in a table of ratios

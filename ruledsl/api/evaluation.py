@@ -10,21 +10,21 @@ from pathlib import Path
 from typing import Any
 
 from ruledsl.api.rules import Rules, load
-from ruledsl.corpus import labelled
-from ruledsl.corpus.gold import Gold
+from ruledsl.corpus import extractions, labelled
+from ruledsl.corpus.gold import Gold, checked_part, rows_in
 from ruledsl.corpus.inputs import printable
 from ruledsl.corpus.options import ReadOptions
 from ruledsl.errors import RuledslError
 from ruledsl.files import StrPath
-from ruledsl.scoring.evaluation import Evaluation, score
+from ruledsl.scoring.evaluation import Evaluation, score, score_extractions
 from ruledsl.scoring.modes import checked_mode
 
 Golds = Gold | StrPath | Iterable[Gold | StrPath]
 
 
-def read_gold(path: StrPath, **options: Any) -> Gold:
+def read_gold(path: StrPath, part: str | None = None, **options: Any) -> Gold:
     """Read one file of labelled triples, for use with several rule sets. The options are as for `read`."""
-    return labelled.read_gold(path, ReadOptions(**options))
+    return labelled.read_gold(path, ReadOptions(**options)).part(part)
 
 
 def evaluate(
@@ -32,6 +32,7 @@ def evaluate(
     gold: Golds,
     match: str | None = None,
     *,
+    part: str | None = None,
     only: Sequence[str] | None = None,
     without: Sequence[str] | None = None,
     options: ReadOptions | None = None,
@@ -39,34 +40,63 @@ def evaluate(
 ) -> Evaluation:
     """Score rules against a Gold, a file, a folder, or a list of those.
 
-    `match` is "exact", "head" or "arguments". Reading options come as `options`, or by name as for `read`.
+    `match` is "exact", "head", "arguments", "carb" or "benchie", and `part` is "work" or "held-out".
+    Reading options come as `options`, or by name as for `read`.
     """
     mode = None if match is None else checked_mode(match)  # A typo is refused before anything is parsed.
     chosen = load(rules).choose(only, without)
     ruleset = chosen.ruleset
-    golds = golds_for(chosen, gold, replace(options or ReadOptions(), **reading))
-    return Evaluation.of(
-        [score(ruleset.rules, ruleset.extract(one.corpus).frame, one, mode) for one in golds]
-    )
+    golds = golds_for(chosen, gold, replace(options or ReadOptions(), **reading), part)
+    scores = [score(ruleset.rules, ruleset.extract(one.corpus).frame, one, mode) for one in golds]
+    return Evaluation.of(scores, part and checked_part(part))
 
 
-def golds_for(rules: Rules, given: Golds, options: ReadOptions) -> list[Gold]:
+def evaluate_extractions(
+    file: StrPath,
+    gold: Golds,
+    match: str | None = None,
+    *,
+    part: str | None = None,
+    options: ReadOptions | None = None,
+    **reading: Any,
+) -> Evaluation:
+    """Score the triples in any system's output, as `evaluate` scores rules. Only "head" needs a parser."""
+    mode, part = None if match is None else checked_mode(match), part and checked_part(part)
+    options = replace(options or ReadOptions(), **reading)
+    triples = extractions.read_extractions(file, options.encoding)
+    golds = list(_read(gold, options, parse=mode == "head"))
+    placed = [extractions.place(triples, one.corpus) for one in golds]
+    extractions.report_unplaced(placed, file)
+    scores = []
+    for one, rows in zip(golds, placed, strict=True):
+        kept = one.in_part(part)
+        scores.append(
+            score_extractions(rows_in(rows.drop_nulls("sentence_index"), kept), one.take(kept), mode)
+        )
+    return Evaluation.of(scores, part)
+
+
+def golds_for(rules: Rules, given: Golds, options: ReadOptions, part: str | None = None) -> list[Gold]:
     """The labelled corpora, read for these rules and checked against them, with distinct short names."""
-    items = list(_items(given))
-    if not items:
-        raise RuledslError("no labelled corpus is given")
+    part = part and checked_part(part)
     options = rules.reading(options)
     if options.attributes is not None:
         # Head matching finds words by their lemmas too, and that must not depend on the choice of rules.
         options = replace(options, attributes=options.attributes | {"lemma"})
     golds = []
-    for item, name in zip(
-        items, _short_names([i.name if isinstance(i, Gold) else i for i in items]), strict=True
-    ):
-        gold = item if isinstance(item, Gold) else labelled.read_gold(item, options)
+    for gold in _read(given, options):
         rules.vet(gold.corpus)
-        golds.append(replace(gold, name=name))
+        golds.append(gold.part(part))
     return golds
+
+
+def _read(given: Golds, options: ReadOptions, parse: bool = True) -> Iterator[Gold]:
+    items = list(_items(given))
+    if not items:
+        raise RuledslError("no labelled corpus is given")
+    names = _short_names([item.name if isinstance(item, Gold) else item for item in items])
+    for item, name in zip(items, names, strict=True):
+        yield replace(item if isinstance(item, Gold) else labelled.read_gold(item, options, parse), name=name)
 
 
 def _items(given: object) -> Iterator[Gold | str]:

@@ -27,7 +27,16 @@ Only = Annotated[list[str] | None, Option("--only", metavar="A,B", help="Run the
 Without = Annotated[list[str] | None, Option("--without", metavar="A,B", help="Leave these rules out.")]
 Match = Annotated[
     str | None,
-    Option("--match", metavar="MODE", help="How triples are compared: exact (default), head or arguments."),
+    Option(
+        "--match",
+        metavar="MODE",
+        help="How triples are compared: exact, head, arguments, carb or benchie. "
+        "Default: the last two for those benchmarks' files, else exact.",
+    ),
+]
+Part = Annotated[
+    str | None,
+    Option("--part", metavar="work|held-out", help="Use two thirds of GOLD's sentences, or the other third."),
 ]
 
 Model = Annotated[str, Option("--model", metavar="NAME", help="The spaCy model that parses raw text.")]

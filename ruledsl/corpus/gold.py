@@ -1,14 +1,19 @@
-"""A corpus with labelled triples."""
+"""A corpus with labelled triples, and its two parts."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from hashlib import sha256
 
+import numpy as np
 import polars as pl
 
+from ruledsl.arrays import Bools
 from ruledsl.corpus.corpus import Corpus
+from ruledsl.errors import RuledslError
 
 SLOTS = ("subject", "relation", "object")
+PARTS = ("work", "held-out")
 
 # `sentence_index` is the sentence's row in the corpus.
 LABELLED_SCHEMA = pl.Schema({"sentence_index": pl.Int64, **dict.fromkeys(SLOTS, pl.String)})
@@ -16,9 +21,51 @@ LABELLED_SCHEMA = pl.Schema({"sentence_index": pl.Int64, **dict.fromkeys(SLOTS, 
 
 @dataclass(frozen=True, eq=False)
 class Gold:
-    """A sentence with no row in `triples` states no triple."""
+    """A sentence with no row in `triples` states no triple.
+
+    In CaRB's file, `triples` also has each tuple's number of `arguments`, up to 2. In BenchIE's, a row is a
+    fact: its slots are one wording in full, and `wordings` lists them all, with their optional words marked.
+    """
 
     name: str
     corpus: Corpus
     triples: pl.DataFrame  # LABELLED_SCHEMA
     mode: str = "exact"  # the match mode to use when none is asked for
+
+    def take(self, sentences: Bools) -> Gold:
+        """The marked sentences with their labels. They keep their ids."""
+        return replace(
+            self, corpus=self.corpus.take(sentences.nonzero()[0]), triples=rows_in(self.triples, sentences)
+        )
+
+    def in_part(self, part: str | None) -> Bools:
+        """Which sentences are in one of PARTS; all of them for None."""
+        if part is None:
+            return np.ones(len(self.corpus), bool)
+        marks = np.array([held_out(sentence) for sentence in self.corpus.sentences["sentence"]], bool)
+        marks ^= checked_part(part) == "work"
+        if not marks.any():
+            raise RuledslError(f"no sentence is in the {part} part", self.name)
+        return marks
+
+    def part(self, part: str | None) -> Gold:
+        return self if part is None else self.take(self.in_part(part))
+
+
+def checked_part(part: str) -> str:
+    if part.lower() not in PARTS:
+        raise RuledslError(f"unknown part `{part}`", hint=f"the parts are {' and '.join(PARTS)}")
+    return part.lower()
+
+
+def held_out(sentence: str) -> bool:
+    """True of a third of all sentences, in whatever file they are and however they are tokenised."""
+    key = "".join(filter(str.isalnum, sentence)).lower()
+    return int.from_bytes(sha256(key.encode()).digest()[:8], "big") % 3 == 0
+
+
+def rows_in(rows: pl.DataFrame, sentences: Bools) -> pl.DataFrame:
+    """The rows of the marked sentences, with `sentence_index` counting those alone."""
+    index = rows["sentence_index"].to_numpy()
+    renumbered = (sentences.cumsum() - 1).take(index)
+    return rows.with_columns(sentence_index=renumbered).filter(sentences.take(index))

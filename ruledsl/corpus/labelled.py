@@ -1,4 +1,4 @@
-"""Reading labelled triples: CoNLL-U with `# triple =` comments, tables and JSON Lines."""
+"""Reading labelled triples: CoNLL-U with `# triple =` comments, tables, JSON Lines, CaRB and BenchIE."""
 
 from __future__ import annotations
 
@@ -6,6 +6,8 @@ import os
 import re
 import tempfile
 import warnings
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import polars as pl
@@ -15,14 +17,16 @@ from ruledsl.corpus.conllu import read_commented
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.corpus.gold import LABELLED_SCHEMA, SLOTS, Gold
 from ruledsl.corpus.inputs import SUFFIXES, Format, find_files, printable
+from ruledsl.corpus.openie import read_benchmark
 from ruledsl.corpus.options import ReadOptions
 from ruledsl.corpus.parsing import parse_sentences
 from ruledsl.corpus.skipping import Invalid
 from ruledsl.corpus.streams import STDIN, read_bytes
-from ruledsl.corpus.tables import parse_table
+from ruledsl.corpus.tables import MissingColumns, parse_table
+from ruledsl.corpus.unparsed import unparsed
 from ruledsl.corpus.wording import folded, pieces, places, trimmed
 from ruledsl.errors import RuledslError, RuledslWarning
-from ruledsl.files import StrPath, os_errors
+from ruledsl.files import StrPath, decode, os_errors
 
 _CONLLU_SUFFIXES = tuple(suffix for suffix, kind in SUFFIXES.items() if kind is Format.CONLLU)
 _GOLD_SUFFIXES = (*_CONLLU_SUFFIXES, ".tsv", ".csv", ".xlsx", ".jsonl", ".ndjson")
@@ -48,9 +52,10 @@ def gold_files(path: StrPath) -> list[str]:
     return files
 
 
-def read_gold(path: StrPath, options: ReadOptions) -> Gold:
-    """One file's sentences and labelled triples. The sentences of a table are parsed by spaCy."""
+def read_gold(path: StrPath, options: ReadOptions, parse: bool = True) -> Gold:
+    """One file's sentences and labelled triples. With `parse`, spaCy parses those that come as text."""
     source = os.fspath(path)
+    name = printable(Path(source).name)
     if _has_suffix(source, _CONLLU_SUFFIXES):
         corpus, triples = _commented(source, options)
     else:
@@ -59,11 +64,22 @@ def read_gold(path: StrPath, options: ReadOptions) -> Gold:
         if _CONLLU_START.match(data[:100_000].replace(b"\0", b"")):
             corpus, triples = _commented_bytes(data, source, options)
         else:
-            corpus, triples = _tabled(data, source, options)
+            try:
+                sentences, triples = _tabled(data, source, options)
+            except MissingColumns as error:
+                found = error.delimited and read_benchmark(decode(data, source, options.encoding), source)
+                if not found:
+                    raise
+                corpus = _corpus(found.sentences, source, replace(options, pretokenized=True), parse)
+                corpus.sentences = corpus.sentences.with_columns(sentence_id=pl.Series(found.ids))
+                return Gold(name, corpus, found.triples, found.mode)
+            corpus = _corpus(sentences, source, options, parse)
     _report_doubtful(corpus, triples, source)
-    return Gold(
-        printable(Path(source).name), corpus, triples.select(LABELLED_SCHEMA.names()).cast(LABELLED_SCHEMA)
-    )
+    return Gold(name, corpus, triples.select(LABELLED_SCHEMA.names()).cast(LABELLED_SCHEMA))
+
+
+def _corpus(sentences: Sequence[str], source: str, options: ReadOptions, parse: bool) -> Corpus:
+    return parse_sentences(sentences, options, source) if parse else unparsed(sentences, source)
 
 
 def _has_suffix(name: str, suffixes: tuple[str, ...]) -> bool:
@@ -103,7 +119,7 @@ def _commented_bytes(data: bytes, source: str, options: ReadOptions) -> tuple[Co
     return corpus, triples
 
 
-def _tabled(data: bytes, source: str, options: ReadOptions) -> tuple[Corpus, pl.DataFrame]:
+def _tabled(data: bytes, source: str, options: ReadOptions) -> tuple[list[str], pl.DataFrame]:
     table = parse_table(data, source, ["sentence", *SLOTS], options.encoding)
     invalid, blank = Invalid(options.skip_invalid), col("sentence").str.contains(r"^[\s\x1c-\x1f]*$")
     for line in table.filter(blank)["line"]:
@@ -118,7 +134,7 @@ def _tabled(data: bytes, source: str, options: ReadOptions) -> tuple[Corpus, pl.
     if triples.is_empty():
         hint = "fill in a row's subject, relation and object"
         raise RuledslError("this file has no labelled triples", source, hint=hint)
-    return parse_sentences(sentences["sentence"].to_list(), options, source), triples
+    return sentences["sentence"].to_list(), triples
 
 
 def _report_doubtful(corpus: Corpus, triples: pl.DataFrame, source: str) -> None:

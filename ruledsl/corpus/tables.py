@@ -25,6 +25,12 @@ _JSON = re.compile(r'(?:\s*+(?:#|//).*+)*+[\s\[]*+\{\s*+"')
 _BRACED = re.compile(r"(?<![^\0])\{[^{}]*\}(?= *(?:\0|$))")
 
 
+class MissingColumns(RuledslError):
+    """No row has all the columns' names, so a `delimited` file may be in a format with no header."""
+
+    delimited = False
+
+
 class _Header(NamedTuple):
     line: int
     names: list[str]
@@ -53,7 +59,11 @@ def parse_table(
     elif _JSON.match(text := _FENCE.sub("", decode(data, file, encoding))):
         header, rows = _json_lines(text, file, columns, wanted)
     else:
-        header, rows = _delimited(text, file, columns)
+        try:
+            header, rows = _delimited(text, file, columns)
+        except MissingColumns as error:
+            error.delimited = True
+            raise
     for name in wanted:
         if header.names.count(name) > 1:
             raise RuledslError(f"two columns are named `{name}`", file, header.line, "rename or remove one")
@@ -84,9 +94,9 @@ def _find_header(candidates: Iterable[_Header], file: object, columns: Sequence[
             best, missing = header, lacks
     needs = f"the table needs the columns {', '.join(columns)}"
     if best is None:
-        raise RuledslError("no header row was found", file, hint=needs)
+        raise MissingColumns("no header row was found", file, hint=needs)
     has = ", ".join(name[:30] for name in best.names[:20] if name)
-    raise RuledslError(
+    raise MissingColumns(
         f"no column is named `{'` or `'.join(missing)}`; there are {has}", file, best.line, needs
     )
 

@@ -12,9 +12,10 @@ from ruledsl.corpus.columns import encode
 from ruledsl.corpus.gold import LABELLED_SCHEMA, SLOTS, Gold
 from ruledsl.corpus.wording import trimmed
 from ruledsl.errors import RuledslError
+from ruledsl.scoring.benchie import facts_hit
 from ruledsl.scoring.heads import heads
 
-MODES = ("exact", "head", "arguments")
+MODES = ("exact", "head", "arguments", "carb", "benchie")
 
 
 class Judgement(NamedTuple):
@@ -36,18 +37,31 @@ def mode_for(gold: Gold, mode: str | None) -> str:
     return checked_mode(gold.mode if mode is None else mode)
 
 
+def distinct_triples(triples: pl.DataFrame) -> pl.DataFrame:
+    """Each text once, with all its `rules`, in an order that does not depend on the choice of rules."""
+    names = LABELLED_SCHEMA.names()
+    rules = pl.selectors.by_name("rules", require_all=False).explode().unique(maintain_order=True)
+    return triples.group_by(names).agg(rules).sort(names)
+
+
 def judge(triples: pl.DataFrame, gold: Gold, mode: str | None = None) -> Judgement:
     """Pair extractions (`sentence_index` and the slots) one to one with the labelled triples.
 
-    Of several labelled triples that are equal under the mode, only the first can be hit.
+    Of several labelled triples that are equal under the mode, only the first can be hit. The mode `carb`
+    gives partial credit and so has no judgement; see `carb.Pairing`.
     """
-    labelled = len(gold.triples)
+    labelled, mode = len(gold.triples), mode_for(gold, mode)
+    if mode == "carb":
+        raise ValueError("CaRB's metric does not judge triples one by one")
+    if mode == "benchie":
+        hit = facts_hit(triples, gold)
+        texts = [encode(triples[slot].str.strip_chars())[0] for slot in SLOTS]
+        classes = np.where(hit < 0, labelled + row_keys([triples["sentence_index"].to_numpy(), *texts]), hit)
+        return Judgement(np.unique(classes, return_inverse=True)[1], hit)
     rows = pl.concat(
         [frame.select(LABELLED_SCHEMA.names()).cast(LABELLED_SCHEMA) for frame in (gold.triples, triples)]
     )
-    _, first, group = np.unique(
-        _classes(rows, gold, mode_for(gold, mode)), return_index=True, return_inverse=True
-    )
+    _, first, group = np.unique(_classes(rows, gold, mode), return_index=True, return_inverse=True)
     group = group[labelled:]
     extracted = np.bincount(group, minlength=len(first)) > 0
     return Judgement((extracted.cumsum() - 1)[group], np.where(first < labelled, first, -1)[group])

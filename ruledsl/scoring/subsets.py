@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
-import numpy as np
+from collections.abc import Callable
 
-from ruledsl.arrays import Bools, Ints
-from ruledsl.corpus.gold import Gold
+import numpy as np
+import polars as pl
+
+from ruledsl.arrays import Bits, Bools, Ints
+from ruledsl.corpus.gold import LABELLED_SCHEMA, Gold
 from ruledsl.extraction.ruleset import RuleSet
+from ruledsl.scoring.carb import Pairing
 from ruledsl.scoring.conditions import Formulas, unpack
-from ruledsl.scoring.modes import judge
-from ruledsl.scoring.provenance import Progress, trace
+from ruledsl.scoring.modes import distinct_triples, judge, mode_for
+from ruledsl.scoring.provenance import Progress, Provenance, trace
 from ruledsl.scoring.tally import Tally
 
 
@@ -24,24 +28,39 @@ class SubsetScorer:
         self, ruleset: RuleSet, gold: Gold, mode: str | None, subsets: Bools, progress: Progress | None = None
     ) -> None:
         self.provenance = trace(ruleset, gold.corpus, subsets, progress)
-        self.judgement = judge(self.provenance.triples, gold, mode)
-        key = self.judgement.key
-        size = int(key.max(initial=-1)) + 1
-        self.formulas = Formulas(key.take(self.provenance.triple), self.provenance.cubes, size)
-        self._sentence, self._hit = np.zeros(size, np.intp), np.zeros(size, bool)
-        self._sentence[key] = self.provenance.triples["sentence_index"].to_numpy()
-        self._hit[key] = self.judgement.hit >= 0
-        self._gold = np.bincount(gold.triples["sentence_index"].to_numpy(), minlength=len(gold.corpus))
+        mode = mode_for(gold, mode)
+        self._scores = (
+            _Credited(self.provenance, gold) if mode == "carb" else _Counted(self.provenance, gold, mode)
+        )
 
     def totals(self, subsets: Bools, sentences: Bools | None = None) -> Tally:
         """A tally with an entry for each subset, over all sentences or the marked ones."""
+        return self._scores.totals(subsets, sentences)
+
+    def by_sentence(self, subsets: Bools) -> Tally:
+        """A tally with a row for each subset and a column for each sentence."""
+        return self._scores.by_sentence(subsets)
+
+
+class _Counted:
+    """The modes in which an extraction is right or wrong whatever else is extracted."""
+
+    def __init__(self, provenance: Provenance, gold: Gold, mode: str) -> None:
+        key, hit = judge(provenance.triples, gold, mode)
+        size = int(key.max(initial=-1)) + 1
+        self.formulas = Formulas(key.take(provenance.triple), provenance.cubes, size)
+        self._sentence, self._hit = np.zeros(size, np.intp), np.zeros(size, bool)
+        self._sentence[key] = provenance.triples["sentence_index"].to_numpy()
+        self._hit[key] = hit >= 0
+        self._gold = np.bincount(gold.triples["sentence_index"].to_numpy(), minlength=len(gold.corpus))
+
+    def totals(self, subsets: Bools, sentences: Bools | None) -> Tally:
         counted = np.ones(len(self._gold), np.intp) if sentences is None else sentences.astype(np.intp)
         weight = counted.take(self._sentence)
         extracted, correct = self.formulas.count(subsets, weight, weight * self._hit)
         return Tally(np.asarray(self._gold @ counted), extracted, correct, correct)
 
     def by_sentence(self, subsets: Bools) -> Tally:
-        """A tally with a row for each subset and a column for each sentence."""
         bits = self.formulas.bits(subsets)
         keys = bits.any(axis=1).take(self.formulas.of_item).nonzero()[0]
         holds = unpack(bits.take(self.formulas.of_item.take(keys), axis=0), len(subsets)).T.astype(bool)
@@ -53,3 +72,24 @@ class SubsetScorer:
 
         correct = count(holds & hit)
         return Tally(self._gold, count(holds), correct, correct)
+
+
+class _Credited:
+    """CaRB's partial credit."""
+
+    def __init__(self, provenance: Provenance, gold: Gold) -> None:
+        names = LABELLED_SCHEMA.names()
+        rows = provenance.triples.select(names).cast(LABELLED_SCHEMA)
+        triples = distinct_triples(rows).with_columns(item=pl.int_range(pl.len()))
+        item = rows.join(triples, on=names, maintain_order="left")["item"].to_numpy()
+        self.formulas = Formulas(item.take(provenance.triple), provenance.cubes, len(triples))
+        self._pairing, self._sentences = Pairing(triples, gold), len(gold.corpus)
+
+    def _present(self, subsets: Bools) -> Callable[[slice], Bits]:
+        return lambda block: self.formulas.bits(subsets[block]).take(self.formulas.of_item, axis=0)
+
+    def totals(self, subsets: Bools, sentences: Bools | None) -> Tally:
+        return self._pairing.totals(len(subsets), self._present(subsets), sentences)
+
+    def by_sentence(self, subsets: Bools) -> Tally:
+        return self._pairing.tally(len(subsets), self._present(subsets), np.arange(self._sentences))

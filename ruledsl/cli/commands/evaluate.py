@@ -4,22 +4,29 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from itertools import groupby
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Option
+from typer import Argument, Option
 
 from ruledsl.cli import options
 from ruledsl.cli.output import figure, print_json, table
 from ruledsl.corpus.options import DEFAULT_MODEL, ReadOptions
+from ruledsl.errors import RuledslError
 
 if TYPE_CHECKING:
     from ruledsl.scoring.evaluation import CorpusScore, RuleScore, Score
 
 
 def command(
-    rules: options.RulesArgument,
-    gold: options.GoldArguments,
+    rules: Annotated[
+        str | None, Argument(metavar="RULES", help="A .rules file, or std:NAME for a bundled one.")
+    ] = None,
+    gold: Annotated[list[str] | None, Argument(metavar="GOLD", help="Corpora with labelled triples.")] = None,
+    extractions: Annotated[
+        str | None, Option(metavar="FILE", help="Score the triples in this file, in place of RULES.")
+    ] = None,
     match: options.Match = None,
+    part: options.Part = None,
     errors: Annotated[bool, Option("--errors", help="List the missed and the wrong triples.")] = False,
     output_format: options.FormatOption = options.Format.text,
     only: options.Only = None,
@@ -34,17 +41,28 @@ def command(
     """Score rules against labelled triples: ratio, precision and F1, overall and for each rule.
 
     GOLD is CoNLL-U with `# triple = subject | relation | object` comments, or a table (TSV, CSV, xlsx,
-    JSON Lines) with the columns sentence, subject, relation and object. The ratio is the share of
-    labelled triples that were extracted.
+    JSON Lines) with the columns sentence, subject, relation and object, or a gold file of CaRB or BenchIE.
+    The ratio is the share of labelled triples that were extracted.
 
     \b
-    Example:
+    Examples:
       ruledsl evaluate std:paper examples/health.conllu --errors
+      ruledsl evaluate --extractions triples.tsv examples/health.conllu
     """
-    from ruledsl.api.evaluation import evaluate
+    from ruledsl.api.evaluation import evaluate, evaluate_extractions
 
     reading = ReadOptions(model, lines, pretokenized, enhanced, encoding, skip_invalid)
-    result = evaluate(rules, gold, match, only=only, without=without, options=reading)
+    if extractions is not None and rules is not None:
+        if only or without or rules.startswith("std:") or rules.endswith(".rules"):
+            raise RuledslError("--extractions scores a file of triples, so rules can't go with it")
+        result = evaluate_extractions(extractions, [rules, *(gold or ())], match, part=part, options=reading)
+    elif rules is not None and gold:
+        result = evaluate(rules, gold, match, part=part, only=only, without=without, options=reading)
+    else:
+        raise RuledslError(
+            "give RULES or --extractions FILE, and at least one GOLD corpus",
+            hint="`ruledsl evaluate --help` has examples",
+        )
     if output_format is options.Format.json:
         print_json(result.to_json(errors))
         return
@@ -52,16 +70,35 @@ def command(
     for corpus in result.corpora:
         # Errors come first, so that the figures are what stays on the screen.
         blocks += _errors(corpus) if errors else []
-        blocks += [_summary(f"{corpus.corpus} ({corpus.match} match)", corpus), _rules(corpus)]
+        title = f"{corpus.corpus} ({f'{corpus.part} part, ' if corpus.part else ''}{corpus.match} match)"
+        blocks += [_summary(title, corpus) + _ranking(corpus), _rules(corpus)]
     if len(result.corpora) > 1:
         blocks.append(_summary(f"all {len(result.corpora)} corpora", result))
     print("\n\n".join(filter(None, blocks)))
 
 
 def _summary(title: str, score: Score) -> str:
+    recalled = f", {_count(score.recalled)} recalled" if isinstance(score.recalled, float) else ""
+    counts = f"{score.gold:,} labelled, {score.extracted:,} extracted, {_count(score.correct)} correct"
+    return f"{title}: {counts}{recalled}\n  {_figures(score)}"
+
+
+def _figures(score: Score) -> str:
+    return f"ratio {figure(score.ratio)}  precision {figure(score.precision)}  F1 {figure(score.f1)}"
+
+
+def _count(count: float | None) -> str:
+    return f"{count:,.1f}" if isinstance(count, float) else f"{count:,}"
+
+
+def _ranking(corpus: CorpusScore) -> str:
+    if corpus.ranking is None:
+        return ""
+    whole = corpus.ranking.whole
     return (
-        f"{title}: {score.gold:,} labelled, {score.extracted:,} extracted, {score.correct:,} correct\n"
-        f"  ratio {figure(score.ratio)}  precision {figure(score.precision)}  F1 {figure(score.f1)}"
+        f"  AUC {figure(corpus.ranking.auc)}\n"
+        f"  These figures are at confidence {corpus.ranking.threshold:g} or more, the best threshold.\n"
+        f"  With all {whole.extracted:,} extractions: {_figures(whole)}"
     )
 
 
@@ -75,16 +112,22 @@ def _rules(corpus: CorpusScore) -> str:
 
 
 def _row(rule: RuleScore) -> tuple[str, ...]:
-    counts = (f"{count:,}" for count in (rule.extracted, rule.correct, rule.unique))
+    counts = map(_count, (rule.extracted, rule.correct, rule.unique))
     return rule.rule, *counts, *map(figure, (rule.ratio, rule.precision, rule.f1))
 
 
 def _errors(corpus: CorpusScore) -> Iterator[str]:
     for _, group in groupby(corpus.errors.iter_rows(named=True), lambda row: row["sentence_index"]):
         rows = list(group)
-        lines = [f"{corpus.corpus} {rows[0]['sentence_id']}: {rows[0]['sentence']}"]
-        for row in rows:
-            note = "equal to another labelled triple" if row["repeat"] else ", ".join(row["rules"])
-            triple = f"{row['subject']} | {row['relation']} | {row['object']}"
-            lines.append(f"  {row['error']:6}  {triple}" + (f"  [{note}]" if note else ""))
-        yield "\n".join(lines)
+        title = f"{corpus.corpus} {rows[0]['sentence_id']}: {rows[0]['sentence']}"
+        yield "\n".join([title, *map(_error, rows)])
+
+
+def _error(row: dict[str, Any]) -> str:
+    note = "equal to another labelled triple" if row.get("repeat") else ", ".join(row["rules"])
+    triple = f"{row['subject']} | {row['relation']} | {row['object']}" + (f"  [{note}]" if note else "")
+    if "credit" not in row:
+        return f"  {row['error']:6}  {triple}"
+    line = f"  {row['error']:6} {row['credit']:.2f}  {triple}"
+    link = "from" if row["error"] == "missed" else "for"
+    return line if row["partner"] is None else f"{line}\n{link:>13}  {row['partner']}"
