@@ -62,7 +62,8 @@ class Writer:
 
     def step(self, bare, depth=0):
         if depth < 2 and self.chance(0.15):
-            branches = [self.steps(bare, depth + 1) for _ in range(self.rng.randint(1, 2))]
+            start = f"_{self.tests(1)} " if not bare and self.chance(0.3) else ""
+            branches = [start + self.steps(bare, depth + 1) for _ in range(self.rng.randint(1, 2))]
             move = f"({' | '.join(branches)})"
         else:
             move = self.rng.choice([">", ">", "<", *[""] * (3 * bare)]) + self.label()
