@@ -15,8 +15,11 @@ _EXPORTS = {
     "RuledslWarning": "errors",
     "check": "api.checking",
     "evaluate": "api.evaluation",
+    "evaluate_extractions": "api.evaluation",
     "load": "api.rules",
     "loads": "api.rules",
+    "parse": "api.storing",
+    "workers": "sharding",
     "read": "api.reading",
     "read_gold": "api.evaluation",
     "search": "api.search",
@@ -30,6 +33,7 @@ __all__ = list(_EXPORTS)
 if TYPE_CHECKING:
     from ruledsl.api.checking import check as check
     from ruledsl.api.evaluation import evaluate as evaluate
+    from ruledsl.api.evaluation import evaluate_extractions as evaluate_extractions
     from ruledsl.api.evaluation import read_gold as read_gold
     from ruledsl.api.examples import test as test
     from ruledsl.api.reading import read as read
@@ -40,9 +44,11 @@ if TYPE_CHECKING:
     from ruledsl.api.significance import significance as significance
     from ruledsl.api.significance import significance_of_ratios as significance_of_ratios
     from ruledsl.api.significance import significance_of_table as significance_of_table
+    from ruledsl.api.storing import parse as parse
     from ruledsl.corpus.corpus import Corpus as Corpus
     from ruledsl.errors import RuledslError as RuledslError
     from ruledsl.errors import RuledslWarning as RuledslWarning
+    from ruledsl.sharding import workers as workers
 else:
 
     def __getattr__(name: str) -> object:

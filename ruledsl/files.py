@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -33,9 +34,10 @@ def os_errors(file: object) -> Iterator[None]:
     """Report a missing file, a full disk and the like as a user's error that names the file."""
     try:
         yield
-    except BrokenPipeError:
-        raise
     except OSError as error:
+        # Polars gives the number only in its message.
+        if error.errno == errno.EPIPE or f"os error {errno.EPIPE})" in str(error):
+            raise BrokenPipeError(errno.EPIPE, "broken pipe") from None
         raise RuledslError((error.strerror or str(error)).lower(), file) from None
 
 

@@ -47,7 +47,7 @@ def evaluate(
     chosen = load(rules).choose(only, without)
     ruleset = chosen.ruleset
     golds = golds_for(chosen, gold, replace(options or ReadOptions(), **reading), part)
-    scores = [score(ruleset.rules, ruleset.extract(one.corpus).frame, one, mode) for one in golds]
+    scores = [score(ruleset.rules, ruleset.frame(one.corpus), one, mode) for one in golds]
     return Evaluation.of(scores, part and checked_part(part))
 
 

@@ -95,7 +95,7 @@ class Rules:
 
     def stream(self, corpus: Any, options: ReadOptions) -> Iterator[Triples]:
         """The triples of an input, a batch at a time."""
-        return map(self.ruleset.extract, self.corpora(corpus, options))
+        return self.ruleset.extract_all(self.corpora(corpus, options))
 
     def extract(self, corpus: Any, **options: Any) -> TripleTable:
         """The triples of a corpus, or of anything that `read` takes."""

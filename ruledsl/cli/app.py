@@ -17,6 +17,7 @@ import typer
 from ruledsl import __version__
 from ruledsl.cli import commands
 from ruledsl.cli.output import BAD_INPUT
+from ruledsl.cli.running import with_workers
 from ruledsl.errors import RuledslError, RuledslWarning
 from ruledsl.language.source import RuleError
 
@@ -47,7 +48,7 @@ def _application(arguments: Sequence[str]) -> typer.Typer:
     # A trailing underscore lets a module stand for a command that is a Python keyword.
     modules = {module.name.rstrip("_"): module.name for module in pkgutil.iter_modules(commands.__path__)}
     for name in [arguments[0]] if arguments and arguments[0] in modules else modules:
-        app.command(name)(import_module(f"{commands.__name__}.{modules[name]}").command)
+        app.command(name)(with_workers(import_module(f"{commands.__name__}.{modules[name]}").command))
     return app
 
 

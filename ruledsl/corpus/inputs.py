@@ -19,6 +19,7 @@ from ruledsl.files import StrPath, decode, os_errors
 class Format(Enum):
     CONLLU = auto()
     DOCBIN = auto()
+    STORED = auto()
     JSONL = auto()
     TEXT = auto()
 
@@ -28,6 +29,7 @@ SUFFIXES = {
     ".conllup": Format.CONLLU,
     ".conll": Format.CONLLU,
     ".spacy": Format.DOCBIN,
+    ".parquet": Format.STORED,
     ".jsonl": Format.JSONL,
     ".ndjson": Format.JSONL,
     ".txt": Format.TEXT,
@@ -103,6 +105,8 @@ def _format(source: str, head: bytes, encoding: str | None) -> Format:
     named = SUFFIXES.get(suffix)
     if named is Format.DOCBIN or head.startswith(b"\x78\x9c"):
         return Format.DOCBIN
+    if named is Format.STORED or head.startswith(b"PAR1\x15"):
+        return Format.STORED
     decode(bytes(4), source, encoding)  # Reports an unknown encoding.
     try:
         text = head.decode(encoding or "utf-8", "replace").removeprefix("\ufeff")

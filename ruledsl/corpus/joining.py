@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import chain
+from itertools import chain, pairwise
 from typing import TypeVar
 
 import numpy as np
 import polars as pl
 
-from ruledsl.arrays import NO_INTS, Bools, Ints, offsets
+from ruledsl.arrays import NO_INTS, Bools, Ints, changes, offsets
 from ruledsl.corpus.columns import Column, Encoded, encode
 from ruledsl.corpus.corpus import COLUMNS, SENTENCE_SCHEMA, Contractions, Corpus, Enhanced
 
@@ -84,6 +84,13 @@ def collect(batches: Iterable[Corpus]) -> Corpus:
 def pooled(corpora: Iterable[Corpus], words: int = BATCH_WORDS) -> Iterator[Corpus]:
     """Join small corpora into batches, since each batch costs the engine a fixed time."""
     return map(concatenate, sized(filter(len, corpora), lambda corpus: len(corpus.head), words))
+
+
+def split(corpus: Corpus, words: int) -> Iterator[tuple[int, Corpus]]:
+    """A corpus in parts of about this size, each with the index of its first sentence."""
+    cuts = [*changes(corpus.starts[:-1] // words).nonzero()[0].tolist()[1:], len(corpus)]
+    for first, end in pairwise([0, *cuts]):
+        yield first, corpus.take(np.arange(first, end)) if len(cuts) > 1 else corpus
 
 
 def sized(items: Iterable[T], size: Callable[[T], int], enough: float) -> Iterator[list[T]]:

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import json
 from functools import cache
 from importlib.util import find_spec
+from itertools import product
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from ruledsl.errors import RuledslError
 
@@ -16,6 +18,7 @@ if TYPE_CHECKING:
 _TAGGERS = {"tagger", "morphologizer", "attribute_ruler"}
 _LEMMATIZERS = {"lemmatizer", "trainable_lemmatizer"}
 _RECOGNISERS = {"ner", "beam_ner", "entity_ruler"}
+_NEW_STRINGS = 300_000
 
 
 def _missing(name: str) -> RuledslError:
@@ -28,14 +31,54 @@ def _missing(name: str) -> RuledslError:
     )
 
 
+def _package(name: str) -> Path | None:
+    package = find_spec(name) if name.isidentifier() else None
+    return Path(package.origin).parent if package and package.origin else None
+
+
+def _folder(name: str) -> Path:
+    """Found without importing spaCy, so that a missing model or a cached parse is known at once."""
+    for folder in (_package(name), Path(name) if name else None):
+        if folder and (folder / "meta.json").is_file():
+            return folder
+    raise _missing(name)
+
+
 @cache
+def describe_model(name: str) -> tuple[str, str]:
+    """A model's name and version, and a stamp that changes whenever its parses might."""
+    folder = _folder(name)
+    try:
+        meta = json.loads((folder / "meta.json").read_bytes())
+        version = f"{meta['lang']}_{meta['name']} {meta['version']}"
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise RuledslError(f"the spaCy model `{name}` does not load: meta.json: {error}") from None
+    # A model that is trained again often keeps its version.
+    spacy = _package("spacy") or folder
+    files = [spacy / "about.py", *sorted(p for p in folder.rglob("*") if p.is_file() and p.suffix != ".pyc")]
+    return version, repr(
+        [version, *((path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in files)]
+    )
+
+
+_LOADED: dict[str, tuple[Language, int]] = {}
+
+
+def is_loaded(name: str) -> bool:
+    return name in _LOADED
+
+
 def load_model(name: str) -> Language:
     """A model by its package name or its folder."""
-    package = find_spec(name) if name.isidentifier() else None
-    origin = Path(package.origin).parent if package and package.origin else None
-    # Asked before spaCy is imported, so that the answer comes at once.
-    if not any(folder and (folder / "meta.json").is_file() for folder in (origin, name and Path(name))):
-        raise _missing(name)
+    # spaCy keeps every string that it meets, so a long run starts afresh now and then.
+    if name not in _LOADED or len(_LOADED[name][0].vocab.strings) > _LOADED[name][1] + _NEW_STRINGS:
+        nlp = _load(name)
+        _LOADED[name] = nlp, len(nlp.vocab.strings)
+    return _LOADED[name][0]
+
+
+def _load(name: str) -> Language:
+    origin = _folder(name) == _package(name)
     import spacy
 
     try:
@@ -47,22 +90,36 @@ def load_model(name: str) -> Language:
     return nlp
 
 
-def model_version(nlp: Language) -> str:
-    return f"{nlp.meta['lang']}_{nlp.meta['name']} {nlp.meta['version']}"
+class Needs(NamedTuple):
+    """Which annotations are wanted beside the parse."""
+
+    tags: bool
+    lemmas: bool
+    entities: bool
+
+    @classmethod
+    def of(cls, attributes: frozenset[str] | None) -> Needs:
+        if attributes is None:
+            return cls(True, True, True)
+        return cls(
+            not attributes <= {"form", "lower", "dep", "ent"}, "lemma" in attributes, "ent" in attributes
+        )
+
+    def or_more(self) -> list[Needs]:
+        """These needs, then every other whose parse would serve."""
+        return [Needs(*needs) for needs in product(*([True] if need else [False, True] for need in self))]
 
 
-def idle_components(nlp: Language, attributes: frozenset[str] | None) -> list[str]:
-    """The components that neither the parse nor these node attributes need."""
-    if attributes is None:
-        return []
+def idle_components(nlp: Language, needs: Needs) -> list[str]:
+    """The components that neither the parse nor these annotations need."""
     idle: set[str] = set()
     factories = {name: nlp.get_pipe_meta(name).factory for name in nlp.pipe_names}
-    if "ent" not in attributes:
+    if not needs.entities:
         idle |= _RECOGNISERS
     # An entity ruler's patterns may test any attribute.
-    if "ent" not in attributes or "entity_ruler" not in factories.values():
-        if "lemma" not in attributes:
+    if not needs.entities or "entity_ruler" not in factories.values():
+        if not needs.lemmas:
             idle |= _LEMMATIZERS
-        if attributes <= {"form", "lower", "dep", "ent"}:
+        if not needs.tags:
             idle |= _TAGGERS
     return [name for name, factory in factories.items() if factory in idle]

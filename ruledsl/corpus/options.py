@@ -16,3 +16,4 @@ class ReadOptions:
     encoding: str | None = None
     skip_invalid: bool = False  # leave out malformed sentences, and warn with their number
     attributes: frozenset[str] | None = None  # the node attributes that will be read; None for all
+    resumable: bool = False  # cache every parse of this run, even past the cache's bound

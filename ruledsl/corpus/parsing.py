@@ -2,33 +2,35 @@
 
 from __future__ import annotations
 
-import re
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import TYPE_CHECKING, NamedTuple
 from unicodedata import normalize
+from zlib import crc32
 
 import numpy as np
 import polars as pl
 
-from ruledsl import limits
+from ruledsl import activity
 from ruledsl.arrays import Ints, offsets
+from ruledsl.corpus.cache import ParseCache
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.corpus.inputs import printable
 from ruledsl.corpus.joining import BATCH_WORDS, concatenate, sized
-from ruledsl.corpus.models import idle_components, load_model, model_version
+from ruledsl.corpus.models import Needs, describe_model, is_loaded
 from ruledsl.corpus.options import ReadOptions
+from ruledsl.corpus.shards import Parsed, Shard, even_spacing, parse_shard
 from ruledsl.corpus.skipping import Invalid
 from ruledsl.corpus.tokens import Tokens, numbered, to_corpus
-from ruledsl.errors import LimitError, RuledslError
+from ruledsl.errors import RuledslError
+from ruledsl.sharding import map_shards
 
 if TYPE_CHECKING:
-    from spacy.language import Language
     from spacy.tokens import Doc
 
-# spaCy holds the activations of a whole batch.
-_PARSE_WORDS = 8_000
+_SHARD_WORDS = 6_000  # on average
+_BRIEF_WORDS = 500
 _WHITE = np.array([chr(code).isspace() for code in range(0x3002)])  # U+3000 is the last white space.
 
 
@@ -64,33 +66,6 @@ class _Names:
         return name
 
 
-def _words(text: str) -> list[str]:
-    """The text as a model knows it: with no odd white space, and each accent joined to its letter."""
-    return normalize("NFC", text).split()
-
-
-def _tokenized(nlp: Language, passage: Passage, pretokenized: bool) -> Doc:
-    from spacy.tokens import Doc
-
-    def refuse(message: str, hint: str | None = None) -> LimitError:
-        return LimitError(message, passage.source, passage.line, hint)
-
-    if max(map(len, passage.text.split())) > limits.WORD_CHARACTERS:
-        raise refuse(f"this text has more than {limits.WORD_CHARACTERS:,} characters with no space")
-    if surrogate := re.search("[\ud800-\udfff]", passage.text):
-        raise RuledslError(f"U+{ord(surrogate[0]):X} is not a character", passage.source, passage.line)
-    words = _words(passage.text)
-    if len(words) <= limits.SENTENCE_WORDS:
-        doc = Doc(nlp.vocab, words) if pretokenized else nlp.tokenizer(" ".join(words))
-        if not passage.whole or len(doc) <= limits.SENTENCE_WORDS:
-            if passage.whole:
-                sentence_starts = np.full(len(doc), -1)
-                sentence_starts[0] = 1
-                doc.from_array(["SENT_START"], sentence_starts.astype(np.uint64))  # type: ignore[arg-type]
-            return doc
-    raise refuse(f"this sentence has more than {limits.SENTENCE_WORDS:,} words")
-
-
 def _decomposed_sizes(strings: Iterable[str]) -> Ints:
     return np.array([len(normalize("NFD", string).replace(" ", "")) for string in strings])
 
@@ -111,50 +86,73 @@ def _place(corpus: Corpus, passages: Sequence[Passage]) -> None:
     corpus.sentences = corpus.sentences.with_columns(starts)
 
 
-def _parse(batch: Sequence[tuple[Passage, Doc]], options: ReadOptions, names: _Names) -> Corpus:
-    nlp = load_model(options.model)
-    passages = [passage for passage, _ in batch]
-    idle = idle_components(nlp, options.attributes)
-    docs = list(nlp.pipe((doc for _, doc in batch), disable=idle, batch_size=len(batch)))
-
-    def name(rows: Ints) -> tuple[list[str], list[str]]:
-        owners = [passages[row] for row in rows.tolist()]
-        return [printable(p.source) for p in owners], [names.next(p, p.whole) for p in owners]
-
-    whole = np.array([passage.whole for passage in passages])
-    corpus = to_corpus(Tokens.of(docs), passages[0].source, name, whole)
-    corpus.parser = model_version(nlp)
-    _place(corpus, passages)
-    return corpus
+def _shards(passages: Iterable[Passage], options: ReadOptions) -> Iterator[tuple[list[Passage], Shard]]:
+    """Where a shard ends depends on the text there, so an edit leaves the other shards in the cache."""
+    held: list[Passage] = []
+    texts: list[tuple[str, bool]] = []
+    words, first = 0, True
+    settings = options.model, options.pretokenized, Needs.of(options.attributes)
+    for passage in passages:
+        text = even_spacing(passage.text)
+        held.append(passage)
+        texts.append((text, passage.whole))
+        words += (size := text.count(" ") + 1)
+        at_cut = crc32(text.encode(errors="surrogatepass")) % (_SHARD_WORDS // 2) < size
+        if words >= 2 * _SHARD_WORDS or (at_cut and words >= _SHARD_WORDS // 2):
+            yield held, Shard(texts, *settings)
+            held, texts, words, first = [], [], 0, False
+    if held:
+        # With the model at hand, a few sentences are parsed sooner than they are stored.
+        brief = first and words < _BRIEF_WORDS and is_loaded(options.model)
+        yield held, Shard(texts, *settings, cacheable=not brief)
 
 
 def parse_passages(
     passages: Iterable[Passage], options: ReadOptions, invalid: Invalid | None
 ) -> Iterator[Corpus]:
     """Small batches of parsed text. White space is evened out first, since it changes a parse."""
+    cache, names = ParseCache(options.resumable), _Names()
+    origins: deque[list[Passage]] = deque()
 
-    def tokenized() -> Iterator[tuple[Passage, Doc]]:
-        for passage in passages:
-            nlp = load_model(options.model)
-            try:
-                yield passage, _tokenized(nlp, passage, options.pretokenized)
-            except RuledslError as error:
-                if invalid is None:
-                    raise
-                invalid.add(error)
+    def shards() -> Iterator[Shard]:
+        for held, shard in _shards(passages, options):
+            origins.append(held)
+            yield shard
 
-    names = _Names()
-    for batch in sized(tokenized(), lambda pair: len(pair[1]), _PARSE_WORDS):
-        yield _parse(batch, options, names)
+    def cached(shard: Shard) -> Parsed | None:
+        found = (cache.get(key) for key in shard.cache_keys()) if shard.cacheable else ()
+        return next((Parsed(corpus, {}, fresh=False) for corpus in found if corpus is not None), None)
+
+    for shard, (corpus, faults, fresh) in map_shards(parse_shard, shards(), "python", cached):
+        held = origins.popleft()
+        if fresh and shard.cacheable and not faults:
+            cache.put(shard.cache_keys()[0], corpus)
+        for row, fault in faults.items():
+            error = type(fault)(fault.message, held[row].source, held[row].line, fault.hint)
+            if invalid is None:
+                raise error
+            invalid.add(error)
+        if len(corpus):
+            owners = [held[int(row)] for row in corpus.sentences["sentence_id"]]
+            corpus.sentences = corpus.sentences.with_columns(
+                pl.Series("source", [printable(owner.source) for owner in owners]),
+                pl.Series("sentence_id", [names.next(owner, owner.whole) for owner in owners]),
+            )
+            corpus.parser = describe_model(options.model)[0]
+            _place(corpus, [passage for row, passage in enumerate(held) if row not in faults])
+            activity.report("parsed", len(corpus.head))
+            yield corpus
 
 
 def parse_sentences(sentences: Sequence[str], options: ReadOptions, source: str) -> Corpus:
     """A corpus with one sentence for each string. The offsets count in its `sentence` column."""
-    passages = [Passage(source, None, " ".join(_words(sentence)), whole=True) for sentence in sentences]
+    passages = [Passage(source, None, even_spacing(sentence), whole=True) for sentence in sentences]
     for number, passage in enumerate(passages, 1):
         if not passage.text:
             raise RuledslError(f"sentence {number} is empty", source)
-    return concatenate(list(parse_passages(passages, options, None)))
+    corpus = concatenate(list(parse_passages(passages, options, None)))
+    activity.report("done")
+    return corpus
 
 
 def doc_batches(docs: Iterable[Doc], source: str, done: int = 0) -> Iterator[Corpus]:

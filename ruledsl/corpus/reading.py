@@ -5,13 +5,15 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, groupby
 
+from ruledsl import activity
 from ruledsl.corpus.conllu import read_conllu
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.corpus.formats.docbin import read_docbin
 from ruledsl.corpus.formats.jsonl import jsonl_passages
+from ruledsl.corpus.formats.stored import read_stored
 from ruledsl.corpus.formats.text import text_passages
 from ruledsl.corpus.inputs import Format, Input, find_files, open_input
-from ruledsl.corpus.joining import collect, pooled
+from ruledsl.corpus.joining import BATCH_WORDS, collect, pooled
 from ruledsl.corpus.options import ReadOptions
 from ruledsl.corpus.parsing import Passage, parse_passages
 from ruledsl.corpus.skipping import Invalid
@@ -35,12 +37,17 @@ def _read_docbins(inputs: Iterable[Input], _options: ReadOptions, _invalid: Inva
     return pooled(chain.from_iterable(map(read_docbin, inputs)))
 
 
+def _read_stored(inputs: Iterable[Input], options: ReadOptions, _invalid: Invalid) -> Iterator[Corpus]:
+    return pooled(chain.from_iterable(read_stored(given, options) for given in inputs), BATCH_WORDS // 2)
+
+
 _RAW_BATCH_WORDS = 50_000  # Parsing is slow, and results should appear as it goes.
 
 # A reader takes a run of files, so that it can put small ones into one batch.
 _READERS: dict[Format, Callable[[Iterable[Input], ReadOptions, Invalid], Iterator[Corpus]]] = {
     Format.CONLLU: read_conllu,
     Format.DOCBIN: _read_docbins,
+    Format.STORED: _read_stored,
     Format.JSONL: _read_raw,
     Format.TEXT: _read_raw,
 }
@@ -50,7 +57,10 @@ def _batches(files: list[str], options: ReadOptions) -> Iterator[Corpus]:
     invalid = Invalid(options.skip_invalid)
     inputs = (open_input(file, options.encoding) for file in files)
     for reader, run in groupby(inputs, lambda given: _READERS[given.format]):
-        yield from filter(len, reader(run, options, invalid))
+        for corpus in filter(len, reader(run, options, invalid)):
+            activity.report("read", len(corpus.head))
+            yield corpus
+    activity.report("done")
     invalid.warn()
 
 

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
+import polars as pl
 
-from ruledsl.arrays import NO_INTS, Bools
+from ruledsl.arrays import NO_INTS, Bools, Ints
 from ruledsl.corpus.corpus import Corpus
-from ruledsl.extraction.cells import render
+from ruledsl.corpus.joining import BATCH_WORDS, split
+from ruledsl.extraction.cells import Cells, render
 from ruledsl.extraction.edits import apply_edits
 from ruledsl.extraction.overrides import covered
 from ruledsl.extraction.slots import fill_slots
@@ -19,6 +21,7 @@ from ruledsl.language import ast
 from ruledsl.matching.graph import Graph
 from ruledsl.matching.matcher import Matcher
 from ruledsl.matching.matches import Matches
+from ruledsl.sharding import map_shards
 
 
 class Outcome(NamedTuple):
@@ -104,3 +107,21 @@ class RuleSet:
                 sentences.append(corpus.sentence.take(matches.columns[0]))
         rule = np.arange(len(names)).repeat([size for size, _ in tables])
         return collect(corpus, render(corpus, tables), np.concatenate(sentences), rule, names)
+
+    def extract_all(self, corpora: Iterable[Corpus]) -> Iterator[Triples]:
+        """The triples of each corpus, found by whichever workers there are."""
+        for corpus, fields in map_shards(self._extract_alone, corpora, "arrays"):
+            yield Triples(corpus, *fields)
+
+    def frame(self, corpus: Corpus) -> pl.DataFrame:
+        """`extract(corpus).frame`, found by whichever workers there are."""
+        firsts, parts = zip(*split(corpus, BATCH_WORDS // 2), strict=True)
+        return pl.concat(
+            triples.frame.with_columns(triples.frame["sentence_index"] + first)
+            for first, triples in zip(firsts, self.extract_all(parts), strict=True)
+        )
+
+    def _extract_alone(self, corpus: Corpus) -> tuple[Ints, Cells, Ints, Ints, list[list[str]]]:
+        """What a worker sends back: the triples without their corpus."""
+        triples = self.extract(corpus)
+        return triples.sentence, triples.cells, triples.row, triples.rule_set, triples.rule_sets

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -11,6 +12,7 @@ import polars as pl
 from ruledsl.arrays import NO_INTS, Bits, Bools, Ints, scramble, set_hashes
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.corpus.gold import SLOTS
+from ruledsl.corpus.joining import split
 from ruledsl.extraction.cells import render
 from ruledsl.extraction.ruleset import RuleSet
 from ruledsl.extraction.slots import fill_slots
@@ -18,7 +20,8 @@ from ruledsl.language import ast
 from ruledsl.matching.graph import Graph
 from ruledsl.matching.matches import Matches
 from ruledsl.scoring.conditions import Cubes, cube_hashes, literal_hashes
-from ruledsl.scoring.variants import Explorer, Variants
+from ruledsl.scoring.variants import WORDS_PER_GRAPH, Explorer, Variants
+from ruledsl.sharding import map_shards
 
 Progress = Callable[[float, float | None], None]
 
@@ -39,19 +42,29 @@ class Provenance:
 def trace(ruleset: RuleSet, corpus: Corpus, subsets: Bools, progress: Progress | None = None) -> Provenance:
     """Match once for all of `subsets`. The result says nothing of other combinations of edit rules."""
     explorer = Explorer(ruleset, subsets)
+    # The more rules edit the graph, the more copies there are of each word.
+    shards = split(corpus, max(WORDS_PER_GRAPH >> min(len(explorer.branching) // 2, 8), 1))
     parts = []
-    for variants in explorer.explore(corpus):
-        parts.append(_record(explorer, variants))
-        if progress and variants.graph.size:
-            progress(
-                int(variants.graph.in_corpus(np.array([variants.graph.size - 1]))[0]) + 1, len(corpus.head)
-            )
+    for (first, shard), part in map_shards(partial(_trace_shard, explorer), shards, "arrays"):
+        parts.append(part)
+        if progress:
+            progress(first + len(shard), len(corpus))
+    return _joined(parts)
+
+
+def _trace_shard(explorer: Explorer, shard: tuple[int, Corpus]) -> Provenance:
+    first, corpus = shard
+    whole = _joined([_record(explorer, variants) for variants in explorer.explore(corpus)])
+    return replace(whole, triples=whole.triples.with_columns(whole.triples["sentence_index"] + first))
+
+
+def _joined(parts: Sequence[Provenance]) -> Provenance:
     before = np.cumsum([0, *(len(part.triples) for part in parts)])
     return Provenance(
         pl.concat([part.triples for part in parts]),
         np.concatenate([part.triple + first for part, first in zip(parts, before, strict=False)]),
         np.concatenate([part.cubes for part in parts]),
-        explorer.fired,
+        np.any([part.fired for part in parts], axis=0),
     )
 
 
@@ -66,8 +79,7 @@ def _record(explorer: Explorer, variants: Variants) -> Provenance:
         matches, action = outcome.matches, outcome.rule.action
         if not len(matches) or not isinstance(action, ast.Extract):
             continue
-        # Matches whose nodes have the same words give the same triple, whichever variant they are in.
-        signature = _signatures(matches, node_hashes[graph])
+        signature = _signatures(action, graph, matches, node_hashes[graph])
         variant = graph.sentence.take(matches.columns[0])
         identity = signature.copy()
         for other, suppressed in outcome.suppressed.items():
@@ -105,10 +117,15 @@ def _node_hashes(graph: Graph) -> Bits:
     return set_hashes(graph.node_of(tokens), scramble(graph.in_corpus(tokens)), graph.size + 1)
 
 
-def _signatures(matches: Matches, node_hashes: Bits) -> Bits:
+def _signatures(action: ast.Extract, graph: Graph, matches: Matches, node_hashes: Bits) -> Bits:
+    """Hashes that are equal only for matches that give the same triple, whichever variants they are in."""
     signature = scramble(np.zeros(len(matches), np.intp) if matches.label is None else matches.label)
     for column in matches.columns:
         signature = scramble(signature + node_hashes.take(column))
+    # The words of the nodes decide every slot, except a phrase that follows links.
+    routed = tuple(phrase for phrase in ast.find(action, ast.Phrase) if phrase.route)
+    for row, token, _ in fill_slots(ast.Extract(action.span, (routed,)), graph, matches)[0]:
+        signature = scramble(signature + set_hashes(row, scramble(token), len(matches)))
     return signature
 
 

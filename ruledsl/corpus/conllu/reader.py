@@ -10,7 +10,6 @@ import numpy as np
 import polars as pl
 
 from ruledsl.arrays import Ints, changes
-from ruledsl.corpus.ahead import map_ahead
 from ruledsl.corpus.conllu.annotation import beyond_the_tree, read_columns, read_deps
 from ruledsl.corpus.conllu.batches import Part, pooled_parts
 from ruledsl.corpus.conllu.lines import Lines
@@ -24,6 +23,7 @@ from ruledsl.corpus.skipping import Invalid
 from ruledsl.corpus.streams import text_blocks
 from ruledsl.errors import RuledslError
 from ruledsl.files import StrPath
+from ruledsl.sharding import map_shards
 
 COMMENT_SCHEMA = pl.Schema({"sentence_index": pl.Int64, "line": pl.Int64, "value": pl.String})
 
@@ -106,7 +106,7 @@ def _batch(parts: list[Part], enhanced: bool) -> _Batch:
 def _batches(inputs: Iterable[Input], options: ReadOptions, invalid: Invalid) -> Iterator[_Batch]:
     files = (text_blocks(chunks, source, options.encoding) for source, _, chunks in inputs)
     done = 0
-    for batch in map_ahead(lambda parts: _batch(parts, options.enhanced), pooled_parts(files)):
+    for _, batch in map_shards(lambda parts: _batch(parts, options.enhanced), pooled_parts(files), "local"):
         corpus, parts, lines, sentence, error = batch
         if error:
             invalid.add(error, int((sentence == _SKIPPED).sum()))

@@ -1,0 +1,14 @@
+"""How far reading has got, for whoever shows progress."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextvars import ContextVar
+
+# Called with "parsed" or "read" and a further number of words, and with "done" when an input ends.
+LISTENER: ContextVar[Callable[[str, int], None] | None] = ContextVar("listener", default=None)
+
+
+def report(event: str, words: int = 0) -> None:
+    if listener := LISTENER.get():
+        listener(event, words)

@@ -1,0 +1,41 @@
+"""Storing a parsed corpus."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from ruledsl.api.reading import Readable, batches
+from ruledsl.corpus import cache
+from ruledsl.corpus.corpus import Corpus
+from ruledsl.corpus.options import ReadOptions
+from ruledsl.errors import RuledslError
+from ruledsl.export.corpora import WRITERS
+from ruledsl.files import StrPath, whole_file
+
+
+def parse(inputs: Readable, output: StrPath, **options: Any) -> int:
+    """Store anything that `read` takes as `.parquet`, `.conllu` or `.spacy`. Returns the number of words.
+
+    A run that is interrupted finds its parses in the cache when it is started again.
+    """
+    write = WRITERS.get(Path(output).suffix.lower())
+    if not write:
+        hint = f"end its name in {', '.join(WRITERS)}; Parquet is the quickest to read"
+        raise RuledslError("the output's suffix names no format", output, hint=hint)
+    given = batches(inputs, replace(ReadOptions(**options), enhanced=True, resumable=True))
+    words = 0
+
+    def counted() -> Iterator[Corpus]:
+        nonlocal words
+        for corpus in given:
+            words += len(corpus.head)
+            yield corpus
+
+    with whole_file(output) as stream:
+        write(counted(), stream)
+    if size := cache.capacity():
+        cache.trim(size)
+    return words

@@ -1,0 +1,42 @@
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option, echo
+
+from ruledsl.cli import options
+from ruledsl.cli.output import refuse_overwrite
+from ruledsl.corpus.options import DEFAULT_MODEL
+
+
+def command(
+    text: Annotated[
+        list[str], Argument(metavar="TEXT...", help="Raw text, JSON Lines, or a corpus to convert.")
+    ],
+    output: Annotated[
+        Path, Option("-o", "--output", metavar="FILE", help="A .parquet, .conllu or .spacy file.")
+    ],
+    model: options.Model = DEFAULT_MODEL,
+    lines: options.Lines = False,
+    pretokenized: options.Pretokenized = False,
+    encoding: options.Encoding = None,
+    skip_invalid: options.SkipInvalid = False,
+) -> None:
+    """Parse text and store the corpus. Run it again to resume after an interruption.
+
+    Example: ruledsl parse abstracts/ -o abstracts.parquet
+    """
+    from ruledsl.api.storing import parse
+
+    refuse_overwrite(output, text)
+    words = parse(
+        text,
+        output,
+        model=model,
+        lines=lines,
+        pretokenized=pretokenized,
+        encoding=encoding,
+        skip_invalid=skip_invalid,
+    )
+    echo(f"Stored {words:,} words in {output}.", err=True)

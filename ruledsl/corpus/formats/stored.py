@@ -1,0 +1,203 @@
+"""The stored corpus: a Parquet table with a row for each word. docs/storage.md has the layout."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+import polars as pl
+
+from ruledsl import limits
+from ruledsl.arrays import Ints
+from ruledsl.corpus.columns import Column, Encoded, Vocabulary, encode
+from ruledsl.corpus.corpus import COLUMNS, SENTENCE_SCHEMA, Contractions, Corpus, Enhanced
+from ruledsl.corpus.heads import in_cycles
+from ruledsl.corpus.inputs import Input
+from ruledsl.corpus.joining import BATCH_WORDS
+from ruledsl.corpus.options import ReadOptions
+from ruledsl.corpus.parquet import write_parquet
+from ruledsl.errors import RuledslError
+from ruledsl.sharding import map_shards
+
+FORMAT = 1
+METADATA_KEY = "ruledsl"
+
+SCHEMA = pl.Schema(
+    {
+        **SENTENCE_SCHEMA,
+        "id": pl.Int32(),
+        # Polars reads these as codes, several times faster than it encodes strings.
+        **{name: pl.Categorical(pl.Categories(name, "ruledsl")) for name in COLUMNS},
+        "head": pl.Int32(),
+        "space_after": pl.Boolean(),
+        "start": pl.Int64(),
+        "end": pl.Int64(),
+        "surface": pl.String(),
+        "surface_words": pl.Int32(),
+        "enhanced": pl.List(pl.Struct({"head": pl.Int32, "dep": pl.String})),
+    }
+)
+
+
+def word_ids(corpus: Corpus, tokens: Ints) -> Ints:
+    """Tokens as CoNLL-U numbers them: from 1 in each sentence, and 0 for no token."""
+    return np.where(tokens < 0, 0, tokens - corpus.starts.take(corpus.sentence.take(tokens)) + 1)
+
+
+def to_frame(corpus: Corpus) -> pl.DataFrame:
+    size = len(corpus.head)
+
+    def sparse(tokens: Ints, values: pl.Series) -> pl.Series:
+        rows = np.full(size, len(values))
+        rows[tokens] = np.arange(len(values))
+        return values.extend_constant(None, 1).gather(rows)
+
+    first, last, surface = corpus.contractions
+    head, dependent, label = corpus.enhanced
+    edges = (
+        pl.DataFrame({"token": dependent, "head": word_ids(corpus, head), "dep": label.strings()})
+        .group_by("token", maintain_order=True)
+        .agg(edges=pl.struct("head", "dep"))
+    )
+    words = {
+        "id": word_ids(corpus, np.arange(size)),
+        **{
+            name: pl.Series(column.vocabulary.strings, dtype=SCHEMA[name]).gather(column.codes)
+            for name, column in corpus.columns.items()
+        },
+        "head": word_ids(corpus, corpus.head),
+        "space_after": corpus.space,
+        "start": corpus.begin,
+        "end": corpus.end,
+        "surface": sparse(first, surface.strings()),
+        "surface_words": sparse(first, pl.Series(last - first + 1)),
+        "enhanced": sparse(edges["token"].to_numpy(), edges["edges"]),
+    }
+    return corpus.sentences[corpus.sentence].hstack(pl.DataFrame(words))[SCHEMA.names()].cast(SCHEMA)
+
+
+def _column(series: pl.Series) -> Column:
+    def make() -> Encoded:
+        if series.dtype != pl.Categorical:
+            return encode(series.cast(pl.String))
+        # The codes are shared by all batches, and this one may use few of them.
+        shared = series.to_physical().to_numpy().astype(np.intp)
+        table = np.full(shared.max(initial=0) + 1, -1, np.int32)
+        table[shared] = np.arange(len(shared), dtype=np.int32)
+        used = (table >= 0).nonzero()[0]
+        strings = series.gather(table.take(used)).to_list()
+        table[used] = np.arange(len(used))
+        return table.take(shared), Vocabulary(strings)
+
+    return Column(make)
+
+
+def from_frame(frame: pl.DataFrame, source: str) -> Corpus:
+    """A corpus from whole sentences. Attributes with no column are missing."""
+
+    def require(holds: object, what: str) -> None:
+        if not holds:
+            raise RuledslError(f"this stored corpus is damaged: {what}", source)
+
+    optional = ("surface", "surface_words", "enhanced")
+    require(not any(column.has_nulls() for column in frame if column.name not in optional), "it has nulls")
+    ids, heads = frame["id"].to_numpy(), frame["head"].to_numpy()
+    firsts = (ids == 1).nonzero()[0]
+    starts = np.append(firsts, len(ids))
+    sizes = np.diff(starts)
+    before, size = (firsts - 1).repeat(sizes), sizes.repeat(sizes)
+    require(
+        np.array_equal(ids + before if starts[0] == 0 else [], np.arange(len(ids))), "ids are out of order"
+    )
+    require(sizes.max(initial=0) <= limits.SENTENCE_WORDS, "a sentence is too long")
+    head = np.where(heads == 0, -1, heads + before)
+    require(((heads >= 0) & (heads <= size)).all() and not in_cycles(head).any(), "its heads are not trees")
+
+    first = frame["surface"].is_not_null().arg_true().to_numpy().astype(np.intp)
+    last = first + frame["surface_words"].gather(first).fill_null(0).to_numpy() - 1
+    fits = (last >= first) & (last <= (before.take(first) + size.take(first)))
+    require(fits.all() and (first[1:] > last[:-1]).all(), "a surface form does not fit its sentence")
+
+    enhanced = Enhanced()
+    if "enhanced" in frame.columns and frame["enhanced"].null_count() < len(frame):
+        edges = frame[["enhanced"]].with_row_index().explode("enhanced").unnest("enhanced").drop_nulls()
+        dependent, above = edges["index"].to_numpy().astype(np.intp), edges["head"].to_numpy()
+        require(((above > 0) & (above <= size.take(dependent))).all(), "an enhanced edge leaves its sentence")
+        enhanced = Enhanced(above + before.take(dependent), dependent, Column.of(edges["dep"]))
+
+    missing = Column.encoded(np.zeros(len(ids), np.int32), Vocabulary([""]))
+    columns = {name: _column(frame[name]) if name in frame.columns else missing for name in COLUMNS}
+    require("\n" not in "".join(columns["form"].vocabulary.strings), "a form has a line break")
+    return Corpus(
+        frame[SENTENCE_SCHEMA.names()][firsts],
+        starts,
+        head,
+        columns,
+        frame["space_after"].to_numpy(),
+        frame["start"].to_numpy(),
+        frame["end"].to_numpy(),
+        Contractions(first, last, Column.of(frame["surface"].gather(first).to_list())),
+        enhanced,
+    )
+
+
+def write_stored(batches: Iterable[Corpus], stream: BinaryIO) -> None:
+    parsers: set[str | None] = set()
+
+    def frames() -> Iterator[pl.DataFrame]:
+        for corpus in batches:
+            parsers.add(corpus.parser)
+            yield to_frame(corpus)
+
+    def metadata() -> dict[str, str]:
+        parser = ", ".join(sorted(filter(None, parsers))) or None
+        return {METADATA_KEY: json.dumps({"format": FORMAT, "parser": parser})}
+
+    write_parquet(frames(), SCHEMA, stream, metadata)
+
+
+def _parser(file: Path | bytes, source: str) -> str | None:
+    """The parser that the file names, once it is known to be a stored corpus that we can read."""
+    try:
+        about = json.loads(pl.read_parquet_metadata(file)[METADATA_KEY])
+        version, parser = int(about["format"]), about["parser"]
+    except (KeyError, ValueError, TypeError):
+        hint = "`ruledsl parse` stores corpora; give texts as .txt or JSON Lines"
+        raise RuledslError("this Parquet file is not a stored corpus", source, hint=hint) from None
+    if version > FORMAT:
+        message = f"this corpus is stored in format {version}, and this ruledsl reads up to {FORMAT}"
+        raise RuledslError(message, source, hint="upgrade ruledsl")
+    return parser and str(parser)
+
+
+def _frames(file: Path | bytes, options: ReadOptions) -> Iterator[pl.DataFrame]:
+    """Whole sentences, a row group at a time, with only the columns that will be read."""
+    unread = set() if options.attributes is None else set(COLUMNS) - {"form", "dep", *options.attributes}
+    if options.attributes and options.attributes - {*COLUMNS, "lower"}:
+        unread.discard("feats")
+    schema = {n: t for n, t in SCHEMA.items() if n not in unread and (n != "enhanced" or options.enhanced)}
+    table = pl.scan_parquet(file, glob=False, hive_partitioning=False).select(*schema).cast(pl.Schema(schema))
+    total, rest = table.select(pl.len()).collect().item(), pl.DataFrame(schema=schema)
+    for start in range(0, total, BATCH_WORDS):
+        frame = pl.concat([rest, table.slice(start, BATCH_WORDS).collect()])
+        unfinished = min(frame["id"][-1] or 0, limits.SENTENCE_WORDS) if start + BATCH_WORDS < total else 0
+        rest = frame.tail(max(unfinished, 0))
+        yield frame.head(len(frame) - len(rest))
+
+
+def read_stored(given: Input, options: ReadOptions) -> Iterator[Corpus]:
+    # An absolute path is never taken for a URL. A pipe or a gzip file has to be read whole.
+    path = Path(given.source).absolute()
+    file = path if path.is_file() and path.suffix.lower() != ".gz" else b"".join(given.chunks)
+    try:
+        parser = _parser(file, given.source)
+        for _, corpus in map_shards(
+            lambda frame: from_frame(frame, given.source), _frames(file, options), "local"
+        ):
+            corpus.parser = parser
+            yield corpus
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
+        raise RuledslError("this Parquet file is damaged or cut short", given.source) from None
