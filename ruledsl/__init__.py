@@ -15,6 +15,7 @@ _EXPORTS = {
     "RuledslWarning": "errors",
     "check": "api.checking",
     "evaluate": "api.evaluation",
+    "explain": "api.explanation",
     "evaluate_extractions": "api.evaluation",
     "load": "api.rules",
     "loads": "api.rules",
@@ -36,6 +37,7 @@ if TYPE_CHECKING:
     from ruledsl.api.evaluation import evaluate_extractions as evaluate_extractions
     from ruledsl.api.evaluation import read_gold as read_gold
     from ruledsl.api.examples import test as test
+    from ruledsl.api.explanation import explain as explain
     from ruledsl.api.reading import read as read
     from ruledsl.api.rules import Rules as Rules
     from ruledsl.api.rules import load as load

@@ -10,6 +10,7 @@ RULE_VALUES = 2_000_000
 DIAGNOSTICS = 200
 SENTENCE_WORDS = 10_000
 WORD_CHARACTERS = 5_000  # in raw text, between two spaces
+EXPLAINED_WORDS = 1_000
 LINE_BYTES = 100_000_000  # also one sentence of CoNLL-U
 UNPACKED_RATIO = 200  # of a compressed file that unpacks to more than UNPACKED_BYTES
 UNPACKED_BYTES = 16_000_000

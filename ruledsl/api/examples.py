@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,6 +10,7 @@ from pathlib import Path
 from ruledsl.api.checking import load_programs
 from ruledsl.api.rules import Names, Rules
 from ruledsl.authoring.examples import ExampleResult, run_examples
+from ruledsl.corpus.corpus import Corpus
 from ruledsl.corpus.options import DEFAULT_MODEL, ReadOptions
 from ruledsl.corpus.parsing import parse_sentences
 from ruledsl.errors import RuledslError
@@ -80,13 +82,20 @@ def test(
     results: list[ExampleResult] = []
     for running, own in suites:
         if own := [each for each in own if each.examples]:
-            running.vet(corpus)
+            vet_on_few(running, corpus)
             results += run_examples(running.ruleset, own, corpus, sentences)
     return ExampleReport(results, untested, corpus.parser)
 
 
 # Keeps pytest from collecting the function in a user's test module that imports it.
 test.__test__ = False  # type: ignore[attr-defined]
+
+
+def vet_on_few(rules: Rules, corpus: Corpus) -> None:
+    """Vet rules on a few typed sentences, in which a lack of entities or features means nothing."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", r".*warning\[missing-column\]")
+        rules.vet(corpus)
 
 
 def _known(names: Names, given: list[Rules]) -> set[str] | None:

@@ -25,7 +25,9 @@ def safe(text: str) -> str:
 
 def paint(text: str, *styles: str) -> str:
     """Text that cannot drive a terminal, in these styles if there is one."""
-    return f"\x1b[{';'.join(styles)}m{safe(text)}\x1b[0m" if text and styles and coloured() else safe(text)
+    return (
+        f"\x1b[{';'.join(styles)}m{safe(text)}\x1b[0m" if text and any(styles) and coloured() else safe(text)
+    )
 
 
 def as_written(triple: tuple[str, str, str]) -> str:

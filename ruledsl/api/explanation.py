@@ -1,0 +1,77 @@
+"""Explaining what rules do with one sentence."""
+
+from __future__ import annotations
+
+import os
+import re
+from typing import Any
+
+import numpy as np
+
+from ruledsl import limits
+from ruledsl.api.examples import vet_on_few
+from ruledsl.api.reading import Readable, batches
+from ruledsl.api.rules import Names, Rules, load
+from ruledsl.authoring.explanation import Explanation, explain_sentence
+from ruledsl.corpus.corpus import Corpus
+from ruledsl.corpus.inputs import SUFFIXES
+from ruledsl.corpus.options import ReadOptions
+from ruledsl.corpus.parsing import parse_sentences
+from ruledsl.errors import LimitError, RuledslError
+from ruledsl.files import StrPath
+
+_FILE_NAME = re.compile(rf"-|\S*({'|'.join(map(re.escape, SUFFIXES))})(\.gz)?")
+
+
+def explain(
+    rules: StrPath | Rules,
+    sentence: Readable,
+    sentence_id: str | None = None,
+    *,
+    rule: Names = None,
+    **options: Any,
+) -> Explanation:
+    """What rules do with a sentence: its text, or a corpus and the `sentence_id` of one sentence in it.
+
+    All rules run; `rule` narrows the verdicts to some. The options are those of `read`.
+    """
+    loaded, reading = load(rules), ReadOptions(**options)
+    chosen = None if rule is None else loaded.find(rule)
+    if isinstance(sentence, str) and sentence_id is None and not _names_a_file(sentence):
+        if not sentence.strip():
+            raise RuledslError("the sentence is empty")
+        corpus = parse_sentences([sentence], reading, "<sentence>")
+        vet_on_few(loaded, corpus)
+    else:
+        batch, row = _find(sentence, sentence_id, reading)
+        loaded.vet(batch)
+        corpus = batch.take(np.array([row]))
+    if len(corpus.head) > limits.EXPLAINED_WORDS:
+        raise LimitError(f"a sentence to explain may have at most {limits.EXPLAINED_WORDS:,} words")
+    return explain_sentence(loaded.ruleset, corpus, chosen)
+
+
+def _names_a_file(text: str) -> bool:
+    # Unlike Path.is_file, this takes a sentence that is too long for a file name.
+    return bool(_FILE_NAME.fullmatch(text)) or os.path.isfile(text)  # noqa: PTH113
+
+
+def _find(given: Readable, wanted: str | None, options: ReadOptions) -> tuple[Corpus, int]:
+    """The first sentence with this id, or the only sentence: its batch and its row there."""
+    first, count = None, 0
+    for batch in filter(len, batches(given, options)):
+        if wanted is not None and (row := batch.sentences["sentence_id"].index_of(str(wanted))) is not None:
+            return batch, row
+        first, count = first or batch, count + len(batch)
+        if wanted is None and count > 1:
+            break
+    if first is None:
+        raise RuledslError("the corpus has no sentences", given if isinstance(given, str) else None)
+    if wanted is None and count == 1:
+        return first, 0
+    ids = first.sentences["sentence_id"].head(3).to_list()
+    raise RuledslError(
+        "the corpus has several sentences" if wanted is None else f"no sentence has the id `{wanted}`",
+        first.sentences["source"][0],
+        hint=f"choose one with --sentence ID; the ids begin {', '.join(ids)}",
+    )

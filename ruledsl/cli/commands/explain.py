@@ -1,0 +1,63 @@
+"""`ruledsl explain`."""
+
+from __future__ import annotations
+
+from typing import Annotated
+
+from typer import Argument, Option
+
+from ruledsl.cli import options
+from ruledsl.cli.output import print_json
+from ruledsl.corpus.options import DEFAULT_MODEL
+
+
+def command(
+    rules: options.RulesArgument,
+    sentence: Annotated[str, Argument(metavar="SENTENCE", help="A sentence, or a corpus with --sentence.")],
+    sentence_id: Annotated[
+        str | None, Option("--sentence", metavar="ID", help="The id of a sentence in the corpus.")
+    ] = None,
+    rule: Annotated[
+        list[str] | None, Option("--rule", metavar="A,B", help="Show these rules in detail; all still run.")
+    ] = None,
+    everything: Annotated[bool, Option("--all", help="Shorten nothing, however many rules.")] = False,
+    features: Annotated[bool, Option("--features", help="Show features such as Tense in the parse.")] = False,
+    only: options.Only = None,
+    without: options.Without = None,
+    model: options.Model = DEFAULT_MODEL,
+    lines: options.Lines = False,
+    pretokenized: options.Pretokenized = False,
+    enhanced: options.Enhanced = False,
+    encoding: options.Encoding = None,
+    output_format: options.FormatOption = options.Format.text,
+) -> None:
+    """Show a sentence's parse, each stage's graph, and where each rule matched or failed.
+
+    \b
+    Examples:
+      ruledsl explain std:paper "Malaria is spread by mosquitoes."
+      ruledsl explain std:paper examples/health.conllu --sentence health-3 --rule r1
+    """
+    from ruledsl.api.explanation import explain
+    from ruledsl.api.rules import load
+    from ruledsl.cli.explanation_text import detail, overview
+
+    chosen = load(rules).choose(only, without)
+    explanation = explain(
+        chosen,
+        sentence,
+        sentence_id,
+        rule=rule,
+        model=model,
+        lines=lines,
+        pretokenized=pretokenized,
+        enhanced=enhanced,
+        encoding=encoding,
+    )
+    if output_format == options.Format.json:
+        print_json(explanation.to_json())
+    elif rule:
+        by_name = dict(zip(chosen.names, chosen.ruleset.rules, strict=True))
+        print("\n".join(detail(explanation, by_name, features)))
+    else:
+        print("\n".join(overview(explanation, everything, features)))
