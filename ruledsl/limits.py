@@ -20,3 +20,5 @@ SUBSETS = 2**22
 CLASSES = 100
 LISTED_CELLS = 2**28  # subsets times rules, in a table of ratios
 SHEET_CELLS = 20_000_000  # rows times columns of a workbook's sheet, up to its last filled cell
+ONTOLOGY_BYTES = 200_000_000  # of one RDF file
+ANCESTORS = 5_000_000  # summed over an ontology's classes

@@ -1,0 +1,1 @@
+"""Placing unknown terms in an ontology: mentions, clues, readings, selection, measures."""
