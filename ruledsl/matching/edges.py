@@ -77,6 +77,8 @@ class Edges:
     labels: Vocabulary
     size: int
     tree: bool
+    # Where links are all that keeps these edges from being a tree, those links.
+    links: Edges | None = None
     _counts: dict[Labels, int] = field(default_factory=dict, init=False)
     _selections: dict[Labels, tuple[Ints, Ints, Ints]] = field(default_factory=dict, init=False)
     _adjacencies: dict[tuple[Labels, bool], Adjacency] = field(default_factory=dict, init=False)
@@ -100,6 +102,10 @@ class Edges:
         if labels not in self._counts:
             self._counts[labels] = int(self._label_counts.dot(self.mask(labels)))
         return self._counts[labels]
+
+    def form_tree(self, labels: Labels) -> bool:
+        """Whether the edges with these labels are known to form a tree."""
+        return self.tree or (self.links is not None and not self.links.count(labels))
 
     def select(self, labels: Labels) -> tuple[Ints, Ints, Ints]:
         """The heads, dependents and label codes of the edges with these labels."""

@@ -117,7 +117,11 @@ class Graph:
 
     @cached_property
     def _all(self) -> Edges:
-        return _union(self.parse, self.added) if len(self.added.head) else self.parse
+        if not len(self.added.head):
+            return self.parse
+        edges = _union(self.parse, self.added)
+        edges.links = self.added
+        return edges
 
     def _between_nodes(self, edges: Edges) -> Edges:
         if self.node is None and self.dropped is None:

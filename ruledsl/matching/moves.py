@@ -36,6 +36,10 @@ class Move(ABC):
     def reverse(self) -> Move:
         return self._reverse()
 
+    def in_tree(self, view: View) -> bool:
+        """Whether the move keeps to edges that form a tree."""
+        return view.edges.tree
+
     def cost(self, view: View) -> float:
         """About how many rows `start` has to handle."""
         return view.graph.size
@@ -72,6 +76,9 @@ class Check(Move):
     def possible(self, view: View) -> bool:
         return bool(self.test.mask(view.graph.corpus).any())
 
+    def in_tree(self, view: View) -> bool:
+        return True
+
     def cost(self, view: View) -> float:
         # The second term is the scan, which a label's index doesn't need.
         return (self.test.share(view.graph.corpus) + 0.01) * view.graph.size
@@ -95,7 +102,7 @@ class Cross(Move):
         if not walks.size or not view.edges.count(self.labels):
             return walks.none()
         crossed = stack([self._cross(view, walks, down) for down in self.directions])
-        return crossed if view.edges.tree else crossed.distinct(view)
+        return crossed if self.in_tree(view) else crossed.distinct(view)
 
     def _cross(self, view: View, walks: Walks, down: bool) -> Walks:
         adjacency = view.edges.adjacency(self.labels, down)
@@ -120,6 +127,9 @@ class Cross(Move):
     def possible(self, view: View) -> bool:
         return view.edges.count(self.labels) > 0
 
+    def in_tree(self, view: View) -> bool:
+        return view.edges.form_tree(self.labels)
+
     def cost(self, view: View) -> float:
         return view.edges.count(self.labels) * len(self.directions)
 
@@ -127,7 +137,7 @@ class Cross(Move):
         head, dependent, label = view.edges.select(self.labels)
         ends = {True: (head, dependent), False: (dependent, head)}
         crossed = stack([_arrive(_set_out(ends[d][0], blank), ends[d][1], label, d) for d in self.directions])
-        return crossed if view.edges.tree else crossed.distinct(view)
+        return crossed if self.in_tree(view) else crossed.distinct(view)
 
 
 def _arrive(walks: Walks, node: Ints, label: Ints | None, down: bool) -> Walks:
@@ -161,6 +171,9 @@ class Series(Move):
 
     def possible(self, view: View) -> bool:
         return all(part.possible(view) for part in self.parts)
+
+    def in_tree(self, view: View) -> bool:
+        return all(part.in_tree(view) for part in self.parts)
 
     def cost(self, view: View) -> float:
         return self.parts[0].cost(view) if self.parts else super().cost(view)
@@ -208,8 +221,10 @@ class Repeat(Move):
     def walk(self, view: View, walks: Walks) -> Walks:
         if walks.trail:
             return self._rounds(view, walks)
+        if not self.least and not self.body.possible(view):
+            return walks.distinct(view)
         fresh = Walks.at(walks.node)
-        if view.edges.tree and len(self.directions) == 1 and self.body.shortest:
+        if len(self.directions) == 1 and self.body.shortest and self.body.in_tree(view):
             found = self._rounds(view, fresh)  # One way through a tree never comes back.
         elif self.body.shortest == self.body.longest == 1 and self.least <= 1:
             # The shortest route to a node repeats none, so it is enough to reach each node once.
@@ -225,8 +240,9 @@ class Repeat(Move):
             times += 1
             walks = self._once(view, walks, must_move=times > self.least)
             if seen is not None:
-                walks = walks.take((~np.isin(walks.keys(view), seen, kind="sort")).nonzero()[0])
-                seen = np.concatenate([seen, walks.keys(view)])
+                keys = walks.keys(view)
+                new = (seen.take(seen.searchsorted(keys), mode="clip") != keys).nonzero()[0]
+                walks, seen = walks.take(new), np.sort(np.concatenate([seen, keys.take(new)]), kind="stable")
             if times >= self.least:
                 done.append(walks)
                 size += walks.size * (1 + len(walks.trail))
