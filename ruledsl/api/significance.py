@@ -1,13 +1,16 @@
-"""Testing whether rules shift the performance class: on corpora, on given ratios, or on a given table."""
+"""Testing rules: on corpora, with a scorer of the caller's, on given ratios, or on a given table."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from numbers import Integral
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from ruledsl.corpus.options import ReadOptions
 from ruledsl.errors import RuledslError
@@ -18,14 +21,13 @@ from ruledsl.statistics.design import DEFAULT_SIZE, Design, Tested, choose_desig
 from ruledsl.statistics.listed import Names, advice, list_ratios, list_subsets
 from ruledsl.statistics.notation import counts, rule_names
 from ruledsl.statistics.results import CorpusResult, RuleTest, Significance, collect, with_members
-from ruledsl.statistics.shift import Scorer, Settings, Shift, shifts
+from ruledsl.statistics.shift import Settings, Shift, shifts
+from ruledsl.statistics.subjects import Progress, Subject, checked_metric
 
 if TYPE_CHECKING:
     from ruledsl.api.evaluation import Golds
     from ruledsl.api.rules import Rules
-    from ruledsl.corpus.gold import Gold
 
-Progress = Callable[[float, float | None], None]
 Table = str | Sequence[Sequence[int]]
 
 
@@ -52,38 +54,40 @@ def significance(
     options of `read`.
     """
     # Given tables and ratios need no matching engine.
-    from ruledsl.api.evaluation import golds_for
-    from ruledsl.api.rules import load
-    from ruledsl.scoring.modes import checked_mode, mode_for
-    from ruledsl.scoring.subsets import SubsetScorer
-    from ruledsl.scoring.tally import Tally
+    from ruledsl.api.subjects import Experiment
+    from ruledsl.statistics.study import Study
 
-    options = ReadOptions(**reading)
-    settings = Settings(alpha, seed, choose_classes(classes), (metric or "ratio").lower())
-    # An unknown metric or mode is refused now and not after the corpora are parsed.
-    match = None if match is None else checked_mode(match)
-    Tally.of(0, 0, 0).metric(settings.metric)
-    chosen = load(rules).choose(only, without)
-    names = tuple(chosen.ruleset.names)
-    if not names:
-        raise RuledslError("there are no rules to test")
-    asked = _asked(test, names, chosen.find)
-    tests = with_members(asked)
-    design = _design(subsets, names, tests, seed, options.encoding)
-    labelled = golds_for(chosen, golds, options)
+    settings = _settings(alpha, seed, classes, metric)
+    experiment = Experiment(rules, match, only, without, ReadOptions(**reading))
+    names = experiment.rules.names
+    asked = _asked(test, names, experiment.rules.find)
+    design = _design(subsets, names, with_members(asked), seed, experiment.options.encoding)
+    study = Study(names, asked, design, settings, experiment.costly)
+    return study.run([experiment.subject(gold) for gold in experiment.read(golds)], progress)
 
-    def run(number: int, gold: Gold) -> dict[Tested, CorpusResult]:
-        def report(done: float, total: float | None) -> None:
-            if progress and total:
-                progress(number + done / total, len(labelled))
 
-        mode = mode_for(gold, match)
-        scorer: Scorer = SubsetScorer(chosen.ruleset, gold, mode, design.subsets, report)
-        found = shifts(scorer.totals(design.subsets).metric(settings.metric), design, tests, settings)
-        return {tested: CorpusResult(gold.name, shift, mode) for tested, shift in found.items()}
+def significance_of_scorers(
+    names: Sequence[str],
+    subjects: Sequence[Subject],
+    test: str | Iterable[Names] | None = None,
+    *,
+    subsets: int | StrPath | Iterable[Names] | None = None,
+    alpha: float = 0.1,
+    seed: int = 0,
+    metric: str | None = None,
+    classes: str | Sequence[float] | None = None,
+    progress: Progress | None = None,
+    encoding: str | None = None,
+) -> Significance:
+    """Test rules of any kind, given their names and a `Subject` that scores them for each corpus."""
+    from ruledsl.statistics.study import Study
 
-    corpora = [run(number, gold) for number, gold in enumerate(labelled)]
-    return Significance(collect(names, asked, corpora), settings, design.kind, names, design.size)
+    settings = _settings(alpha, seed, classes, metric)
+    if not names or not subjects:
+        raise RuledslError(f"there are no {'corpora' if names else 'rules'} to test")
+    asked = _asked(test, names, partial(_find, names))
+    design = _design(subsets, names, with_members(asked), seed, encoding)
+    return Study(names, asked, design, settings, np.zeros(len(names), bool)).run(subjects, progress)
 
 
 def significance_of_ratios(
@@ -111,14 +115,7 @@ def significance_of_ratios(
     if pairs or not files:
         tables.append(list_ratios(pairs, encoding))
     names = tuple(dict.fromkeys(name for table in tables for name in table.listing.names()))
-
-    def find(wanted: Sequence[str]) -> list[int]:
-        for name in wanted:
-            if name not in names:
-                raise RuledslError(f"--test: no subset has the rule `{name}`", hint=advice(name, names))
-        return [names.index(name) for name in wanted]
-
-    asked = _asked(test, names, find)
+    asked = _asked(test, names, partial(_find, names))
     corpora = []
     for table in tables:
         found = shifts(table.scores, table.listing.design(names), with_members(asked), settings)
@@ -154,6 +151,18 @@ def significance_of_table(
         shift = Shift(chi_square(table, alpha, seed), settings.classes if fits else None)
         corpora.append(CorpusResult(f"table {number}", shift))
     return Significance((RuleTest(tuple(rule_names(test)), tuple(corpora)),), settings)
+
+
+def _settings(alpha: float, seed: int, classes: str | Sequence[float] | None, metric: str | None) -> Settings:
+    metrics = () if metric is None else (checked_metric(metric),) * 2
+    return Settings(alpha, seed, choose_classes(classes), *metrics)
+
+
+def _find(names: Sequence[str], wanted: Sequence[str]) -> list[int]:
+    for name in wanted:
+        if name not in names:
+            raise RuledslError(f"--test: no subset has the rule `{name}`", hint=advice(name, names))
+    return [names.index(name) for name in wanted]
 
 
 def _asked(

@@ -42,7 +42,7 @@ def choose_design(rules: int, tests: Sequence[Tested], size: int | Literal["all"
                 f"{rules} rules have 2^{rules} subsets, and the limit is {limits.SUBSETS:,}",
                 hint=f"draw a sample, as in --subsets {DEFAULT_SIZE}, or choose rules with --only",
             )
-        return Design("all", _every_subset(rules))
+        return Design("all", every_subset(rules))
     if size < 2:
         raise RuledslError(f"--subsets must be at least 2, not {size}")
     if size * len(tests) > limits.SUBSETS:
@@ -65,7 +65,7 @@ def _pairs(rules: int, tested: Tested, pairs: int, seed: int) -> Bools:
     others = rules - len(tested)
     if 2**others <= pairs:
         draws = np.ones((2**others, rules), bool)
-        draws[:, ~inside] = _every_subset(others)
+        draws[:, ~inside] = every_subset(others)
     else:
         draws = _distinct_draws(inside, pairs, seed)
     rng = np.random.default_rng([seed, 1])
@@ -87,7 +87,8 @@ def _distinct_draws(inside: Bools, wanted: int, seed: int) -> Bools:
     return draws[:wanted]
 
 
-def _every_subset(rules: int) -> Bools:
+def every_subset(rules: int) -> Bools:
+    """Row i has the rules whose bits are set in i."""
     return _unpack(np.arange(2**rules, dtype="<u4"), rules)
 
 

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, is_dataclass
 from typing import Any
 
 from ruledsl.statistics.design import DEFAULT_SIZE, Kind, Tested
+from ruledsl.statistics.effects import Effect, Verdict
+from ruledsl.statistics.interplay import Pair
 from ruledsl.statistics.shift import Settings, Shift
 
 FEW_RULES = 5
@@ -17,6 +19,7 @@ class CorpusResult:
     corpus: str
     shift: Shift
     match: str | None = None  # the match mode, where the scores are our own
+    effect: Effect | None = None  # likewise
 
     def to_json(self) -> dict[str, Any]:
         shift = self.shift
@@ -28,8 +31,26 @@ class CorpusResult:
             "direction": shift.direction,
             "mean_with": shift.mean_with,
             "mean_without": shift.mean_without,
-            "effect": None,
+            "effect": self.effect and _plain(self.effect),
         }
+
+
+@dataclass(frozen=True)
+class Overview:
+    """The whole rule set on one corpus."""
+
+    corpus: str
+    match: str | None
+    sentences: int
+    score: float  # in the metric of the effects; the Shapley values add up to it
+    pairs: tuple[Pair, ...] | None  # None if there are too many rules to try their pairs
+
+
+def _plain(value: Any) -> Any:
+    """Dataclasses as dictionaries and tuples as lists."""
+    if is_dataclass(value):
+        return {key: _plain(item) for key, item in vars(value).items()}
+    return list(map(_plain, value)) if isinstance(value, tuple) else value
 
 
 @dataclass(frozen=True)
@@ -45,10 +66,26 @@ class RuleTest:
     def significant_everywhere(self) -> bool:
         return all(result.shift.test.significant for result in self.corpora)
 
+    @property
+    def significant_in(self) -> list[str]:
+        return [result.corpus for result in self.corpora if result.shift.test.significant]
+
+    def judged(self, verdict: Verdict) -> list[str]:
+        """The corpora on which T gets this verdict."""
+        return [found.corpus for found in self.corpora if found.effect and found.effect.verdict == verdict]
+
+    @property
+    def conflicting(self) -> bool:
+        """Whether T helps on one corpus and hurts on another."""
+        return bool(self.judged("helps") and self.judged("hurts"))
+
     def to_json(self) -> dict[str, Any]:
         return {
             "rules": list(self.rules),
             "significant_everywhere": self.significant_everywhere,
+            "significant_in": self.significant_in,
+            "helps_in": self.judged("helps"),
+            "hurts_in": self.judged("hurts"),
             "corpora": [result.to_json() for result in self.corpora],
             "members": [member.to_json() for member in self.members],
         }
@@ -61,6 +98,8 @@ class Significance:
     kind: Kind | None = None  # how the subsets were chosen; None for given tables
     rules: tuple[str, ...] = ()  # the rules that the subsets are made of
     subsets: int | None = None  # the most that one test counts
+    corpora: tuple[Overview, ...] = ()  # none for given figures
+    removable: tuple[str, ...] = ()  # tested rules that can all go at once, with no change on any corpus
 
     @property
     def remarks(self) -> list[str]:
@@ -87,6 +126,7 @@ class Significance:
         return {
             "alpha": self.settings.alpha,
             "metric": self.settings.metric,
+            "effect_metric": self.settings.effect_metric if self.corpora else None,
             "design": {
                 "kind": self.kind or "table",
                 "rules": list(self.rules),
@@ -96,6 +136,8 @@ class Significance:
             },
             "remarks": self.remarks,
             "tests": [test.to_json() for test in self.tests],
+            "corpora": _plain(self.corpora),
+            "removable": list(self.removable),
         }
 
 

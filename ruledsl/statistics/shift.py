@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Literal, Protocol
+from functools import partial
+from typing import Any, Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
-from ruledsl.arrays import Bools, Floats, Ints
+from ruledsl.arrays import Floats, Ints
 from ruledsl.errors import RuledslError
 from ruledsl.statistics.chi_square import ChiSquare, chi_square
 from ruledsl.statistics.classes import DIGITS, Bounds, Classes, classify
@@ -16,17 +18,8 @@ from ruledsl.statistics.design import Design, Tested
 
 Direction = Literal["up", "down", "mixed", "none"]
 
-
-class Scores(Protocol):
-    def metric(self, name: str, /) -> Floats:
-        """One score from 0 to 1 for each subset."""
-
-
-class Scorer(Protocol):
-    """All that the statistics know about a corpus and about how rules are judged on it."""
-
-    def totals(self, subsets: Bools, /) -> Scores:
-        """Score each row of a [subset, rule] matrix."""
+# The scores of the subsets are also counted in this many equal bins from 0 to 1, for drawing.
+BINS = 100
 
 
 @dataclass(frozen=True)
@@ -34,15 +27,20 @@ class Settings:
     alpha: float
     seed: int
     classes: Classes
-    metric: str = "ratio"
+    metric: str = "ratio"  # of the chi-square test
+    effect_metric: str = "f1"
 
     def __post_init__(self) -> None:
         if not 0 < self.alpha < 1:
             raise RuledslError(
                 f"--alpha must be above 0 and below 1, not {self.alpha:g}", hint="5% is written 0.05"
             )
-        if self.seed < 0:
-            raise RuledslError(f"--seed must be 0 or more, not {self.seed}")
+        check_seed(self.seed)
+
+
+def check_seed(seed: int) -> None:
+    if seed < 0:
+        raise RuledslError(f"--seed must be 0 or more, not {seed}")
 
 
 @dataclass(frozen=True)
@@ -53,6 +51,7 @@ class Shift:
     bounds: Bounds | None  # None for a given table whose classes are unknown
     mean_with: float | None = None
     mean_without: float | None = None
+    histogram: list[list[int]] | None = None  # the subsets with T and those without, in BINS bins
 
     @property
     def direction(self) -> Direction | None:
@@ -74,22 +73,44 @@ def shifts(
     scores: Floats, design: Design, tests: Sequence[Tested], settings: Settings
 ) -> dict[Tested, Shift]:
     """Run each test, given a score for every subset of the design."""
-    if design.kind != "pairs":
-        classes, bounds = classify(scores, settings.classes)
-        return {tested: _shift(design.subsets, tested, scores, classes, bounds, settings) for tested in tests}
+    whole = None if design.kind == "pairs" else _Sample(scores, settings)
     results = {}
     for tested in tests:
-        rows = design.rows[tested]
-        classes, bounds = classify(scores[rows], settings.classes)
-        results[tested] = _shift(design.subsets[rows], tested, scores[rows], classes, bounds, settings)
+        rows = design.rows[tested] if whole is None else slice(None)
+        sample = whole or _Sample(scores[rows], settings)
+        if design.kind == "all":
+            results[tested] = sample.shift(partial(_containing, tested))
+        else:
+            results[tested] = sample.shift(partial(np.compress, design.subsets[rows][:, tested].all(axis=1)))
     return results
 
 
-def _shift(
-    subsets: Bools, tested: Tested, scores: Floats, classes: Ints, bounds: Bounds, settings: Settings
-) -> Shift:
-    present = subsets[:, tested].all(axis=1)
-    sides = np.flatnonzero(present), np.flatnonzero(~present)
-    table = np.array([np.bincount(classes.take(side), minlength=len(bounds) + 1) for side in sides])
-    means = (round(float(scores.take(side).mean()), DIGITS) if side.size else None for side in sides)
-    return Shift(chi_square(table, settings.alpha, settings.seed), bounds, *means)
+def _containing(tested: Tested, values: NDArray[Any]) -> NDArray[Any]:
+    """Among all subsets in order, those with a rule are every other run, so no row has to be read."""
+    for rule in reversed(tested):
+        values = values.reshape(-1, 2, 2**rule)[:, 1].ravel()
+    return values
+
+
+class _Sample:
+    """The subsets that a test counts, each in a cell for its class and its bin."""
+
+    def __init__(self, scores: Floats, settings: Settings) -> None:
+        self.scores, self.settings = scores, settings
+        classes, self.bounds = classify(scores, settings.classes)
+        self.cells = classes * BINS + np.minimum((scores * BINS).round(DIGITS - 2).astype(np.intp), BINS - 1)
+        self.counts, self.total = self._count(self.cells), float(scores.sum())
+
+    def _count(self, cells: Ints) -> Ints:
+        return np.bincount(cells, minlength=(len(self.bounds) + 1) * BINS).reshape(-1, BINS)
+
+    def shift(self, with_t: Callable[[NDArray[Any]], NDArray[Any]]) -> Shift:
+        """`with_t` picks out the values of the subsets that contain T."""
+        present, total = self._count(with_t(self.cells)), float(with_t(self.scores).sum())
+        sides = np.array([present, self.counts - present])
+        mean_with, mean_without = (
+            round(total / size, DIGITS) + 0.0 if size else None
+            for total, size in zip((total, self.total - total), sides.sum(axis=(1, 2)).tolist(), strict=True)
+        )
+        test = chi_square(sides.sum(axis=2), self.settings.alpha, self.settings.seed)
+        return Shift(test, self.bounds, mean_with, mean_without, sides.sum(axis=1).tolist())

@@ -99,7 +99,9 @@ def test_beyond_ten_rules_pairs_are_drawn_from_the_seed(run, cli, many, gold):
     assert (result["design"]["kind"], result["remarks"]) == ("pairs", [])
     assert [sum(row) for row in by_rule(result)["svo"]["table"]] == [512, 512]
     assert by_rule(result)["dead"]["chi2"] == 0
-    assert by_rule(run(many, gold, "--test", "svo"))["svo"] == by_rule(result)["svo"]
+    alone, among = by_rule(run(many, gold, "--test", "svo"))["svo"], by_rule(result)["svo"]
+    assert alone["effect"].pop("p_holm") < among["effect"].pop("p_holm")
+    assert alone == among
     assert by_rule(run(many, gold, "--seed", 1))["svo"] != by_rule(result)["svo"]
     assert cli("significance", many, gold, "--subsets", 20) == cli(
         "significance", many, gold, "--subsets", 20

@@ -1,0 +1,159 @@
+"""Why rules add nothing: they never fire, others shadow them, or others do their work."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from ruledsl.arrays import NO_INTS, Bits, Bools, Floats, scramble
+from ruledsl.corpus.gold import LABELLED_SCHEMA, Gold
+from ruledsl.extraction.ruleset import Outcome, RuleSet
+from ruledsl.language import ast
+from ruledsl.language.labels import spellings
+from ruledsl.scoring.modes import judge
+from ruledsl.statistics.design import Tested
+from ruledsl.statistics.firing import Firing, sentences_of
+from ruledsl.statistics.subjects import Standing, Subject, stacked, without
+
+
+class RuleConduct:
+    """`fired` marks the rules that are known to match under some row of `subsets`."""
+
+    def __init__(self, ruleset: RuleSet, gold: Gold, mode: str, fired: Bools, subsets: Bools) -> None:
+        self.ruleset, self.gold, self.mode = ruleset, gold, mode
+        self.firing = Firing(ruleset, gold.corpus, fired, subsets)
+
+    def standing(self, tested: Tested, unchanged: bool) -> Standing | None:
+        active = [rule for rule in tested if rule not in self.firing.idle]
+        if not active:
+            shadows = [found for rule in tested if (found := self.firing.idle[rule]) is not None]
+            if not shadows:
+                return Standing("never fires")
+            return Standing("shadowed", tuple(sorted(set().union(*shadows) - set(tested))))
+        if not unchanged:
+            return None
+        covers: set[int] = set()
+        for rule in active:
+            if not (found := self._covers(rule, tested)):
+                return None
+            covers.update(found)
+        if not all(map(self._plain, tested)) and not self._same_triples(tested):
+            return None
+        return Standing("redundant", tuple(sorted(covers)))
+
+    def can_spare(self, rule: int, gone: Sequence[int]) -> bool:
+        if rule in self.firing.idle and self.firing.idle[rule] is None:
+            return True
+        # While the graph and the overrides are as in the full set, so is the work of each other rule.
+        undisturbed = not any(
+            self.ruleset.rules[other].overrides or not (self._plain(other) or other in self.firing.idle)
+            for other in (rule, *gone)
+            if self.firing.idle.get(other, ()) is not None
+        )
+        if undisturbed:
+            return rule in self.firing.idle or bool(self._covers(rule, (rule, *gone)))
+        return self._same_triples((rule, *gone))
+
+    def _plain(self, rule: int) -> bool:
+        """Whether all that the rule does is to give triples."""
+        return self.ruleset.extracts[rule] and not self.ruleset.rules[rule].overrides
+
+    def _covers(self, rule: int, absent: Sequence[int]) -> list[int]:
+        """The rules that each do all of this one's work, or else those that share it out, if any do."""
+        if self.ruleset.extracts[rule]:
+            own, works = self._triples.get(rule, NO_INTS), self._triples
+            others = {other: work for other, work in works.items() if other not in absent}
+        else:
+            # A rule of lower priority may only find this work to do once this rule is gone.
+            outcome = self.firing.outcomes[rule]
+            edits = [i for i in self.firing.branching if i not in absent]
+            others = {
+                other: _edits(found)
+                for other, found in self.firing.run(edits, self.gold.corpus).items()
+                if type(found.rule.action) is type(outcome.rule.action)
+            }
+            own = _edits(outcome)
+        done = {other: np.isin(own, work) for other, work in others.items()}
+        if not len(own) or not np.any(list(done.values()), axis=0).all():
+            return []
+        return [other for other, part in done.items() if part.all()] or [
+            other for other, part in done.items() if part.any()
+        ]
+
+    @cached_property
+    def _frame(self) -> pl.DataFrame:
+        return self.ruleset.extract(self.gold.corpus).frame
+
+    @cached_property
+    def _triples(self) -> dict[int, Bits]:
+        """Each rule's triples in the full set, as keys that are equal where the match mode says so."""
+        keys = self._keys(self._frame)
+        rows = self._frame.select("rules", key=keys).explode("rules").group_by("rules").agg("key")
+        return {self.ruleset.names.index(name): np.array(keys, np.uint64) for name, keys in rows.iter_rows()}
+
+    def _keys(self, triples: pl.DataFrame) -> pl.Series:
+        if self.mode == "carb":
+            return triples.select(LABELLED_SCHEMA.names()).hash_rows()
+        return pl.Series(judge(triples, self.gold, self.mode).key)
+
+    def _same_triples(self, absent: Sequence[int]) -> bool:
+        rest = RuleSet([rule for i, rule in enumerate(self.ruleset.rules) if i not in absent])
+        # A sentence in which none of these rules matches is not affected by them.
+        matched = [sentences_of(self.firing.outcomes[rule]) for rule in absent]
+        sentences = np.unique(np.concatenate(matched))
+        columns = LABELLED_SCHEMA.names()
+        after = rest.extract(self.gold.corpus.take(sentences)).frame.select(columns).cast(LABELLED_SCHEMA)
+        after = after.with_columns(sentence_index=sentences.take(after["sentence_index"].to_numpy()))
+        before = self._frame.select(columns).cast(LABELLED_SCHEMA)
+        before = before.filter(np.isin(before["sentence_index"].to_numpy(), sentences))
+        keys = self._keys(pl.concat([before, after.cast(LABELLED_SCHEMA)])).to_numpy()
+        return np.array_equal(np.unique(keys[: len(before)]), np.unique(keys[len(before) :]))
+
+
+def _edits(outcome: Outcome) -> Bits:
+    """A key for each edge that a rule adds, or each node that it drops or merges."""
+    action, matches = outcome.rule.action, outcome.survivors()
+    if isinstance(action, ast.Link):
+        head, dependent = matches[action.head.text], matches[action.dependent.text]
+        label = int.from_bytes(min(spellings(action.label.text)).encode()) % (2**61 - 1)
+        keys = scramble(scramble(head + label) + dependent.astype(np.uint64))
+        return keys.compress((head >= 0) & (dependent >= 0))
+    names = (action.name,) if isinstance(action, ast.Drop) else getattr(action, "names", ())
+    nodes = np.concatenate([matches[name.text] for name in names] or matches.columns)
+    return nodes.compress(nodes >= 0).astype(np.uint64)
+
+
+class ScoreConduct:
+    """For rules that are known only by their scores.
+
+    A set never fires if it changes no count by itself, beside any one rule or beside all. It is redundant if
+    it changes some count by itself, but none beside all the others.
+    """
+
+    def __init__(self, subject: Subject, rules: int) -> None:
+        self.subject, self.rules = subject, rules
+
+    def _counts(self, subsets: Bools) -> Floats:
+        return stacked(self.subject.scorer(subsets, lambda done, total: None).by_sentence(subsets)).round(9)
+
+    def standing(self, tested: Tested, unchanged: bool) -> Standing | None:
+        if not unchanged:
+            return None
+        others = [rule for rule in range(self.rules) if rule not in tested]
+        company: list[Iterable[int]] = [(), *((rule,) for rule in others)]
+        absent = ~without(self.rules, company)
+        counts = self._counts(np.concatenate([absent | ~without(self.rules, [tested]), absent]))
+        changed = (counts[: len(absent)] != counts[len(absent) :]).any(axis=2)
+        if not changed.any():
+            return Standing("never fires")
+        if not changed[0].any():
+            return None
+        settled = dict(zip(others, ~changed[1:, changed[0]], strict=True))
+        covers = [rule for rule, part in settled.items() if part.all()]
+        return Standing("redundant", tuple(covers or (rule for rule, part in settled.items() if part.any())))
+
+    def can_spare(self, rule: int, gone: Sequence[int]) -> bool:
+        return np.array_equal(*self._counts(without(self.rules, [(), (rule, *gone)])))
