@@ -14,8 +14,11 @@ _EXPORTS = {
     "RuledslError": "errors",
     "RuledslWarning": "errors",
     "check": "api.checking",
+    "count_by": "api.search",
     "evaluate": "api.evaluation",
     "explain": "api.explanation",
+    "fmt": "api.formatting",
+    "format_rules": "api.formatting",
     "evaluate_extractions": "api.evaluation",
     "load": "api.rules",
     "loads": "api.rules",
@@ -24,8 +27,10 @@ _EXPORTS = {
     "read": "api.reading",
     "read_gold": "api.evaluation",
     "search": "api.search",
+    "select": "api.selection",
     "significance": "api.significance",
     "significance_of_ratios": "api.significance",
+    "significance_of_scorers": "api.significance",
     "significance_of_table": "api.significance",
     "test": "api.examples",
 }
@@ -38,13 +43,18 @@ if TYPE_CHECKING:
     from ruledsl.api.evaluation import read_gold as read_gold
     from ruledsl.api.examples import test as test
     from ruledsl.api.explanation import explain as explain
+    from ruledsl.api.formatting import fmt as fmt
+    from ruledsl.api.formatting import format_rules as format_rules
     from ruledsl.api.reading import read as read
     from ruledsl.api.rules import Rules as Rules
     from ruledsl.api.rules import load as load
     from ruledsl.api.rules import loads as loads
+    from ruledsl.api.search import count_by as count_by
     from ruledsl.api.search import search as search
+    from ruledsl.api.selection import select as select
     from ruledsl.api.significance import significance as significance
     from ruledsl.api.significance import significance_of_ratios as significance_of_ratios
+    from ruledsl.api.significance import significance_of_scorers as significance_of_scorers
     from ruledsl.api.significance import significance_of_table as significance_of_table
     from ruledsl.api.storing import parse as parse
     from ruledsl.corpus.corpus import Corpus as Corpus

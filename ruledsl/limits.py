@@ -18,6 +18,7 @@ MATCHES_PER_SENTENCE = 2_000_000
 PAIRS_PER_SENTENCE = 1_000_000  # labels times extractions, under the metrics of CaRB and BenchIE
 SUBSETS = 2**22
 CLASSES = 100
+FOLDS = 20
 LISTED_CELLS = 2**28  # subsets times rules, in a table of ratios
 SHEET_CELLS = 20_000_000  # rows times columns of a workbook's sheet, up to its last filled cell
 ONTOLOGY_BYTES = 200_000_000  # of one RDF file

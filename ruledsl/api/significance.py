@@ -42,6 +42,7 @@ def significance(
     metric: str | None = None,
     classes: str | Sequence[float] | None = None,
     match: str | None = None,
+    part: str | None = None,
     only: Names | None = None,
     without: Names | None = None,
     progress: Progress | None = None,
@@ -63,7 +64,7 @@ def significance(
     asked = _asked(test, names, experiment.rules.find)
     design = _design(subsets, names, with_members(asked), seed, experiment.options.encoding)
     study = Study(names, asked, design, settings, experiment.costly)
-    return study.run([experiment.subject(gold) for gold in experiment.read(golds)], progress)
+    return study.run([experiment.subject(gold) for gold in experiment.read(golds, part)], progress)
 
 
 def significance_of_scorers(

@@ -33,8 +33,8 @@ class Experiment:
             raise RuledslError("there are no rules to test")
         self.costly: Bools = np.isin(np.arange(len(self.rules)), branching(self.rules.ruleset))
 
-    def read(self, golds: Golds) -> list[Gold]:
-        return golds_for(self.rules, golds, self.options)
+    def read(self, golds: Golds, part: str | None) -> list[Gold]:
+        return golds_for(self.rules, golds, self.options, part)
 
     def subject(self, gold: Gold) -> Subject:
         ruleset, mode = self.rules.ruleset, mode_for(gold, self.match)

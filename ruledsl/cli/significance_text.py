@@ -4,47 +4,42 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from textwrap import fill
 
+from ruledsl.cli import effects_text
+from ruledsl.cli.effects_text import name_of
 from ruledsl.cli.output import figure, table
+from ruledsl.cli.prose import WIDTH, counted, metric_name, p_value, wrap
 from ruledsl.statistics.chi_square import THIN
 from ruledsl.statistics.results import CorpusResult, RuleTest, Significance
 from ruledsl.statistics.shift import Shift
 
-WIDTH = 100
-_METRICS = {"ratio": "performance ratio", "f1": "F1"}
-
 
 def render(result: Significance, detailed: bool) -> str:
     """One row a rule, or with `detailed` each test's tables and what they mean."""
-    metric = _METRICS.get(result.settings.metric, result.settings.metric)
-    blocks = [_wrap(f"Do rules shift the class of the {metric}? {_design(result)}")]
-    blocks += _details(result, metric) if detailed else _overview(result, metric)
+    metric, effect = metric_name(result.settings.metric), metric_name(result.settings.effect_metric)
+    questions = [f"Do rules shift the class of the {metric}? {_design(result)}"]
+    if result.corpora:
+        questions.append(
+            f"Would they help on new sentences? Paired test of {effect} with all rules against all but one."
+            if all(len(test.rules) == 1 for test in result.tests)
+            else f"Would they help on new sentences? Paired test of {effect} with and without them."
+        )
+    blocks = ["\n".join(map(wrap, questions))]
+    blocks += _details(result, metric) if detailed else _overview(result, metric, effect)
     if result.kind:
-        blocks += map(_wrap, result.remarks)
-        limits = "Each p describes these rule sets on this corpus, and says nothing about new text."
-        if result.settings.metric == "ratio" and result.tests[0].corpora[0].match:
-            limits += " Wrong triples don't lower the ratio; --metric f1 counts them."
-        blocks.append(_wrap(limits))
+        blocks += map(wrap, result.remarks)
+    if result.kind and not result.corpora:
+        blocks.append(
+            wrap("Each p describes these rule sets on this corpus, and says nothing about new text.")
+        )
     return "\n\n".join(blocks)
-
-
-def _wrap(text: str, indent: str = "") -> str:
-    return fill(
-        text,
-        WIDTH,
-        initial_indent=indent,
-        subsequent_indent=indent,
-        break_long_words=False,
-        break_on_hyphens=False,
-    )
 
 
 def _design(result: Significance) -> str:
     test = f"Chi-square test at alpha {result.settings.alpha:g}"
     if result.kind is None or result.subsets is None:
         return f"{test}."
-    rules = f"{len(result.rules)} rule{'s' * (len(result.rules) > 1)}"
+    rules = counted(len(result.rules), "rule")
     sizes = {sum(map(sum, found.shift.test.table)) for test in result.tests for found in test.corpora}
     subsets = (
         "up to " * (sizes != {result.subsets})
@@ -59,22 +54,26 @@ def _design(result: Significance) -> str:
     return f"{test} on {subsets}{match}, seed {result.settings.seed}."
 
 
-def _overview(result: Significance, metric: str) -> Iterator[str]:
-    for corpus, first in enumerate(result.tests[0].corpora):
-        blocks = [first.corpus, _rows(result.tests, corpus)]
+def _overview(result: Significance, metric: str, effect: str) -> Iterator[str]:
+    for corpus, overview in enumerate(result.corpora):
+        size = counted(overview.sentences, "sentence")
+        title = wrap(f"{overview.corpus}: {size}, {effect} {figure(overview.score)}")
+        yield f"{title}\n{effects_text.rows(result.tests, corpus)}"
+        yield from effects_text.pairs(overview)
         shifts = [test.corpora[corpus].shift for test in result.tests]
-        if untested := [shift for shift in shifts if shift.test.p is None]:
-            reasons = dict.fromkeys(_no_test(shift, "the rule", metric) for shift in untested)
-            blocks += (_wrap(reason, "  ") for reason in reasons)
-        yield "\n".join(blocks)
-    if len(result.tests[0].corpora) > 1:
-        everywhere = ", ".join(_name(test) for test in result.tests if test.significant_everywhere)
-        yield _wrap(f"Significant on every corpus: {everywhere or 'no rule'}.")
-    thin = any(found.shift.test.p_exact is not None for test in result.tests for found in test.corpora)
-    yield _wrap(
-        f"`with` and `without` are the mean {metric} of the subsets with and without the rule. "
-        + f"A * marks a p found by resampling, because an expected count is below {THIN}. " * thin
-        + "For a rule's counts, add --test RULE."
+        reasons = dict.fromkeys(
+            _no_test(shift, "the rule", metric) for shift in shifts if shift.test.p is None
+        )
+        yield from (wrap(reason, "  ") for reason in reasons)
+    if len(result.corpora) > 1:
+        yield effects_text.across(result.tests)
+    if advice := "\n".join(effects_text.advice(result)):
+        yield advice
+    yield wrap(
+        "`shift` (* if significant) and `chi2 p` describe subsets of the rules on this text. `delta` is the "
+        f"{effect} that a rule adds to all the others, and `Shapley` its fair share of the total. "
+        "`too little evidence` is no reason to drop a rule. For the detail add --test RULE; to choose a set, "
+        "run `ruledsl select`."
     )
 
 
@@ -85,13 +84,13 @@ def _rows(tests: Sequence[RuleTest], corpus: int) -> str:
         test = shift.test
         rows.append(
             (
-                _name(tested),
+                name_of(tested),
                 figure(shift.mean_with),
                 figure(shift.mean_without),
                 shift.direction or "-",
                 figure(test.chi2, 2),
                 figure(test.df, 0),
-                _p(test.deciding_p) + (" " if test.p_exact is None else "*"),
+                p_value(test.deciding_p) + (" " if test.p_exact is None else "*"),
                 "no test" if test.p is None else "yes" if test.significant else "no",
             )
         )
@@ -100,18 +99,25 @@ def _rows(tests: Sequence[RuleTest], corpus: int) -> str:
 
 def _details(result: Significance, metric: str) -> Iterator[str]:
     for test in result.tests:
-        name = _name(test)
+        name = name_of(test)
         for corpus, found in enumerate(test.corpora):
-            yield f"{_wrap(f'{name} on {found.corpus}')}\n{_counts(found.shift)}"
+            yield f"{wrap(f'{name} on {found.corpus}')}\n{_counts(found.shift)}"
             yield _meaning(found, name, metric)
+            if found.effect:
+                yield effects_text.detail(found.effect, name, result.corpora[corpus], result)
+                yield from effects_text.pairs(result.corpora[corpus], test.rules)
             if test.members:
-                yield f"  Each member by itself:\n{_rows(test.members, corpus)}"
+                rows = effects_text.rows if found.effect else _rows
+                yield f"  Each member by itself:\n{rows(test.members, corpus)}"
         if len(test.corpora) > 1:
-            where = [found.corpus for found in test.corpora if found.shift.test.significant]
-            scope = f"only on {', '.join(where)}" if where else "on no corpus"
-            yield _wrap(
-                f"{name} is significant {'on every corpus' if test.significant_everywhere else scope}."
-            )
+            scope = f"only on {', '.join(test.significant_in)}" if test.significant_in else "on no corpus"
+            text = f"{name} is significant {'on every corpus' if test.significant_everywhere else scope}."
+            if test.conflicting:
+                helps, hurts = ", ".join(test.judged("helps")), ", ".join(test.judged("hurts"))
+                text += f" It helps on {helps} but hurts on {hurts}."
+            yield wrap(text)
+    if advice := "\n".join(effects_text.advice(result)):
+        yield advice
 
 
 def _counts(shift: Shift) -> str:
@@ -141,10 +147,10 @@ def _meaning(found: CorpusResult, name: str, metric: str) -> str:
     if shift.mean_with is not None and shift.mean_without is not None:
         means = f" The mean {metric} is {shift.mean_with:.3f} with it and {shift.mean_without:.3f} without."
     if test.p is None:
-        return _wrap(_no_test(shift, name, metric) + means, "  ")
-    figures = f"chi-square {figure(test.chi2, 4)}, df {test.df}, p {_p(test.p)}"
+        return wrap(_no_test(shift, name, metric) + means, "  ")
+    figures = f"chi-square {figure(test.chi2, 4)}, df {test.df}, p {p_value(test.p)}"
     if test.p_exact is not None:
-        figures += f"; an expected count is below {THIN}, so the resampled p {_p(test.p_exact)} decides"
+        figures += f"; an expected count is below {THIN}, so the resampled p {p_value(test.p_exact)} decides"
     way = {"up": "higher", "down": "lower"}.get(shift.direction or "")
     if test.significant and way:
         harm = ", so it does harm" if way == "lower" else ""
@@ -153,12 +159,14 @@ def _meaning(found: CorpusResult, name: str, metric: str) -> str:
         sentence = (
             f"Significant: subsets with {name} fall in other classes, neither plainly higher nor lower."
         )
+    elif test.chi2 and found.effect and found.effect.verdict == "never fires":
+        sentence = f"Not significant: {name} never fires, so any difference comes from the rules beside it."
     elif not test.chi2:
         sentence = f"Not significant: subsets with and without {name} fall in the same classes."
     else:
         lean = f"lean to {way} classes" if way else "fall in other classes"
         sentence = f"Not significant: subsets with {name} {lean}, but chance alone could do that."
-    return f"{_wrap(figures, '  ')}\n{_wrap(sentence + means, '  ')}"
+    return f"{wrap(figures, '  ')}\n{wrap(sentence + means, '  ')}"
 
 
 def _no_test(shift: Shift, name: str, metric: str) -> str:
@@ -170,13 +178,3 @@ def _no_test(shift: Shift, name: str, metric: str) -> str:
     label = next(label for label, count in zip(_labels(shift), present, strict=True) if count)
     advice = "Try --classes quartiles, or bounds of your own."
     return f"No test: every subset falls in one class, {label}. {advice}"
-
-
-def _name(test: RuleTest) -> str:
-    if len(test.rules) > 1:
-        return f"{{{', '.join(test.rules)}}}"
-    return test.rules[0] if test.rules else "T"
-
-
-def _p(p: float | None) -> str:
-    return "<0.0001" if p is not None and p < 0.0001 else figure(p, 4)

@@ -37,9 +37,9 @@ class RuleConduct:
             return None
         covers: set[int] = set()
         for rule in active:
-            if not (found := self._covers(rule, tested)):
+            if not (cover := self._covers(rule, tested)):
                 return None
-            covers.update(found)
+            covers.update(cover)
         if not all(map(self._plain, tested)) and not self._same_triples(tested):
             return None
         return Standing("redundant", tuple(sorted(covers)))

@@ -92,6 +92,19 @@ def every_subset(rules: int) -> Bools:
     return _unpack(np.arange(2**rules, dtype="<u4"), rules)
 
 
+def combinations(rules: int, varied: Sequence[int]) -> Bools:
+    """Every choice of the `varied` rules, with all the others."""
+    subsets = np.ones((2 ** len(varied), rules), bool)
+    subsets[:, varied] = every_subset(len(varied))
+    return subsets
+
+
+def in_order(subsets: Bools) -> Ints:
+    """The row of each distinct subset, in the order of `every_subset`."""
+    octets = np.ascontiguousarray(np.packbits(subsets[:, ::-1], axis=1))
+    return np.unique(octets.view(f"V{octets.shape[1]}").ravel(), return_index=True)[1]
+
+
 def _keys(subsets: Bools) -> NDArray[Any]:
     """One sortable value a subset. Up to 64 rules it is an integer, which sorts much faster than bytes."""
     packed = np.packbits(subsets, axis=1, bitorder="little")

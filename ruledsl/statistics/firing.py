@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from ruledsl.language.program import Program
 from ruledsl.matching.graph import Graph
 from ruledsl.matching.matcher import Matcher
 from ruledsl.scoring.variants import Explorer
-from ruledsl.statistics.design import every_subset
+from ruledsl.statistics.design import combinations
 
 # The search for a subset in which a silent rule fires tries every combination of this many edit rules,
 # and gives up after this many words of sentences' variants.
@@ -28,13 +28,6 @@ SAMPLE = 200
 def branching(ruleset: RuleSet) -> list[int]:
     """The rules that decide the graph: links, drops, merges, and whatever overrides those."""
     return sorted(Explorer(ruleset, np.ones((1, len(ruleset.rules)), bool)).branching)
-
-
-def combinations(rules: int, varied: Sequence[int]) -> Bools:
-    """Every choice of the `varied` rules, with all the others."""
-    subsets = np.ones((2 ** len(varied), rules), bool)
-    subsets[:, varied] = every_subset(len(varied))
-    return subsets
 
 
 def sentences_of(outcome: Outcome) -> Ints:

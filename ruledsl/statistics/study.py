@@ -59,9 +59,9 @@ class Study:
         corpora = [
             {
                 tested: self._result(found, tested, p_holm)
-                for tested, p_holm in zip(self.tests, row, strict=True)
+                for tested, p_holm in zip(self.tests, row.tolist(), strict=True)
             }
-            for found, row in zip(findings, holm(p.ravel()).reshape(p.shape).tolist(), strict=True)
+            for found, row in zip(findings, holm(p.ravel()).reshape(p.shape), strict=True)
         ]
         return Significance(
             collect(self.names, self.asked, corpora),

@@ -34,7 +34,10 @@ def command(
     seed: Annotated[int, Option(metavar="N", help="The seed for drawing subsets and for resampling.")] = 0,
     alpha: Annotated[float, Option(metavar="P", help="The largest p that is significant.")] = 0.1,
     metric: Annotated[
-        str | None, Option(metavar="NAME", help="The score of a subset: ratio (default), precision or f1.")
+        str | None,
+        Option(
+            metavar="NAME", help="ratio, precision or f1. Default: ratio for the chi-square, f1 for effects."
+        ),
     ] = None,
     classes: Annotated[
         str | None,
@@ -52,6 +55,7 @@ def command(
         ),
     ] = None,
     match: options.Match = None,
+    part: options.Part = None,
     only: options.Only = None,
     without: options.Without = None,
     model: options.Model = DEFAULT_MODEL,
@@ -62,7 +66,7 @@ def command(
     skip_invalid: options.SkipInvalid = False,
     output_format: options.FormatOption = options.Format.text,
 ) -> None:
-    """Test which rules shift the performance class, with a chi-square test over subsets of the rules.
+    """Test which rules earn their place: a chi-square test over subsets, and each rule's effect on F1.
 
     \b
     Examples:
@@ -81,6 +85,7 @@ def command(
             "--subsets": subsets,
             "--metric": metric,
             "--match": match,
+            "--part": part,
             "--only": only,
             "--without": without,
         }
@@ -108,6 +113,7 @@ def command(
                 metric=metric,
                 classes=classes,
                 match=match,
+                part=part,
                 only=only,
                 without=without,
                 progress=report,

@@ -1,0 +1,119 @@
+"""Choosing which rules to keep."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+from ruledsl import limits
+from ruledsl.api.evaluation import Golds
+from ruledsl.api.rules import Names, Rules
+from ruledsl.api.subjects import Experiment
+from ruledsl.corpus.options import ReadOptions
+from ruledsl.errors import RuledslError, RuledslWarning
+from ruledsl.files import StrPath, whole_file
+from ruledsl.language import ast
+from ruledsl.language.excerpt import excerpt
+from ruledsl.statistics.selection import Choice, Chooser, deal
+from ruledsl.statistics.shift import check_seed
+from ruledsl.statistics.subjects import Progress, checked_metric
+
+
+@dataclass(frozen=True)
+class Selection(Choice):
+    """The non-dominated rule sets and the recommended one. Scores are in the order of `corpora`."""
+
+    metric: str
+    seed: int
+    corpora: tuple[str, ...]
+    matches: tuple[str, ...]  # each corpus's match mode
+    source: Rules = field(compare=False)  # the rules that were chosen from
+
+    @property
+    def rules(self) -> Rules:
+        """The recommended set, ready to run."""
+        return self.source.choose(self.recommended.rules)
+
+    def text(self, rules: Iterable[str] | None = None) -> str:
+        """The recommended set, or other rules, as the text of a `.rules` file that needs no other file."""
+        kept = self.source.choose(self.recommended.rules if rules is None else rules)
+        return excerpt(self.source.program, set(kept.names))
+
+    def write(self, path: StrPath) -> None:
+        """Save the recommended set."""
+        with whole_file(path) as stream:
+            stream.write(self.text().encode())
+        kept = {rule.name.text: rule for rule in self.rules.ruleset.rules}
+        shaping = [
+            rule.name.text
+            for rule in self.source.program.rules
+            if rule.name.text not in kept
+            and (
+                not isinstance(rule.action, ast.Extract) or any(name.text in kept for name in rule.overrides)
+            )
+        ]
+        if shaping and any(rule.examples for rule in kept.values()):
+            warnings.warn(
+                f"{path}: the examples are unchanged, but may depend on rules that were left out "
+                f"({', '.join(shaping)}); check them with `ruledsl test`",
+                RuledslWarning,
+                stacklevel=2,
+            )
+
+    def to_json(self) -> dict[str, Any]:
+        """Plain lists and dictionaries, as `--format json` prints them."""
+        return {
+            "metric": self.metric,
+            "seed": self.seed,
+            "method": "exact" if self.exact else "search",
+            "scored": self.scored,
+            "corpora": [
+                {"corpus": corpus, "match": match}
+                for corpus, match in zip(self.corpora, self.matches, strict=True)
+            ],
+            "front": [candidate.to_json() for candidate in self.front],
+            "recommended": self.recommended.to_json(),
+            "all_rules": self.everything.to_json(),
+            "cross_validated": self.estimate and self.estimate.to_json(),
+        }
+
+
+def select(
+    rules: Rules | StrPath,
+    golds: Golds,
+    *,
+    metric: str = "f1",
+    folds: int = 5,
+    seed: int = 0,
+    match: str | None = None,
+    part: str | None = None,
+    only: Names = None,
+    without: Names = None,
+    progress: Progress | None = None,
+    **reading: Any,
+) -> Selection:
+    """Find the rule sets that no smaller or equal set beats on every corpus, and recommend one.
+
+    `reading` takes the options of `read`.
+    """
+    metric = checked_metric(metric)
+    check_seed(seed)
+    if not 2 <= folds <= limits.FOLDS:
+        raise RuledslError(f"--folds must be from 2 to {limits.FOLDS}, not {folds}")
+    experiment = Experiment(rules, match, only, without, ReadOptions(**reading))
+    labelled = experiment.read(golds, part)
+    subjects = [experiment.subject(gold) for gold in labelled]
+    dealt = deal([gold.corpus.sentences["sentence"] for gold in labelled], folds, seed)
+    choice = Chooser(experiment.rules.names, subjects, dealt, metric, experiment.costly).choose(
+        seed, progress
+    )
+    return Selection(
+        **vars(choice),
+        metric=metric,
+        seed=seed,
+        corpora=tuple(subject.name for subject in subjects),
+        matches=tuple(str(subject.match) for subject in subjects),
+        source=experiment.rules,
+    )

@@ -1,0 +1,69 @@
+"""`ruledsl select`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from ruledsl.cli import options
+from ruledsl.cli.output import print_json, progress, refuse_overwrite
+from ruledsl.corpus.options import DEFAULT_MODEL, ReadOptions
+
+
+def command(
+    rules: options.RulesArgument,
+    golds: options.GoldArguments,
+    output: Annotated[
+        Path | None,
+        Option("--output", "-o", metavar="FILE", help="Write the recommended set as a .rules file."),
+    ] = None,
+    metric: Annotated[str, Option(metavar="NAME", help="The score of a set: f1, ratio or precision.")] = "f1",
+    folds: Annotated[int, Option(metavar="N", help="The number of folds for cross-validation.")] = 5,
+    seed: Annotated[int, Option(metavar="N", help="The seed for the folds and the search.")] = 0,
+    match: options.Match = None,
+    part: options.Part = None,
+    only: options.Only = None,
+    without: options.Without = None,
+    model: options.Model = DEFAULT_MODEL,
+    lines: options.Lines = False,
+    pretokenized: options.Pretokenized = False,
+    enhanced: options.Enhanced = False,
+    encoding: options.Encoding = None,
+    skip_invalid: options.SkipInvalid = False,
+    output_format: options.FormatOption = options.Format.text,
+) -> None:
+    """Find the best rule sets of each size, recommend one, and estimate its score on new sentences.
+
+    \b
+    Example:
+      ruledsl select std:paper examples/health.conllu examples/exercise.conllu -o best.rules
+    """
+    from ruledsl.api.rules import load
+    from ruledsl.api.selection import select
+    from ruledsl.cli.selection_text import render
+    from ruledsl.language.program import locate
+
+    loaded = load(rules)
+    refuse_overwrite(output, [*golds, *(locate(file.source.name) for file in loaded.program.files)])
+    with progress("Scoring rule sets") as report:
+        result = select(
+            loaded,
+            golds,
+            metric=metric,
+            folds=folds,
+            seed=seed,
+            match=match,
+            part=part,
+            only=only,
+            without=without,
+            progress=report,
+            **vars(ReadOptions(model, lines, pretokenized, enhanced, encoding, skip_invalid)),
+        )
+    if output:
+        result.write(output)
+    if output_format is options.Format.json:
+        print_json(result.to_json())
+    else:
+        print(render(result))

@@ -1,0 +1,98 @@
+"""Some of a program's rules as one file that stands alone, in the author's own text."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_left
+from collections.abc import Collection, Iterator
+from itertools import pairwise
+
+from ruledsl.language import ast
+from ruledsl.language.builder import written
+from ruledsl.language.labels import spellings
+from ruledsl.language.parser import tokenize
+from ruledsl.language.program import Program
+from ruledsl.language.schemes import schemes_of
+from ruledsl.language.source import Span
+
+Cut = tuple[int, int]
+
+
+def excerpt(program: Program, kept: Collection[str]) -> str:
+    """The program less its other rules, with the files that it uses written in."""
+    parts = []
+    # A label that only a removed `link` made would now be taken for a typo.
+    lost = _links(program, kept, False) - _links(program, kept, True)
+    if orphans := {label for label in lost if not schemes_of(label)}:
+        rules = tuple(rule for rule in program.rules if rule.name.text in kept)
+        if used := sorted(
+            {word.text for word in ast.find(rules, ast.Word)} & orphans - program.declared_labels
+        ):
+            parts.append(f"labels {{{', '.join(map(written, used))}}}  # made by rules that were left out")
+    for file in program.files:
+        if text := _without(file.source.text, sorted(_cuts(file, kept))):
+            origin = re.split(r"[/\\]", file.source.name)[-1]
+            parts.append(f"# From {' '.join(origin.split())}\n\n{text}" if len(program.files) > 1 else text)
+    return "\n\n".join(parts) + "\n"
+
+
+def _links(program: Program, names: Collection[str], among: bool) -> set[str]:
+    actions = (rule.action for rule in program.rules if (rule.name.text in names) == among)
+    return {label for link in actions if isinstance(link, ast.Link) for label in spellings(link.label.text)}
+
+
+def _cuts(file: ast.File, kept: Collection[str]) -> Iterator[Cut]:
+    text = file.source.text
+    comments = {comment.line: comment for comment in file.comments}
+    tokens = [span for _, span in tokenize(file.source)]
+    starts = [span.start for span in tokens]
+    for statement in file.statements:
+        if isinstance(statement, ast.Use):
+            yield _line(text, statement.span.start, statement.span.end)
+        elif isinstance(statement, ast.Rule) and statement.name.text not in kept:
+            yield _line(text, *_with_comments(statement.span, comments))
+        elif isinstance(statement, ast.Rule):
+            staying = [name.span.start for name in statement.overrides if name.text in kept]
+            for name in (name.span for name in statement.overrides if name.text not in kept):
+                at = bisect_left(starts, name.start)
+                # A name takes the comma or keyword before it, unless a later name needs that keyword.
+                if staying and name.start < staying[0]:
+                    yield from (_line(text, token.start, token.end) for token in tokens[at : at + 2])
+                else:
+                    for before, token in pairwise(tokens[at - 2 : at + 1]):
+                        gap = text[before.end : token.start]
+                        yield token.start if gap.strip(" \t") else before.end, token.end
+
+
+def _with_comments(span: Span, comments: dict[int, Span]) -> Cut:
+    """A rule with the comment that ends its last line, and those on the lines just above it."""
+    text, start, end = span.source.text, span.start, span.end
+    after = comments.get(Span(span.source, end, end).line)
+    if after and not text[end : after.start].strip():
+        end = after.end
+    line = span.line
+    while _opens_line(span) and (above := comments.get(line - 1)) and _opens_line(above):
+        if "ignore-file" in above.text:
+            break
+        line, start = line - 1, above.start
+    # The comment that opens a file is about the file, even with no blank line under it.
+    return start if text[:start].strip() else span.start, end
+
+
+def _opens_line(span: Span) -> bool:
+    return not span.source.text[span.start - span.column + 1 : span.start].strip()
+
+
+def _line(text: str, start: int, end: int) -> Cut:
+    """A cut with the spaces after it, and with its whole lines if nothing else is on them."""
+    first = text.rfind("\n", 0, start) + 1
+    end += len(re.split(r"[^ \t]", text[end : end + 200], maxsplit=1)[0])
+    return (first, end + 1) if not text[first:start].strip() and text[end : end + 1] in "\n" else (start, end)
+
+
+def _without(text: str, cuts: list[Cut]) -> str:
+    pieces, done = [], 0
+    for start, end in cuts:
+        pieces.append(text[done:start])
+        done = end
+    return re.sub(r"\n{3,}", "\n\n", "".join([*pieces, text[done:]])).strip()
