@@ -2,69 +2,130 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import Any
 
-import numpy as np
 import polars as pl
 
-from ruledsl.api.rules import Rules
+from ruledsl.api.rules import Names, Rules, load
 from ruledsl.api.tables import Table
-from ruledsl.arrays import row_keys
-from ruledsl.corpus.corpus import SENTENCE_SCHEMA, Corpus
+from ruledsl.authoring.concordance import Found, Key
+from ruledsl.checking.attributes import ADVICE, is_feature
+from ruledsl.corpus.corpus import SENTENCE_SCHEMA
 from ruledsl.corpus.options import ReadOptions
-from ruledsl.language.program import premise_program
-from ruledsl.matching.matches import Matches
+from ruledsl.errors import RuledslError
+from ruledsl.extraction.ruleset import RuleSet
+from ruledsl.files import StrPath
+from ruledsl.language import ast
+from ruledsl.language.parser import parse_premise
+from ruledsl.language.program import _resolve
+from ruledsl.language.source import Source
+from ruledsl.language.spelling import nearest
+
+# A name that no rule in a file can have.
+PREMISE = "<premise>"
 
 
-class Found(NamedTuple):
-    """The matches in one batch of sentences."""
+class Query(Rules):
+    """A premise, run as an `extract` rule after all the links, drops and merges of `rules`."""
 
-    corpus: Corpus
-    matches: Matches
+    def __init__(self, premise: str, rules: StrPath | Rules | None = None, group_by: Names = None) -> None:
+        base = None if rules is None else load(rules)
+        others = base.ruleset.rules if base else ()
+        source = Source(PREMISE, premise)
+        parsed = parse_premise(source)
+        span = parsed.span
+        slots = () if isinstance(parsed, ast.Path) else ((ast.Text(span, ""),),) * 3
+        last = min((rule.priority for rule in others), default=0)
+        own = ast.File(
+            source, (ast.Rule(span, ast.Name(span, PREMISE), parsed, ast.Extract(span, slots), last),), ()
+        )
+        super().__init__(_resolve((*(base.program.files if base else ()), own), []))
+        edits = {rule.name.text for rule in others if not isinstance(rule.action, ast.Extract)}
+        needed = [r for r in others if not edits.isdisjoint(name.text for name in (r.name, *r.overrides))]
+        self.ruleset = RuleSet([*needed, self.program.rules[-1]])
+        self.nodes = parsed.names if isinstance(parsed, ast.Pattern) else None
+        lists = [group_by] if isinstance(group_by, str) else group_by or ()
+        self.keys = list(dict.fromkeys(map(self._key, " ".join(lists).replace(",", " ").split())))
 
-    def in_order(self) -> Matches:
-        return self.matches.take(row_keys(self.matches.columns).argsort())
+    def _key(self, text: str) -> Key:
+        node, _, attribute = text.partition(".")
+        if not (node in self.nodes if self.nodes else re.fullmatch(r"node[1-9]\d*", node)):
+            names = self.nodes or ("node1", "node2")
+            hint = (
+                f"its nodes are {', '.join(names)}{'' if self.nodes else ', ...'}; write NODE or NODE.lemma"
+            )
+            raise RuledslError(f"cannot group by `{text}`: the premise has no node `{node}`", hint=hint)
+        if attribute and attribute not in ast.ATTRIBUTES and not is_feature(attribute):
+            close = nearest(attribute, ast.ATTRIBUTES)
+            hint = f"did you mean `{node}.{close}`?" if close else ADVICE
+            raise RuledslError(f"cannot group by `{text}`: unknown attribute `{attribute}`", hint=hint)
+        return Key(node, attribute or None)
 
-    def frame(self) -> pl.DataFrame:
-        matches, corpus = self.in_order(), self.corpus
-        columns = []
-        for name, nodes in zip(matches.names or _numbered(matches), matches.columns, strict=True):
-            name += "_" * (name in SENTENCE_SCHEMA)
-            empty = np.flatnonzero(nodes < 0)
-            parts = {
-                name: corpus.columns["form"].strings(nodes % len(corpus.head)),
-                f"{name}.start": pl.Series(corpus.begin[nodes], dtype=pl.Int64),
-                f"{name}.end": pl.Series(corpus.end[nodes], dtype=pl.Int64),
-            }
-            columns += [series.scatter(empty, None).alias(key) for key, series in parts.items()]
-        return corpus.sentences[corpus.sentence.take(matches.columns[0])].hstack(columns)
+    def reading(self, options: ReadOptions) -> ReadOptions:
+        tested = super().reading(options).attributes or frozenset()
+        return replace(options, attributes=tested | {key.attribute for key in self.keys if key.attribute})
 
+    def run(self, corpus: Any, options: ReadOptions, limit: int | None = None) -> Iterator[Found]:
+        """The matches, a batch at a time. Reading stops at the `limit`."""
+        if limit is not None and limit < 1:
+            raise RuledslError("the limit must be at least 1")
+        for batch in filter(len, self.corpora(corpus, options)):
+            outcomes = self.ruleset.run(batch, edits=False)
+            outcome = next(each for each in outcomes if each.rule.name.text == PREMISE)
+            found = Found(outcome.graph, outcome.matches)
+            yield found if limit is None else found.first(limit)
+            if limit is not None and (limit := limit - len(found)) <= 0:
+                return
 
-def _numbered(matches: Matches) -> list[str]:
-    return [f"node{number}" for number in range(1, len(matches.columns) + 1)]
+    def counts(self, parts: Iterable[Found]) -> pl.DataFrame:
+        """A row for each combination of the keys' values, with its `count`, the commonest first."""
+        # A node may itself be named `count`.
+        names = [f"{key}{'_' * (str(key) == 'count')}" for key in self.keys]
+        total = pl.DataFrame(schema=dict.fromkeys(names, pl.String) | {"count": pl.Int64})
+        for found in filter(len, parts):
+            rows = pl.DataFrame([found.values(k).alias(n) for k, n in zip(self.keys, names, strict=True)])
+            total = pl.concat([total, rows.with_columns(count=pl.lit(1, pl.Int64))]).group_by(names).sum()
+        return total.sort(["count", *names], descending=[True, *[False] * len(names)], nulls_last=True)
 
 
 class MatchTable(Table):
-    """Matches: the sentence, then each node's form and offsets. A path's nodes are `node1`, `node2`, ..."""
+    """Matches: the sentence, then each node's text and offsets. A path's nodes are `node1`, `node2`, ..."""
 
     def __init__(self, parts: list[Found]) -> None:
         self.parts = parts
 
     def __len__(self) -> int:
-        return sum(len(part.matches) for part in self.parts)
+        return sum(map(len, self.parts))
 
     def _build(self) -> pl.DataFrame:
-        return pl.concat([SENTENCE_SCHEMA.to_frame(), *(part.frame() for part in self.parts)], how="diagonal")
+        # A batch with no match still gives the columns.
+        frames = (chunk.frame() for part in self.parts for chunk in (part.chunks() if part else [part]))
+        return pl.concat([SENTENCE_SCHEMA.to_frame(), *frames], how="diagonal")
 
 
-def find(premise: str, corpus: Any, options: ReadOptions) -> Iterator[Found]:
-    """The matches of a premise, a batch at a time."""
-    rules = Rules(premise_program(premise))
-    for batch in rules.corpora(corpus, options):
-        yield Found(batch, rules.ruleset.matchers[0](rules.ruleset.first_graph(batch)))
+def search(
+    premise: str,
+    corpus: Any,
+    *,
+    rules: StrPath | Rules | None = None,
+    limit: int | None = None,
+    **options: Any,
+) -> MatchTable:
+    """The matches of a premise such as `v >nsubj s` in a corpus, or in anything that `read` takes.
+
+    With `rules`, it sees the graph as their links, drops and merges leave it, and may use their `$names`.
+    """
+    return MatchTable(list(Query(premise, rules).run(corpus, ReadOptions(**options), limit)))
 
 
-def search(premise: str, corpus: Any, **options: Any) -> MatchTable:
-    """The matches of a premise such as `v >nsubj s` in a corpus, or in anything that `read` takes."""
-    return MatchTable(list(find(premise, corpus, ReadOptions(**options))))
+def count_by(
+    premise: str, corpus: Any, group_by: Names, *, rules: StrPath | Rules | None = None, **options: Any
+) -> pl.DataFrame:
+    """How many matches of a premise there are for each value of attributes such as `v.lemma`."""
+    query = Query(premise, rules, group_by)
+    if not query.keys:
+        raise RuledslError("there is nothing to group by", hint="name a node's attribute, such as v.lemma")
+    return query.counts(query.run(corpus, ReadOptions(**options)))

@@ -67,12 +67,14 @@ class Inquiry:
             if len(self.matcher(change.before.graph)):
                 results = zip(change.names, change.alone, strict=True)
                 names = [name for name, alone in results if not len(self.matcher(alone.graph))]
-                yield f"it would match before {by_rules(names or change.names)} (priority {change.rules[0].priority})"
+                priority = change.rules[0].priority
+                yield f"it would match before {by_rules(names or change.names)}, at priority {priority}"
                 return
         for change in self.history.changes[len(earlier) :]:
             results = zip(change.names, change.alone, strict=True)
             if names := [name for name, alone in results if len(self.matcher(alone.graph))]:
-                yield f"it would match after {by_rules(names)}: give it a priority below {change.rules[0].priority}"
+                priority = change.rules[0].priority
+                yield f"it would match after {by_rules(names)}: give it a priority below {priority}"
                 return
 
     def _in_path(self, path: ast.Path) -> Miss:
@@ -158,5 +160,5 @@ class Inquiry:
         for i, row in enumerate(rows.tolist()):
             candidate = " ".join(f"{name}={self.name(matches[name][row])}" for name in shared)
             nodes = listed(self.name(column[i]) for column in found.values())
-            reasons.append(f"it finds {nodes} for {candidate}" if nodes else f"it holds for {candidate}")
+            reasons.append(f"it finds {nodes} for {candidate}" if nodes else f"it finds {candidate}")
         return _miss("unless", clause, passed, listed(reasons, 2, "; ")) if reasons else None

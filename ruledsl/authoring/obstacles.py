@@ -22,12 +22,12 @@ SHOWN = 4
 def listed(items: Iterable[str], most: int = SHOWN, joint: str = ", ") -> str:
     """
     >>> listed("abcab"), listed("abcdef", 2)
-    ('a, b, c', 'a, b and 4 more')
+    ('a, b, c', 'a, b, and 4 more')
     """
     distinct = list(dict.fromkeys(items))
     if len(distinct) <= most + 1:
         return joint.join(distinct)
-    return f"{joint.join(distinct[:most])} and {len(distinct) - most} more"
+    return joint.join([*distinct[:most], f"and {len(distinct) - most} more"])
 
 
 def as_typed(part: ast.Syntax) -> str:
@@ -107,7 +107,7 @@ class Obstacles:
     def _out_of_reach(self, token: int) -> str:
         node = self.picture.node_of[token]
         if self.picture.dropped(token):
-            return f"{self.name(token)} would pass, but was dropped by {by_rules(self.history.dropped_by(token))}"
+            return f"{self.name(token)} would pass, but was {self._dropped(token)}"
         return (
             f"{self.name(token)} would pass, but is inside {self.name(node)}, merged by "
             f"{by_rules(self.history.merged_by(token, node))}; tests read the head, "
@@ -127,12 +127,14 @@ class Obstacles:
             return f"the graph has no such {what}" + (f"; it has {listed(close)}" if close else "")
 
         def beside(node: int) -> str:
-            up = [f"<{a.label} {self.name(a.head)}" for a in around if a.dependent == node and False in ways]
+            up = [(f"<{a.label}", a.head) for a in around if a.dependent == node and False in ways]
             down = [a for a in around if a.head == node and True in ways]
             down.sort(key=lambda arc: arc.label == "punct")
-            found = up + [f">{arc.label} {self.name(arc.dependent)}" for arc in down]
+            near = up + [(f">{arc.label}", arc.dependent) for arc in down]
+            # With many edges, their labels say enough.
+            found = [label if len(near) > SHOWN else f"{label} {self.name(end)}" for label, end in near]
             lack = "edges" if len(ways) > 1 else "dependents" if True in ways else "head"
-            return f"{self.name(node)} has {'only ' + listed(found, 6) if found else f'no {lack}'}"
+            return f"{self.name(node)} has {'only ' + listed(found, 10) if found else f'no {lack}'}"
 
         return listed(map(beside, nodes), 2, "; ")
 
@@ -152,9 +154,12 @@ class Obstacles:
                 rules = by_rules(self.history.merged_by(arc.head, arc.dependent))
                 yield f"{shown} is inside the node {self.name(head)}, merged by {rules}"
             elif gone := [node for node in (head, dependent) if self.picture.dropped(node)]:
-                yield f"{shown} is gone: {self.name(gone[0])} was dropped by {by_rules(self.history.dropped_by(gone[0]))}"
+                yield f"{shown} is gone: {self.name(gone[0])} was {self._dropped(gone[0])}"
             elif arc in links and self.view.edges is not graph.visible:
                 yield f"{shown} is a link, and a `path` merge follows only the parse's edges"
+
+    def _dropped(self, token: int) -> str:
+        return f"dropped by {by_rules(self.history.dropped_by(token))}"
 
     def _arc(self, arc: Arc) -> str:
         name = self.history.parse.name

@@ -95,7 +95,8 @@ def _matches(explanation: Explanation, verdict: Verdict, most: int | None) -> It
         yield f"    {safe(nodes(match))}"
         for triple in map(as_written, match.triples):
             if match.overridden_by:
-                yield f"      {paint(triple, DIM)} {paint('overridden by ' + ', '.join(match.overridden_by), YELLOW)}"
+                overriders = paint(f"overridden by {', '.join(match.overridden_by)}", YELLOW)
+                yield f"      {paint(triple, DIM)} {overriders}"
             else:
                 yield f"      {paint(triple, GREEN)}"
     if most and len(verdict.matches) > most:

@@ -23,11 +23,14 @@ def safe(text: str) -> str:
     return re.sub(CONTROLS, "\ufffd", text)
 
 
+def escape(*styles: str) -> str:
+    """The code that turns these styles on or, with none, turns all off."""
+    return f"\x1b[{';'.join(styles)}m"
+
+
 def paint(text: str, *styles: str) -> str:
     """Text that cannot drive a terminal, in these styles if there is one."""
-    return (
-        f"\x1b[{';'.join(styles)}m{safe(text)}\x1b[0m" if text and any(styles) and coloured() else safe(text)
-    )
+    return escape(*styles) + safe(text) + escape() if text and any(styles) and coloured() else safe(text)
 
 
 def as_written(triple: tuple[str, str, str]) -> str:

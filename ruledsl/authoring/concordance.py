@@ -1,0 +1,165 @@
+"""Matches as text: in a table, counted by their attributes, or marked in their sentences."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+from polars import col
+
+from ruledsl.arrays import Ints, offsets, ranges, row_keys
+from ruledsl.corpus.corpus import SENTENCE_SCHEMA, Corpus
+from ruledsl.extraction.cells import render
+from ruledsl.extraction.slots import Words
+from ruledsl.matching.graph import Graph
+from ruledsl.matching.matches import Matches
+
+# Each match carries a copy of its sentence, so matches are written out a few megabytes at a time.
+_CHUNK_WORDS = 500_000
+
+
+class Key(NamedTuple):
+    """An attribute of one node of a match; with no attribute, the node's text."""
+
+    node: str
+    attribute: str | None
+
+    def __str__(self) -> str:
+        return f"{self.node}.{self.attribute}" if self.attribute else self.node
+
+
+@dataclass(frozen=True)
+class Found:
+    """The matches in one batch of sentences."""
+
+    graph: Graph
+    matches: Matches
+
+    def __len__(self) -> int:
+        return len(self.matches)
+
+    @property
+    def corpus(self) -> Corpus:
+        return self.graph.corpus
+
+    @property
+    def names(self) -> Sequence[str]:
+        """A path's nodes are `node1`, `node2`, ..."""
+        return self.matches.names or [f"node{i}" for i in range(1, len(self.matches.columns) + 1)]
+
+    @property
+    def sentence(self) -> Ints:
+        return self.corpus.sentence.take(self.matches.columns[0])
+
+    def _order(self) -> Ints:
+        return row_keys(self.matches.columns).argsort()
+
+    def first(self, count: int) -> Found:
+        return self if count >= len(self) else Found(self.graph, self.matches.take(self._order()[:count]))
+
+    def chunks(self) -> Iterator[Found]:
+        """The matches in reading order, in parts of bounded size."""
+        if len(self):
+            order = self._order()
+            words = np.diff(self.corpus.starts).take(self.sentence.take(order)).cumsum()
+            for rows in np.split(order, np.flatnonzero(np.diff(words // _CHUNK_WORDS)) + 1):
+                yield Found(self.graph, self.matches.take(rows))
+
+    def _members(self, nodes: Ints) -> tuple[Ints, Ints]:
+        present = np.flatnonzero(nodes >= 0)
+        row, token = self.graph.members(nodes.take(present))
+        return present.take(row), token
+
+    def values(self, key: Key) -> pl.Series:
+        """For each match; null where the node is empty."""
+        known = key.node in self.names
+        nodes = self.matches.columns[self.names.index(key.node)] if known else np.full(len(self), -1)
+        if key.attribute or self.graph.node is None:
+            values = self.corpus.column(key.attribute or "form").strings(np.maximum(nodes, 0))
+        else:
+            cells = render(self.corpus, [(len(nodes), [[Words(*self._members(nodes))], [], []])])
+            values = cells.series(3 * np.arange(len(nodes)))
+        return values.scatter(np.flatnonzero(nodes < 0), None).alias(str(key))
+
+    def frame(self) -> pl.DataFrame:
+        """The sentence, then each node's text and character offsets."""
+        columns = []
+        for name, nodes in zip(self.names, self.matches.columns, strict=True):
+            row, token = self._members(nodes)
+            every, empty = np.arange(len(nodes)), np.flatnonzero(nodes < 0)
+            token = np.append(token, 0)  # for the empty nodes to point at
+            first, last = token[row.searchsorted(every)], token[row.searchsorted(every, "right") - 1]
+            label = name + "_" * (name in SENTENCE_SCHEMA)
+            columns += [
+                self.values(Key(name, None)).alias(label),
+                pl.Series(f"{label}.start", self.corpus.begin.take(first), pl.Int64).scatter(empty, None),
+                pl.Series(f"{label}.end", self.corpus.end.take(last), pl.Int64).scatter(empty, None),
+            ]
+        return self.corpus.sentences[self.sentence].hstack(columns)
+
+    def marked(self, sentences: pl.Series, marks: Sequence[tuple[str, str]]) -> pl.Series:
+        """Each match's sentence, with each node's words between its pair of `marks`.
+
+        `sentences` is the corpus's column of that name, or one with strings of the same lengths.
+        """
+        parts = [self._members(nodes) for nodes in self.matches.columns]
+        row, token = map(np.concatenate, zip(*parts, strict=True))
+        begin, end = _places(self.corpus)
+        words = pl.DataFrame(
+            {
+                "row": row,
+                "token": token,
+                "node": np.arange(len(parts)).repeat([len(rows) for rows, _ in parts]),
+                "begin": begin.take(token),
+                "end": end.take(token),
+            }
+        )
+        # A node's neighbouring words are marked as one stretch.
+        apart = (
+            (col("row") != col("row").shift())
+            | (col("node") != col("node").shift())
+            | (col("token") != col("token").shift() + 1)
+        ).fill_null(True)
+        stretches = (
+            words.with_columns(new=apart)
+            .with_columns(end=pl.when(col("new").shift(-1, fill_value=True)).then("end").backward_fill())
+            .filter("new")
+        )
+        opening, closing = (pl.Series(side, dtype=pl.String) for side in zip(*marks, strict=True))
+        # Marks are put in place one by one, so that names which share a word can nest.
+        cuts = pl.concat(
+            [
+                stretches.select("row", at="end", tie=-1 - col("node"), mark=closing[stretches["node"]]),
+                stretches.select("row", at="begin", tie="node", mark=opening[stretches["node"]]),
+            ]
+        ).sort("row", "at", "tie")
+        cuts = cuts.with_columns(text=sentences.gather(self.sentence.take(cuts["row"].to_numpy())))
+        since = pl.when(col("row") == col("row").shift()).then(col("at").shift()).otherwise(0)
+        rest = pl.when(col("row") == col("row").shift(-1)).then(0).otherwise(None)
+        pieces = pl.concat_str(
+            col("text").str.slice(since, col("at") - since), "mark", col("text").str.slice("at", rest)
+        )
+        joined = cuts.select("row", text=pieces).group_by("row", maintain_order=True).agg("text")
+        return joined["text"].list.join("")
+
+
+def _places(corpus: Corpus) -> tuple[Ints, Ints]:
+    """Where each token begins and ends in the `sentence` column, whose spacing raw text may not share."""
+    form = corpus.columns["form"]
+    size, space = _sizes(form.vocabulary.strings).take(form.codes), corpus.space.astype(np.intp)
+    first, last, surface = corpus.contractions
+    # All the tokens of a contraction lie at its one surface form.
+    run, inner = ranges(first, last - first)
+    size[inner], space[inner] = 0, 0
+    size[last] = _sizes(surface.vocabulary.strings).take(surface.codes)
+    begin = offsets(size + space)[:-1]
+    begin -= begin.take(corpus.starts[:-1]).take(corpus.sentence)
+    size[inner] = size.take(last.take(run))
+    return begin, begin + size
+
+
+def _sizes(strings: list[str]) -> Ints:
+    return np.fromiter(map(len, strings), np.intp, len(strings))

@@ -1,0 +1,88 @@
+"""`ruledsl search`."""
+
+from __future__ import annotations
+
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option, echo
+
+from ruledsl.cli import options
+from ruledsl.cli.styles import counted
+from ruledsl.corpus.options import DEFAULT_MODEL, ReadOptions
+from ruledsl.errors import RuledslError
+from ruledsl.files import os_errors
+
+
+class MatchFormat(StrEnum):
+    text = "text"
+    json = "json"
+    jsonl = "jsonl"
+    tsv = "tsv"
+
+
+def command(
+    premise: Annotated[str, Argument(metavar="PREMISE", help="What stands before a rule's ->, in quotes.")],
+    corpus: options.CorpusArguments,
+    count: Annotated[bool, Option("--count", "-c", help="Print only the number of matches.")] = False,
+    group_by: Annotated[
+        list[str] | None,
+        Option("--group-by", metavar="NODE.ATTR,...", help="Count the matches by these, such as v.lemma."),
+    ] = None,
+    limit: Annotated[
+        int | None,
+        Option("--limit", "-n", min=1, metavar="N", help="Stop after N matches, or show N groups."),
+    ] = None,
+    rules: Annotated[
+        str | None,
+        Option("--rules", metavar="RULES", help="Apply this file's links, drops and merges; use its $names."),
+    ] = None,
+    output_format: Annotated[
+        MatchFormat, Option("--format", case_sensitive=False, help="How to print the result.")
+    ] = MatchFormat.text,
+    only: options.Only = None,
+    without: options.Without = None,
+    model: options.Model = DEFAULT_MODEL,
+    lines: options.Lines = False,
+    pretokenized: options.Pretokenized = False,
+    enhanced: options.Enhanced = False,
+    encoding: options.Encoding = None,
+    skip_invalid: options.SkipInvalid = False,
+) -> None:
+    """Show the matches of a premise in their sentences, or count them.
+
+    \b
+    Examples:
+      ruledsl search 's <nsubj v >dobj o' examples/health.conllu
+      ruledsl search 'v >dobj o' examples/health.conllu --group-by v.lemma --limit 5
+    """
+    from ruledsl.api.rules import load
+    from ruledsl.api.search import Query
+    from ruledsl.cli.matches_text import counts_text, flat_frames, write_frames, write_highlighted
+
+    if rules is None and (only or without):
+        raise RuledslError("--only and --without choose among the rules of --rules FILE")
+    query = Query(premise, None if rules is None else load(rules).choose(only, without), group_by)
+    reading = ReadOptions(model, lines, pretokenized, enhanced, encoding, skip_invalid)
+    parts = query.run(corpus, reading, None if query.keys else limit)
+    with os_errors("standard output"):
+        if query.keys:
+            counts = query.counts(parts)
+            shown = counts.head(limit or len(counts))
+            if output_format == MatchFormat.text:
+                print(counts_text(shown, int(counts["count"].sum())))
+            else:
+                write_frames([shown], output_format)
+        elif count:
+            print(sum(map(len, parts)))
+        elif output_format == MatchFormat.tsv:
+            write_frames(flat_frames(parts, query.nodes), output_format)
+        elif output_format != MatchFormat.text:
+            write_frames((chunk.frame() for found in parts for chunk in found.chunks()), output_format)
+        else:
+            shown_count = write_highlighted(parts, len(corpus) > 1 or Path(corpus[0]).is_dir())
+            if not shown_count or (sys.stdout.isatty() and shown_count != limit):
+                echo(f"{counted(shown_count, 'match', 'es')}.", err=True)
+        sys.stdout.flush()
