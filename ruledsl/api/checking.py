@@ -4,17 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
-from ruledsl.checking.checker import check_program
+from ruledsl.checking.checker import blocking, check_program
+from ruledsl.corpus.options import ReadOptions
 from ruledsl.errors import RuledslError
 from ruledsl.files import StrPath, os_errors
 from ruledsl.language.program import STD, Program, load_program, locate, read_source
 from ruledsl.language.source import Diagnostic
 
 
-def check(*paths: StrPath) -> list[Diagnostic]:
-    """The mistakes in rule files, `std:` names and folders of `.rules` files, and in the files they use."""
-    return check_programs(load_programs(*paths))
+def check(*paths: StrPath, corpus: Any = None, **options: Any) -> list[Diagnostic]:
+    """The mistakes in rule files, `std:` names and folders of `.rules` files, and in the files they use.
+
+    With `corpus`, which is anything that `read` takes with these options, the rules are also tried on it.
+    """
+    return check_programs(load_programs(*paths), corpus, ReadOptions(**options))
 
 
 def load_programs(*paths: StrPath) -> list[Program]:
@@ -25,16 +30,40 @@ def load_programs(*paths: StrPath) -> list[Program]:
     ]
 
 
-def check_programs(programs: list[Program]) -> list[Diagnostic]:
+def check_programs(
+    programs: list[Program], corpus: Any = None, options: ReadOptions | None = None
+) -> list[Diagnostic]:
     """The diagnostics of several programs, with those of a file that they share given once."""
+    options = options or ReadOptions()
+    if corpus is None:
+        results = [check_program(program, options.enhanced) for program in programs]
+    else:
+        results = _with_corpus(programs, corpus, options)
     found: dict[tuple[Path, int, str], list[Diagnostic]] = {}
-    for program in programs:
+    for program, diagnostics in zip(programs, results, strict=True):
         paths = {file.source.name: locate(file.source.name).resolve() for file in program.files}
         own: dict[tuple[Path, int, str], list[Diagnostic]] = {}
-        for each in check_program(program):
+        for each in diagnostics:
             own.setdefault((paths[each.span.source.name], each.span.start, each.code), []).append(each)
         found |= {place: diagnostics for place, diagnostics in own.items() if place not in found}
     return [each for diagnostics in found.values() for each in diagnostics]
+
+
+def _with_corpus(programs: list[Program], given: Any, options: ReadOptions) -> list[list[Diagnostic]]:
+    # These bring NumPy and Polars, which a check without a corpus must not wait for.
+    from ruledsl.api.reading import batches
+    from ruledsl.checking.trial import check_on_corpus
+    from ruledsl.corpus.joining import collect
+
+    corpus = collect(batches(given, options))
+    if not len(corpus):
+        raise RuledslError("the corpus has no sentences to try the rules on")
+    enhanced = options.enhanced or bool(len(corpus.enhanced.head))
+    results = [check_program(program, enhanced) for program in programs]
+    return [
+        static if blocking(program) else check_on_corpus(program, corpus, static)
+        for program, static in zip(programs, results, strict=True)
+    ]
 
 
 def _rule_files(name: str) -> Iterator[str]:

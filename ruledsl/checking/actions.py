@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from ruledsl.checking.parts import Parts, Survey
 from ruledsl.language import ast
-from ruledsl.language.program import Program
 from ruledsl.language.source import Diagnostic
 
 
-def check_actions(program: Program) -> Iterator[Diagnostic]:
-    for rule in program.rules:
-        premise, action = rule.premise, rule.action
+def check_actions(survey: Survey) -> Iterator[Diagnostic]:
+    for parts in survey.rules:
+        premise, action = parts.rule.premise, parts.rule.action
         if isinstance(premise, ast.Path):
-            yield from _on_path(premise, action)
+            yield from _on_path(parts, action)
         elif isinstance(action, ast.Extract) and not action.slots:
             slots = ", ".join(premise.names) if len(premise.names) == 3 else "SUBJECT, RELATION, OBJECT"
             message = "only a `path` can have a bare `extract`"
@@ -22,14 +22,14 @@ def check_actions(program: Program) -> Iterator[Diagnostic]:
             yield from _link(action)
 
 
-def _on_path(path: ast.Path, action: ast.Action) -> Iterator[Diagnostic]:
-    if name := next(ast.find(action, ast.Name), None):
+def _on_path(parts: Parts, action: ast.Action) -> Iterator[Diagnostic]:
+    if name := next(iter(parts.used), None):
         hint = "use a bare `extract` or `merge`, or write a chain of named nodes: `s <nsubj v >dobj o`"
         yield Diagnostic(
             "bad-action", f"a `path` names no nodes, so there is no `{name.text}`", name.span, hint
         )
     elif isinstance(action, ast.Merge):
-        for edge in ast.find(path, ast.Edge, values=False):
+        for edge in parts.edges:
             if any(isinstance(label, ast.Word) and label.text == ast.NEXT for label in edge.labels or ()):
                 message = f"a `path` merge follows the parse's edges, and `{ast.NEXT}` is not one"
                 yield Diagnostic(

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from ruledsl.checking.parts import Survey
 from ruledsl.language import ast
-from ruledsl.language.program import Program
 from ruledsl.language.schemes import FEATURES
 from ruledsl.language.source import Diagnostic
 from ruledsl.language.spelling import nearest
@@ -27,10 +27,18 @@ def is_feature(attribute: str) -> bool:
     return attribute[0].isupper() and not attribute.isupper() and attribute.lower() not in SYNONYMS
 
 
-def check_attributes(program: Program) -> Iterator[Diagnostic]:
-    for test in ast.find(program.rules, ast.Test, values=False):
+def check_attributes(survey: Survey) -> Iterator[Diagnostic]:
+    declared = survey.program.declared_labels
+    for test in (test for parts in survey.rules for test in parts.tests):
         name = test.attribute.text
-        if name not in ast.ATTRIBUTES and not is_feature(name):
+        if name == "Form":
+            # UD has this feature too. Its values tell it from a slip for `form`.
+            usual = (isinstance(word, ast.Word) and word.text in FEATURES[name] for word in test.values)
+            if name not in declared and not all(usual):
+                hint = "did you mean `form`? For the feature with this value, declare it: `labels {Form}`"
+                message = "unknown attribute `Form`"
+                yield Diagnostic("unknown-attribute", message, test.attribute.span, hint, fix="form")
+        elif name not in ast.ATTRIBUTES and not is_feature(name):
             close = nearest(name.rstrip("_"), [*SYNONYMS, *FEATURES])
             fix = SYNONYMS.get(close, close) if close else None
             hint = f"did you mean `{fix}`?" if fix else ADVICE

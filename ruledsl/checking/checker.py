@@ -1,4 +1,4 @@
-"""The passes of `check`, in order. A pass takes a program and yields diagnostics."""
+"""The passes of `check`, in order. A pass takes a survey of the program and yields diagnostics."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from ruledsl import limits
 from ruledsl.checking.actions import check_actions
 from ruledsl.checking.attributes import check_attributes
 from ruledsl.checking.overrides import check_overrides
+from ruledsl.checking.parts import Survey
 from ruledsl.checking.regexes import check_regexes
 from ruledsl.checking.scopes import check_scopes
 from ruledsl.checking.silencing import Silences, check_silences
@@ -16,7 +17,7 @@ from ruledsl.checking.values import check_features, check_values
 from ruledsl.language.program import Program
 from ruledsl.language.source import Diagnostic
 
-Pass = Callable[[Program], Iterable[Diagnostic]]
+Pass = Callable[[Survey], Iterable[Diagnostic]]
 
 # The engine relies on these, so every command runs them and no comment silences them.
 BLOCKING: tuple[Pass, ...] = (
@@ -33,15 +34,25 @@ LINTS: tuple[Pass, ...] = (check_values, check_features, check_silences)
 
 def blocking(program: Program) -> list[Diagnostic]:
     """The errors that make running impossible, in file order."""
-    found = [*program.diagnostics, *(each for check in BLOCKING for each in _capped(check(program)))]
-    return in_file_order(program, found)
+    return in_file_order(program, _errors(Survey(program)))
 
 
-def check_program(program: Program) -> list[Diagnostic]:
-    """Everything that is wrong with a program, in file order."""
-    silences = Silences(program)
-    found = (each for check in LINTS for each in _capped(silences.apply(check(program))))
-    return in_file_order(program, [*blocking(program), *found])
+def check_program(program: Program, enhanced: bool = False) -> list[Diagnostic]:
+    """Everything that is wrong with a program, in file order. `enhanced` allows edges beyond the tree."""
+    survey, silences = Survey(program), Silences(program)
+    errors = _errors(survey)
+    passes = [check(survey) for check in LINTS]
+    if not errors:
+        # Imported here because every command needs `blocking`, and few need these.
+        from ruledsl.checking.meaning.passes import check_meaning
+
+        passes += check_meaning(survey, enhanced)
+    found = (each for diagnostics in passes for each in capped(silences.apply(diagnostics)))
+    return in_file_order(program, [*errors, *found])
+
+
+def _errors(survey: Survey) -> list[Diagnostic]:
+    return [*survey.program.diagnostics, *(each for check in BLOCKING for each in capped(check(survey)))]
 
 
 def in_file_order(program: Program, diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
@@ -50,7 +61,7 @@ def in_file_order(program: Program, diagnostics: Iterable[Diagnostic]) -> list[D
     return sorted(dict.fromkeys(diagnostics), key=lambda each: (rank[each.span.source.name], each.span.start))
 
 
-def _capped(diagnostics: Iterable[Diagnostic]) -> Iterator[Diagnostic]:
+def capped(diagnostics: Iterable[Diagnostic]) -> Iterator[Diagnostic]:
     """Stop a pass that floods the author, and say so."""
     seen: set[Diagnostic] = set()
     for each in diagnostics:

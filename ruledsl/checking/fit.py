@@ -4,19 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
-from itertools import islice
+from functools import cache, cached_property, partial
+from itertools import compress, islice
 
 from ruledsl import limits
 from ruledsl.checking.checker import in_file_order
+from ruledsl.checking.parts import Parts
 from ruledsl.checking.silencing import Silences
-from ruledsl.checking.values import CLOSED, Lexicon, choices
+from ruledsl.checking.values import CLOSED, Lexicon
 from ruledsl.corpus.columns import Values
 from ruledsl.corpus.corpus import COLUMNS, Corpus
 from ruledsl.language import ast
 from ruledsl.language.labels import spellings
 from ruledsl.language.program import Program
-from ruledsl.language.schemes import SCHEMES, SPACY, STANFORD, UD, schemes_of
+from ruledsl.language.schemes import SCHEMES, SPACY, UD, named_schemes, schemes_of
 from ruledsl.language.source import Diagnostic
 
 # How the same thing is said on the other side, for the labels that most often meet the wrong corpus.
@@ -55,29 +56,31 @@ def misfits(program: Program, rules: Sequence[ast.Rule], corpus: Corpus) -> list
     return in_file_order(program, found)
 
 
+def values_in(corpus: Corpus, attribute: str) -> frozenset[str]:
+    """The values of an attribute that a test can find; for `dep`, the labels in every spelling."""
+    column = corpus.column(attribute)
+    values = set(compress(column.vocabulary.strings, column.counts.tolist()))
+    if attribute == "dep":
+        values.update(corpus.enhanced.label.vocabulary.strings)
+        values = {spelling for label in values for spelling in spellings(label)}
+    elif attribute not in ast.ATTRIBUTES:
+        values.update([part for value in values for part in value.split(",")])
+    return frozenset(values - {""})
+
+
 class _Fit:
     def __init__(self, program: Program, corpus: Corpus) -> None:
         self.corpus = corpus
         self.lexicon = Lexicon(program)
         self.silences = Silences(program)
-        self._present: dict[str, frozenset[str]] = {}
-
-    def present(self, attribute: str) -> frozenset[str]:
-        """The corpus's values of an attribute; for `dep`, its labels in every spelling."""
-        if attribute not in self._present:
-            values = {*self.corpus.column(attribute).vocabulary.strings}
-            if attribute == "dep":
-                values.update(self.corpus.enhanced.label.vocabulary.strings)
-                values = {spelling for label in values for spelling in spellings(label)}
-            self._present[attribute] = frozenset(values - {""})
-        return self._present[attribute]
+        self.present = cache(partial(values_in, corpus))
 
     def silenced(self, code: str, rule: ast.Rule, part: ast.Syntax) -> bool:
         return self.silences.covers(code, rule.span) or self.silences.covers(code, part.span)
 
     def unknown_values(self, rules: Sequence[ast.Rule]) -> Iterator[Diagnostic]:
         for rule in rules:
-            for attribute, choice in choices(rule):
+            for attribute, choice in Parts(rule).choices:
                 for word in choice if attribute in CLOSED else ():
                     if (
                         isinstance(word, ast.Word)
@@ -140,8 +143,9 @@ class _Fit:
         if found:
             word = found[0][1]
             message = (
-                f"`{word.text}` is a label of {_named(schemes_of(word.text))}, "
-                f"but the corpus has {_named(self.schemes)} labels{_affected([rule for rule, _ in found])}"
+                f"`{word.text}` is a label of {named_schemes(schemes_of(word.text))}, "
+                f"but the corpus has {named_schemes(self.schemes)} labels"
+                f"{_affected([rule for rule, _ in found])}"
             )
             advice = (TO_UD if self.schemes[0] == UD else FROM_UD if self.schemes[0] == SPACY else {}).get(
                 spellings(word.text.partition(":")[0])[0]
@@ -167,10 +171,6 @@ class _Fit:
                 message = f"the corpus has no {COLUMN_NAMES[column]}{_affected([rule for rule, _ in uses])}"
                 hint = "every token has the empty value; test another attribute, or parse the text again"
                 yield Diagnostic("missing-column", message, uses[0][1].span, hint, "warning")
-
-
-def _named(schemes: tuple[str, ...]) -> str:
-    return " or ".join(scheme for scheme in schemes if scheme != STANFORD or SPACY not in schemes)
 
 
 def _affected(rules: list[ast.Rule]) -> str:

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from ruledsl.checking.parts import Survey
 from ruledsl.language import ast
-from ruledsl.language.program import Program
 from ruledsl.language.source import Diagnostic
 from ruledsl.language.spelling import unknown
 
 
-def check_overrides(program: Program) -> Iterator[Diagnostic]:
+def check_overrides(survey: Survey) -> Iterator[Diagnostic]:
+    program = survey.program
     rules = {rule.name.text: rule for rule in program.rules}
     for rule in program.rules:
         for name in rule.overrides:

@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator
 
 from ruledsl import limits
+from ruledsl.checking.parts import Survey
 from ruledsl.language import ast
-from ruledsl.language.program import Program
 from ruledsl.language.source import Diagnostic
 
 # Words of the library's message, with what we say instead.
@@ -23,10 +23,11 @@ REASONS = {
 ADVICE = "the syntax is that of Rust's regex crate; put `\\` before a sign that stands for itself"
 
 
-def check_regexes(program: Program) -> Iterator[Diagnostic]:
+def check_regexes(survey: Survey) -> Iterator[Diagnostic]:
     verdicts: dict[str, tuple[str, str] | None] = {}
     # The files as written have each regex once, however many rules use it through a `$name`.
-    for regex in ast.find(tuple(file.statements for file in program.files), ast.Regex):
+    statements = (each for file in survey.program.files for each in file.statements if "/" in each.span.text)
+    for regex in ast.find(tuple(statements), ast.Regex):
         if regex.pattern not in verdicts:
             if len(verdicts) == limits.REGEXES:
                 message = f"rules may have at most {limits.REGEXES:,} different regexes"

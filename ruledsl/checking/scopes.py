@@ -5,26 +5,25 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 
 from ruledsl import limits
+from ruledsl.checking.parts import Survey
 from ruledsl.language import ast
-from ruledsl.language.program import Program
 from ruledsl.language.source import Diagnostic
 from ruledsl.language.spelling import unknown
 
 
-def check_scopes(program: Program) -> Iterator[Diagnostic]:
-    for rule in program.rules:
-        pattern = rule.premise
+def check_scopes(survey: Survey) -> Iterator[Diagnostic]:
+    for parts in survey.rules:
+        pattern = parts.rule.premise
         if not isinstance(pattern, ast.Pattern):
             continue
-        parts = sum(1 for _ in ast.find(pattern, ast.Node, values=False))
-        if parts > 2 * limits.STEPS_PER_RULE:
+        if len(parts.nodes) > 2 * limits.STEPS_PER_RULE:
             continue  # Already refused for its size, and slow to connect.
         if not pattern.required:
             hint = "a match is a choice of named nodes, so name one: `v >nsubj _`"
             yield Diagnostic("no-named-node", "this pattern has no named node", pattern.chains[0].span, hint)
             continue
         yield from _scope(pattern, frozenset(), "")
-        yield from _unbound(ast.find(rule.action, ast.Name, values=False), frozenset(pattern.names), pattern)
+        yield from _unbound(parts.used, frozenset(pattern.names), pattern)
 
 
 def _scope(pattern: ast.Pattern, outside: frozenset[str], keyword: str) -> Iterator[Diagnostic]:
@@ -36,7 +35,8 @@ def _scope(pattern: ast.Pattern, outside: frozenset[str], keyword: str) -> Itera
         visible = visible.union(maybe.names)
     for unless in pattern.unlesses:
         yield from _scope(unless, visible, "unless")
-    yield from _unbound(ast.find(pattern.orders, ast.Name), visible, pattern)
+    for order in pattern.orders:
+        yield from _unbound((order.first, order.second), visible, pattern)
 
 
 def _connected(pattern: ast.Pattern, outside: frozenset[str], keyword: str) -> Iterator[Diagnostic]:
@@ -44,6 +44,8 @@ def _connected(pattern: ast.Pattern, outside: frozenset[str], keyword: str) -> I
         message = f"this `{keyword}` shares no name with the pattern around it"
         hint = f"start it from a node that is already named: {_listed(outside)}"
         yield Diagnostic("disconnected", message, pattern.chains[0].span, hint)
+        return
+    if len(pattern.chains) == 1:
         return
     anchor = outside or frozenset(pattern.required[:1])
     reached, loose = _spread(anchor, pattern.chains)

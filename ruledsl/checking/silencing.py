@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from ruledsl.checking.codes import FATAL, SILENCEABLE
+from ruledsl.checking.parts import Survey
 from ruledsl.language import ast
 from ruledsl.language.program import Program
 from ruledsl.language.source import Diagnostic, Span
@@ -75,8 +76,8 @@ class Silences:
         return (each for each in diagnostics if not self.covers(each.code, each.span))
 
 
-def check_silences(program: Program) -> Iterator[Diagnostic]:
-    for file in program.files:
+def check_silences(survey: Survey) -> Iterator[Diagnostic]:
+    for file in survey.program.files:
         for span, codes, scope in _directives(file):
             if not codes:
                 yield _bad("this comment names no code", span, "write `# ruledsl: ignore[unknown-label]`")

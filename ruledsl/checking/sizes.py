@@ -5,17 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ruledsl import limits
+from ruledsl.checking.parts import Survey
 from ruledsl.language import ast
-from ruledsl.language.program import Program
 from ruledsl.language.source import Diagnostic
 
 
-def check_sizes(program: Program) -> Iterator[Diagnostic]:
-    for rule in program.rules:
-        premise = rule.premise
-        parts = list(ast.find(premise, ast.Syntax, values=False))
-        steps = [part for part in parts if isinstance(part, ast.Step)]
-        clauses = sum(isinstance(part, ast.Chain | ast.Order) for part in parts)
+def check_sizes(survey: Survey) -> Iterator[Diagnostic]:
+    for parts in survey.rules:
+        rule, premise, steps = parts.rule, parts.rule.premise, parts.steps
+        clauses = sum(len(pattern.chains) + len(pattern.orders) for pattern in parts.patterns)
         if max(len(steps), clauses) > limits.STEPS_PER_RULE:
             size = f"{len(steps):,} steps" if len(steps) >= clauses else f"{clauses:,} clauses"
             message = f"this rule has {size}, and the limit is {limits.STEPS_PER_RULE}"

@@ -8,6 +8,7 @@ from itertools import chain
 
 from ruledsl import limits
 from ruledsl.checking.attributes import is_feature
+from ruledsl.checking.parts import Survey
 from ruledsl.language import ast, schemes
 from ruledsl.language.builder import written
 from ruledsl.language.labels import spellings
@@ -26,17 +27,6 @@ CLOSED = {
 }
 # Stricter than for other words, because an open list has many values that are only new to us.
 NEAR_MISS = 0.8
-
-
-def choices(rule: ast.Rule) -> Iterator[tuple[str, ast.Choice]]:
-    """Each choice of values in a rule, with the attribute that it is compared with. Labels are `dep`."""
-    for part in ast.find((rule.premise, rule.action), ast.Syntax, values=False):
-        if isinstance(part, ast.Test):
-            yield part.attribute.text, part.values
-        elif isinstance(part, ast.Edge):
-            yield "dep", part.labels or ()
-        elif isinstance(part, ast.Phrase):
-            yield from (("dep", part.keep or ()), ("dep", part.omit), ("dep", part.route))
 
 
 def linked_labels(program: Program) -> frozenset[str]:
@@ -88,14 +78,14 @@ class Lexicon:
         return Diagnostic(code, message, word.span, f"did you mean `{fix}`?", fix=written(fix))
 
 
-def check_values(program: Program) -> Iterator[Diagnostic]:
+def check_values(survey: Survey) -> Iterator[Diagnostic]:
+    program = survey.program
     lexicon = Lexicon(program)
     # Rules share the words that a `$name` stands for.
     words = {
         (attribute, id(word)): word
-        for rule in program.rules
-        for attribute, choice in choices(rule)
-        if attribute not in ("form", "lower", "lemma")
+        for attribute, choice in survey.choices()
+        if attribute not in ("form", "lower", "lemma", "Form")
         for word in choice
         if isinstance(word, ast.Word) and word.text not in program.broken
     }
@@ -106,9 +96,9 @@ def check_values(program: Program) -> Iterator[Diagnostic]:
                 yield found
 
 
-def check_features(program: Program) -> Iterator[Diagnostic]:
-    lexicon = Lexicon(program)
-    for test in ast.find(program.rules, ast.Test, values=False):
+def check_features(survey: Survey) -> Iterator[Diagnostic]:
+    lexicon = Lexicon(survey.program)
+    for test in (test for parts in survey.rules for test in parts.tests):
         name = test.attribute
         base = name.text.partition("[")[0]
         if is_feature(name.text) and base not in schemes.FEATURES and base not in lexicon.declared:

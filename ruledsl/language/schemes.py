@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
+
 from ruledsl.language.labels import spellings
 
 
@@ -197,6 +199,7 @@ Deixis    Abv Bel Even Med Nvis Prox Remt
 Evident   Fh Nfh
 ExtPos    {" ".join(POS)}
 Foreign   Yes
+Form      Adn Aux Compl Cop Direct Ecl Emp HPref Indirect Len VF
 Gender    Com Fem Masc Neut
 Mood      Adm Cnd Des Imp Ind Int Irr Jus Nec Opt Pot Prp Qot Sub
 NumForm   Combi Digit Roman Word
@@ -229,6 +232,13 @@ def schemes_of(label: str) -> tuple[str, ...]:
     listed = tuple(name for name, labels in SCHEMES.items() if spellings(label)[0] in labels)
     base, _, subtype = label.partition(":")
     return listed or ((UD,) if subtype and spellings(base)[0] in SCHEMES[UD] else ())
+
+
+def named_schemes(schemes: Collection[str]) -> str:
+    """Schemes as a message names them. Stanford goes unsaid beside spaCy's, which grew out of it."""
+    return " or ".join(
+        each for each in SCHEMES if each in schemes and (each != STANFORD or SPACY not in schemes)
+    )
 
 
 def meaning(label: str) -> str | None:

@@ -11,11 +11,13 @@ from tests.checking.helpers import diagnose, found, mended, program
         "a >nn b and c >nn d and b >nn c -> merge",
         "v >dobj o maybe v >prep p maybe p >pobj x unless x >det _ where x after o -> extract (v, p, x)",
         "v >dobj o unless (v >advmod a where a before v unless a >neg _) -> drop o",
-        "v >dobj o unless (v >aux a and o >det d) -> drop o",
+        "v >dobj o unless (v >aux _ and o >det _) -> drop o",
         "v >dobj o maybe (v >prep p maybe p >pobj x) -> extract (v, p, phrase(o except x))",
         "a >@next b -> merge",
+        "v[Form=Len | Ecl] -> drop v",
+        "v[Form=Other] -> drop v labels {Form}",
         "path @next nn{100} (nn{10}){10} (nn{1,100}){1,100} -> extract",
-        "path with ccomp within 100 -> extract",
+        "path ccomp+ within 100 -> extract",
         r"v[form=/a\/b|(c)/i, Number[psor]=Sing, PronType='Int,Rel'] -> drop v".replace("'", '"'),
         'v[tag=PRP$ | VVFIN | "$,", ent=DRUG | "", dep=root] >(obl:dose | sb | rcmod | obj:lvc) o -> merge',
         "a >conj b -> link a >peer b rule other: a >peer b -> merge",
@@ -34,6 +36,8 @@ def test_sound_rules_pass(body):
         ("v >/(a{999}){999}/ o -> drop v", "bad-regex", "/(a{999}){999}/"),
         ("v >nn o -> extract (v, v, phrase(o with /[/))", "bad-regex", "/[/"),
         ("v[colour=red] -> drop v", "unknown-attribute", "colour"),
+        ("v[Form=cause] -> drop v", "unknown-attribute", "Form"),
+        ("v[Form=Len | /.*ly/] -> drop v", "unknown-attribute", "Form"),
         ("v[IS_DIGIT=True] -> drop v", "unknown-attribute", "IS_DIGIT"),
         ("v >nn o where x before v -> drop v", "unbound-name", "x"),
         ("v unless v >neg n -> drop n", "unbound-name", "n"),
@@ -72,13 +76,13 @@ def test_blocking_errors(body, code, place):
 @pytest.mark.parametrize(
     ("wrong", "right", "severity"),
     [
-        ("v >nsbuj s", "v >nsubj s", "error"),
-        ("v >NSUBJ s", "v >nsubj s", "error"),
-        ("v >nsbj:pass s", "v >nsubj:pass s", "error"),
+        ("v >nsbuj _", "v >nsubj _", "error"),
+        ("v >NSUBJ _", "v >nsubj _", "error"),
+        ("v >nsbj:pass _", "v >nsubj:pass _", "error"),
         ("v[dep!=dboj]", "v[dep!=dobj]", "error"),
         ("v[pos=verb]", "v[pos=VERB]", "error"),
         ("v[tag=vbd]", "v[tag=VBD]", "error"),
-        ("v >nsubj:pas s", "v >nsubj:pass s", "warning"),
+        ("v >nsubj:pas _", "v >nsubj:pass _", "warning"),
         ("v[Tense=past]", "v[Tense=Past]", "warning"),
         ("v[Number=Plural]", "v[Number=Plur]", "warning"),
         ("v[Tens=Past]", "v[Tense=Past]", "warning"),
@@ -130,7 +134,7 @@ def test_overrides():
 
 
 def test_a_typo_in_a_let_is_reported_once():
-    text = "let $s = nsbuj | csubj\nrule a: path $s -> merge\nrule b: path ($s | nn) -> merge"
+    text = "let $s = nsbuj | csubj\nrule a: path $s -> merge\nrule b: path $s nn -> merge"
     assert found(text) == [("unknown-label", "nsbuj")]
 
 

@@ -7,8 +7,6 @@ import pytest
 
 import ruledsl
 from ruledsl.checking.codes import FATAL, SILENCEABLE
-from ruledsl.checking.fit import misfits
-from tests.checking.helpers import program
 from tests.parses import conllu
 
 ROOT = Path(__file__).parents[2]
@@ -22,7 +20,10 @@ def test_every_code_has_an_entry():
 
 def test_every_code_in_the_source_is_listed():
     source = "".join(path.read_text("utf-8") for path in (ROOT / "ruledsl").rglob("*.py"))
-    assert set(re.findall(r'\b(?:Diagnostic|unknown|_slip)\(\s*"([\w-]+)"', source)) <= {*FATAL, *SILENCEABLE}
+    assert set(re.findall(r'\b(?:Diagnostic|unknown|_slip|warning)\(\s*"([\w-]+)"', source)) <= {
+        *FATAL,
+        *SILENCEABLE,
+    }
 
 
 @pytest.mark.parametrize(
@@ -30,8 +31,10 @@ def test_every_code_in_the_source_is_listed():
 )
 def test_the_example_gives_its_code(write, code, text):
     diagnostics = ruledsl.check(write("loop.rules", text))
-    if code in ("wrong-scheme", "missing-column"):
+    if code in ("wrong-scheme", "missing-column", "absent-value", "never-fires"):
         assert not diagnostics
-        corpus = ruledsl.read(write("ud.conllu", conllu("Works/0/root/X/_ in/3/case/X/_ mice/1/obl/X/_")))
-        diagnostics = misfits(loaded := program(text), loaded.rules, corpus)
+        corpus = write("ud.conllu", conllu("It/2/nsubj/X/_ works/0/root/X/_ in/4/case/X/_ mice/2/obl/X/_"))
+        diagnostics = ruledsl.check(write("loop.rules", text), corpus=corpus)
+        # The others keep a rule from firing as well.
+        diagnostics = [each for each in diagnostics if each.code != "never-fires"] or diagnostics
     assert [each.code for each in diagnostics] == [code]

@@ -2,6 +2,8 @@ import json
 import subprocess
 import sys
 
+import pytest
+
 import ruledsl
 from ruledsl.language.program import bundled
 
@@ -58,8 +60,16 @@ def test_a_shared_file_is_reported_once(write, tmp_path):
     assert [each.span.text for each in ruledsl.check(tmp_path, tmp_path / "a.rules")] == ["amdo"]
 
 
-def test_the_bundled_rules_are_clean():
-    assert ruledsl.check(*bundled()) == []
+@pytest.mark.parametrize("name", bundled())
+def test_the_bundled_rules_are_clean(name):
+    assert "\n".join(map(str, ruledsl.check(name))) == ""
+
+
+def test_enhanced_allows_a_second_head(cli, write):
+    path = write("a.rules", "rule r: v >nsubj s <nsubj w -> extract (s, v, w)")
+    assert "--enhanced" in cli("check", path).out
+    assert cli("check", path, "--enhanced", "--strict").status == 0
+    assert ruledsl.check(path, enhanced=True) == []
 
 
 def test_nothing_heavy_is_imported(write):

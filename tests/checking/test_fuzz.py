@@ -1,5 +1,6 @@
 """Whatever the text, parser and checker give diagnostics and nothing else."""
 
+import cProfile
 import random
 import re
 
@@ -10,16 +11,17 @@ from ruledsl.checking.checker import check_program
 from ruledsl.checking.codes import FATAL, SILENCEABLE
 from ruledsl.language.program import premise_program
 from ruledsl.language.source import RuleError
-from tests.checking.helpers import diagnose
+from tests.checking.helpers import diagnose, program
+from tests.random_rules import Writer
 
 PREMISE = """e <nsubjpass v[lemma=$causal, pos!=AUX, Tense=Past] (>agent _ >pobj | >obl){1,2} c
-    and v >@next* n
-    maybe (v >advmod how[form=/.*ly/i] where how before v) unless v >(neg | _) _ where e before c"""
+    and v >@next* _
+    maybe (v >advmod how[form=/.*ly/i] where how before v) unless c >(neg | _) _ where e before c"""
 SEED = f"""labels {{dose, "x y"}}
 let $causal = cause | "set off" | $more
 let $more = /trigger.*/
 # ruledsl: ignore[unknown-label]
-rule noun priority 20: path (nn | amod)+ -> merge
+rule noun priority 20: path (nn | num)+ -> merge
 rule some overrides passive: path only {{nsubj, >amod[pos=ADJ]}} within 3 -> extract
 rule shared priority 30: s <nsubj v >conj+ w -> link w >nsubj s
 rule passive:
@@ -91,6 +93,15 @@ def lines(template, count):
 
 FULL = limits.RULE_FILE_BYTES
 HOSTILE = {
+    "repeats": (lambda: lines("rule r{n}: path nsubj dobj -> extract", 500), "too-many-errors"),
+    "matching": (
+        lambda: "".join(
+            f"rule r{size}: v {lines('and v >_ x{n}', size)} and v >nn _ >{label} _ -> drop v\n"
+            for size, label in ((30, "amod"), (31, "(det | amod)"), (32, "_"), (33, "det"))
+        ),
+        "may-explode",
+    ),
+    "long rules": (lambda: lines("rule r{n}: a " + ">nn " * 199 + "b -> merge", 2), "repeated-rule"),
     "brackets": (lambda: "rule r: path " + "(" * FULL, "too-complex"),
     "unless": (lambda: "rule r: a " + "unless (a " * (FULL // 10), "too-complex"),
     "quotes": (lambda: "rule r: a[form=" + '"\\' * (FULL // 2), "syntax"),
@@ -116,3 +127,29 @@ HOSTILE = {
 def test_hostile_files(name):
     make, code = HOSTILE[name]
     assert code in codes_of(diagnose(make()))
+
+
+def test_random_rules_reach_the_reasoning_passes():
+    writer = Writer(random.Random(3), adjacent=True)
+    seen = set().union(*(codes_of(check_program(writer.rules(4).program)) for _ in range(60)))
+    assert {"not-a-tree", "contradiction", "unseen-edit", "unused-name", "may-explode"} <= seen
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        "rule r{n}: s <nsubj v[lemma=w{n} | $all] >dobj o -> extract (s, v, o)",
+        "rule r{n}: s <nsubj v[lemma!=w{n}] >dobj o -> extract (s, v, o)",
+        "rule r{n}: s <nsubj v >dobj o unless v >aux _[lemma=w{n}] -> extract (s, v, o)",
+        "rule r{n}: path nsubj dobj -> extract # ruledsl: ignore[repeated-rule]",
+        "rule r{n} priority {n}: a >l{n} b -> link a >l{next} b rule m{n} priority {n}: path l{n} -> merge",
+    ],
+)
+def test_the_work_grows_as_the_rules_do(template):
+    def calls(count):
+        loaded = program("let $all = a | b\nrule e: path l0 -> extract\n" + lines(template, count))
+        with cProfile.Profile() as profile:
+            check_program(loaded)
+        return sum(entry.callcount for entry in profile.getstats())
+
+    assert calls(240) < 5 * calls(60)

@@ -8,7 +8,9 @@ from typing import Annotated
 import typer
 
 from ruledsl.api.checking import check_programs, load_programs
+from ruledsl.cli import options
 from ruledsl.cli.output import FINDINGS, print_json
+from ruledsl.corpus.options import DEFAULT_MODEL, ReadOptions
 from ruledsl.language.ast import Rule
 from ruledsl.language.program import locate
 from ruledsl.language.source import Diagnostic
@@ -29,6 +31,20 @@ def command(
         typer.Option("--format", case_sensitive=False, help="github annotates the lines of a pull request."),
     ] = CheckFormat.text,
     strict: Annotated[bool, typer.Option("--strict", help="Exit with 1 on warnings too.")] = False,
+    corpus: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--corpus",
+            metavar="C",
+            help="Also find rules that never fire here, and values that no token has.",
+        ),
+    ] = None,
+    model: options.Model = DEFAULT_MODEL,
+    lines: options.Lines = False,
+    pretokenized: options.Pretokenized = False,
+    enhanced: options.Enhanced = False,
+    encoding: options.Encoding = None,
+    skip_invalid: options.SkipInvalid = False,
 ) -> None:
     """Find mistakes in rule files.
 
@@ -37,9 +53,11 @@ def command(
     \b
     Example:
       ruledsl check my.rules
+      ruledsl check std:paper --corpus examples/health.conllu
     """
     programs = load_programs(*rules)
-    diagnostics = check_programs(programs)
+    reading = ReadOptions(model, lines, pretokenized, enhanced, encoding, skip_invalid)
+    diagnostics = check_programs(programs, corpus or None, reading)
     errors = sum(each.severity == "error" for each in diagnostics)
     if output_format == CheckFormat.json:
         print_json([each.to_json() for each in diagnostics])
