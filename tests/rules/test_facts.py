@@ -1,0 +1,43 @@
+"""std:facts and the modules under it."""
+
+import pytest
+
+import ruledsl
+from ruledsl.api import examples
+
+pytestmark = pytest.mark.model
+
+RAW_TEXT = {
+    "Marie Curie, who was born in Warsaw in 1867, won two prizes.": {
+        ("Marie Curie", "was born in", "Warsaw"),
+        ("Marie Curie", "was born in Warsaw in", "1867"),
+        ("Marie Curie", "won", "two prizes"),
+    },
+    "The well-known author didn't write the long-awaited sequel.": {
+        ("The well-known author", "didn't write", "the long-awaited sequel")
+    },
+    "Smoking cigarettes causes lung cancer.": {("Smoking cigarettes", "causes", "lung cancer")},
+    "Aspirin failed to reduce fever and caused pain.": {
+        ("Aspirin", "failed to reduce", "fever"),
+        ("Aspirin", "caused", "pain"),
+    },
+    "The drug does not always reduce pain.": {("The drug", "does not always reduce", "pain")},
+    "Bob will not buy the car, sell the house or leave town.": {
+        ("Bob", "will not buy", "the car"),
+        ("Bob", "will not sell", "the house"),
+        ("Bob", "will not leave", "town"),
+    },
+    "Einstein was born on March 14, 1879.": {("Einstein", "was born on", "March 14, 1879")},
+    "Cheetahs run faster than lions.": {("Cheetahs", "run faster than", "lions")},
+}
+
+
+def test_every_rule_has_examples_that_hold():
+    report = examples.test("std:facts")
+    assert len({example.to_json()["rule"] for example in report.examples}) == len(ruledsl.load("std:facts"))
+    assert report.failures == []
+
+
+@pytest.mark.parametrize("text", RAW_TEXT)
+def test_raw_text(text):
+    assert set(ruledsl.load("std:facts").extract(ruledsl.read(text=text)).tuples()) == RAW_TEXT[text]

@@ -1,0 +1,70 @@
+"""No bundled style asserts what a sentence denies, and each still finds what it says."""
+
+import re
+from functools import cache
+from pathlib import Path
+
+import pytest
+
+import ruledsl
+from ruledsl.corpus.options import ReadOptions
+from ruledsl.corpus.parsing import parse_sentences
+from ruledsl.language.program import bundled
+
+STYLES = [name for name in ("std:facts", "std:clauses", "std:causal") if name in bundled()]
+TOKEN = re.compile(r"\w+(?=n['’]t)|n['’]t|['’]s\b|\w+(?:-\w+)*|\S")
+NEGATION = {"not", "n't", "no", "never"}
+
+pytestmark = [
+    pytest.mark.model,
+    pytest.mark.parametrize("style", STYLES),
+    pytest.mark.parametrize("pretokenized", [False, True], ids=["raw", "pretokenized"]),
+]
+
+
+def cases(name):
+    lines = Path(__file__).with_name(name).read_text(encoding="utf-8").splitlines()
+    return [[part.strip() for part in line.split("|")] for line in lines if line and line[0] != "#"]
+
+
+@cache
+def parsed(name, pretokenized):
+    sentences = [" ".join(TOKEN.findall(case[0])) if pretokenized else case[0] for case in cases(name)]
+    return parse_sentences(sentences, ReadOptions(pretokenized=pretokenized), name)
+
+
+def triples_by_case(style, name, pretokenized):
+    corpus = parsed(name, pretokenized)
+    found = {number: [] for number in corpus.sentences["sentence_id"]}
+    for row in ruledsl.load(style).extract(corpus):
+        found[row.sentence_id].append((row.subject, row.relation, row.object))
+    return zip(cases(name), found.values(), strict=True)
+
+
+def words(triple):
+    return set(re.findall(r"\w+(?=n['’]t)|n['’]t|\w+", " ".join(triple).lower()))
+
+
+def states(triple, fact):
+    return all(any(word.startswith(stem) for word in words(triple)) for stem in fact.split())
+
+
+def test_no_triple_states_a_denied_fact(style, pretokenized):
+    asserted = [
+        (sentence, triple)
+        for (sentence, fact, cues), triples in triples_by_case(style, "denials.txt", pretokenized)
+        for triple in triples
+        if states(triple, fact) and words(triple).isdisjoint(cues.split())
+    ]
+    assert asserted == []
+
+
+def test_plain_sentences_give_their_triples(style, pretokenized):
+    missed = [
+        (sentence, triples)
+        for (sentence, *fact), triples in triples_by_case(style, "assertions.txt", pretokenized)
+        if not any(
+            states(triple, " ".join(fact)) and words(triple[1:2]).isdisjoint(NEGATION) for triple in triples
+        )
+    ]
+    assert missed == []
