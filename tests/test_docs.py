@@ -42,9 +42,16 @@ def run_console(block):
         assert re.fullmatch(pattern + r"\s*", printed), f"$ {command}\n{printed}"
 
 
-def run_rules(path, broken):
+def run_rules(path, model):
+    """Returns whether the block's examples were run, if it has any."""
     errors = [each for each in ruledsl.check(path) if each.severity == "error"]
-    assert broken or not errors, "\n".join(map(str, errors))
+    assert not errors, "\n".join(map(str, errors))
+    rules = ruledsl.load(path)
+    if not any(rule.examples for rule in rules.ruleset.rules if rule.span.source.name == str(path)):
+        return True
+    if find_spec(model):
+        assert [failure.to_json() for failure in ruledsl.test(rules, model=model).failures] == []
+    return bool(find_spec(model))
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -57,10 +64,12 @@ def test_page(page, tmp_path, monkeypatch):
         path = Path(options.get("file", "block.txt"))
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(block, "utf-8")
-        if "model" in options and not find_spec(model := options["model"] or "en_core_web_sm"):
+        model = options.get("model") or "en_core_web_sm"
+        if language == "rules":
+            if "broken" not in options and not run_rules(path, model):
+                missing.add(model)
+        elif "model" in options and not find_spec(model):
             missing.add(model)
-        elif language == "rules":
-            run_rules(path, "broken" in options)
         elif language == "console":
             run_console(block)
         elif language == "pycon":

@@ -33,7 +33,7 @@ class Query(Rules):
 
     def __init__(self, premise: str, rules: StrPath | Rules | None = None, group_by: Names = None) -> None:
         base = None if rules is None else load(rules)
-        others = base.ruleset.rules if base else ()
+        others = () if base is None else base.ruleset.rules
         source = Source(PREMISE, premise)
         parsed = parse_premise(source)
         span = parsed.span
@@ -42,7 +42,7 @@ class Query(Rules):
         own = ast.File(
             source, (ast.Rule(span, ast.Name(span, PREMISE), parsed, ast.Extract(span, slots), last),), ()
         )
-        super().__init__(_resolve((*(base.program.files if base else ()), own), []))
+        super().__init__(_resolve((*(() if base is None else base.program.files), own), []))
         edits = {rule.name.text for rule in others if not isinstance(rule.action, ast.Extract)}
         needed = [r for r in others if not edits.isdisjoint(name.text for name in (r.name, *r.overrides))]
         self.ruleset = RuleSet([*needed, self.program.rules[-1]])

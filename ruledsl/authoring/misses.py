@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from ruledsl.authoring.history import History
-from ruledsl.authoring.obstacles import Obstacles, as_typed, by_rules, listed
+from ruledsl.authoring.obstacles import Obstacles, as_typed, by_rules, cases, listed
 from ruledsl.authoring.prefixes import Prefix, frontier, path_frontiers, prefixes, witnesses
 from ruledsl.language import ast
 from ruledsl.matching.matcher import Matcher
@@ -123,13 +123,9 @@ class Inquiry:
             return "every node has been dropped"
         name, reached = node.name.text, list(zip(walks.row.tolist(), walks.node.tolist(), strict=True))
         if name in matches.names:
-            return listed(
-                (
-                    f"it leads to {self.name(end)}, but {name} is {self.name(matches[name][row])}"
-                    for row, end in reached
-                ),
-                2,
-                "; ",
+            return cases(
+                f"it leads to {self.name(end)}, but {name} is {self.name(matches[name][row])}"
+                for row, end in reached
             )
         taken = (
             f"{self.name(end)} is already {other}"
@@ -151,7 +147,7 @@ class Inquiry:
                 for a, b in zip(first.tolist(), second.tolist(), strict=True)
                 if a >= b >= 0
             ]
-            return _miss("where", clause, passed, listed(reasons, 2, "; ")) if reasons else None
+            return _miss("where", clause, passed, cases(reasons)) if reasons else None
         assert isinstance(clause, ast.Pattern)
         matches = self._match(replace(pattern, unlesses=pattern.unlesses[:-1]))
         rows, found = witnesses(clause, matches, self.view)
@@ -161,4 +157,4 @@ class Inquiry:
             candidate = " ".join(f"{name}={self.name(matches[name][row])}" for name in shared)
             nodes = listed(self.name(column[i]) for column in found.values())
             reasons.append(f"it finds {nodes} for {candidate}" if nodes else f"it finds {candidate}")
-        return _miss("unless", clause, passed, listed(reasons, 2, "; ")) if reasons else None
+        return _miss("unless", clause, passed, cases(reasons)) if reasons else None

@@ -30,6 +30,11 @@ def listed(items: Iterable[str], most: int = SHOWN, joint: str = ", ") -> str:
     return joint.join([*distinct[:most], f"and {len(distinct) - most} more"])
 
 
+def cases(reasons: Iterable[str]) -> str:
+    """What happened to each of several candidates."""
+    return listed(reasons, 2, "; ")
+
+
 def as_typed(part: ast.Syntax) -> str:
     """A part of a rule on one line."""
     return " ".join(part.span.text.split())
@@ -136,7 +141,7 @@ class Obstacles:
             lack = "edges" if len(ways) > 1 else "dependents" if True in ways else "head"
             return f"{self.name(node)} has {'only ' + listed(found, 10) if found else f'no {lack}'}"
 
-        return listed(map(beside, nodes), 2, "; ")
+        return cases(map(beside, nodes))
 
     def _hidden(self, edge: ast.Edge, nodes: set[int], backward: bool) -> Iterator[str]:
         """Why an edge of the parse, or a link, that has the right label does not serve."""

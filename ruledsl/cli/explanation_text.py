@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import shutil
+import sys
 import textwrap
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
 
 from rich.cells import cell_len
 
@@ -21,9 +24,13 @@ PIECE_WIDTH, LINE_WIDTH = 60, 100
 def overview(explanation: Explanation, everything: bool, features: bool) -> Iterator[str]:
     """The parse, the edits, the rules that matched, and the others, the nearest first."""
     yield from _parse(explanation, features)
-    for stage in explanation.stages:
+    stages = explanation.stages
+    # Links leave the tree as it is, so a run of them is drawn once.
+    drawn = [stage for stage, later in pairwise(stages) if not stage.action == later.action == "link"]
+    drawn = stages if everything else [*(drawn if len(drawn) < GRAPHS else []), *stages[-1:]]
+    for stage in stages:
         yield from _edits(stage)
-        if everything or len(explanation.stages) <= GRAPHS or stage is explanation.stages[-1]:
+        if stage in drawn:
             yield from ("", *tree_lines(stage.graph))
     # The stages above have told what the edits did, unless something held them back.
     matched = [
@@ -57,7 +64,7 @@ def detail(explanation: Explanation, rules: Mapping[str, ast.Rule], features: bo
         yield from _source(rules[verdict.rule], verdict.miss)
         yield ""
         if verdict.miss:
-            yield from _miss("no match", verdict.miss)
+            yield from _miss("  ", "No match", ": it fails at", verdict.miss)
         else:
             yield f"  {counted(len(verdict.matches), 'match', 'es')}"
             yield from _matches(explanation, verdict, None)
@@ -80,7 +87,7 @@ def _edits(stage: Stage) -> Iterator[str]:
     yield from _heading(f"{stage.action.capitalize()}s at priority {stage.priority}")
     for rule, edits in stage.edits.items():
         texts = (f'"{a}" >{label} "{b}"' if stage.action == "link" else f'"{a}"' for a, label, b in edits)
-        yield f"  {paint(rule, BOLD)}: {safe(', '.join(texts)) or 'no change'}"
+        yield from _wrapped(f"{rule}: {', '.join(texts) or 'no change'}", "  ")
 
 
 def _matches(explanation: Explanation, verdict: Verdict, most: int | None) -> Iterator[str]:
@@ -102,35 +109,52 @@ def _matches(explanation: Explanation, verdict: Verdict, most: int | None) -> It
     if most and len(verdict.matches) > most:
         yield paint(f"    and {len(verdict.matches) - most:,} more; see --rule {verdict.rule}", DIM)
     for miss in verdict.rejected:
-        yield f"    rejected by {paint(_piece(miss), RED)}: {safe(miss.reason)}"
+        yield from _miss("    ", "", "others are rejected by", miss)
 
 
 def _piece(miss: Miss) -> str:
     return f"`{miss.piece if len(miss.piece) <= PIECE_WIDTH else miss.piece[: PIECE_WIDTH - 3] + '...'}`"
 
 
-def _miss(title: str, miss: Miss) -> Iterator[str]:
-    head = f"  {paint(title, BOLD)}: fails at {paint(_piece(miss), RED)}"
-    if len(title) + len(_piece(miss)) + len(miss.reason) + 15 <= LINE_WIDTH:
+def _wrapped(text: str, indent: str, *styles: str) -> Iterator[str]:
+    lines = textwrap.wrap(safe(text), _width() - len(indent), subsequent_indent="  ", break_on_hyphens=False)
+    return (indent + paint(line, *styles) for line in lines)
+
+
+def _width() -> int:
+    return max(shutil.get_terminal_size().columns, 40) if sys.stdout.isatty() else LINE_WIDTH
+
+
+def _miss(indent: str, title: str, verb: str, miss: Miss) -> Iterator[str]:
+    head = f"{indent}{paint(title, BOLD)}{verb} {paint(_piece(miss), RED)}"
+    if len(f"{indent}{title}{verb} {_piece(miss)}: {miss.reason}") <= _width():
         yield f"{head}: {safe(miss.reason)}"
     else:
-        yield from (head, f"    {safe(miss.reason)}")
-    yield from (f"    {paint(note, YELLOW)}" for note in miss.notes)
+        yield head
+        yield from _wrapped(miss.reason, f"{indent}  ")
+    for note in miss.notes:
+        yield from _wrapped(note, f"{indent}  ", YELLOW)
 
 
 def _misses(misses: Sequence[tuple[Verdict, Miss]], everything: bool) -> Iterator[str]:
-    if not misses:
-        return
-    yield from _heading("No match")
-    nearest = sorted(
-        misses, key=lambda pair: (pair[0].action != "extract", -pair[1].passed, not pair[1].notes)
-    )
-    most = len(nearest) if everything or len(nearest) <= MISSES + 2 else MISSES
-    for verdict, miss in nearest[:most]:
-        yield from _miss(verdict.rule, miss)
-    if rest := [verdict.rule for verdict, _ in nearest[most:]]:
+    if misses:
+        yield from _heading("No match")
+    # Rules that fail alike share an entry.
+    alike: dict[tuple[str, ...], tuple[Miss, list[str]]] = {}
+    for verdict, miss in sorted(misses, key=_nearness):
+        alike.setdefault((miss.piece, miss.reason, *miss.notes), (miss, []))[1].append(verdict.rule)
+    entries = list(alike.values())
+    most = len(entries) if everything or len(entries) <= MISSES + 2 else MISSES
+    for miss, names in entries[:most]:
+        yield from _miss("  ", ", ".join(names), " fail at" if names[1:] else " fails at", miss)
+    if rest := [name for _, names in entries[most:] for name in names]:
         text = f"and {len(rest)} more, which --rule NAME or --all explains: {', '.join(rest)}"
-        yield from (paint(f"  {line}", DIM) for line in textwrap.wrap(text, LINE_WIDTH - 2))
+        yield from _wrapped(text, "  ", DIM)
+
+
+def _nearness(missed: tuple[Verdict, Miss]) -> tuple[bool, int, bool]:
+    verdict, miss = missed
+    return verdict.action != "extract", -miss.passed, not miss.notes
 
 
 def _source(rule: ast.Rule, miss: Miss | None) -> Iterator[str]:

@@ -59,14 +59,17 @@ def tree_lines(nodes: Sequence[Node], attributes: Sequence[str] = ()) -> Iterato
     rows: list[list[tuple[str, str]]] = []
     for node, branch in zip(nodes, branches({node.id: node.head for node in nodes}), strict=True):
         text = f"[{node.text}]" if len(node.tokens) > 1 else node.text
-        links = ", ".join(f"<{label} {texts[head]}" for label, head in node.links)
+        heads: dict[str, list[str]] = {}
+        for label, head in node.links:
+            heads.setdefault(label, []).append(texts[head])
+        links = "  ".join(f"<{label} {', '.join(names)}" for label, names in heads.items())
         rows.append(
             [
                 (f"{node.id:>{len(str(nodes[-1].id))}} {branch}", DIM),
                 (node.dep, CYAN),
                 (text, DIM if node.dropped else BOLD),
                 *((getattr(node, name), DIM if name == "feats" else "") for name in shown),
-                ("dropped", RED) if node.dropped else (links and f"also {links}", MAGENTA),
+                ("dropped", RED) if node.dropped else (links and f"+ {links}", MAGENTA),
             ]
         )
     if shown:

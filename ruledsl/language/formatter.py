@@ -39,6 +39,7 @@ class Token:
     was_first: bool = False  # on its line, as written
     spaced: bool = False
     starts_line: bool = False
+    nesting: int = 0  # the further indents that it gets if it does
     depth: int = 0  # the brackets that are open before it
 
 
@@ -146,8 +147,12 @@ def _fix_breaks(tokens: Sequence[Token]) -> None:
             bars = [token for token in group if token.role == "|" and token.depth == right.depth]
             steps = any(token.role == "DIRECTION" for token in group)
             if bars and steps and len(2 * INDENT + _flat(group)) > WIDTH:
-                for token in (group[0], *bars):
-                    token.starts_line = True
+                # A lone name is too little for a line.
+                group[0].starts_line |= tokens[start - 2].role not in (":", "and", *CLAUSES)
+                for token in group[1:]:
+                    token.nesting += 1
+                for bar in bars:
+                    bar.starts_line, bar.nesting = True, 0
 
 
 def _split(tokens: Sequence[Token], roles: Sequence[str]) -> list[list[Token]]:
@@ -188,6 +193,7 @@ def _wrapped(tokens: Sequence[Token], indent: str, hang: int = 1) -> Iterator[st
     """One clause with its comments, on as many lines as they and the width call for."""
     further, start = indent + INDENT * hang, 0
     while start < len(tokens):
+        indent += INDENT * tokens[start].nesting
         for comment in tokens[start].above:
             yield from [""] * min(comment.blanks, 1)
             yield indent + comment.text
