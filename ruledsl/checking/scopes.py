@@ -28,8 +28,10 @@ def check_scopes(survey: Survey) -> Iterator[Diagnostic]:
 
 def _scope(pattern: ast.Pattern, outside: frozenset[str], keyword: str) -> Iterator[Diagnostic]:
     """Check a pattern that `keyword` brought in, given the names that are bound around it."""
-    yield from _connected(pattern, outside, keyword)
-    visible = outside.union(pattern.required)
+    required = pattern.required
+    if len(pattern.chains) > 1 or (keyword and outside.isdisjoint(required)):
+        yield from _connected(pattern, outside, keyword)
+    visible = outside.union(required)
     for maybe in pattern.maybes:
         yield from _scope(maybe, visible, "maybe")
         visible = visible.union(maybe.names)
@@ -44,8 +46,6 @@ def _connected(pattern: ast.Pattern, outside: frozenset[str], keyword: str) -> I
         message = f"this `{keyword}` shares no name with the pattern around it"
         hint = f"start it from a node that is already named: {_listed(outside)}"
         yield Diagnostic("disconnected", message, pattern.chains[0].span, hint)
-        return
-    if len(pattern.chains) == 1:
         return
     anchor = outside or frozenset(pattern.required[:1])
     reached, loose = _spread(anchor, pattern.chains)

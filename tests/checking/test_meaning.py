@@ -149,6 +149,7 @@ def test_merged_edges(merge, premise, flagged):
         (f"rule r: {SVO} {OUT}", True),
         (f"rule r priority 1: {SVO} >peer _ {OUT}", True),
         (f"rule r: {SVO} >peer _ {OUT}", False),
+        ("rule r: path with ccomp -> extract", False),
         (f"rule r: {SVO} unless o >_ _ {OUT}", False),
         (f"rule r: {SVO} -> extract (s, v, phrase(o along peer))", False),
     ],

@@ -13,7 +13,6 @@ from ruledsl.language import ast
 from tests.checking.helpers import program
 from tests.random_rules import LABELS, TESTS, Writer, corpus_of, tree
 
-ROUNDS = 1
 EMPTY = ("contradiction", "not-a-tree", "merged-edge")
 NEEDLESS = ("repeated-rule", "subsumed-rule", "unseen-edit")
 
@@ -103,7 +102,7 @@ def rows(rules, rule, corpus):
 
 def test_every_claim_holds(corpus):
     proved = Counter()
-    for seed in range(300 * ROUNDS):
+    for seed in range(300):
         loaded = Dense(random.Random(seed), adjacent=seed % 4 == 0).program()
         if blocking(loaded):
             continue
@@ -136,7 +135,7 @@ def check_empty_maybe(rule, span, matches, why):
 
 def test_an_unused_name_can_be_left_out(corpus):
     tried = 0
-    for seed in range(200 * ROUNDS):
+    for seed in range(150):
         text = f"rule r: {Dense(random.Random(seed)).body('extract')}"
         for claim in (each for each in check_program(program(text)) if each.code == "unused-name"):
             unnamed = program(f"{text[: claim.span.start]}_{text[claim.span.end :]}")

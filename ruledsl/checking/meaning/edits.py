@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ruledsl.checking.meaning.moves import Move
-from ruledsl.checking.meaning.study import Studied, Study, clauses, warning
+from ruledsl.checking.meaning.study import Studied, Study, warning
 from ruledsl.language import ast
 from ruledsl.language.labels import spellings
 from ruledsl.language.source import Diagnostic
@@ -33,16 +33,15 @@ def check_merged(study: Study) -> Iterator[Diagnostic]:
                 for branch in move.branches
             ]
             return min(found) or None
-        if move.labels is None or move.labels.regexes:
+        if move.labels is None or move.labels.regexes or not merges.keys() >= move.labels.words:
             return None
         gone = all(
-            label in merges and merges[label].graph < graph < study.linked.get(label, graph + 1)
-            for label in move.labels.words
+            merges[label].graph < graph < study.linked.get(label, graph + 1) for label in move.labels.words
         )
         return min(move.labels.words) if gone else None
 
     for _, _, shape, graph in study.rules:
-        for clause in (clause for clause in clauses(shape) if not clause.in_unless):
+        for clause in (clause for clause in study.clauses(shape) if not clause.in_unless):
             for move, span in study.steps(clause.shape):
                 if label := hidden(move, graph):
                     merge = merges[label].rule
@@ -83,7 +82,9 @@ def check_seen(study: Study) -> Iterator[Diagnostic]:
     for rule, parts, _, graph in sorted(study.rules, key=lambda each: each.graph) if study.linked else ():
         if isinstance(rule.premise, ast.Pattern) or not isinstance(rule.action, ast.Merge):
             routes = [phrase.route for phrase in parts.phrases if phrase.route]
-            for choice in [*(edge.labels for edge in parts.edges), *routes]:
+            # Around its steps, `path with` takes any edge.
+            open_ = [None] if isinstance(rule.premise, ast.Path) and rule.premise.form == "with" else []
+            for choice in [*(edge.labels for edge in parts.edges), *routes, *open_]:
                 options = choice and study.normal.options(choice)
                 labels = options.words if options and not options.regexes else (ANY,)
                 followed.update(dict.fromkeys(labels, graph))

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from ruledsl.checking.meaning.moves import Move, Test
 from ruledsl.checking.meaning.shapes import Shape, path_limit
-from ruledsl.checking.meaning.study import Study, clauses, warning
+from ruledsl.checking.meaning.study import Study, warning
 from ruledsl.language import ast
 from ruledsl.language.source import Diagnostic
 
@@ -25,7 +25,7 @@ def check_growth(study: Study) -> Iterator[Diagnostic]:
             yield warning("may-explode", message, premise.span, f"keep `within` under {FAR}")
             continue
         total = 0.0
-        for clause in clauses(shape):
+        for clause in study.clauses(shape):
             own = _power(clause.shape)
             # An `unless` adds no matches, so it counts alone.
             total += 0 if clause.in_unless else own
@@ -38,9 +38,9 @@ def check_growth(study: Study) -> Iterator[Diagnostic]:
 def _power(shape: Shape) -> float:
     """A rough exponent: 2 stands for every pair of a sentence's words."""
     return sum(
-        _freedom(arc.move)
+        freedom
         for arc in shape.arcs
-        if not _pinned(shape.tests[arc.target]) and not _pinned(arc.move.tests)
+        if (freedom := _freedom(arc.move)) and not _pinned(shape.tests[arc.target])
     )
 
 
@@ -49,6 +49,8 @@ def _pinned(tests: Iterable[Test]) -> bool:
 
 
 def _freedom(move: Move) -> float:
+    if (move.labels and not move.labels.regexes and not move.in_word_order) or _pinned(move.tests):
+        return 0
     ways = _open_ways(move)
     if ways and (move.most is None or move.most >= FAR):
         return len(ways)

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
 
 from ruledsl.checking.meaning.moves import Options, Test
 from ruledsl.checking.meaning.shapes import Arc, Key, Search, Shape, path_limit
-from ruledsl.checking.meaning.study import Clause, Study, clauses, short, warning
+from ruledsl.checking.meaning.study import Clause, Study, short, warning
 from ruledsl.language import ast
 from ruledsl.language.builder import written
 from ruledsl.language.source import Diagnostic, Span
@@ -19,13 +20,21 @@ NO_TREE = "`>` goes from head to dependent; for edges beyond the tree, add a `li
 def check_possible(study: Study) -> Iterator[Diagnostic]:
     """One reason for each rule, since the others mostly follow from it."""
     for rule, _, shape, graph in study.rules:
-        reasons = (each for clause in clauses(shape) for each in _reasons(study, clause, graph))
+        reasons = (
+            _in(clause, each) for clause in study.clauses(shape) for each in _reasons(study, clause, graph)
+        )
         if isinstance(rule.premise, ast.Path):
             own = _too_short(study, rule.premise, shape)
         else:
             own = _always_rejected(rule.premise, shape)
         if reason := next(reasons, None) or next(own, None):
             yield reason
+
+
+def _in(clause: Clause, reason: Diagnostic) -> Diagnostic:
+    """A reason shown in the clause that it speaks of, even if the test to blame stands outside."""
+    span = clause.shape.premise.span
+    return reason if span.start <= reason.span.start < span.end else replace(reason, span=span)
 
 
 def check_lower(study: Study) -> Iterator[Diagnostic]:
@@ -41,13 +50,14 @@ def check_lower(study: Study) -> Iterator[Diagnostic]:
 
 def _reasons(study: Study, clause: Clause, graph: int) -> Iterator[Diagnostic]:
     scopes = clause.scopes
-    for key, own in clause.shape.tests.items():
-        if not own and key not in clause.shape.heads:
+    shape = clause.shape
+    for key, own in shape.tests.items():
+        # It takes two demands to clash, one of them the clause's own.
+        demands = len(own) + len(shape.heads.get(key, ()))
+        if demands < 2 and not (demands and any(key in scope.tests for scope in scopes[:-1])):
             continue
         tests = [each for scope in scopes if key in scope.tests for each in scope.tests[key].items()]
         heads = [arc for scope in scopes if key in scope.heads for arc in scope.heads[key]]
-        if len(tests) + len(heads) < 2:
-            continue
         if span := _clash(tests):
             message = f"no word passes `{short(span)}` and its other tests, {clause.outcome}"
             yield warning(
@@ -55,7 +65,7 @@ def _reasons(study: Study, clause: Clause, graph: int) -> Iterator[Diagnostic]:
             )
         heads = [arc for arc in heads if study.in_tree(arc.move, graph)]
         labels = [(Test("dep", False, arc.move.labels), arc.span) for arc in heads if arc.move.labels]
-        if len(heads) > 1 and (span := _clash(labels) or _second_head(clause, heads)):
+        if len(heads) > 1 and (span := _clash(labels) or _second_head(study, clause, heads)):
             node = f"`{key}`" if isinstance(key, str) and _is_pattern(clause) else "a node"
             yield warning("not-a-tree", f"this gives {node} two heads, {clause.outcome}", span, NO_TREE)
         if span := _clash(labels + [each for each in tests if each[0].attribute == "dep"]):
@@ -95,14 +105,14 @@ def _clash(tests: list[tuple[Test, Span]]) -> Span | None:
     return None
 
 
-def _second_head(clause: Clause, heads: list[Arc]) -> Span | None:
+def _second_head(study: Study, clause: Clause, heads: list[Arc]) -> Span | None:
     """The step from a second head that is surely another node than the first."""
     if not _is_pattern(clause):
         return heads[1].span
     if clause.in_unless:
         return None
     # The names of an earlier `maybe` have ties of their own.
-    shapes = [each.shape for each in clauses(clause.scopes[0]) if not each.in_unless]
+    shapes = [each.shape for each in study.clauses(clause.scopes[0]) if not each.in_unless]
     tied = {name for shape in shapes for tie in shape.ties for name in tie}
     named = {
         arc.source: arc.span
@@ -115,8 +125,8 @@ def _second_head(clause: Clause, heads: list[Arc]) -> Span | None:
 def _cycles(study: Study, clause: Clause, graph: int) -> Iterator[Diagnostic]:
     shape, scopes = clause.shape, clause.scopes
     # Nearly always a clause hangs from one node and closes no ring.
-    new = sum(all(key not in scope.tests for scope in scopes[:-1]) for key in shape.tests)
-    if shape.arcs and len(shape.arcs) > new - (len(scopes) == 1):
+    new = set(shape.tests).difference(*[scope.names for scope in scopes[:-1]])
+    if len(shape.arcs) > len(new) - (len(scopes) == 1):
         down = (arc for scope in scopes for arcs in scope.heads.values() for arc in arcs)
         if span := _ring(
             (arc.source, arc.target, arc.span) for arc in down if study.in_tree(arc.move, graph)
@@ -161,11 +171,12 @@ def _too_short(study: Study, path: ast.Path, shape: Shape) -> Iterator[Diagnosti
 
 
 def _always_rejected(pattern: ast.Pattern, shape: Shape) -> Iterator[Diagnostic]:
-    if not shape.unlesses:
+    unlesses = [unless for unless in shape.unlesses if shape.may_hold(unless)]
+    if not unlesses:
         return
-    optional = set(pattern.names).difference(shape.names) if shape.maybes else set()
+    optional = set(pattern.names[len(shape.names) :]) if shape.maybes else set()
     orders = {(order.first.text, order.second.text) for order in shape.orders}
-    for unless in shape.unlesses:
+    for unless in unlesses:
         mentioned = [*unless.names, *(name.text for o in unless.orders for name in (o.first, o.second))]
         if unless.maybes or unless.unlesses or not optional.isdisjoint(mentioned):
             continue

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cache
 
 from ruledsl.checking.meaning.moves import Move
-from ruledsl.checking.meaning.study import Study, clauses, short, warning
+from ruledsl.checking.meaning.study import Study, short, warning
 from ruledsl.language.labels import spellings
 from ruledsl.language.schemes import SCHEMES, named_schemes, schemes_of
 from ruledsl.language.source import Diagnostic, Span
@@ -14,15 +14,11 @@ from ruledsl.language.source import Diagnostic, Span
 ALL = frozenset(SCHEMES)
 
 
-@lru_cache(maxsize=1024)
-def _having(label: str) -> frozenset[str]:
-    return frozenset(schemes_of(label)) or ALL
-
-
 def check_schemes(study: Study) -> Iterator[Diagnostic]:
     """A file may have rules for several schemes, and a choice may cover several, but a match has one."""
     own = {spellings(label)[0] for label in study.program.declared_labels} | study.linked.keys()
 
+    @cache
     def schemes(move: Move) -> frozenset[str]:
         """The schemes in which the move can be taken."""
         if move.least and move.branches:
@@ -31,12 +27,12 @@ def check_schemes(study: Study) -> Iterator[Diagnostic]:
             )
         if not move.least or not move.labels or move.labels.regexes or not own.isdisjoint(move.labels.words):
             return ALL
-        return frozenset().union(*map(_having, move.labels.words))
+        return frozenset().union(*(schemes_of(label) or ALL for label in move.labels.words))
 
     for rule, _, shape, _ in study.rules:
         # What each clause leaves possible, with the step that last narrowed it.
         left: dict[int, tuple[frozenset[str], Span]] = {}
-        for clause in clauses(shape):
+        for clause in study.clauses(shape):
             possible, cause = left[id(clause.scopes[-2])] if clause.keyword else (ALL, rule.span)
             for move, span in study.steps(clause.shape):
                 if not (here := schemes(move)):

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ruledsl.language import ast
 from ruledsl.language.labels import spellings
 
 OPPOSITE = {">": "<", "<": ">", "": ""}
+NOTHING: frozenset[Any] = frozenset()
 
 
 class Options(NamedTuple):
@@ -110,10 +111,12 @@ class Normaliser:
     """Remembers each choice, since a `$name` may stand for many words in many rules."""
 
     def __init__(self) -> None:
-        self._options: dict[tuple[int, bool], Options] = {}
+        self._options: dict[tuple[int | str, bool], Options] = {}
 
     def options(self, choice: ast.Choice, labels: bool = True) -> Options:
-        key = id(choice), labels
+        # Most choices are one word, and the same few labels come again and again.
+        first = choice[0] if len(choice) == 1 else None
+        key = first.text if isinstance(first, ast.Word) else id(choice), labels
         if key not in self._options:
             words = [value.text for value in choice if isinstance(value, ast.Word)]
             self._options[key] = Options(
@@ -127,12 +130,12 @@ class Normaliser:
         return Test(attribute, test.negated, self.options(test.values, attribute == "dep"))
 
     def tests(self, item: ast.Node | ast.Step) -> frozenset[Test]:
-        return frozenset(map(self.test, item.tests))
+        return frozenset(map(self.test, item.tests)) if item.tests else NOTHING
 
     def move(self, step: ast.Step) -> Move:
         if isinstance(step.move, ast.Edge):
             labels = None if step.move.labels is None else self.options(step.move.labels)
-            return Move(step.move.direction, labels, frozenset(), self.tests(step), step.least, step.most)
+            return Move(step.move.direction, labels, NOTHING, self.tests(step), step.least, step.most)
         branches = frozenset(
             tuple(self.move(item) if isinstance(item, ast.Step) else self.tests(item) for item in branch)
             for branch in step.move.branches

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Mapping
 from functools import cached_property
+from itertools import chain
 
 from ruledsl.checking.meaning.moves import Options
 from ruledsl.checking.meaning.shapes import Key, Search, Shape, path_limit
@@ -63,10 +64,10 @@ class _Index:
         for number, rule in enumerate(rules):
             for need in rule.needs:
                 self._having[need] |= 1 << number
-        count = Counter(value for need in self._having for value in _values(need))
-        self._by_rarest: dict[tuple[str, str], list[Need]] = defaultdict(list)
+        count = Counter(chain.from_iterable(chain(*options) for _, options in self._having))
+        self._by_rarest: dict[str, list[Need]] = defaultdict(list)
         for need in self._having:
-            self._by_rarest[min(_values(need), key=count.__getitem__)].append(need)
+            self._by_rarest[min(chain(*need[1]), key=count.__getitem__)].append(need)
         self._within: dict[Need, int] = {}
 
     def narrower(self, rule: _Rule) -> int:
@@ -75,15 +76,11 @@ class _Index:
         for need in rule.needs:
             if need not in self._within:
                 self._within[need] = 0
-                for other in (other for value in _values(need) for other in self._by_rarest.get(value, ())):
-                    if other[1].within(need[1]):
+                for other in chain.from_iterable(filter(None, map(self._by_rarest.get, chain(*need[1])))):
+                    if other[0] == need[0] and other[1].within(need[1]):
                         self._within[need] |= self._having[other]
             found &= self._within[need]
         return found
-
-
-def _values(need: Need) -> list[tuple[str, str]]:
-    return [(need[0], value) for values in need[1] for value in values]
 
 
 class _Rule:

@@ -29,6 +29,8 @@ class Shape:
         self.premise = premise
         self.tests: dict[Key, dict[Test, Span]] = {}
         self.arcs: list[Arc] = []
+        # For each node, the steps that come down to it by one edge or more, each turned to start above.
+        self.heads: dict[Key, list[Arc]] = {}
         # The pairs of names that can be one node, because all steps between them can be left out.
         self.ties: list[tuple[Key, Key]] = []
         self.maybes: list[Shape] = []
@@ -72,18 +74,11 @@ class Shape:
             tests.update((normal.test(test), test.span) for test in step.tests)
             if move.once:
                 move = move._replace(tests=frozenset())
-        self.arcs.append(Arc(source, target, move, step.span))
+        self.arcs.append(arc := Arc(source, target, move, step.span))
+        if move.least and move.direction:
+            down = arc if move.direction == ">" else Arc(target, source, move, step.span)
+            self.heads.setdefault(down.target, []).append(down)
         return move
-
-    @cached_property
-    def heads(self) -> dict[Key, list[Arc]]:
-        """For each node, the steps that come down to it by one edge or more, each turned to start above."""
-        heads: dict[Key, list[Arc]] = {}
-        for arc in self.arcs:
-            if arc.move.least and arc.move.direction:
-                down = arc if arc.move.direction == ">" else Arc(arc.target, arc.source, arc.move, arc.span)
-                heads.setdefault(down.target, []).append(down)
-        return heads
 
     @cached_property
     def around(self) -> dict[Key, list[tuple[Key, Key, Move]]]:
@@ -95,6 +90,12 @@ class Shape:
             around[source] += ways
             around[target] += ways
         return around
+
+    def may_hold(self, other: Shape) -> bool:
+        """A quick test that saves most searches: each label choice that `other` needs has its like here."""
+        ours = [arc.move.labels for arc in self.arcs if arc.move.labels]
+        needed = [arc.move.labels for arc in other.arcs if arc.move.labels and arc.move.least]
+        return all(any(labels.within(wanted) for labels in ours) for wanted in needed)
 
     def walk(self, start: set[Key]) -> list[Arc]:
         """The arcs in an order in which each touches `start` or an earlier one."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import cache
 from itertools import groupby
 from math import inf
 from typing import NamedTuple
@@ -34,6 +35,7 @@ class Study:
         self.library = not any(isinstance(rule.action, ast.Extract) for rule in self.program.rules)
         self.linked: dict[str, int] = {}
         self.first_link = inf
+        self.clauses = cache(_clauses)
         # From this graph on, any edge may lead to a node with another head or another `dep`.
         self._tangled = 0 if enhanced else inf
         studied: dict[str, Studied] = {}
@@ -110,11 +112,12 @@ class Clause(NamedTuple):
                 yield Clause(keyword, (*self.scopes, shape), self.in_unless or keyword == "unless")
 
 
-def clauses(shape: Shape) -> list[Clause]:
+def _clauses(shape: Shape) -> list[Clause]:
     """A premise and all the clauses in it, outer ones first."""
     found = [Clause("", (shape,), False)]
     for clause in found:
-        found += clause.inner()
+        if clause.shape.maybes or clause.shape.unlesses:
+            found += clause.inner()
     return found
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from ruledsl.checking.meaning.moves import Move
 from ruledsl.checking.meaning.shapes import Shape
-from ruledsl.checking.meaning.study import Study, clauses, warning
+from ruledsl.checking.meaning.study import Study, warning
 from ruledsl.checking.parts import Parts
 from ruledsl.language import ast
 from ruledsl.language.source import Diagnostic
@@ -26,7 +26,7 @@ def check_names(study: Study) -> Iterator[Diagnostic]:
             count.update(shape.names)
         if 1 not in count.values():
             continue
-        found = clauses(shape)
+        found = study.clauses(shape)
         visible = [clause.shape for clause in found if not clause.in_unless]
         for clause in found:
             assert isinstance(clause.shape.premise, ast.Pattern)
