@@ -118,7 +118,7 @@ class Writer:
             name = self.rng.choice(names)
             filters = ["", " with nsubj | obj", " without amod", f" except {self.rng.choice(names)}"]
             if self.chance(0.4):
-                route = " | ".join(self.rng.sample(LABELS, 3))
+                route = " | ".join(self.rng.sample([*LABELS, "punct", "@next"], 3))
                 filters = [f" along {route}{rest}" for rest in filters]
             return self.rng.choice(
                 [name, name, f"{name}.lemma", '"is"', f"phrase({name}{self.rng.choice(filters)})"]

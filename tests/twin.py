@@ -257,6 +257,7 @@ def _phrase(sentence, item, match):
             (sentence.node[h], sentence.node[d], label) for h, d, label in sentence.parse | sentence.links
         }
         edges = {(h, d, label) for h, d, label in edges if among(label, item.route, True) and d not in cut}
+        edges = {edge for edge in edges if edge[2] != ast.NEXT}
         reached = {node} | {
             d
             for h, d, label in edges

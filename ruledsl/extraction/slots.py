@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ruledsl.arrays import Bools, Ints, changes, distinct
+from ruledsl.corpus.columns import Values
 from ruledsl.extraction.punctuation import is_punctuation, partners
 from ruledsl.language import ast
 from ruledsl.matching.edges import Edges
@@ -103,7 +104,9 @@ def _subtree(phrase: ast.Phrase, graph: Graph, node: Ints, cuts: list[Ints]) -> 
 
 def _along(phrase: ast.Phrase, graph: Graph, node: Ints, cuts: list[Ints]) -> tuple[Ints, Ints]:
     """Gather whole nodes over edges and links. Links may form cycles, so each node is taken once."""
-    edges, labels = graph.complete, labels_of(phrase.route)
+    edges, (words, regexes) = graph.complete, labels_of(phrase.route)
+    # Word order is no part of a phrase, and its edges exist only if some premise asks for them.
+    labels = Values(words - {ast.NEXT}, regexes)
     children = edges.adjacency(labels, down=True)
     row = (node >= 0).nonzero()[0]
     reached = node.take(row)
