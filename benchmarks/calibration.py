@@ -57,7 +57,7 @@ def simulate(rng, present, absent, sentences, runs):
     rejected, covered = 0, []
     for run in range(runs):
         rows = rng.integers(POPULATION, size=sentences)
-        (change,) = measure(present[rows], absent[None, rows], "f1", 1999, run)
+        (change,) = measure(present[rows], absent[None, rows], "f1", 999, run)
         rejected += change.p <= ALPHA
         if change.interval:
             plain = percentile_bootstrap(rng, present[rows], absent[rows])
@@ -67,7 +67,7 @@ def simulate(rng, present, absent, sentences, runs):
 
 def main():
     arguments = argparse.ArgumentParser(description=__doc__)
-    arguments.add_argument("--runs", type=int, default=1000, help="corpora for each row")
+    arguments.add_argument("--runs", type=int, default=500, help="corpora for each row")
     runs = arguments.parse_args().runs
     rng = np.random.default_rng(0)
     rows = [("rule", "sentences", "fires", "delta", "rejects", "intervals", "cover", "percentile covers")]

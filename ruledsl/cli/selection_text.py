@@ -98,6 +98,6 @@ def _advice(result: Selection, metric: str) -> Iterator[str]:
         f"Expect the cross-validated figure on new text of this kind: each of {folds} folds of the sentences "
         f"was scored with the set chosen on the others. That was this very set for {same} of them."
     )
-    if left and estimate.mean < everything.mean:
+    if left and round(estimate.mean, 3) < round(everything.mean, 3):
         text += " Choosing did worse there than keeping all rules, so leave rules out for simplicity only."
     yield wrap(text)

@@ -10,6 +10,7 @@ from ruledsl.arrays import Floats, Ints
 
 # Below this expected count the chi-square distribution is a poor guide to p.
 THIN = 5
+BATCH = 100_000
 
 
 @dataclass(frozen=True)
@@ -57,10 +58,24 @@ def chi_square(table: Ints, alpha: float, seed: int) -> ChiSquare:
 
 def _resampled_p(table: Ints, alpha: float, seed: int) -> float:
     """The share of random tables with the same totals whose chi-square is at least as large."""
-    # Slow to import, and only thin tables need it.
-    from scipy.stats import MonteCarloMethod, chi2_contingency
-
     # The least p that n tables can give is 1 / (n + 1), so a strict alpha needs more of them.
     tables = round(min(max(100 / alpha, 10_000), 1_000_000)) - 1
-    method = MonteCarloMethod(n_resamples=tables, batch=100_000, rng=np.random.default_rng(seed))
-    return float(chi2_contingency(table, correction=False, method=method).pvalue)
+    columns, size = table.sum(axis=0), table[0].sum()
+    expected = columns * size / columns.sum()
+
+    def unevenness(rows: Ints) -> Floats:
+        """With the totals fixed, chi-square is a multiple of this sum over the first row."""
+        sums: Floats = ((rows - expected) ** 2 / columns).sum(axis=-1)
+        return sums
+
+    # scipy.stats samples the same distribution, but takes longer to import than a whole run's tests take.
+    rng, bound = np.random.default_rng(seed), unevenness(table[0]) * (1 - 1e-12)
+    extreme = sum(
+        int(
+            (
+                unevenness(rng.multivariate_hypergeometric(columns, size, min(BATCH, tables - done))) >= bound
+            ).sum()
+        )
+        for done in range(0, tables, BATCH)
+    )
+    return (extreme + 1) / (tables + 1)

@@ -35,14 +35,14 @@ class RuleConduct:
             return Standing("shadowed", tuple(sorted(set().union(*shadows) - set(tested))))
         if not unchanged:
             return None
-        covers: set[int] = set()
-        for rule in active:
-            if not (cover := self._covers(rule, tested)):
+        covers = [self._covers(rule, tested) for rule in active]
+        because_of = set().union(*covers) if all(covers) else set()
+        if not all(map(self._plain, tested)):
+            rerun = self._rerun(tested)
+            if rerun is None:
                 return None
-            covers.update(cover)
-        if not all(map(self._plain, tested)) and not self._same_triples(tested):
-            return None
-        return Standing("redundant", tuple(sorted(covers)))
+            because_of = because_of or rerun
+        return Standing("redundant", tuple(sorted(because_of))) if because_of else None
 
     def can_spare(self, rule: int, gone: Sequence[int]) -> bool:
         if rule in self.firing.idle and self.firing.idle[rule] is None:
@@ -55,7 +55,7 @@ class RuleConduct:
         )
         if undisturbed:
             return rule in self.firing.idle or bool(self._covers(rule, (rule, *gone)))
-        return self._same_triples((rule, *gone))
+        return self._rerun((rule, *gone)) is not None
 
     def _plain(self, rule: int) -> bool:
         """Whether all that the rule does is to give triples."""
@@ -99,18 +99,23 @@ class RuleConduct:
             return triples.select(LABELLED_SCHEMA.names()).hash_rows()
         return pl.Series(judge(triples, self.gold, self.mode).key)
 
-    def _same_triples(self, absent: Sequence[int]) -> bool:
+    def _rerun(self, absent: Sequence[int]) -> set[int] | None:
+        """None if the triples differ without these rules; else who still gives those that lose a source."""
         rest = RuleSet([rule for i, rule in enumerate(self.ruleset.rules) if i not in absent])
         # A sentence in which none of these rules matches is not affected by them.
-        matched = [sentences_of(self.firing.outcomes[rule]) for rule in absent]
-        sentences = np.unique(np.concatenate(matched))
-        columns = LABELLED_SCHEMA.names()
-        after = rest.extract(self.gold.corpus.take(sentences)).frame.select(columns).cast(LABELLED_SCHEMA)
+        sentences = np.unique(np.concatenate([sentences_of(self.firing.outcomes[rule]) for rule in absent]))
+        before = self._frame.filter(np.isin(self._frame["sentence_index"].to_numpy(), sentences))
+        after = rest.extract(self.gold.corpus.take(sentences)).frame
         after = after.with_columns(sentence_index=sentences.take(after["sentence_index"].to_numpy()))
-        before = self._frame.select(columns).cast(LABELLED_SCHEMA)
-        before = before.filter(np.isin(before["sentence_index"].to_numpy(), sentences))
-        keys = self._keys(pl.concat([before, after.cast(LABELLED_SCHEMA)])).to_numpy()
-        return np.array_equal(np.unique(keys[: len(before)]), np.unique(keys[len(before) :]))
+        both = pl.concat([before, after], how="vertical_relaxed")
+        both = both.select("rules", key=self._keys(both))
+        before, after = both[: len(before)].explode("rules"), both[len(before) :].explode("rules")
+        if not before["key"].unique().sort().equals(after["key"].unique().sort()):
+            return None
+        weakened = before.join(after, on=["key", "rules"], how="anti")
+        return set(
+            map(self.ruleset.names.index, after.join(weakened, on="key", how="semi")["rules"].unique())
+        )
 
 
 def _edits(outcome: Outcome) -> Bits:

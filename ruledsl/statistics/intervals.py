@@ -15,8 +15,6 @@ LEVEL = 0.95
 RESAMPLES = 2000
 FEWEST_DIFFERING = 5
 SENTENCES_AT_ONCE = 500
-# The weight of each imagined sentence; a half is Jeffreys' prior for a proportion.
-PRIOR = 0.5
 
 _NOTHING, _MISSED, _RIGHT, _WRONG, _MISTAKEN = (
     [0, 0, 0, 0], [1, 0, 0, 0], [1, 1, 1, 1], [0, 1, 0, 0], [1, 1, 0, 0]
@@ -45,8 +43,11 @@ def intervals(
     wanted = [test for test, change in enumerate(changes) if len(change) >= FEWEST_DIFFERING]
     if not wanted:
         return found
+
+    from scipy.special import ndtr, stdtrit
+
     rng = np.random.default_rng([seed, 3])
-    prior = rng.standard_gamma(PRIOR, (RESAMPLES, 2))
+    prior = rng.standard_exponential((RESAMPLES, 2))
     # All tests share the weights, so one product resamples them all.
     sums = np.zeros((RESAMPLES, len(wanted) + 1, present.shape[1]))
     for start in range(0, len(present), SENTENCES_AT_ONCE):
@@ -57,6 +58,9 @@ def intervals(
         imagined = _IMAGINED[round(np.sign(changes[test][:, 1]).mean()) + 1 if metric != "ratio" else 1]
         deltas = score(sums[:, 0] + prior @ imagined[:, 0], metric)
         deltas -= score(sums[:, column] + prior @ imagined[:, 1], metric)
-        low, high = np.quantile(deltas, [(1 - LEVEL) / 2, (1 + LEVEL) / 2]).round(6).tolist()
+        # Few sentences understate their own spread, so the tails are cut as for Student's t. The degrees of
+        # freedom are set by benchmarks/calibration.py: half as many cover too much for rare rules.
+        tail = ndtr(stdtrit(2 * len(changes[test]), (1 - LEVEL) / 2))
+        low, high = np.quantile(deltas, [tail, 1 - tail]).round(6).tolist()
         found[test] = low + 0.0, high + 0.0
     return found

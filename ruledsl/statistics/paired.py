@@ -12,7 +12,7 @@ from ruledsl.statistics.subjects import score
 # The stacked counts that each metric reads, besides the labelled triples, which no rule changes.
 READS = {"ratio": [0, 0, 0, 1], "precision": [0, 1, 1, 0], "f1": [0, 1, 1, 1]}
 # Sums of partial credit that differ by less than this differ by rounding.
-TOLERANCE = 1e-11
+TOLERANCE = 1e-10
 # The most outcomes that are listed for an exact p: any 16 sentences, and many more if some are alike.
 OUTCOMES = 2**16
 WORDS_AT_ONCE = 2**19
@@ -20,7 +20,7 @@ WORDS_AT_ONCE = 2**19
 
 def differences(present: Floats, absent: Floats, metric: str) -> Floats:
     """What T changes in each sentence where it changes a count that the metric reads."""
-    change: Floats = (present - absent).round(10) * READS[metric]
+    change: Floats = (present - absent).round(12) * READS[metric]
     return change.compress(change.any(axis=1), axis=0)
 
 

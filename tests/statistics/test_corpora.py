@@ -100,7 +100,9 @@ def test_beyond_ten_rules_pairs_are_drawn_from_the_seed(run, cli, many, gold):
     assert [sum(row) for row in by_rule(result)["svo"]["table"]] == [512, 512]
     assert by_rule(result)["dead"]["chi2"] == 0
     alone, among = by_rule(run(many, gold, "--test", "svo"))["svo"], by_rule(result)["svo"]
-    assert alone["effect"].pop("p_holm") < among["effect"].pop("p_holm")
+    # Only Holm's correction, and the verdict that rests on it, depend on the other tests.
+    assert alone["effect"]["p_holm"] < among["effect"]["p_holm"]
+    alone["effect"].update({key: among["effect"][key] for key in ("p_holm", "verdict")})
     assert alone == among
     assert by_rule(run(many, gold, "--seed", 1))["svo"] != by_rule(result)["svo"]
     assert cli("significance", many, gold, "--subsets", 20) == cli(

@@ -67,9 +67,10 @@ class Coins:
         return Tally.of(sentences.sum(), sentences.sum(), right)
 
 
-@pytest.mark.parametrize("rules", [10, 22])
-def test_the_estimate_does_not_share_the_luck_of_the_choice(rules):
-    chosen, estimated = [], []
+@pytest.mark.parametrize("exact_rules", [20, 0])
+def test_the_estimate_does_not_share_the_luck_of_the_choice(monkeypatch, exact_rules):
+    monkeypatch.setattr(selection, "EXACT_RULES", exact_rules)
+    rules, chosen, estimated = 10, [], []
     for seed in range(4):
         coins = Coins(np.random.default_rng(seed).integers(2, size=(rules, 60)).astype(np.float32))
         subject = Subject("coins", lambda subsets, progress, coins=coins: coins)

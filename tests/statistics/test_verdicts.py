@@ -85,6 +85,18 @@ def test_copies_are_redundant_and_one_is_kept(cli, write, gold, copied, other, c
     assert ruledsl.select(ruledsl.loads(text), gold).recommended.rules == ("a", "other")
 
 
+def test_a_link_is_redundant_when_another_rule_gives_the_triples_that_it_leads_to(gold):
+    found, result = verdicts(
+        """
+        rule bridge: v >dobj >compound c -> link v >dative c
+        rule across: s <nsubj v >dative c -> extract (s, v, c)
+        rule direct: s <nsubj v >dobj >compound c -> extract (s, v, c)""",
+        gold,
+    )
+    assert found["bridge"] == found["across"] == ("redundant", "direct")
+    assert result.removable == ("direct",)
+
+
 def test_pairs(gold):
     _, result = verdicts(f"rule a: {SVO}\nrule b: {SVO}", ruledsl.read_gold(gold), match="head")
     assert [(p.rules, p.kind, p.triples) for p in result.corpora[0].pairs] == [(("a", "b"), "redundant", 20)]
