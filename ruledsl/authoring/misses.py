@@ -13,6 +13,8 @@ from ruledsl.matching.matcher import Matcher
 from ruledsl.matching.matches import Matches
 from ruledsl.matching.walks import View, Walks
 
+LEXICAL = ("form", "lower", "lemma")
+
 
 @dataclass(frozen=True)
 class Miss:
@@ -87,7 +89,7 @@ class Inquiry:
                     return _miss("step", piece, passed, reason, notes)
         within = path.within or ast.DEFAULT_WITHIN
         if path.form == "only":
-            reason = f"each label occurs, but no path of at most {within} edges has them all and no other"
+            reason = f"each label occurs, but no path has them all and no other within {within}"
         elif (frontiers[-1].row != frontiers[-1].node).any():
             lengths = frontiers[-1].lengths()
             reason = (
@@ -97,8 +99,20 @@ class Inquiry:
             reason = "a path needs at least one edge, and none of these steps can be taken"
         return _miss("path", path, 0 if path.form == "only" else len(path.steps), reason)
 
+    def _trigger(self, chain: ast.Chain) -> str | None:
+        """A name that asks for a certain word and finds it. That is where the author expects a match."""
+        for node in (item for item in chain.items if isinstance(item, ast.Node)):
+            asks = any(test.attribute.text in LEXICAL and not test.negated for test in node.tests)
+            if (
+                node.name
+                and asks
+                and len(self._match(ast.Pattern(node.span, (ast.Chain(node.span, (node,)),))))
+            ):
+                return node.name.text
+        return None
+
     def _in_pattern(self, pattern: ast.Pattern) -> Miss:
-        parts = list(prefixes(pattern))
+        parts = list(prefixes(pattern, self._trigger(pattern.chains[0])))
         # From the long end, since a later repeat can let two names share a node that a prefix keeps apart.
         index, matches = len(parts) - 1, None
         while index and not len(matches := self._match(parts[index - 1].pattern)):
@@ -112,6 +126,9 @@ class Inquiry:
         walks = frontier(prefix, matches, self.view)
         if isinstance(prefix.piece, ast.Step):
             piece, reason, notes = self.obstacles.at_step(prefix.piece, walks, prefix.backward)
+            # After another step, such an edge is mostly just the one by which the walk came.
+            if piece is prefix.piece and not any(isinstance(part.piece, ast.Step) for part in parts[:index]):
+                notes = notes or self.obstacles.turned(prefix.piece, walks, prefix.backward)
             return _miss("step", piece, passed, reason, notes)
         if failed := self.obstacles.at_tests(prefix.piece.tests, walks.node.tolist()):
             return _miss("test", failed[0], passed, *failed[1:])

@@ -153,15 +153,27 @@ class Obstacles:
             shown = self._arc(arc)
             starts = {head if down else dependent for down in ways}
             if nodes != self.live and nodes.isdisjoint(starts):
-                if head != dependent and not nodes.isdisjoint({head, dependent}) and edge.labels:
-                    yield f"{shown} points the other way"
-            elif head == dependent:
+                continue
+            if head == dependent:
                 rules = by_rules(self.history.merged_by(arc.head, arc.dependent))
                 yield f"{shown} is inside the node {self.name(head)}, merged by {rules}"
             elif gone := [node for node in (head, dependent) if self.picture.dropped(node)]:
                 yield f"{shown} is gone: {self.name(gone[0])} was {self._dropped(gone[0])}"
             elif arc in links and self.view.edges is not graph.visible:
                 yield f"{shown} is a link, and a `path` merge follows only the parse's edges"
+
+    def turned(self, step: ast.Step, walks: Walks, backward: bool) -> list[str]:
+        """The edges that a step would take if its arrow were the other way round."""
+        if not isinstance(step.move, ast.Edge) or not step.move.labels:
+            return []
+        move, nodes = cross(step.move), set(walks.node.tolist())
+        down = (True in move.directions) != backward
+        found = [
+            arc
+            for arc in arcs(self.view.edges, move.labels)
+            if (arc.dependent if down else arc.head) in nodes
+        ]
+        return [f"{self._arc(arc)} points the other way" for arc in found[:SHOWN]]
 
     def _dropped(self, token: int) -> str:
         return f"dropped by {by_rules(self.history.dropped_by(token))}"

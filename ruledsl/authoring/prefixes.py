@@ -33,17 +33,20 @@ class Prefix(NamedTuple):
     backward: bool = False
 
 
-def prefixes(pattern: ast.Pattern) -> Iterator[Prefix]:
-    """The chains an item at a time, then each `where`, then each `unless`."""
+def prefixes(pattern: ast.Pattern, origin: str | None = None) -> Iterator[Prefix]:
+    """The chains an item at a time, then each `where`, then each `unless`.
+
+    The first chain grows from the name `origin`, or else from its first name.
+    """
     grown = ast.Pattern(pattern.span, ())
     for chain in pattern.chains:
         items, done = chain.items, grown
         named = {
             i: item.name.text for i, item in enumerate(items) if isinstance(item, ast.Node) and item.name
         }
-        start = next((i for i, name in named.items() if name in done.required), min(named))
-        for i in [*range(start, len(items)), *range(start - 1, -1, -1)]:
-            window = items[start : i + 1] if i >= start else items[i:]
+        start = next((i for i, name in named.items() if name in (done.required or [origin])), min(named))
+        for i in [*range(start, -1, -1), *range(start + 1, len(items))]:
+            window = items[: i + 1] if i > start else items[i : start + 1]
             grown = replace(done, chains=(*done.chains, replace(chain, items=window)))
             if i == start:
                 yield Prefix(grown, items[i], named[i] if done.chains else None)

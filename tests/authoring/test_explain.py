@@ -32,6 +32,7 @@ def parsed(write):
         ("", "v >conj >nsubj s", ">nsubj", '"drink" has only >dobj "milk"'),
         ("", "s <nsubj v[pos=VERB, lemma=chase]", "lemma=chase", '"eat" has lemma=eat'),
         ("", "v >dobj[lemma=meat] o", "lemma=meat", '"fish" has lemma=fish, "milk" has lemma=milk'),
+        ("", "s <nsubj v[lemma=drink] >prep p", "<nsubj", '"drink" has only >dobj "milk"'),
         ("", "v[Tense=Past]", "Tense=Past", "no node passes"),
         ("", "v >conj w and x[pos=ADJ] <dobj w", "pos=ADJ", '"milk" has pos=NOUN'),
         ("", "v >conj w and x <neg w", "<neg", '"drink" has only >dobj "milk"'),
