@@ -58,6 +58,7 @@ def test_one_rule(clauses, code, place):
         "maybe v >aux a where a before s where a after o",
         "and v >prep p >pobj _",
         "and v >dobj other",
+        "and v >aux modal[tag=MD]",
         "and v (>prep >pobj | >obl) _",
         "unless v >neg _ unless v >obl _",
         "and v >_+ _[lemma=not] and v >_+ _[lemma=only]",

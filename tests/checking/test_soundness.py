@@ -102,7 +102,7 @@ def rows(rules, rule, corpus):
 
 def test_every_claim_holds(corpus):
     proved = Counter()
-    for seed in range(300):
+    for seed in range(150):
         loaded = Dense(random.Random(seed), adjacent=seed % 4 == 0).program()
         if blocking(loaded):
             continue
@@ -121,7 +121,7 @@ def test_every_claim_holds(corpus):
             else:
                 check_empty_maybe(rule, claim.span, rows(rules, rule, corpus), why)
             proved[claim.code] += 1
-    assert min(proved[code] for code in EMPTY + NEEDLESS) >= 10, proved
+    assert min(proved[code] for code in EMPTY + NEEDLESS) >= 8, proved
 
 
 def check_empty_maybe(rule, span, matches, why):

@@ -41,6 +41,8 @@ def check_names(study: Study) -> Iterator[Diagnostic]:
                     continue
                 elif clause.keyword:
                     hint = "use it in the action; a `maybe` rejects no match"
+                elif node.tests:
+                    continue  # It is there as a condition, and its name says what the tests look for.
                 else:
                     hint = "use it in the action, or write `_` if the node only has to be there"
                 yield warning("unused-name", f"`{name}` is never used", node.name.span, hint)
