@@ -19,16 +19,6 @@ def parser(description):
     return arguments
 
 
-def repeated_treebank(data, folder, words):
-    """A file with as many copies of the treebank as it takes to reach this many words."""
-    path = Path(folder) / f"ewt-{words}.conllu"
-    text = (data / TREEBANK).read_bytes()
-    with path.open("wb") as stream:
-        for _ in range(-(-words // TREEBANK_WORDS)):
-            stream.write(text)
-    return path
-
-
 def timed(function, *arguments, runs=3):
     """The median time in seconds, and the result. The collector is off, as it would slow the peers most."""
     times = []

@@ -1,9 +1,12 @@
-"""Scoring all 1,024 subsets of the paper's rules at once, beside running each of them."""
+"""Scoring many subsets of the rules at once."""
 
 from itertools import product
 
 import numpy as np
-from harness import ROOT, agree, parser, show, timed
+from harness import ROOT, agree, show, timed
+from timings import workloads
+from timings.bench import RULEDSL, seconds
+from timings.scale import measured
 
 import ruledsl
 from ruledsl.extraction.ruleset import RuleSet
@@ -21,8 +24,8 @@ def one_by_one(rulesets, gold, mode):
     return [(len(np.unique(each.key)), len(np.unique(each.key[each.hit >= 0]))) for each in judgements]
 
 
-def main():
-    data = parser(__doc__).parse_args().data
+def against_running_each(bench):
+    data = bench.data
     ruleset = ruledsl.load("std:paper").ruleset
     subsets = np.array(list(product([False, True], repeat=len(ruleset.rules))))
     rulesets = [RuleSet([rule for rule, on in zip(ruleset.rules, row, strict=True) if on]) for row in subsets]
@@ -47,5 +50,18 @@ def main():
     show("All subsets of std:paper", rows)
 
 
-if __name__ == "__main__":
-    main()
+def against_evaluate(bench):
+    gold = bench.labelled()
+    rows = [("command", "rules", "edit rules", "seconds", "MB", "evaluate", "ratio")]
+    for count, edits, command, *options in [
+        (20, 3, "significance", "--subsets", "all"),
+        (20, 3, "select"),
+        (60, 15, "significance"),
+        (60, 15, "select"),
+    ]:
+        rules = workloads.rule_file(bench.folder / "many.rules", count, edits)
+        one = seconds(RULEDSL, "evaluate", rules, gold)
+        many, megabytes = measured(RULEDSL, command, rules, gold, *options)
+        name = " ".join([command, *options])
+        rows.append((name, count, edits, f"{many:.1f}", megabytes, f"{one:.2f}", f"{many / one:.1f}x"))
+    show("Whole commands on 10,000 labelled sentences", rows)

@@ -1,0 +1,68 @@
+"""Large labelled corpora and rule sets of a stated size, for timing."""
+
+from itertools import cycle, islice
+
+import numpy as np
+
+import ruledsl
+from ruledsl.corpus.joining import collect
+from ruledsl.corpus.tables import read_table
+
+EDITS = [
+    "priority 30: path >compound -> merge",
+    "priority 30: path >amod -> merge",
+    "priority 30: path >(aux | auxpass | neg) -> merge",
+    "priority 40: s <nsubj v >conj+ w unless w >(nsubj | nsubjpass) _ -> link w >nsubj s",
+    "priority 40: v >dobj o >conj+ c -> link v >dobj c",
+    "priority 40: p >pobj o >conj+ c -> link p >pobj c",
+    "priority 40: n >relcl v >nsubj _[tag=WDT | WP] -> link v >nsubj n",
+    "priority 40: s <nsubj v >xcomp w -> link w >nsubj s",
+    "priority 40: v >nsubj s >conj+ c -> link v >nsubj c",
+    "priority 40: n >acl v -> link v >nsubjpass n",
+    "priority 30: path >nummod -> merge",
+    "priority 30: path >prt -> merge",
+    "priority 30: path >(poss | case) -> merge",
+    "priority 30: path >det -> merge",
+    "priority 20: path <pobj[lemma=of] <prep[pos=NOUN] -> merge",
+]
+SUBJECTS = ["<nsubj", "<nsubjpass", "<nsubj <conj", ">acl", ">relcl"]
+OBJECTS = [
+    ">dobj",
+    ">prep >pobj",
+    ">attr",
+    ">agent >pobj",
+    ">acomp",
+    ">dobj >prep >pobj",
+    ">xcomp >dobj",
+    ">acomp >prep >pobj",
+    ">attr >prep >pobj",
+]
+
+
+def rule_file(path, rules, edits):
+    """Write `rules` rules, of which `edits` are merges or links."""
+    paths = [f": path {subject} {target} -> extract" for target in OBJECTS for subject in SUBJECTS]
+    bodies = [*EDITS[:edits], *paths[: rules - edits]]
+    path.write_text("".join(f"rule r{i} {body}\n" for i, body in enumerate(bodies)), "utf-8")
+    return path
+
+
+def sentences(data):
+    """About 7,000 distinct sentences of medical, encyclopedic and news prose."""
+    tables = (read_table(path, ["sentence"])["sentence"] for path in sorted(data.glob("domains/*.tsv")))
+    texts = (path.read_text("utf-8").splitlines() for path in sorted(data.glob("concepts/*/texts.txt")))
+    extra = (data / "openie/carb-sentences.txt").read_text("utf-8").splitlines()
+    return list(dict.fromkeys(line for lines in (*tables, *texts, extra) for line in lines if line.strip()))
+
+
+def labelled_corpus(data, path, size):
+    """Write `size` parsed sentences, labelled with a seeded half of what the largest rule file gives."""
+    corpus = collect([ruledsl.read(text="\n".join(islice(cycle(sentences(data)), size)), lines=True)])
+    ruledsl.parse(corpus, path)
+    triples = ruledsl.load(rule_file(path.with_suffix(".rules"), 60, 15)).ruleset.extract(corpus).frame
+    blocks = path.read_text("utf-8").split("\n\n")
+    for row in triples.filter(np.random.default_rng(0).random(len(triples)) < 0.5).iter_rows():
+        if "|" not in "".join(row[1:4]):
+            blocks[row[0]] = f"# triple = {' | '.join(row[1:4])}\n{blocks[row[0]]}"
+    path.write_text("\n\n".join(blocks), "utf-8")
+    return path
