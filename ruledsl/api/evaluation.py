@@ -76,13 +76,18 @@ def evaluate_extractions(
     return Evaluation.of(scores, part)
 
 
-def golds_for(rules: Rules, given: Golds, options: ReadOptions, part: str | None = None) -> list[Gold]:
-    """The labelled corpora, read for these rules and checked against them, with distinct short names."""
+def golds_for(
+    rules: Rules, given: Golds, options: ReadOptions, part: str | None = None, needs: Iterable[str] = ()
+) -> list[Gold]:
+    """The labelled corpora, read for these rules and checked against them, with distinct short names.
+
+    `needs` names the node attributes that will be read besides those that the rules test.
+    """
     part = part and checked_part(part)
     options = rules.reading(options)
     if options.attributes is not None:
         # Head matching finds words by their lemmas too, and that must not depend on the choice of rules.
-        options = replace(options, attributes=options.attributes | {"lemma"})
+        options = replace(options, attributes=options.attributes | {"lemma", *needs})
     golds = []
     for gold in _read(given, options):
         rules.vet(gold.corpus)

@@ -82,6 +82,13 @@ def _corpus(sentences: Sequence[str], source: str, options: ReadOptions, parse: 
     return parse_sentences(sentences, options, source) if parse else unparsed(sentences, source)
 
 
+def split_triples(texts: pl.Series) -> pl.Series:
+    """The slots of each "subject | relation | object", untrimmed."""
+    # A slot may hold a bar, as in "P(a|b)", if the bars between the slots have spaces round them.
+    spaced = (" " + texts + " ").str.replace_all(r"\s+", "  ").str.split(" | ")
+    return spaced.zip_with(spaced.list.len() == 3, texts.str.split("|"))
+
+
 def _has_suffix(name: str, suffixes: tuple[str, ...]) -> bool:
     return name.lower().removesuffix(".gz").endswith(suffixes)
 
@@ -91,11 +98,7 @@ def _commented(source: str, options: ReadOptions) -> tuple[Corpus, pl.DataFrame]
     form = "write `# triple = subject | relation | object` above the sentence's first word"
     if comments.is_empty():
         raise RuledslError("this file has no labelled triples", source, hint=form)
-    # A slot may hold a bar, as in "P(a|b)", if the bars between the slots have spaces round them.
-    spaced = (" " + col("value") + " ").str.replace_all(r"\s+", "  ").str.split(" | ")
-    triples = comments.with_columns(
-        slots=pl.when(spaced.list.len() == 3).then(spaced).otherwise(col("value").str.split("|"))
-    )
+    triples = comments.with_columns(slots=split_triples(comments["value"]))
     for line, slots in triples.filter(col("slots").list.len() != 3).select("line", "slots").head(1).rows():
         raise RuledslError(f"a triple has 3 slots, but this one has {len(slots)}", source, line, form)
     return corpus, triples.with_columns(

@@ -210,7 +210,5 @@ def _ranking(triples: pl.DataFrame, gold: Gold) -> Ranking:
     return Ranking(thresholds[curve.metric("f1").argmax()].item(), float(area), _entry(curve, 0))
 
 
-def _entry(tally: Tally, i: int) -> Score:
-    return Score(
-        tally.gold.item(), *(each[i].item() for each in (tally.extracted, tally.correct, tally.recalled))
-    )
+def _entry(tally: Tally, index: int) -> Score:
+    return Score(*(count.item() for count in vars(tally.entry(index)).values()))

@@ -44,6 +44,16 @@ def distinct_triples(triples: pl.DataFrame) -> pl.DataFrame:
     return triples.group_by(names).agg(rules).sort(names)
 
 
+def numbered_triples(triples: pl.DataFrame) -> tuple[pl.DataFrame, Ints]:
+    """`distinct_triples`, and the place among them of each row."""
+    names = LABELLED_SCHEMA.names()
+    rows = triples.select(names).cast(LABELLED_SCHEMA)
+    texts = distinct_triples(rows)
+    return texts, rows.join(texts.with_row_index(), on=names, maintain_order="left")[
+        "index"
+    ].to_numpy().astype(np.intp)
+
+
 def judge(triples: pl.DataFrame, gold: Gold, mode: str | None = None) -> Judgement:
     """Pair extractions (`sentence_index` and the slots) one to one with the labelled triples.
 

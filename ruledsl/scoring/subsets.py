@@ -5,14 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable
 
 import numpy as np
-import polars as pl
 
 from ruledsl.arrays import Bits, Bools, Ints
-from ruledsl.corpus.gold import LABELLED_SCHEMA, Gold
+from ruledsl.corpus.gold import Gold
 from ruledsl.extraction.ruleset import RuleSet
 from ruledsl.scoring.carb import Pairing
 from ruledsl.scoring.conditions import Formulas, unpack
-from ruledsl.scoring.modes import distinct_triples, judge, mode_for
+from ruledsl.scoring.modes import judge, mode_for, numbered_triples
 from ruledsl.scoring.provenance import Progress, Provenance, trace
 from ruledsl.scoring.tally import Tally
 
@@ -78,10 +77,7 @@ class _Credited:
     """CaRB's partial credit."""
 
     def __init__(self, provenance: Provenance, gold: Gold) -> None:
-        names = LABELLED_SCHEMA.names()
-        rows = provenance.triples.select(names).cast(LABELLED_SCHEMA)
-        triples = distinct_triples(rows).with_columns(item=pl.int_range(pl.len()))
-        item = rows.join(triples, on=names, maintain_order="left")["item"].to_numpy()
+        triples, item = numbered_triples(provenance.triples)
         self.formulas = Formulas(item.take(provenance.triple), provenance.cubes, len(triples))
         self._pairing, self._sentences = Pairing(triples, gold), len(gold.corpus)
 

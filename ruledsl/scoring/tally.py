@@ -34,6 +34,10 @@ class Tally:
         """The tally of extractions that are paired one to one with labelled triples."""
         return cls(np.asarray(gold), np.asarray(extracted), np.asarray(correct), np.asarray(correct))
 
+    def entry(self, index: int) -> Tally:
+        """One of the tallies that share a number of labelled triples."""
+        return Tally(self.gold, *(each[index] for each in (self.extracted, self.correct, self.recalled)))
+
     def metric(self, name: str) -> Floats:
         """One of METRICS in the counts' common shape, and 0 where it is undefined."""
         gold, extracted, correct, recalled = np.broadcast_arrays(

@@ -123,7 +123,7 @@ def test_bad_input(cli, files, extra, message):
 
 def test_looser_modes_find_no_fewer_of_the_examples(examples):
     exact, head, arguments = (
-        ruledsl.evaluate("std:paper", examples, m) for m in ("exact", "head", "arguments")
+        ruledsl.evaluate("std:paper", examples.glob("*.conllu"), m) for m in ("exact", "head", "arguments")
     )
     assert exact.gold == 190
     assert 0 < exact.correct < min(head.correct, arguments.correct)

@@ -6,9 +6,10 @@ import pytest
 from ruledsl import read
 from ruledsl.corpus.gold import LABELLED_SCHEMA, Gold
 from ruledsl.errors import RuledslError
-from ruledsl.scoring.modes import MODES, judge
+from ruledsl.scoring.modes import judge
 from tests.parses import conllu
 
+WHOLE = ("exact", "head", "arguments")
 SMOKE = (
     "Heavy/2/amod smoking/5/nsubj does/5/aux n't/5/neg cause/0/ROOT/VERB lung/7/compound cancer/5/dobj "
     "or/7/cc skin/10/compound cancer/7/conj ./5/punct"
@@ -35,7 +36,7 @@ def hits(write):
     return run
 
 
-@pytest.mark.parametrize("mode", MODES)
+@pytest.mark.parametrize("mode", WHOLE)
 @pytest.mark.parametrize(
     ("one", "other"),
     [
@@ -58,7 +59,7 @@ def test_equal_wordings(hits, one, other, mode):
     assert hits(SMOKE, [f"x|y|{one}"], [f"x|y|{other}"], mode) == [0]
 
 
-@pytest.mark.parametrize("mode", MODES)
+@pytest.mark.parametrize("mode", WHOLE)
 @pytest.mark.parametrize(
     ("one", "other"),
     [
@@ -88,7 +89,7 @@ def test_what_each_mode_forgives(hits):
         "Heavy smoking|or|lung cancer",
         "lung cancer|doesn't cause|Heavy smoking",
     ]
-    assert [hits(SMOKE, labelled, extracted, mode) for mode in MODES] == [[-1] * 3, [0, -1, -1], [-1, 0, -1]]
+    assert [hits(SMOKE, labelled, extracted, mode) for mode in WHOLE] == [[-1] * 3, [0, -1, -1], [-1, 0, -1]]
 
 
 def test_heads_are_tokens_not_words(hits):
@@ -106,13 +107,13 @@ def test_a_repeated_word_or_a_lemma_is_placed_by_the_rest_of_its_triple(hits):
     assert hits(CHAIN, labelled, ["pain|cause|sleep", "Stress|cause|pain"], "head") == [1, 0]
 
 
-@pytest.mark.parametrize("mode", MODES)
+@pytest.mark.parametrize("mode", WHOLE)
 def test_two_like_labelled_triples_give_one_hit(hits, mode):
     triple = "smoking|cause|lung cancer"
     assert hits(SMOKE, [triple, triple.upper()], [triple, triple], mode) == [0, 0]
 
 
-@pytest.mark.parametrize("mode", MODES)
+@pytest.mark.parametrize("mode", WHOLE)
 def test_the_whole_sentence_in_every_slot_is_no_hit(hits, mode):
     whole = "Heavy smoking doesn't cause lung cancer or skin cancer."
     labelled = ["smoking|cause|lung cancer", "smoking does n't cause|cause|cause lung cancer"]
@@ -144,7 +145,7 @@ def plain_class(row, parents, mode):
     return sentence, *(slot if top is None else top for slot, top in zip(slots, tops, strict=True))
 
 
-@pytest.mark.parametrize("mode", MODES)
+@pytest.mark.parametrize("mode", WHOLE)
 @pytest.mark.parametrize("seed", range(5))
 def test_judge_equals_a_plain_twin(write, seed, mode):
     rng = random.Random(seed)

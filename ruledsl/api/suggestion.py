@@ -1,0 +1,107 @@
+"""Suggesting rules, from labelled triples or from one example."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import polars as pl
+
+from ruledsl.api.evaluation import Golds, golds_for
+from ruledsl.api.rules import Names, Rules, load
+from ruledsl.corpus.corpus import Corpus
+from ruledsl.corpus.gold import Gold
+from ruledsl.corpus.joining import concatenate
+from ruledsl.corpus.labelled import split_triples
+from ruledsl.corpus.options import ReadOptions
+from ruledsl.corpus.parsing import parse_sentences
+from ruledsl.errors import RuledslError, RuledslWarning
+from ruledsl.extraction.ruleset import RuleSet
+from ruledsl.files import StrPath
+from ruledsl.induction import suggestions
+from ruledsl.induction.search import Progress
+from ruledsl.induction.single import from_example
+from ruledsl.induction.suggestions import Suggestions
+from ruledsl.scoring.modes import checked_mode, mode_for
+
+MIN_PRECISION = 0.2
+
+
+def suggest(
+    rules: Rules | StrPath,
+    golds: Golds,
+    match: str | None = None,
+    *,
+    part: str | None = None,
+    seed: int = 0,
+    min_precision: float | None = None,
+    only: Names = None,
+    without: Names = None,
+    progress: Progress | None = None,
+    **reading: Any,
+) -> Suggestions:
+    """New rules for the labelled triples that `rules` miss. The result's `text` can be added to their file.
+
+    `seed` deals the sentences into folds. `reading` takes the options of `read`.
+    """
+    match = None if match is None else checked_mode(match)
+    floor = MIN_PRECISION if min_precision is None else min_precision
+    if not 0 <= floor < 1:
+        raise RuledslError(f"--min-precision must be at least 0 and less than 1, not {floor}")
+    if seed < 0:
+        raise RuledslError(f"--seed must not be negative, but it is {seed}")
+    chosen, options = load(rules).choose(only, without), ReadOptions(**reading)
+    gold = _pooled(golds_for(chosen, golds, options, part, needs={"pos", "lower"}))
+
+    def parse(sentences: list[str]) -> Corpus | None:
+        try:
+            return parse_sentences(sentences, options, "<examples>")
+        except RuledslError as error:
+            warnings.warn(
+                f"the examples are given as comments: {error.message}", RuledslWarning, stacklevel=2
+            )
+            return None
+
+    mode = mode_for(gold, match)
+    return suggestions.suggest(chosen.program, chosen.ruleset, gold, mode, parse, seed, floor, progress)
+
+
+def suggest_rule(
+    sentence: str,
+    triple: str | Sequence[str],
+    rules: Rules | StrPath | None = None,
+    *,
+    only: Names = None,
+    without: Names = None,
+    **reading: Any,
+) -> Suggestions:
+    """A rule that gives `triple` ("subject | relation | object") on `sentence`, alone or added to `rules`."""
+    chosen = None if rules is None else load(rules).choose(only, without)
+    slots = split_triples(pl.Series([triple]))[0].to_list() if isinstance(triple, str) else list(triple)
+    if len(slots) != 3 or not all(map(str.strip, slots)):
+        raise RuledslError(
+            "a triple has 3 slots, none empty", hint='write it as "subject | relation | object"'
+        )
+    if not sentence.strip():
+        raise RuledslError("the example sentence is empty")
+    corpus = parse_sentences([sentence], ReadOptions(**reading), "<example>")
+    subject, relation, object_ = (" ".join(slot.split()) for slot in slots)
+    if chosen is None:
+        return from_example(None, RuleSet([]), corpus, (subject, relation, object_))
+    chosen.vet(corpus)
+    return from_example(chosen.program, chosen.ruleset, corpus, (subject, relation, object_))
+
+
+def _pooled(golds: Sequence[Gold]) -> Gold:
+    if len({gold.mode for gold in golds}) > 1:
+        raise RuledslError(
+            "a benchmark's file can't be pooled with labels of another kind", hint="give one kind at a time"
+        )
+    triples, first = [], 0
+    for gold in golds:
+        triples.append(gold.triples.with_columns(pl.col("sentence_index") + first))
+        first += len(gold.corpus)
+    name, corpus = ", ".join(gold.name for gold in golds), concatenate([gold.corpus for gold in golds])
+    return replace(golds[0], name=name, corpus=corpus, triples=pl.concat(triples))

@@ -1,0 +1,119 @@
+"""`ruledsl suggest`."""
+
+from __future__ import annotations
+
+import json
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from ruledsl.cli import options
+from ruledsl.cli.output import figure, progress, refuse_overwrite
+from ruledsl.corpus.options import DEFAULT_MODEL, ReadOptions
+from ruledsl.errors import RuledslError
+from ruledsl.files import whole_file
+
+if TYPE_CHECKING:
+    from ruledsl.induction.suggestions import Suggestions
+
+
+def command(
+    rules: Annotated[
+        str | None, Argument(metavar="RULES", help="The rules so far: a .rules file, or std:NAME.")
+    ] = None,
+    golds: Annotated[
+        list[str] | None, Argument(metavar="GOLD", help="Corpora with labelled triples.")
+    ] = None,
+    example: Annotated[
+        str | None, Option(metavar="SENTENCE", help="Write one rule from this sentence, in place of GOLD.")
+    ] = None,
+    triple: Annotated[str | None, Option(metavar='"S | R | O"', help="What --example should give.")] = None,
+    match: options.Match = None,
+    part: options.Part = None,
+    min_precision: Annotated[
+        float | None, Option(metavar="P", help="The least precision that is worth having. Default: 0.2.")
+    ] = None,
+    seed: Annotated[int, Option(metavar="N", help="The seed for dealing sentences into folds.")] = 0,
+    output: Annotated[
+        Path | None, Option("-o", "--output", metavar="FILE", help="Write here, not to standard output.")
+    ] = None,
+    output_format: options.FormatOption = options.Format.text,
+    only: options.Only = None,
+    without: options.Without = None,
+    model: options.Model = DEFAULT_MODEL,
+    lines: options.Lines = False,
+    pretokenized: options.Pretokenized = False,
+    enhanced: options.Enhanced = False,
+    encoding: options.Encoding = None,
+    skip_invalid: options.SkipInvalid = False,
+) -> None:
+    """Write new rules for the labelled triples that RULES miss, or one rule from one example.
+
+    The output can be added to the end of RULES.
+
+    \b
+    Examples:
+      ruledsl suggest std:paper examples/health.conllu
+      ruledsl suggest --example "Rain is caused by clouds." --triple "clouds | cause | Rain"
+    """
+    from ruledsl.api.rules import load
+    from ruledsl.api.suggestion import suggest, suggest_rule
+
+    reading = vars(ReadOptions(model, lines, pretokenized, enhanced, encoding, skip_invalid))
+    loaded = None if rules is None else load(rules)
+    refuse_overwrite(
+        output,
+        [
+            *(golds or ()),
+            *(file.source.name for file in (loaded.program.files if loaded is not None else ())),
+        ],
+    )
+    if example is not None or triple is not None:
+        if example is None or triple is None:
+            raise RuledslError("--example and --triple go together")
+        if golds or match or part or min_precision is not None:
+            raise RuledslError(
+                "--example needs no labels, so GOLD, --match, --part and --min-precision can't go with it"
+            )
+        result = suggest_rule(example, triple, loaded, only=only, without=without, **reading)
+    elif loaded is not None and golds:
+        with progress("Trying rules") as report:
+            result = suggest(
+                loaded,
+                golds,
+                match,
+                part=part,
+                seed=seed,
+                min_precision=min_precision,
+                only=only,
+                without=without,
+                progress=report,
+                **reading,
+            )
+    else:
+        raise RuledslError(
+            "give RULES and at least one GOLD corpus, or else --example and --triple",
+            hint="`ruledsl suggest --help` has examples",
+        )
+    as_json = output_format is options.Format.json
+    text = json.dumps(result.to_json(), indent=2, ensure_ascii=False) + "\n" if as_json else result.text
+    if output:
+        with whole_file(output) as stream:
+            stream.write(text.encode())
+    else:
+        print(text, end="", flush=True)
+    if summary := _summary(result):
+        print(summary, file=sys.stderr)
+
+
+def _summary(result: Suggestions) -> str | None:
+    if result.before is None or result.after is None:
+        return None
+    if not result.rules:
+        return "No rule helps under cross-validation. Each needs three sentences with the same path."
+    return (
+        f"{len(result)} {'rule' if len(result) == 1 else 'rules'}. On the labels that they were fitted to, "
+        f"F1 goes from {figure(result.before.f1)} to {figure(result.after.f1)}."
+    )

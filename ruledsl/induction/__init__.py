@@ -1,0 +1,1 @@
+"""New rules from labelled triples."""
