@@ -11,7 +11,7 @@ from typing import Any
 from ruledsl.api.reading import batches
 from ruledsl.api.tables import TripleTable
 from ruledsl.checking.checker import blocking
-from ruledsl.checking.fit import misfits
+from ruledsl.checking.fit import Fit
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.corpus.options import ReadOptions
 from ruledsl.errors import RuledslError, RuledslWarning
@@ -66,19 +66,16 @@ class Rules:
         return Rules(self.program, [rule for i, rule in enumerate(self.ruleset.rules) if i in kept])
 
     @cached_property
-    def _attributes(self) -> frozenset[str]:
-        rules = self.ruleset.rules
-        tested = {test.attribute.text for test in ast.find(rules, ast.Test)}
-        lemmas = {"lemma" for capture in ast.find(rules, ast.Capture) if capture.lemma}
-        return frozenset(tested | lemmas)
+    def _fit(self) -> Fit:
+        return Fit(self.program, self.ruleset.rules)
 
     def reading(self, options: ReadOptions) -> ReadOptions:
         """`options`, narrowed to the attributes that these rules read."""
-        return replace(options, attributes=self._attributes)
+        return replace(options, attributes=frozenset(self._fit.attributes))
 
     def vet(self, corpus: Corpus) -> None:
         """Refuse labels that nothing knows, and warn of those that don't suit this corpus."""
-        found = misfits(self.program, self.ruleset.rules, corpus) if len(corpus) else []
+        found = self._fit.misfits(corpus)
         if errors := [each for each in found if each.severity == "error"]:
             raise RuleError(errors)
         for each in found:

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import cache, cached_property, partial
 from itertools import compress, islice
 
 from ruledsl import limits
@@ -34,6 +33,8 @@ FROM_UD = {
     "obl": "`>obl x` is `>prep >pobj x` there",
     "cop": 'there "be" is the head, with `>attr` or `>acomp`',
 }
+FEW_SENTENCES = 50
+Value = ast.Word | ast.Regex | ast.Ref
 COLUMN_NAMES = {
     "pos": "parts of speech",
     "tag": "tags",
@@ -41,19 +42,6 @@ COLUMN_NAMES = {
     "ent": "entities",
     "feats": "features",
 }
-
-
-def misfits(program: Program, rules: Sequence[ast.Rule], corpus: Corpus) -> list[Diagnostic]:
-    """Errors for values that neither `check` nor the corpus knows, and warnings for tests that can't hold."""
-    if not len(corpus):
-        return []
-    fit = _Fit(program, corpus)
-    found = [
-        *islice(fit.unknown_values(rules), limits.DIAGNOSTICS),
-        *fit.wrong_scheme(rules),
-        *fit.missing_columns(rules),
-    ]
-    return in_file_order(program, found)
 
 
 def values_in(corpus: Corpus, attribute: str) -> frozenset[str]:
@@ -68,109 +56,142 @@ def values_in(corpus: Corpus, attribute: str) -> frozenset[str]:
     return frozenset(values - {""})
 
 
-class _Fit:
-    def __init__(self, program: Program, corpus: Corpus) -> None:
-        self.corpus = corpus
-        self.lexicon = Lexicon(program)
-        self.silences = Silences(program)
-        self.present = cache(partial(values_in, corpus))
+def likely_schemes(corpus: Corpus) -> tuple[str, ...]:
+    """The schemes that cover most of the corpus's tokens. A tiny corpus fits several."""
+    column = corpus.column("dep")
+    cover = dict.fromkeys(SCHEMES, 0)
+    for label, count in zip(column.vocabulary.strings, column.counts.tolist(), strict=True):
+        for scheme in schemes_of(label):
+            cover[scheme] += count
+    best = max(cover.values())
+    # Labels of no scheme that we know say that the corpus has another.
+    if best < 0.8 * len(column.codes):
+        return ()
+    if cover[SPACY] == best and (corpus.parser or "").startswith("en_core_web"):
+        return (SPACY,)
+    return tuple(scheme for scheme in SCHEMES if cover[scheme] == best)
 
-    def silenced(self, code: str, rule: ast.Rule, part: ast.Syntax) -> bool:
+
+class Fit:
+    """What rules ask of a corpus. It is worked out once, since a corpus may be a single sentence."""
+
+    def __init__(self, program: Program, rules: Sequence[ast.Rule]) -> None:
+        self.program, self.rules = program, rules
+        self.lexicon, self.silences = Lexicon(program), Silences(program)
+        self.unknown: list[tuple[str, ast.Word]] = []
+        self.labels: set[str] = set()
+        self.readers: dict[str, list[tuple[ast.Rule, ast.Syntax]]] = {}
+        self.attributes: set[str] = set()
+        for rule in rules:
+            self._note_values(rule)
+            self._note_columns(rule)
+        self.labels -= self.lexicon.linked
+        self._foreign: dict[tuple[str, ...], set[str]] = {}
+
+    def _note_values(self, rule: ast.Rule) -> None:
+        for attribute, choice in Parts(rule).choices:
+            for word in choice if attribute in CLOSED else ():
+                if not isinstance(word, ast.Word):
+                    continue
+                if attribute == "dep":
+                    self.labels.add(word.text)
+                known = self.lexicon.knows(attribute, word.text)
+                if not known and not self.silences.covers(CLOSED[attribute][0], word.span):
+                    self.unknown.append((attribute, word))
+
+    def _note_columns(self, rule: ast.Rule) -> None:
+        for part in ast.find((rule.premise, rule.action), ast.Syntax, values=False):
+            if isinstance(part, ast.Test):
+                name = part.attribute.text
+            elif isinstance(part, ast.Capture) and part.lemma:
+                name = "lemma"
+            else:
+                continue
+            self.attributes.add(name)
+            column = name if name in (*COLUMNS, "lower") else "feats"
+            if column in COLUMN_NAMES and not self._silenced("missing-column", rule, part):
+                self.readers.setdefault(column, []).append((rule, part))
+
+    def _silenced(self, code: str, rule: ast.Rule, part: ast.Syntax) -> bool:
         return self.silences.covers(code, rule.span) or self.silences.covers(code, part.span)
 
-    def unknown_values(self, rules: Sequence[ast.Rule]) -> Iterator[Diagnostic]:
-        for rule in rules:
-            for attribute, choice in Parts(rule).choices:
-                for word in choice if attribute in CLOSED else ():
-                    if (
-                        isinstance(word, ast.Word)
-                        and not self.lexicon.knows(attribute, word.text)
-                        and word.text not in self.present(attribute)
-                        and not self.silences.covers(CLOSED[attribute][0], word.span)
-                    ):
-                        error = self.lexicon.unknown(attribute, word, self.present(attribute))
-                        yield replace(
-                            error, message=f"{error.message}, which the corpus does not have either"
-                        )
+    def misfits(self, corpus: Corpus) -> list[Diagnostic]:
+        """Errors for values that neither `check` nor the corpus has; warnings for tests that can't hold."""
+        if not len(corpus):
+            return []
+        found = [
+            *islice(self._unknown_values(corpus), limits.DIAGNOSTICS),
+            *self._wrong_scheme(corpus),
+            *self._missing_columns(corpus),
+        ]
+        return in_file_order(self.program, found)
 
-    @cached_property
-    def schemes(self) -> tuple[str, ...]:
-        """The schemes that cover most of the corpus's tokens. A tiny corpus fits several."""
-        column = self.corpus.column("dep")
-        cover = dict.fromkeys(SCHEMES, 0)
-        for label, count in zip(column.vocabulary.strings, column.counts.tolist(), strict=True):
-            for scheme in schemes_of(label):
-                cover[scheme] += count
-        best = max(cover.values())
-        # Labels of no scheme that we know say that the corpus has another.
-        if best < 0.8 * len(column.codes):
-            return ()
-        if cover[SPACY] == best and (self.corpus.parser or "").startswith("en_core_web"):
-            return (SPACY,)
-        return tuple(scheme for scheme in SCHEMES if cover[scheme] == best)
+    def _unknown_values(self, corpus: Corpus) -> Iterator[Diagnostic]:
+        present = {attribute: values_in(corpus, attribute) for attribute in dict(self.unknown)}
+        for attribute, word in self.unknown:
+            if word.text not in present[attribute]:
+                error = self.lexicon.unknown(attribute, word, present[attribute])
+                yield replace(error, message=f"{error.message}, which the corpus does not have either")
 
-    def _foreign(self, value: ast.Word | ast.Regex | ast.Ref) -> bool:
-        """Whether no corpus of this one's scheme could have the label."""
-        if isinstance(value, ast.Regex):
-            return not self.corpus.column("dep").vocabulary.mask(Values(frozenset(), (value.pattern,))).any()
-        if not isinstance(value, ast.Word) or value.text in self.lexicon.linked:
-            return False
-        theirs = set(schemes_of(value.text))
-        return bool(theirs) and theirs.isdisjoint(self.schemes) and value.text not in self.present("dep")
-
-    def _stranger(self, part: object) -> ast.Word | None:
-        """A foreign label that leaves a step, or a part of a premise, no way to match."""
-        if isinstance(part, ast.Group):
-            words = [self._stranger(branch) for branch in part.branches]
-            return words[0] if all(words) else None
-        if isinstance(part, ast.Step) and not part.least:
-            return None
-        if isinstance(part, ast.Edge | ast.Test):
-            tested = isinstance(part, ast.Test) and part.attribute.text == "dep" and not part.negated
-            labels = part.labels if isinstance(part, ast.Edge) else part.values if tested else None
-            named = [label for label in labels or () if isinstance(label, ast.Word)]
-            return named[0] if named and all(map(self._foreign, labels or ())) else None
-        children = (
-            part if isinstance(part, tuple) else vars(part).values() if isinstance(part, ast.Syntax) else ()
-        )
-        return next(filter(None, map(self._stranger, children)), None)
-
-    def wrong_scheme(self, rules: Sequence[ast.Rule]) -> Iterator[Diagnostic]:
-        if not self.schemes:
+    def _wrong_scheme(self, corpus: Corpus) -> Iterator[Diagnostic]:
+        if not (schemes := likely_schemes(corpus)):
             return
-        found = [(rule, word) for rule in rules if (word := self._stranger(rule.premise))]
-        found = [(rule, word) for rule, word in found if not self.silenced("wrong-scheme", rule, word)]
+        if schemes not in self._foreign:
+            theirs = ((label, schemes_of(label)) for label in self.labels)
+            self._foreign[schemes] = {label for label, its in theirs if its and set(its).isdisjoint(schemes)}
+        if not (foreign := self._foreign[schemes] and self._foreign[schemes] - values_in(corpus, "dep")):
+            return
+
+        def is_foreign(value: Value) -> bool:
+            if isinstance(value, ast.Regex):
+                return not corpus.column("dep").vocabulary.mask(Values(frozenset(), (value.pattern,))).any()
+            return isinstance(value, ast.Word) and value.text in foreign
+
+        found = [(rule, word) for rule in self.rules if (word := _stranger(rule.premise, is_foreign))]
+        found = [(rule, word) for rule, word in found if not self._silenced("wrong-scheme", rule, word)]
         if found:
             word = found[0][1]
             message = (
                 f"`{word.text}` is a label of {named_schemes(schemes_of(word.text))}, "
-                f"but the corpus has {named_schemes(self.schemes)} labels"
+                f"but the corpus has {named_schemes(schemes)} labels"
                 f"{_affected([rule for rule, _ in found])}"
             )
-            advice = (TO_UD if self.schemes[0] == UD else FROM_UD if self.schemes[0] == SPACY else {}).get(
+            advice = (TO_UD if schemes[0] == UD else FROM_UD if schemes[0] == SPACY else {}).get(
                 spellings(word.text.partition(":")[0])[0]
             )
             hint = advice or "use the corpus's labels, or a choice that covers both schemes"
             yield Diagnostic("wrong-scheme", message, word.span, hint, "warning")
 
-    def missing_columns(self, rules: Sequence[ast.Rule]) -> Iterator[Diagnostic]:
-        readers: dict[str, list[tuple[ast.Rule, ast.Syntax]]] = {}
-        for rule in rules:
-            for part in ast.find((rule.premise, rule.action), ast.Syntax, values=False):
-                if isinstance(part, ast.Test):
-                    name = part.attribute.text
-                elif isinstance(part, ast.Capture) and part.lemma:
-                    name = "lemma"
-                else:
-                    continue
-                column = name if name in (*COLUMNS, "lower") else "feats"
-                if column in COLUMN_NAMES and not self.silenced("missing-column", rule, part):
-                    readers.setdefault(column, []).append((rule, part))
-        for column, uses in readers.items():
-            if not any(self.corpus.column(column).vocabulary.strings):
+    def _missing_columns(self, corpus: Corpus) -> Iterator[Diagnostic]:
+        for column, uses in self.readers.items():
+            # A few sentences from a tagger may well have no entity and no feature.
+            rare = column in ("ent", "feats") and len(corpus) < FEW_SENTENCES
+            if not any(corpus.column(column).vocabulary.strings) and not (rare and _from_model(corpus)):
                 message = f"the corpus has no {COLUMN_NAMES[column]}{_affected([rule for rule, _ in uses])}"
                 hint = "every token has the empty value; test another attribute, or parse the text again"
                 yield Diagnostic("missing-column", message, uses[0][1].span, hint, "warning")
+
+
+def _from_model(corpus: Corpus) -> bool:
+    return corpus.parser is not None or corpus.sentences["source"][0] == "<doc>"
+
+
+def _stranger(part: object, is_foreign: Callable[[Value], bool]) -> ast.Word | None:
+    """A foreign label that leaves a step, or a part of a premise, no way to match."""
+    if isinstance(part, ast.Group):
+        words = [_stranger(branch, is_foreign) for branch in part.branches]
+        return words[0] if all(words) else None
+    if isinstance(part, ast.Step) and not part.least:
+        return None
+    if isinstance(part, ast.Edge | ast.Test):
+        tested = isinstance(part, ast.Test) and part.attribute.text == "dep" and not part.negated
+        labels = part.labels if isinstance(part, ast.Edge) else part.values if tested else None
+        named = [label for label in labels or () if isinstance(label, ast.Word)]
+        return named[0] if named and all(map(is_foreign, labels or ())) else None
+    children = (
+        part if isinstance(part, tuple) else vars(part).values() if isinstance(part, ast.Syntax) else ()
+    )
+    return next(filter(None, (_stranger(child, is_foreign) for child in children)), None)
 
 
 def _affected(rules: list[ast.Rule]) -> str:

@@ -12,7 +12,7 @@ import polars as pl
 
 from ruledsl import limits
 from ruledsl.checking.checker import capped, in_file_order
-from ruledsl.checking.fit import misfits, values_in
+from ruledsl.checking.fit import Fit, values_in
 from ruledsl.checking.parts import Survey
 from ruledsl.checking.silencing import Silences
 from ruledsl.checking.values import Lexicon
@@ -35,7 +35,7 @@ PIECES = 8
 def check_on_corpus(program: Program, corpus: Corpus, static: list[Diagnostic]) -> list[Diagnostic]:
     """The `static` diagnostics of a program that can run, as a corpus corrects and extends them."""
     survey, silences = Survey(program), Silences(program)
-    unfit = [each for each in misfits(program, program.rules, corpus) if each.severity == "warning"]
+    unfit = [each for each in Fit(program, program.rules).misfits(corpus) if each.severity == "warning"]
     values = _Values(survey, corpus, labels=all(each.code != "wrong-scheme" for each in unfit))
     present = values.present()
     kept = [each for each in static if not (each.code.startswith("unknown-") and each.span in present)]

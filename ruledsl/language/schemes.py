@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection
+from functools import lru_cache
 
 from ruledsl.language.labels import spellings
 
@@ -223,6 +224,7 @@ Voice     Act Antip Bfoc Cau Dir Inv Lfoc Mid Pass Rcp
 }
 
 
+@lru_cache(1024)
 def schemes_of(label: str) -> tuple[str, ...]:
     """The schemes that have a label. UD has every subtype of its labels.
 

@@ -1,7 +1,7 @@
 import pytest
 
 import ruledsl
-from ruledsl.checking.fit import misfits
+from ruledsl.checking.fit import Fit
 from tests.checking.helpers import program
 from tests.parses import conllu
 
@@ -15,7 +15,7 @@ NO_LEMMAS = "Zinc/2/nsubj/_/_ works/0/root/_/_"
 def fit(write):
     def run(text, sentence):
         loaded = program(text)
-        return misfits(loaded, loaded.rules, ruledsl.read(write("corpus.conllu", conllu(sentence))))
+        return Fit(loaded, loaded.rules).misfits(ruledsl.read(write("corpus.conllu", conllu(sentence))))
 
     return run
 
