@@ -20,7 +20,9 @@ _EXPORTS = {
     "fmt": "api.formatting",
     "format_rules": "api.formatting",
     "evaluate_extractions": "api.evaluation",
+    "learn": "api.learning",
     "load": "api.rules",
+    "load_ontology": "api.learning",
     "loads": "api.rules",
     "parse": "api.storing",
     "workers": "sharding",
@@ -32,6 +34,8 @@ _EXPORTS = {
     "significance_of_ratios": "api.significance",
     "significance_of_scorers": "api.significance",
     "significance_of_table": "api.significance",
+    "suggest": "api.suggestion",
+    "suggest_rule": "api.suggestion",
     "test": "api.examples",
 }
 __all__ = list(_EXPORTS)
@@ -45,6 +49,8 @@ if TYPE_CHECKING:
     from ruledsl.api.explanation import explain as explain
     from ruledsl.api.formatting import fmt as fmt
     from ruledsl.api.formatting import format_rules as format_rules
+    from ruledsl.api.learning import learn as learn
+    from ruledsl.api.learning import load_ontology as load_ontology
     from ruledsl.api.reading import read as read
     from ruledsl.api.rules import Rules as Rules
     from ruledsl.api.rules import load as load
@@ -56,6 +62,8 @@ if TYPE_CHECKING:
     from ruledsl.api.significance import significance_of_ratios as significance_of_ratios
     from ruledsl.api.significance import significance_of_scorers as significance_of_scorers
     from ruledsl.api.significance import significance_of_table as significance_of_table
+    from ruledsl.api.suggestion import suggest as suggest
+    from ruledsl.api.suggestion import suggest_rule as suggest_rule
     from ruledsl.api.storing import parse as parse
     from ruledsl.corpus.corpus import Corpus as Corpus
     from ruledsl.errors import RuledslError as RuledslError
