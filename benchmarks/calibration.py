@@ -70,7 +70,7 @@ def main():
     arguments.add_argument("--runs", type=int, default=500, help="corpora for each row")
     runs = arguments.parse_args().runs
     rng = np.random.default_rng(0)
-    rows = [("rule", "sentences", "fires", "delta", "rejects", "intervals", "cover", "percentile covers")]
+    rows = [("rule", "sentences", "fires", "delta", "rejects", "intervals", "covers", "percentile covers")]
     for sentences, shares in SHARES.items():
         for name, share in shares.items():
             cases = {
