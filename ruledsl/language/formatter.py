@@ -55,7 +55,7 @@ def format_source(source: Source) -> str:
     if mistakes:
         raise RuleError(mistakes)
     text = "".join(f"{line}\n" for line in _file_lines(file)).lstrip("\n")
-    after, mistakes = parse_file(Source(source.name, text))
+    after, mistakes = (file, []) if text == source.text else parse_file(Source(source.name, text))
     if mistakes or _content(after) != _content(file):
         raise RuledslError("formatting would change this file's meaning, so it is left as it is", source.name)
     return text.replace("\n", ending[0]) if ending else text

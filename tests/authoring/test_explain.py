@@ -58,6 +58,7 @@ def parsed(write):
         ("", "path only {amod, dobj}", "path only {amod, dobj}", "has them all and no other"),
     ],
 )
+@pytest.mark.filterwarnings("ignore:.*the corpus has no features")
 def test_a_miss_names_the_piece_and_what_stood_there(parsed, before, premise, piece, told):
     name = re.match(r"\w+", premise)[0]
     action = "extract" if name == "path" else f"extract ({name}, {name}, {name})"
