@@ -39,7 +39,7 @@ def carb(labels, triples):
         recall += sum(max((r for _, r in row), default=0) for row in table)
         rows, columns = list(range(len(table))), list(range(len(theirs)))
         while rows and columns:
-            row, column = max(product(rows, columns), key=lambda at: table[at[0]][at[1]][0])  # noqa: B023
+            row, column = max(product(rows, columns), key=lambda at: table[at[0]][at[1]][0])
             precision += table[row][column][0]
             rows.remove(row)
             columns.remove(column)

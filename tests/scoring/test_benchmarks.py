@@ -26,7 +26,10 @@ from tests.random_rules import Writer, corpus_of, tree
 from tests.scoring import benchmark_twin as twin
 
 SOLD, SLEPT = "Ann sold the old car in May .", "Bob 's dog slept ."
-CARB = f"{SOLD}\tsold\tAnn\tthe old car\tT: in May\n{SOLD}\tis\tthe car\tC: she said\told\n{SLEPT}\tslept\tBob 's dog\n"
+CARB = f"""{SOLD}\tsold\tAnn\tthe old car\tT: in May
+{SOLD}\tis\tthe car\tC: she said\told
+{SLEPT}\tslept\tBob 's dog
+"""
 BENCHIE = f"""sent_id:7\t{SOLD}
 7--> Cluster 1:
 Ann --> sold --> [the] [old] car
