@@ -28,7 +28,9 @@ class Arc(NamedTuple):
 
 def arcs(edges: Edges, labels: Labels = None) -> list[Arc]:
     """The edges with these labels, each once, in the order of their dependents."""
-    head, dependent, label = (column.tolist() for column in edges.select(labels))
+    head, dependent, label = (
+        column.take(edges.select(labels)).tolist() for column in (edges.head, edges.dependent, edges.label)
+    )
     found = {Arc(h, edges.labels.strings[code], d) for h, code, d in zip(head, label, dependent, strict=True)}
     return sorted(found, key=lambda arc: (arc.dependent, arc))
 

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from ruledsl.arrays import Bools, Ints
+from ruledsl.lazy import lazy
 
 
 class Values(NamedTuple):
@@ -24,25 +24,38 @@ class Vocabulary:
 
     def __init__(self, strings: list[str]) -> None:
         self.strings = strings
+        self._found: dict[Values, list[int]] = {}
         self._masks: dict[Values, Bools] = {}
 
     def __len__(self) -> int:
         return len(self.strings)
 
-    @cached_property
+    @lazy
     def codes(self) -> dict[str, int]:
         return dict(zip(self.strings, range(len(self.strings)), strict=True))
 
-    def mask(self, values: Values) -> Bools:
-        """Which strings are among `values`."""
-        if values not in self._masks:
-            mask = np.zeros(len(self), bool)
-            mask[[self.codes[word] for word in self.codes.keys() & values.words]] = True
+    def find(self, values: Values) -> list[int]:
+        """The codes of the strings that are among `values`."""
+        found = self._found.get(values)
+        if found is None:
+            codes = self.codes
+            found = [codes[word] for word in codes.keys() & values.words]
             for regex in values.regexes:
                 # Polars' engine takes linear time, so no rule file can make a run hang.
-                mask |= pl.Series(self.strings, dtype=pl.String).str.contains(f"^(?:{regex})$").to_numpy()
-            self._masks[values] = mask
-        return self._masks[values]
+                hits = pl.Series(self.strings, dtype=pl.String).str.contains(f"^(?:{regex})$")
+                found = list({*found, *hits.arg_true()})
+            self._found[values] = found
+        return found
+
+    def mask(self, values: Values) -> Bools:
+        """Which strings are among `values`."""
+        mask = self._masks.get(values)
+        if mask is None:
+            marks = bytearray(len(self.strings))
+            for code in self.find(values):
+                marks[code] = 1
+            mask = self._masks[values] = np.frombuffer(marks, bool)
+        return mask
 
 
 Encoded = tuple[Ints, Vocabulary]
@@ -78,25 +91,25 @@ class Column:
     def __reduce__(self) -> tuple[Callable[..., Column], Encoded]:
         return Column.encoded, self._encoded
 
-    @cached_property
+    @lazy
     def _encoded(self) -> Encoded:
         encoded = self._make()
-        del self._make  # It holds the raw strings.
+        self._make = lambda: encoded  # Lets go of the raw strings.
         return encoded
 
     def encode_now(self) -> None:
         """Let go of the input that the column would later be made from."""
         _ = self._encoded
 
-    @property
+    @lazy
     def codes(self) -> Ints:
         return self._encoded[0]
 
-    @property
+    @lazy
     def vocabulary(self) -> Vocabulary:
         return self._encoded[1]
 
-    @cached_property
+    @lazy
     def counts(self) -> Ints:
         """How many tokens have each string."""
         return np.bincount(self.codes, minlength=len(self.vocabulary))

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -13,6 +12,7 @@ from ruledsl.arrays import NO_INTS, Bools, Ints, offsets, ranges
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.extraction.punctuation import is_punctuation
 from ruledsl.extraction.slots import Filling, Words
+from ruledsl.lazy import lazy
 
 # What goes before a piece of text when all are joined into one string.
 SEPARATORS = np.array(["", " ", "\n"], object)
@@ -27,7 +27,7 @@ class Cells:
     text: Ints  # for each cell, an index into `strings`
     strings: list[str]
 
-    @cached_property
+    @lazy
     def bounds(self) -> tuple[Ints, Ints]:
         """Each cell's first and last token, or -1."""
         first, last = np.full((2, len(self.text)), -1)
@@ -41,7 +41,7 @@ class Cells:
             last[filled] = np.maximum.reduceat(self.token, starts)
         return first, last
 
-    @cached_property
+    @lazy
     def _series(self) -> pl.Series:
         return pl.Series(self.strings, dtype=pl.String)
 

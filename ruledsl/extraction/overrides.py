@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ruledsl.arrays import Bools
-from ruledsl.matching.edges import Adjacency, unroll
+from ruledsl.matching.edges import Adjacency
 from ruledsl.matching.graph import Graph
 from ruledsl.matching.matcher import Matcher
 from ruledsl.matching.matches import Matches
@@ -21,13 +21,10 @@ def covered(graph: Graph, matches: Matches, covers: Matches, overrider: Matcher)
     nodes = np.concatenate(columns)
     used = (nodes >= 0).nonzero()[0]
     index = Adjacency(nodes.take(used), used % len(covers), graph.size)
-    rows, first, count = index.find(matches.columns[0])
     try:
-        View(graph, graph.parse).afford(matches.columns[0].take(rows), count)
+        rows, cover = index.follow(matches.columns[0], View(graph, graph.parse).afford)
     except TooManyMatches as excess:
         raise overrider.refusal(graph, excess) from None
-    rows, pairs = unroll(rows, first, count)
-    cover = index.target.take(pairs)
     for column in matches.columns[1 : matches.required]:
         node = column.take(rows)
         inside = node < 0

@@ -86,17 +86,16 @@ def _first_step(phrase: ast.Phrase, edges: Edges) -> Bools:
 
 def _subtree(phrase: ast.Phrase, graph: Graph, node: Ints, cuts: list[Ints]) -> tuple[Ints, Ints]:
     """Descend the parse from all of a node's tokens, a level at a time."""
-    children = graph.parse.adjacency(None, down=True)
     row, token = _members(graph, node)
     levels = [(row, token)]
     while len(row):
-        found, pairs = children.follow(token)
-        row, token = row.take(found), children.target.take(pairs)
+        found, edge = graph.parse.follow(None, True, token)
+        row, token = row.take(found), graph.parse.dependent.take(edge)
         keep = np.ones(len(row), bool)
         for stop in cuts if graph.node is None else [node, *cuts]:
             keep &= graph.node_of(token) != stop.take(row)
         if len(levels) == 1 and (phrase.keep is not None or phrase.omit):
-            keep &= _first_step(phrase, graph.parse).take(graph.parse.label.take(children.edge.take(pairs)))
+            keep &= _first_step(phrase, graph.parse).take(graph.parse.label.take(edge))
         row, token = row[keep], token[keep]
         levels.append((row, token))
     return _sorted(*map(np.concatenate, zip(*levels, strict=True)))
@@ -107,22 +106,21 @@ def _along(phrase: ast.Phrase, graph: Graph, node: Ints, cuts: list[Ints]) -> tu
     edges, (words, regexes) = graph.complete, labels_of(phrase.route)
     # Word order is no part of a phrase, and its edges exist only if some premise asks for them.
     labels = Values(words - {ast.NEXT}, regexes)
-    children = edges.adjacency(labels, down=True)
     row = (node >= 0).nonzero()[0]
     reached = node.take(row)
     seen = row << 32 | reached
     filtered = phrase.keep is not None or bool(phrase.omit)
     while len(row):
-        found, pairs = children.follow(reached)
+        found, edge = edges.follow(labels, True, reached)
         if not len(found):
             break
-        row, reached = row.take(found), graph.node_of(children.target.take(pairs))
+        row, reached = row.take(found), graph.node_of(edges.dependent.take(edge))
         keys = row << 32 | reached
         keep = seen.take(seen.searchsorted(keys), mode="clip") != keys
         for stop in cuts:
             keep &= reached != stop.take(row)
         if filtered:
-            keep &= _first_step(phrase, edges).take(edges.select(labels)[2].take(children.edge.take(pairs)))
+            keep &= _first_step(phrase, edges).take(edges.label.take(edge))
             filtered = False
         keys = keys[keep]
         keys = keys.take(distinct(keys))

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -14,6 +13,7 @@ from ruledsl.corpus.columns import encode
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.corpus.gold import SLOTS
 from ruledsl.extraction.cells import Cells
+from ruledsl.lazy import lazy
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +64,7 @@ class Triples:
     def rules(self) -> pl.Series:
         return pl.Series("rules", self.rule_sets, pl.List(pl.String)).gather(self.rule_set)
 
-    @cached_property
+    @lazy
     def frame(self) -> pl.DataFrame:
         """`sentence_index`, the slots and `rules`."""
         return pl.DataFrame(

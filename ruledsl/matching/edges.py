@@ -2,39 +2,43 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property
 
 import numpy as np
 
 from ruledsl.arrays import Bools, Ints, changes, offsets, positions, ranges
 from ruledsl.corpus.columns import Values, Vocabulary
 from ruledsl.language.ast import NEXT
+from ruledsl.lazy import lazy
 
 # None stands for `_`.
 Labels = Values | None
 
+# Up to this many pairs of a node and an edge, comparing them all is quicker than an index.
+FEW_PAIRS = 4000
+
 
 class Adjacency:
-    """Pairs of nodes, sorted by source. `edge` is each pair's position before sorting."""
+    """An index from nodes to values, each node having any number of them."""
 
-    def __init__(self, source: Ints, target: Ints, size: int) -> None:
-        self.edge = source.argsort(kind="stable")
-        self.source = source.take(self.edge)
-        self.target = target.take(self.edge)
-        self.size = size
+    def __init__(self, source: Ints, values: Ints, size: int) -> None:
+        if (source[1:] < source[:-1]).any():
+            order = source.argsort(kind="stable")
+            source, values = source.take(order), values.take(order)
+        self.source, self.values, self.size = source, values, size
 
-    @cached_property
+    @lazy
     def _starts(self) -> Ints:
         return offsets(np.bincount(self.source, minlength=self.size))
 
-    @cached_property
+    @lazy
     def _runs(self) -> tuple[Ints, Ints, Ints]:
         first = changes(self.source).nonzero()[0]
         return self.source.take(first), first, np.diff(first, append=len(self.source))
 
-    def find(self, nodes: Ints) -> tuple[Ints, Ints, Ints]:
-        """For the nodes that are sources: their rows, their first pairs and their numbers of pairs."""
+    def _find(self, nodes: Ints) -> tuple[Ints, Ints, Ints]:
+        """For the nodes that are sources: their rows, where their values start, and how many they have."""
         if 4 * len(self.source) > self.size:
             first, end = self._starts.take(nodes), self._starts[1:].take(nodes)
         elif len(nodes) < 200 + self.size // 200:
@@ -55,16 +59,15 @@ class Adjacency:
         run = found.take(rows).astype(np.intp) - 1
         return rows, first.take(run), count.take(run)
 
-    def follow(self, nodes: Ints) -> tuple[Ints, Ints]:
-        """Every (row of `nodes`, pair) whose pair starts at that node."""
-        return unroll(*self.find(nodes))
-
-
-def unroll(rows: Ints, first: Ints, count: Ints) -> tuple[Ints, Ints]:
-    if count.sum() == len(count):
-        return rows, first
-    found, pairs = ranges(first, count)
-    return rows.take(found), pairs
+    def follow(self, nodes: Ints, afford: Callable[[Ints, Ints], None] | None = None) -> tuple[Ints, Ints]:
+        """Every (row of `nodes`, value of that node)."""
+        rows, first, count = self._find(nodes)
+        if count.sum() > len(count):
+            if afford:
+                afford(nodes.take(rows), count)
+            found, first = ranges(first, count)
+            rows = rows.take(found)
+        return rows, self.values.take(first)
 
 
 @dataclass(eq=False)
@@ -80,7 +83,7 @@ class Edges:
     # Where links are all that keeps these edges from being a tree, those links.
     links: Edges | None = None
     _counts: dict[Labels, int] = field(default_factory=dict, init=False)
-    _selections: dict[Labels, tuple[Ints, Ints, Ints]] = field(default_factory=dict, init=False)
+    _selections: dict[Labels, Ints] = field(default_factory=dict, init=False)
     _adjacencies: dict[tuple[Labels, bool], Adjacency] = field(default_factory=dict, init=False)
 
     def with_edges(self, head: Ints, dependent: Ints, label: Ints, tree: bool = False) -> Edges:
@@ -89,41 +92,46 @@ class Edges:
     def mask(self, labels: Labels) -> Bools:
         """Which label codes are meant. Only its own name selects the word-order edge."""
         mask = np.ones(len(self.labels), bool) if labels is None else self.labels.mask(labels)
-        if NEXT in self.labels.codes and (labels is None or (labels.regexes and NEXT not in labels.words)):
+        if (labels is None or (labels.regexes and NEXT not in labels.words)) and NEXT in self.labels.codes:
             mask = mask.copy()
             mask[self.labels.codes[NEXT]] = False
         return mask
 
-    @cached_property
-    def _label_counts(self) -> Ints:
-        return np.bincount(self.label, minlength=len(self.labels))
+    @lazy
+    def _label_counts(self) -> list[int]:
+        counts: list[int] = np.bincount(self.label, minlength=len(self.labels)).tolist()
+        return counts
 
     def count(self, labels: Labels) -> int:
-        if labels not in self._counts:
-            self._counts[labels] = int(self._label_counts.dot(self.mask(labels)))
-        return self._counts[labels]
+        count = self._counts.get(labels)
+        if count is None:
+            plain = labels and not labels.regexes
+            codes = self.labels.find(labels) if labels and plain else self.mask(labels).nonzero()[0].tolist()
+            count = self._counts[labels] = sum(map(self._label_counts.__getitem__, codes))
+        return count
 
     def form_tree(self, labels: Labels) -> bool:
         """Whether the edges with these labels are known to form a tree."""
         return self.tree or (self.links is not None and not self.links.count(labels))
 
-    def select(self, labels: Labels) -> tuple[Ints, Ints, Ints]:
-        """The heads, dependents and label codes of the edges with these labels."""
-        if self.count(labels) == len(self.label):
-            return self.head, self.dependent, self.label
-        if labels not in self._selections:
-            chosen = positions(self.label, self.mask(labels))
-            self._selections[labels] = (
-                self.head.take(chosen),
-                self.dependent.take(chosen),
-                self.label.take(chosen),
-            )
-        return self._selections[labels]
+    def select(self, labels: Labels) -> Ints:
+        """Which edges have these labels."""
+        chosen = self._selections.get(labels)
+        if chosen is None:
+            chosen = self._selections[labels] = positions(self.label, self.mask(labels))
+        return chosen
 
-    def adjacency(self, labels: Labels, down: bool) -> Adjacency:
-        """An index of `select(labels)` by head if `down`, and otherwise by dependent."""
+    def follow(
+        self, labels: Labels, down: bool, nodes: Ints, afford: Callable[[Ints, Ints], None] | None = None
+    ) -> tuple[Ints, Ints]:
+        """Every (row of `nodes`, edge with these labels that leaves that node), by row and then by edge.
+
+        `afford` hears of the nodes and their numbers of edges before any large table is made.
+        """
+        source, chosen = self.head if down else self.dependent, self.select(labels)
+        if len(nodes) * len(chosen) < FEW_PAIRS:
+            rows, found = (nodes[:, None] == source.take(chosen)).nonzero()
+            return rows, chosen.take(found)
         if (labels, down) not in self._adjacencies:
-            head, dependent, _ = self.select(labels)
-            pairs = (head, dependent) if down else (dependent, head)
-            self._adjacencies[labels, down] = Adjacency(*pairs, self.size)
-        return self._adjacencies[labels, down]
+            self._adjacencies[labels, down] = Adjacency(source.take(chosen), chosen, self.size)
+        return self._adjacencies[labels, down].follow(nodes, afford)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -13,6 +12,7 @@ from ruledsl.corpus.columns import Vocabulary
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.language.ast import NEXT
 from ruledsl.language.labels import spellings
+from ruledsl.lazy import lazy
 from ruledsl.matching.edges import Adjacency, Edges
 
 # A corpus's edges carry their indexes, which later runs on that corpus reuse.
@@ -57,7 +57,7 @@ class Graph:
     def size(self) -> int:
         return self.parse.size
 
-    @cached_property
+    @lazy
     def sentence(self) -> Ints:
         """Each token's sentence in this graph."""
         if self.origin is None:
@@ -76,7 +76,7 @@ class Graph:
             tokens = tokens[self.node.take(tokens) == tokens]
         return tokens if self.dropped is None else tokens[~self.dropped.take(tokens)]
 
-    @cached_property
+    @lazy
     def _members(self) -> Adjacency:
         tokens = np.arange(self.size)
         return Adjacency(self.node_of(tokens), tokens, self.size)
@@ -85,22 +85,21 @@ class Graph:
         """Every (row of `nodes`, token of that node), in order."""
         if self.node is None:
             return np.arange(len(nodes)), nodes
-        rows, pairs = self._members.follow(nodes)
-        return rows, self._members.target.take(pairs)
+        return self._members.follow(nodes)
 
     # The three views that premises are matched in.
 
-    @cached_property
+    @lazy
     def visible(self) -> Edges:
         """The edges between live nodes."""
         return self._between_nodes(self._all)
 
-    @cached_property
+    @lazy
     def mergeable(self) -> Edges:
         """The same without links, for a `path` merge."""
         return self._between_nodes(self.parse) if len(self.added.head) else self.visible
 
-    @cached_property
+    @lazy
     def complete(self) -> Edges:
         """What `unless` sees: also dropped nodes, and each token of a merged node with its own edges."""
         edges = self._all
@@ -115,7 +114,7 @@ class Graph:
             np.concatenate([edges.label, edges.label[to_token], edges.label[to_node]]),
         )
 
-    @cached_property
+    @lazy
     def _all(self) -> Edges:
         if not len(self.added.head):
             return self.parse

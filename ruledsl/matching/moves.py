@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
-from functools import cached_property
 
 import numpy as np
 
 from ruledsl.arrays import Bools, Ints
 from ruledsl.language import ast
-from ruledsl.matching.edges import Labels, unroll
+from ruledsl.lazy import lazy
+from ruledsl.matching.edges import Labels
 from ruledsl.matching.node_tests import NodeTest, labels_of
 from ruledsl.matching.walks import View, Walks, stack
 
@@ -32,7 +32,7 @@ class Move(ABC):
     def possible(self, view: View) -> bool:
         """False if the graph lacks a label or a value that the move needs."""
 
-    @cached_property
+    @lazy
     def reverse(self) -> Move:
         return self._reverse()
 
@@ -74,7 +74,7 @@ class Check(Move):
         return self
 
     def possible(self, view: View) -> bool:
-        return bool(self.test.mask(view.graph.corpus).any())
+        return self.test.possible(view.graph.corpus)
 
     def in_tree(self, view: View) -> bool:
         return True
@@ -102,23 +102,21 @@ class Cross(Move):
         if not walks.size or not view.edges.count(self.labels):
             return walks.none()
         crossed = stack([self._cross(view, walks, down) for down in self.directions])
-        return crossed if self.in_tree(view) else crossed.distinct(view)
+        return crossed if crossed.size < 2 or self.in_tree(view) else crossed.distinct(view)
 
     def _cross(self, view: View, walks: Walks, down: bool) -> Walks:
-        adjacency = view.edges.adjacency(self.labels, down)
-        rows, first, count = adjacency.find(walks.node)
-        view.afford(walks.node.take(rows), count, len(walks.trail))
-        rows, pairs = unroll(rows, first, count)
-        node = adjacency.target.take(pairs)
-        if not walks.trail:
+        edges, width = view.edges, len(walks.trail)
+        rows, edge = edges.follow(
+            self.labels, down, walks.node, lambda at, count: view.afford(at, count, width)
+        )
+        node = (edges.dependent if down else edges.head).take(edge)
+        if not width:
             return Walks(walks.row.take(rows), node)
         unseen = np.ones(len(node), bool)
         for column in walks.trail:
             unseen &= column.take(rows) != node
         kept = unseen.nonzero()[0]
-        label = None
-        if walks.labels is not None:
-            label = view.edges.select(self.labels)[2].take(adjacency.edge.take(pairs.take(kept)))
+        label = None if walks.labels is None else edges.label.take(edge.take(kept))
         return _arrive(walks.take(rows.take(kept)), node.take(kept), label, down)
 
     def _reverse(self) -> Move:
@@ -134,7 +132,9 @@ class Cross(Move):
         return view.edges.count(self.labels) * len(self.directions)
 
     def start(self, view: View, blank: Walks) -> Walks:
-        head, dependent, label = view.edges.select(self.labels)
+        edges, chosen = view.edges, view.edges.select(self.labels)
+        head, dependent = edges.head.take(chosen), edges.dependent.take(chosen)
+        label = None if blank.labels is None else edges.label.take(chosen)
         ends = {True: (head, dependent), False: (dependent, head)}
         crossed = stack([_arrive(_set_out(ends[d][0], blank), ends[d][1], label, d) for d in self.directions])
         return crossed if self.in_tree(view) else crossed.distinct(view)
@@ -192,7 +192,8 @@ class Either(Move):
         self.directions = frozenset(down for branch in self.branches for down in branch.directions)
 
     def walk(self, view: View, walks: Walks) -> Walks:
-        walks = stack([branch.walk(view, walks) for branch in self.branches]).distinct(view)
+        found = [branch.walk(view, walks) for branch in self.branches if branch.possible(view)]
+        walks = stack(found).distinct(view) if found else walks.none()
         view.afford(walks.node, 1, len(walks.trail))
         return walks
 
@@ -206,7 +207,8 @@ class Either(Move):
         return sum(branch.cost(view) for branch in self.branches)
 
     def start(self, view: View, blank: Walks) -> Walks:
-        return stack([branch.start(view, blank) for branch in self.branches]).distinct(view)
+        branches = [branch for branch in self.branches if branch.possible(view)] or self.branches[:1]
+        return stack([branch.start(view, blank) for branch in branches]).distinct(view)
 
 
 class Repeat(Move):

@@ -51,6 +51,12 @@ class NodeTest(NamedTuple):
         """The share of the corpus's tokens that pass."""
         return int(corpus.column(self.attribute).counts.dot(self.mask(corpus))) / max(len(corpus.head), 1)
 
+    def possible(self, corpus: Corpus) -> bool:
+        """False if no token passes. Some tests are not worth the look."""
+        if self.negated or self.attribute not in ast.ATTRIBUTES:
+            return True
+        return bool(corpus.column(self.attribute).vocabulary.find(self.values))
+
     def holds(self, graph: Graph, nodes: Ints) -> Bools:
         return self.mask(graph.corpus).take(
             graph.corpus.column(self.attribute).codes.take(graph.in_corpus(nodes))

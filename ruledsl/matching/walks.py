@@ -57,6 +57,8 @@ class Walks(NamedTuple):
         return len(self.node)
 
     def take(self, rows: Ints) -> Walks:
+        if not self.trail:
+            return Walks(self.row.take(rows), self.node.take(rows))
         return Walks(
             self.row.take(rows),
             self.node.take(rows),
@@ -84,7 +86,8 @@ class Walks(NamedTuple):
 
 def stack(parts: Sequence[Walks]) -> Walks:
     """The walks of several tables in one."""
-    parts = [part for part in parts if part.size] or parts[:1]
+    if len(parts) > 1:
+        parts = [part for part in parts if len(part.node)] or parts[:1]
     if len(parts) == 1:
         return parts[0]
 

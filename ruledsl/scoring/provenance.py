@@ -124,7 +124,7 @@ def _signatures(action: ast.Extract, graph: Graph, matches: Matches, node_hashes
         signature = scramble(signature + node_hashes.take(column))
     # The words of the nodes decide every slot, except a phrase that follows links.
     routed = tuple(phrase for phrase in ast.find(action, ast.Phrase) if phrase.route)
-    for row, token, _ in fill_slots(ast.Extract(action.span, (routed,)), graph, matches)[0]:
+    for row, token, _ in fill_slots(ast.Extract(action.span, (routed,)), graph, matches)[0] if routed else ():
         signature = scramble(signature + set_hashes(row, scramble(token), len(matches)))
     return signature
 
@@ -136,13 +136,14 @@ def _simplify(identity: Bits, variant: Ints, cubes: Cubes, branching: Sequence[i
     Most of a sentence's edits don't touch a given triple, so few are left.
     """
     rows = np.arange(len(identity))
+    hashes = literal_hashes(np.arange(cubes.shape[1])[:, None], np.array([-1, 1], np.int8))
     freed = []
     for rule in reversed(branching):
         sign = cubes[:, rule].take(variant.take(rows))
         on, off = (sign > 0).nonzero()[0], (sign < 0).nonzero()[0]
         if not len(on) or not len(off):
             continue
-        on_hash, off_hash = literal_hashes(np.array([rule]), np.array([1, -1], np.int8))
+        off_hash, on_hash = hashes[rule]
         rest = identity.take(on) - on_hash
         _, kept, gone = np.intersect1d(rest, identity.take(off) - off_hash, True, return_indices=True)
         identity[on.take(kept)] = rest.take(kept)
