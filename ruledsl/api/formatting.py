@@ -10,7 +10,7 @@ from difflib import unified_diff
 from io import StringIO
 
 from ruledsl import limits
-from ruledsl.api.checking import _rule_files
+from ruledsl.api.checking import rule_files
 from ruledsl.errors import LimitError, RuledslError
 from ruledsl.files import StrPath, decode, os_errors, whole_file
 from ruledsl.language.formatter import format_source
@@ -63,7 +63,7 @@ def fmt(*paths: StrPath, write: bool = True) -> list[Formatted]:
 
 
 def rule_files(*paths: StrPath) -> list[str]:
-    return list(dict.fromkeys(name for path in paths for name in _rule_files(str(path))))
+    return list(dict.fromkeys(name for path in paths for name in rule_files(str(path))))
 
 
 def format_file(name: str) -> Formatted:

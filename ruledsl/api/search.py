@@ -20,7 +20,7 @@ from ruledsl.extraction.ruleset import RuleSet
 from ruledsl.files import StrPath
 from ruledsl.language import ast
 from ruledsl.language.parser import parse_premise
-from ruledsl.language.program import _resolve
+from ruledsl.language.program import resolve
 from ruledsl.language.source import Source
 from ruledsl.language.spelling import nearest
 
@@ -42,7 +42,7 @@ class Query(Rules):
         own = ast.File(
             source, (ast.Rule(span, ast.Name(span, PREMISE), parsed, ast.Extract(span, slots), last),), ()
         )
-        super().__init__(_resolve((*(() if base is None else base.program.files), own), []))
+        super().__init__(resolve((*(() if base is None else base.program.files), own), []))
         edits = {rule.name.text for rule in others if not isinstance(rule.action, ast.Extract)}
         needed = [r for r in others if not edits.isdisjoint(name.text for name in (r.name, *r.overrides))]
         self.ruleset = RuleSet([*needed, self.program.rules[-1]])

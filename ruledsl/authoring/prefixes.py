@@ -102,7 +102,7 @@ def witnesses(unless: ast.Pattern, matches: Matches, view: View) -> tuple[Ints, 
 
     named = replace(unless, chains=tuple(map(with_names, unless.chains)))
     outer = dict(zip(matches.names, matches.columns, strict=True))
-    found = PatternMatcher(named, matches.names, loose=True)._extend(
+    found = PatternMatcher(named, matches.names, loose=True).extend(
         view._replace(edges=view.graph.complete), outer
     )
     if not found:

@@ -94,7 +94,7 @@ def load_program(source: Source) -> Program:
     loaded: dict[Path, ast.File] = {}
     diagnostics: list[Diagnostic] = []
     _gather(source, {}, loaded, diagnostics)
-    return _resolve(tuple(loaded.values()), diagnostics)
+    return resolve(tuple(loaded.values()), diagnostics)
 
 
 def premise_program(premise: str) -> Program:
@@ -102,7 +102,7 @@ def premise_program(premise: str) -> Program:
     source = Source("<premise>", premise)
     parsed = parse_premise(source)
     rule = ast.Rule(parsed.span, ast.Name(parsed.span, "search"), parsed, ast.Merge(parsed.span, ()))
-    return _resolve((ast.File(source, (rule,), ()),), [])
+    return resolve((ast.File(source, (rule,), ()),), [])
 
 
 def _gather(
@@ -157,7 +157,7 @@ def _by_name(definitions: Iterator[Definition], diagnostics: list[Diagnostic]) -
     return table
 
 
-def _resolve(files: tuple[ast.File, ...], diagnostics: list[Diagnostic]) -> Program:
+def resolve(files: tuple[ast.File, ...], diagnostics: list[Diagnostic]) -> Program:
     lets = _by_name(_statements(files, ast.Let), diagnostics)
     rules = _by_name(_statements(files, ast.Rule), diagnostics)
     loaded = Program(files, (), tuple(diagnostics))

@@ -113,7 +113,7 @@ class PatternMatcher:
             table = self._admit(view, table, name, list(table)[: list(table).index(name)])
         return table, [hop for hop in self.hops if hop is not used]
 
-    def _extend(self, view: View, outer: Table) -> Table | None:
+    def extend(self, view: View, outer: Table) -> Table | None:
         """Every way to find this pattern around the rows of an outer table."""
         if not self._possible(view):
             return None
@@ -153,7 +153,7 @@ class PatternMatcher:
         for unless in self.unlesses:
             if not _size(table):
                 break
-            if found := unless._extend(view._replace(edges=view.graph.complete), table):
+            if found := unless.extend(view._replace(edges=view.graph.complete), table):
                 table = _take(table, _absent(found[ROW], _size(table)))
         return table
 
@@ -196,7 +196,7 @@ class PatternMatcher:
         new = [name for name in self.names if name not in outer]
         if not new:
             return outer
-        found = self._extend(view, outer)
+        found = self.extend(view, outer)
         if not found:
             return outer | dict.fromkeys(new, np.full(_size(outer), -1))
         missing = _absent(found[ROW], _size(outer))
