@@ -20,7 +20,8 @@ from ruledsl.matching.matches import Matches
 MOST_TESTS = 4
 # What a test, and each value in it, must earn, in correct triples. It keeps chance out of the rules.
 TEST_COST = 0.5
-VALUE_COST = 0.6
+LISTED_COST = 0.4
+BARRED_COST = 1.2
 _ENDS = ("s", "o")
 
 T = TypeVar("T")
@@ -120,7 +121,7 @@ def _with(pair: tuple[T, T], end: int, value: T) -> tuple[T, T]:
 def _values(feature: Feature, rows: Ints, weights: Floats) -> tuple[float, Bools, bool]:
     """The gain of the best test on a feature, its values, and whether they are the ones that fail."""
     sums = np.bincount(feature.codes.take(rows), weights, len(feature.values))
-    bad, good = sums < -VALUE_COST, sums > VALUE_COST
-    barring = float((-sums[bad] - VALUE_COST).sum())
-    listing = float((sums[good] - VALUE_COST).sum() - sums.sum()) if feature.listed and good.any() else 0.0
+    bad, good = sums < -BARRED_COST, sums > LISTED_COST
+    barring = float((-sums[bad] - BARRED_COST).sum())
+    listing = float((sums[good] - LISTED_COST).sum() - sums.sum()) if feature.listed and good.any() else 0.0
     return (listing, good, False) if listing > barring else (barring, bad, True)

@@ -183,5 +183,5 @@ def _guard(cases: Sequence[Case], graphs: Mapping[int, Graph]) -> Guard:
     doubted = guard_for(graph.corpus, DOUBT).blocked(graph)
     own = [case.seed for case in cases if case.seed.skeleton.priority == priority]
     count = sum(bool(doubted[seed.nodes[0]] or doubted[seed.nodes[seed.skeleton.length]]) for seed in own)
-    labelled = count >= max(EVIDENCE, len(own) * doubted.mean() / 2)
+    labelled = count >= max(EVIDENCE, len(own) * doubted.take(graph.live(np.arange(graph.size))).mean() / 2)
     return guard_for(graph.corpus, NEGATION if labelled else NEGATION + DOUBT)

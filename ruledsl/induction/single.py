@@ -47,7 +47,7 @@ def from_example(program: Program | None, ruleset: RuleSet, corpus: Corpus, trip
             writer = Writer(program, corpus, Vocabulary(), guard_for(corpus, words))
             name, rule = writer.rule(replace(draft, guarded=bool(words)), np.array([seed.nodes]))
             extended = RuleSet(
-                [*ruleset.rules, *parsed("\n".join([writer.borrowed(), writer.preamble(), rule]))]
+                [*ruleset.rules, *parsed("\n".join([writer.borrowed(), writer.definitions(), rule]))]
             )
             own = extended.extract(corpus).frame.filter(pl.col("rules").list.contains(name))
             gives = tuple(own.select(SLOTS).unique(maintain_order=True).rows())
@@ -56,7 +56,7 @@ def from_example(program: Program | None, ruleset: RuleSet, corpus: Corpus, trip
                 notes += [] if words else ["It has no guard against negation, since its example is negated."]
                 example = Example(sentence, gives)
                 found = Suggestion(name, commented(notes, rule, [example]), example)
-                return Suggestions("\n".join(filter(None, [writer.preamble(), found.text])), (found,))
+                return Suggestions("\n".join(filter(None, [found.text, writer.definitions()])), (found,))
     hint = f"subject and object must be different words, and a rule has at most {MOST_STEPS} steps"
     raise RuledslError("no rule gives this triple on the sentence's parse", hint=hint)
 

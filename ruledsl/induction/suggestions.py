@@ -85,8 +85,8 @@ def suggest(
     drafts, vocabulary = _barring([each.draft for each in findings], search)
     writer = Writer(program, gold.corpus, vocabulary, search.guard)
     names, texts = zip(*map(writer.rule, drafts, (each.nodes for each in findings)), strict=True)
-    preamble = writer.preamble()
-    extended = RuleSet([*ruleset.rules, *parsed("\n".join([writer.borrowed(), preamble, *texts]))])
+    definitions = writer.definitions()
+    extended = RuleSet([*ruleset.rules, *parsed("\n".join([writer.borrowed(), definitions, *texts]))])
     after = score((), extended.extract(gold.corpus).frame, gold, mode)
 
     rules = []
@@ -101,7 +101,7 @@ def suggest(
     )
     header = "".join(f"# {line}\n" for line in textwrap.wrap(title, 98))
     return Suggestions(
-        "\n".join(filter(None, [header, preamble, *(r.text for r in rules)])), tuple(rules), before, after
+        "\n".join(filter(None, [header, *(r.text for r in rules), definitions])), tuple(rules), before, after
     )
 
 

@@ -50,7 +50,7 @@ class Writer:
         }
         self._borrowed = dict(self._lets)
         self._corpus, self._vocabulary, self._guard = corpus, vocabulary, guard
-        self._definitions: list[str] = []
+        self._lines: list[str] = []
         self._labels: set[str] = set()
 
     def rule(self, draft: Draft, nodes: Ints) -> tuple[str, str]:
@@ -77,11 +77,11 @@ class Writer:
             f"rule {name}{priority}: {' '.join(clauses)} -> extract ({', '.join(draft.slot_texts(names))})",
         )
 
-    def preamble(self) -> str:
-        """The definitions for the rules written so far."""
+    def definitions(self) -> str:
+        """The lists and labels of the rules written so far."""
         unknown = sorted(each for each in self._labels - LABELS if not schemes.schemes_of(each))
         declared = [f"labels {{{', '.join(choice([each]) for each in unknown)}}}"] if unknown else []
-        return laid_out("\n".join([*declared, *self._definitions]))
+        return laid_out("\n".join([*declared, *self._lines]))
 
     def borrowed(self) -> str:
         """The program's own lists, with which the new rules can be compiled apart from it."""
@@ -90,7 +90,7 @@ class Writer:
     def _define(self, name: str, values: tuple[str, ...], comment: str) -> None:
         if values not in self._lets:
             self._lets[values] = self._fresh(f"${name}")
-            self._definitions.append(f"# {comment}\nlet {self._lets[values]} = {choice(values)}")
+            self._lines.append(f"# {comment}\nlet {self._lets[values]} = {choice(values)}")
 
     def _fresh(self, name: str) -> str:
         fresh = next(each for i in count(1) if (each := name if i == 1 else f"{name}_{i}") not in self._taken)
