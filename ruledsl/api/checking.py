@@ -24,7 +24,7 @@ def check(*paths: StrPath, corpus: Any = None, **options: Any) -> list[Diagnosti
 
 def load_programs(*paths: StrPath) -> list[Program]:
     """A program for each file, however many times it is named."""
-    sources = [read_source(name) for path in paths for name in rule_files(str(path))]
+    sources = [read_source(name) for name in rule_files(*paths)]
     return [
         load_program(source) for source in {locate(each.name).resolve(): each for each in sources}.values()
     ]
@@ -66,7 +66,12 @@ def _with_corpus(programs: list[Program], given: Any, options: ReadOptions) -> l
     ]
 
 
-def rule_files(name: str) -> Iterator[str]:
+def rule_files(*paths: StrPath) -> list[str]:
+    """The files that paths name or, as folders, hold."""
+    return list(dict.fromkeys(name for path in paths for name in _files_at(str(path))))
+
+
+def _files_at(name: str) -> Iterator[str]:
     with os_errors(name):
         if name.startswith(STD) or not Path(name).is_dir():
             yield name

@@ -62,10 +62,6 @@ def fmt(*paths: StrPath, write: bool = True) -> list[Formatted]:
     return results
 
 
-def rule_files(*paths: StrPath) -> list[str]:
-    return list(dict.fromkeys(name for path in paths for name in rule_files(str(path))))
-
-
 def format_file(name: str) -> Formatted:
     """Format a file, or standard input for `-`, and write nothing."""
     shown = "<stdin>" if name == STDIN else name

@@ -7,7 +7,8 @@ from typing import Annotated
 
 import typer
 
-from ruledsl.api.formatting import STDIN, Formatted, format_file, rule_files
+from ruledsl.api.checking import rule_files
+from ruledsl.api.formatting import STDIN, Formatted, format_file
 from ruledsl.cli import options
 from ruledsl.cli.output import BAD_INPUT, FINDINGS, print_json
 from ruledsl.cli.styles import CYAN, GREEN, RED, counted, paint, safe
