@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
@@ -20,6 +20,8 @@ from ruledsl.language.spelling import nearest, unknown
 
 STD = "std:"
 Definition = TypeVar("Definition", ast.Rule, ast.Let)
+Reader = Callable[[str], Source]
+Parser = Callable[[Source], tuple[ast.File, list[Diagnostic]]]
 
 
 @dataclass(frozen=True)
@@ -89,11 +91,14 @@ def used_name(use: ast.Use) -> str:
     return str(Path(user).parent / target)
 
 
-def load_program(source: Source) -> Program:
-    """Parse a file and all that it uses. Mistakes become diagnostics; nothing is raised."""
+def load_program(source: Source, read: Reader = read_source, parse: Parser = parse_file) -> Program:
+    """Parse a file and all that it uses. Mistakes become diagnostics; nothing is raised.
+
+    An editor passes a `read` that sees unsaved text, and a `parse` that remembers.
+    """
     loaded: dict[Path, ast.File] = {}
     diagnostics: list[Diagnostic] = []
-    _gather(source, {}, loaded, diagnostics)
+    _gather(source, {}, loaded, diagnostics, read, parse)
     return resolve(tuple(loaded.values()), diagnostics)
 
 
@@ -106,9 +111,14 @@ def premise_program(premise: str) -> Program:
 
 
 def _gather(
-    source: Source, users: dict[Path, str], loaded: dict[Path, ast.File], diagnostics: list[Diagnostic]
+    source: Source,
+    users: dict[Path, str],
+    loaded: dict[Path, ast.File],
+    diagnostics: list[Diagnostic],
+    read: Reader,
+    parse: Parser,
 ) -> None:
-    file, found = parse_file(source)
+    file, found = parse(source)
     diagnostics += found
     here = locate(source.name).resolve()
     users = {**users, here: source.name}
@@ -129,7 +139,7 @@ def _gather(
                     f"`use` nests more than {limits.NESTING} deep", hint="use the files directly"
                 )
             elif path.resolve() not in loaded:
-                _gather(read_source(name), users, loaded, diagnostics)
+                _gather(read(name), users, loaded, diagnostics, read, parse)
         except RuledslError as error:
             diagnostics.append(
                 Diagnostic("missing-import", f"cannot use `{name}`: {error.message}", span, error.hint)
