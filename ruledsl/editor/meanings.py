@@ -1,0 +1,114 @@
+"""What hover and completion say about a word, as Markdown."""
+
+from __future__ import annotations
+
+import re
+from textwrap import wrap
+
+from ruledsl.editor.documents import Analysis
+from ruledsl.language import ast, schemes
+from ruledsl.language.builder import written
+from ruledsl.language.labels import spellings
+from ruledsl.language.source import Span
+
+SHOWN_VALUES = 60
+SHOWN_CHARACTERS = 3_000
+
+ATTRIBUTES = {
+    "form": "the word as written",
+    "lower": "the word in lower case",
+    "lemma": "the word's dictionary form",
+    "pos": "the universal part of speech",
+    "tag": "the fine-grained tag",
+    "dep": "the label of the word's edge in the parse",
+    "ent": "the type of the word's named entity",
+}
+PARTS_OF_SPEECH = {
+    "ADJ": "an adjective",
+    "ADP": "a preposition or postposition",
+    "ADV": "an adverb",
+    "AUX": 'a helping verb, or "be" before a predicate',
+    "CCONJ": "a coordinating conjunction",
+    "DET": "a determiner",
+    "INTJ": "an interjection",
+    "NOUN": "a common noun",
+    "NUM": "a numeral",
+    "PART": 'a particle, such as "not" or the "to" of an infinitive',
+    "PRON": "a pronoun",
+    "PROPN": "a proper noun",
+    "PUNCT": "a punctuation mark",
+    "SCONJ": "a subordinating conjunction",
+    "SPACE": "white space that spaCy keeps as a token",
+    "SYM": "a symbol",
+    "VERB": "a main verb",
+    "X": "a word of no other class",
+}
+
+
+def of_attribute(name: str) -> str | None:
+    if values := schemes.FEATURES.get(name.partition("[")[0]):
+        return f"a morphological feature, usually one of {', '.join(sorted(values))}"
+    return ATTRIBUTES.get(name)
+
+
+def of_label(label: str) -> str | None:
+    """A label of the known schemes, with each meaning that it has in them."""
+    if label in (ast.NEXT, "_"):
+        return "any edge, links included" if label == "_" else "from a word to the next in its sentence"
+    senses: dict[str | None, list[str]] = {}
+    for scheme in schemes.schemes_of(label):
+        sense = schemes.SCHEMES[scheme].get(spellings(label)[0]) or schemes.meaning(label)
+        senses.setdefault(sense, []).append(scheme)
+    paragraphs = [f"{sense}\n\nIn {', '.join(names)}." for sense, names in senses.items()]
+    if others := [f"`{other}`" for other in spellings(label) if other != label]:
+        paragraphs.append(f"Also spelled {', '.join(others)}.")
+    return "\n\n".join(paragraphs) or None
+
+
+def of_let(analysis: Analysis, let: ast.Let) -> str:
+    """Its comment, and its values with every `$name` filled in."""
+    lets = {each.name.text: each for each in analysis.statements(ast.Let)}
+    seen, values = {let.name.text}, []
+    pending = list(reversed(let.values))
+    while pending:
+        value = pending.pop()
+        if not isinstance(value, ast.Ref) or value.name not in lets:
+            values.append(written(value.text) if isinstance(value, ast.Word) else value.span.text)
+        elif value.name not in seen:
+            seen.add(value.name)
+            pending += reversed(lets[value.name].values)
+    values = list(dict.fromkeys(values))
+    listed = "\n    ".join(
+        wrap(" | ".join(values[:SHOWN_VALUES]), 80, break_long_words=False, break_on_hyphens=False)
+    )
+    more = f"\n    # and {len(values) - SHOWN_VALUES:,} more" * (len(values) > SHOWN_VALUES)
+    return code(f"{comment_above(let.span)}let {let.name.text} = {listed}{more}")
+
+
+def of_rule(rule: ast.Rule) -> str:
+    """Its comment and its text, less the examples."""
+    text = Span(rule.span.source, rule.span.start, rule.action.span.end).text
+    return code(comment_above(rule.span) + text)
+
+
+def of_file(file: ast.File) -> str:
+    """The comment that opens it."""
+    opening = re.match(r"\s*+((?:#.*\n?)*)", file.source.text)
+    rules = sum(isinstance(each, ast.Rule) for each in file.statements)
+    count = f"{rules:,} {'rule' if rules == 1 else 'rules'}"
+    return f"{code(opening[1])}\n\n{count}" if opening and opening[1] else count
+
+
+def comment_above(span: Span) -> str:
+    text, starts = span.source.text, span.source.line_starts
+    first = last = span.line - 1
+    while first and text[starts[first - 1] : starts[first]].lstrip().startswith("#"):
+        first -= 1
+    return text[starts[first] : starts[last]]
+
+
+def code(text: str) -> str:
+    """A fenced block that nothing in the text can close, so that an author's words stay text."""
+    text = text.rstrip() if len(text) <= SHOWN_CHARACTERS else f"{text[:SHOWN_CHARACTERS]}…"
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}ruledsl\n{text}\n{fence}"
