@@ -22,4 +22,5 @@ FOLDS = 20
 LISTED_CELLS = 2**28  # subsets times rules, in a table of ratios
 SHEET_CELLS = 20_000_000  # rows times columns of a workbook's sheet, up to its last filled cell
 ONTOLOGY_BYTES = 200_000_000  # of one RDF file
+CYCLES = 20  # of learning
 ANCESTORS = 5_000_000  # summed over an ontology's classes

@@ -1,0 +1,188 @@
+"""The result of `learn`."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+from polars import col
+
+from ruledsl.arrays import Floats
+from ruledsl.concepts import findings, store
+from ruledsl.concepts.hierarchy import Sparse
+from ruledsl.concepts.knowledge import spaced
+from ruledsl.concepts.learner import SETTINGS, Learner
+from ruledsl.concepts.measures import MEASURES, Judge
+from ruledsl.concepts.selection import LABELS
+from ruledsl.concepts.study import Study
+from ruledsl.errors import RuledslError
+from ruledsl.files import StrPath, whole_file
+from ruledsl.language.spelling import nearest
+
+Json = dict[str, Any]
+
+
+def _measures(values: Floats) -> Json:
+    return dict(zip(MEASURES, values.round(12).tolist(), strict=True))
+
+
+def _grouped(rows: pl.DataFrame, key: str) -> dict[int, list[Json]]:
+    return dict(rows.group_by(key).agg(pl.struct(pl.exclude(key)).alias("rows")).iter_rows())
+
+
+class Learning:
+    """Where each term belongs, and why. Its length is the number of terms."""
+
+    def __init__(
+        self, study: Study, learner: Learner, setting: str, cycles: int, judge: Judge | None
+    ) -> None:
+        self.setting, self.cycles = setting, cycles
+        self._study, self._learner, self._judge = study, learner, judge
+        self._cycle = cycle = learner.run(setting, cycles)
+        self._iris = pl.Series(cycle.hierarchy.iris)
+        # A short name for each class's IRI.
+        self.class_names = dict(zip(cycle.hierarchy.iris, cycle.hierarchy.names, strict=True))
+        # The probability is that of lying in the class. The paper's settings have none.
+        self.terms = pl.DataFrame(
+            {
+                "term": pl.Series(study.terms, dtype=pl.String),
+                "class": self._iris.gather(cycle.classes),
+                "sentences": study.frequency,
+                "clues": cycle.counts().sum(axis=1).astype(np.int64),
+                "probability": cycle.chosen.confidence.round(4)
+                if setting == "posterior"
+                else np.full(len(self), np.nan),
+            }
+        ).with_columns(pl.when(col("clues") > 0).then(col("probability").fill_nan(None)))
+
+    def __len__(self) -> int:
+        return len(self._study.terms)
+
+    def __repr__(self) -> str:
+        return f"<Learning of {len(self):,} terms>"
+
+    def _spelled(self, rows: pl.DataFrame) -> pl.DataFrame:
+        return rows.with_columns(self.terms["term"].gather(rows["term"]))
+
+    @cached_property
+    def _facts(self) -> pl.DataFrame:
+        return findings.facts(self._study, self._cycle)
+
+    @cached_property
+    def facts(self) -> pl.DataFrame:
+        """A row for each sentence that fills one of a term's roles."""
+        side = pl.when("is_subject").then(pl.lit("subject")).otherwise(pl.lit("object"))
+        facts = self._facts.sort("term", maintain_order=True)
+        return self._spelled(
+            facts.select("term", "property", side.alias("side"), "filler", "filler_iri", *store.PLACE)
+        )
+
+    @cached_property
+    def evidence(self) -> pl.DataFrame:
+        """A row for each clue that the setting reads."""
+        found = findings.evidence(self._study, self._cycle, np.flatnonzero(self._cycle.used))
+        return self._spelled(found.sort("term", maintain_order=True))
+
+    @cached_property
+    def hypotheses(self) -> pl.DataFrame:
+        """Each term's winners and their best rivals, with the count of each label."""
+        return self._spelled(findings.hypotheses(self._cycle, self._cycle.counts()).rename({"row": "term"}))
+
+    @cached_property
+    def scores(self) -> pl.DataFrame | None:
+        """The gold classes and the measures of each term that has some."""
+        if (judge := self._judge) is None:
+            return None
+        gold = [
+            [self._cycle.hierarchy.iris[each] for each in judge.gold[term]] for term in judge.terms.tolist()
+        ]
+        measures = pl.DataFrame(judge.final(self._cycle).round(12), MEASURES, orient="row")
+        return self._spelled(pl.DataFrame({"term": judge.terms, "gold": gold}).hstack(measures))
+
+    @cached_property
+    def measures(self) -> dict[str, Json] | None:
+        """For each setting, the mean measures at the end and after each step."""
+        if self._judge is None:
+            return None
+        found = {}
+        for setting in SETTINGS:
+            cycle = self._cycle if setting == self.setting else self._learner.run(setting, self.cycles)
+            curve = self._judge.curve(cycle, self._study.mentions)
+            steps = [{"step": step, **_measures(values)} for step, values in curve.items()]
+            found[setting] = {**_measures(curve[max(curve)]), "steps": steps}
+        return found
+
+    def explain(self, term: str) -> Json:
+        """A term's steps, each with its clues and the hypotheses after them."""
+        terms, cycle = self._study.terms, self._cycle
+        if (term := spaced(term)) not in terms:
+            close = nearest(term, terms)
+            hint = f"did you mean `{close}`?" if close else "list it in --terms"
+            raise RuledslError(f"`{term}` is not among the terms", hint=hint)
+        number = terms.index(term)
+        clues, step, counts = findings.steps(cycle, number)
+        evidence = _grouped(
+            findings.evidence(self._study, cycle, clues).drop("term").with_columns(step=step), "step"
+        )
+        hypotheses = _grouped(self._nested(findings.hypotheses(cycle, counts)), "row")
+        winners = cycle.select(counts)
+        classes = self._iris.gather(cycle.hierarchy.common_ancestor(winners))
+        steps = [
+            {
+                "step": i,
+                "clues": evidence.get(i, []),
+                "class": classes[i],
+                "hypotheses": hypotheses.get(i, []),
+                **scores,
+            }
+            for i, scores in enumerate(self._step_scores(number, winners))
+        ]
+        return {"term": term, "class": classes[-1], "setting": self.setting, "steps": steps}
+
+    def _step_scores(self, term: int, winners: Sparse) -> list[Json]:
+        if self._judge and term in self._judge.gold:
+            return [*map(_measures, self._judge.score(np.full(winners.shape[0], term), winners))]
+        return [{"rate": rate} for rate in self._cycle.hierarchy.extent(winners).tolist()]
+
+    @staticmethod
+    def _nested(hypotheses: pl.DataFrame) -> pl.DataFrame:
+        return hypotheses.select(pl.exclude(LABELS), labels=pl.struct(LABELS))
+
+    def to_json(self) -> Json:
+        lists = {"hypotheses": self._nested(self.hypotheses), "evidence": self.evidence, "facts": self.facts}
+        grouped = {name: _grouped(rows, "term") for name, rows in lists.items()}
+        scores = (
+            {} if self.scores is None else {row["term"]: row for row in self.scores.iter_rows(named=True)}
+        )
+        terms = [
+            row
+            | {"status": "learned" if row["clues"] else "no evidence"}
+            | scores.get(row["term"], {})
+            | {name: rows.get(row["term"], []) for name, rows in grouped.items()}
+            for row in self.terms.iter_rows(named=True)
+        ]
+        return {"setting": self.setting, "cycles": self.cycles, "terms": terms, "measures": self.measures}
+
+    def save(self, path: StrPath) -> None:
+        """Write the knowledge base as Turtle, with all that the earlier ones among the inputs hold."""
+        study, cycle = self._study, self._cycle
+        said = study.knowledge.statements
+        is_input = Path(path).is_file() and any(
+            Path(file).exists() and Path(path).samefile(file) for file in said.files
+        )
+        if is_input != store.is_base(path):
+            if is_input:
+                raise RuledslError("the output file is also an input", path, hint="choose another name")
+            hint = "pass it as `known` too, or remove it to start afresh"
+            raise RuledslError(
+                "this knowledge base was not read, so what it holds would be lost", path, hint=hint
+            )
+        clues = study.located(cycle.clues.filter(cycle.readings.cue >= 0))
+        terms = study.entities.head(len(self)).rename({"entity": "term"}).hstack([self.terms["class"]])
+        terms = terms.filter(col("term").is_in(pl.concat([clues["term"], self._facts["term"]]).implode()))
+        with whole_file(path) as stream:
+            for part in store.turtle(said, terms, clues, self._facts):
+                stream.write(part.encode())

@@ -1,0 +1,112 @@
+"""`ruledsl learn`."""
+
+from __future__ import annotations
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Option
+
+from ruledsl.cli import options
+from ruledsl.cli.output import print_json, refuse_overwrite
+from ruledsl.corpus.options import DEFAULT_MODEL, ReadOptions
+
+
+class Setting(StrEnum):
+    none = "none"
+    threshold = "threshold"
+    credibility = "credibility"
+    posterior = "posterior"
+
+
+def command(
+    corpus: options.CorpusArguments,
+    ontology: Annotated[
+        list[str], Option("--ontology", metavar="FILE", help="Classes and properties, as Turtle or RDF/XML.")
+    ],
+    terms: Annotated[
+        str | None,
+        Option(
+            "--terms",
+            metavar="FILE",
+            help="One term a line. Default: those of --gold, else all unknown names.",
+        ),
+    ] = None,
+    known: Annotated[
+        list[str] | None,
+        Option("--known", metavar="FILE", help="Known instances, or an earlier run's KB.ttl."),
+    ] = None,
+    gold: Annotated[
+        str | None,
+        Option("--gold", metavar="FILE", help="Terms with their right classes, to measure against."),
+    ] = None,
+    output: Annotated[
+        Path | None,
+        Option("-o", "--output", metavar="KB.ttl", help="Write what was learned, or add it to this file."),
+    ] = None,
+    explain: Annotated[
+        str | None, Option("--explain", metavar="TERM", help="Show this term's hypotheses after each step.")
+    ] = None,
+    rules: Annotated[str, Option("--rules", metavar="RULES", help="The clue rules.")] = "std:concepts",
+    setting: Annotated[
+        Setting, Option("--setting", case_sensitive=False, help="How to choose among hypotheses.")
+    ] = Setting.posterior,
+    cycles: Annotated[
+        int, Option("--cycles", metavar="N", help="Rounds of learning. Each knows what the last one learned.")
+    ] = 2,
+    output_format: options.FormatOption = options.Format.text,
+    only: options.Only = None,
+    without: options.Without = None,
+    model: options.Model = DEFAULT_MODEL,
+    lines: options.Lines = False,
+    pretokenized: options.Pretokenized = False,
+    enhanced: options.Enhanced = False,
+    encoding: options.Encoding = None,
+    skip_invalid: options.SkipInvalid = False,
+) -> None:
+    """Place unknown terms in an ontology, from what the text says about them.
+
+    A model with word vectors, such as --model en_core_web_md, also matches words to similar labels.
+
+    \b
+    Example:
+      ruledsl learn examples/megaline/text.conllu --ontology examples/megaline/ontology.ttl
+    """
+    from ruledsl.api.learning import learn
+    from ruledsl.api.rules import load
+    from ruledsl.cli import learning_text
+    from ruledsl.concepts.store import is_base
+
+    chosen, known = load(rules), known or []
+    inputs = [*corpus, *ontology, *known, *filter(None, (terms, gold))]
+    inputs += [file.source.name for file in chosen.program.files]
+    if not output or not is_base(output):
+        refuse_overwrite(output, inputs)
+    elif output.resolve() not in [Path(file).resolve() for file in (*ontology, *known)]:
+        typer.echo(f"{output}: adding to what earlier runs learned", err=True)
+        known = [*known, str(output)]
+    result = learn(
+        corpus,
+        ontology,
+        terms=terms,
+        known=known,
+        gold=gold,
+        rules=chosen,
+        setting=setting.value,
+        cycles=cycles,
+        only=only,
+        without=without,
+        options=ReadOptions(model, lines, pretokenized, enhanced, encoding, skip_invalid),
+    )
+    # Whatever can fail comes before the knowledge base is replaced.
+    explanation = None if explain is None else result.explain(explain)
+    if output:
+        result.save(output)
+    if output_format is options.Format.json:
+        print_json(result.to_json() | ({"explanation": explanation} if explanation else {}))
+    else:
+        print(
+            learning_text.explanation(explanation, result) if explanation else learning_text.summary(result)
+        )

@@ -1,0 +1,116 @@
+"""Classes in their order. A class goes by its index, and the top class is 0."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Mapping
+from functools import cached_property
+from graphlib import CycleError, TopologicalSorter
+from typing import TYPE_CHECKING, Any, TypeAlias
+from urllib.parse import unquote
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from ruledsl import limits
+from ruledsl.arrays import Bools, Ints, offsets
+from ruledsl.errors import LimitError, RuledslError
+
+TOP = 0
+THING = "http://www.w3.org/2002/07/owl#Thing"
+
+if TYPE_CHECKING:
+    Sparse: TypeAlias = csr_array[Any, Any]
+else:
+    Sparse = csr_array
+
+
+def local_name(iri: str) -> str:
+    """
+    >>> local_name("http://example.org/it#Laser%20printer")
+    'Laser printer'
+    """
+    return unquote(re.split(r"[#/:]", iri.rstrip("#/"))[-1])
+
+
+def sparse(rows: Any, columns: Any, values: Any, shape: tuple[int, int]) -> Sparse:
+    """A matrix from its entries. Those in one place add up."""
+    data = np.broadcast_to(np.asarray(values, np.float64), len(rows))
+    return csr_array((data, (np.asarray(rows, np.int32), np.asarray(columns, np.int32))), shape)
+
+
+class Hierarchy:
+    """`parents` has every class's IRI. A class with none hangs under the top."""
+
+    def __init__(self, parents: Mapping[str, Collection[str]], file: object = None) -> None:
+        self.iris = [THING, *sorted(parents.keys() - {THING})]
+        self.index = {iri: i for i, iri in enumerate(self.iris)}
+        self.parents: list[list[int]] = [[]]
+        for iri in self.iris[1:]:
+            # Editors often list the top beside a class's real parents, which is no short cut.
+            self.parents.append(sorted({self.index[p] for p in parents[iri] if p != iri} - {TOP}) or [TOP])
+        # For each class, the fewest edges up to each class that it lies in, itself included.
+        self.distances: list[dict[int, int]] = [{} for _ in self.iris]
+        pairs = 0
+        for each in self._top_down(file):
+            found = self.distances[each]
+            for parent in self.parents[each]:
+                for ancestor, distance in self.distances[parent].items():
+                    found[ancestor] = min(distance + 1, found.get(ancestor, distance + 1))
+            found[each] = 0
+            if (pairs := pairs + len(found)) > limits.ANCESTORS:
+                raise LimitError(f"the classes have more than {limits.ANCESTORS:,} ancestors in all", file)
+        self.depth: Ints = np.array([found[TOP] + 1 for found in self.distances])
+        # The parent on a shortest path to the top.
+        self.parent: Ints = np.array(
+            [min(each, key=self.depth.__getitem__, default=TOP) for each in self.parents]
+        )
+        starts = offsets(np.array([len(found) for found in self.distances]))
+        ancestors = np.array([each for found in self.distances for each in sorted(found)])
+        self.above: Sparse = csr_array((np.ones(pairs), ancestors, starts), (len(self), len(self)))
+        self.below: Sparse = self.above.T.tocsr()
+
+    def __len__(self) -> int:
+        return len(self.iris)
+
+    def _top_down(self, file: object) -> list[int]:
+        try:
+            return list(TopologicalSorter(dict(enumerate(self.parents))).static_order())
+        except CycleError as error:
+            ring = [local_name(self.iris[each]) for each in reversed(error.args[1])]
+            shown = " -> ".join(ring if len(ring) < 12 else [*ring[:10], "...", ring[-1]])
+            hint = "remove one of these rdfs:subClassOf statements, or use owl:equivalentClass"
+            raise RuledslError(f"the class hierarchy has a cycle: {shown}", file, hint=hint) from None
+
+    @cached_property
+    def names(self) -> list[str]:
+        """Local names, and whole IRIs where those would be ambiguous."""
+        names = [local_name(iri) for iri in self.iris]
+        _, same, count = np.unique(names, return_inverse=True, return_counts=True)
+        return [name if n == 1 else iri for name, iri, n in zip(names, self.iris, count[same], strict=True)]
+
+    def within(self, classes: Ints, others: Ints) -> Bools:
+        """Whether each class is the other one or lies below it."""
+        if not len(classes):
+            return np.empty(0, bool)
+        return np.asarray(self.above[classes, others] > 0)
+
+    def compatible(self, classes: Ints, others: Ints) -> Bools:
+        """Whether some class lies in both."""
+        pairs, inverse = np.unique(classes.astype(np.int64) * len(self) + others, return_inverse=True)
+        shared = self.below[pairs // len(self)].multiply(self.below[pairs % len(self)])
+        return np.asarray(shared.sum(axis=1) > 0).take(inverse)
+
+    def common_ancestor(self, chosen: Sparse) -> Ints:
+        """For each row of classes, the lowest class that they all lie in."""
+        shared = (chosen @ self.above).tocoo()
+        row, ancestor = shared.coords
+        full = shared.data == np.diff(chosen.indptr).take(row)
+        rank = np.diff(self.above.indptr).astype(np.int64) * len(self) + np.arange(len(self))[::-1]
+        best = np.zeros(chosen.shape[0], np.int64)
+        np.maximum.at(best, row[full], rank.take(ancestor[full]))
+        return len(self) - 1 - best % len(self)
+
+    def extent(self, chosen: Sparse) -> Ints:
+        """For each row of classes, how many classes lie in one of them."""
+        return np.diff((chosen @ self.below).tocsr().indptr)

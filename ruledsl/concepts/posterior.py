@@ -1,0 +1,132 @@
+"""The default selector: a probability for each class, and the answer with the best expected accuracy."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from ruledsl.arrays import Floats, Ints
+from ruledsl.concepts.hierarchy import TOP, Hierarchy, Sparse, sparse
+from ruledsl.concepts.knowledge import Knowledge
+from ruledsl.concepts.readings import Readings
+from ruledsl.concepts.selection import blocks
+
+REPEAT = 0.5  # n equal clues count as n to this power
+RARITY = 0.7  # below 1, a clue that points to a rare class is more often wrong
+FADE = 0.75  # a clue counts less for each level below its reading, or subclasses could never lose
+RARE = 0.006  # the prior of a class whose members are as often filed under its parent as under itself
+
+
+def first_prior(knowledge: Knowledge, types: Ints) -> Floats:
+    """Before any text: an ontology says most about the classes that matter in its field."""
+    domains, ranges, instances = (
+        np.bincount(classes[classes > TOP], minlength=len(knowledge.hierarchy))
+        for classes in (
+            knowledge.properties["domain"].to_numpy(),
+            knowledge.properties["range"].to_numpy(),
+            types,
+        )
+    )
+    weight: Floats = 0.5 + domains**1.25 + 2 * ranges**1.25 + 2 * np.sqrt(instances)
+    return weight / weight.sum()
+
+
+def _climb(hierarchy: Hierarchy) -> Iterator[tuple[Ints, Ints]]:
+    """All classes beside themselves, then beside their parents, and so on up to the top."""
+    start = above = np.arange(len(hierarchy))
+    while len(start):
+        yield start, above
+        start, above = start[above != TOP], hierarchy.parent.take(above[above != TOP])
+
+
+def _gains(hierarchy: Hierarchy) -> Sparse:
+    """What the probability of lying in each class adds to the accuracy of each answer below it.
+
+    An answer at depth d that parts from the right class at depth k scores k / (2d - k).
+    """
+    answer, above = map(np.concatenate, zip(*_climb(hierarchy), strict=True))
+    d, k = hierarchy.depth.take(answer), hierarchy.depth.take(above)
+    gain = np.where(k < d, k / (2 * d - k), 0) - (k - 1) / (2 * d - k + 1)
+    return sparse(above, answer, gain, (len(hierarchy), len(hierarchy)))
+
+
+def _filing(hierarchy: Hierarchy, prior: Floats, first: Floats) -> Sparse:
+    """Where people file the members of each class: those of a rare one often go under a better-known one."""
+    mass = (prior + first) / 2 @ hierarchy.above
+    settled = (first >= first.take(hierarchy.parent)) | (hierarchy.parent == TOP)
+    stay = np.where(settled, 1, mass / (mass + RARE))
+    left, parts = np.ones(len(hierarchy)), []
+    for start, above in _climb(hierarchy):
+        parts.append((start, above, left.take(start) * stay.take(above)))
+        left[start] *= 1 - stay.take(above)
+    rows, columns, shares = map(np.concatenate, zip(*parts, strict=True))
+    return sparse(rows, columns, shares, (len(hierarchy), len(hierarchy)))
+
+
+def _faded(hierarchy: Hierarchy) -> Sparse:
+    above, below = hierarchy.below.tocoo().coords
+    levels = np.maximum(hierarchy.depth.take(below) - hierarchy.depth.take(above), 0)
+    return sparse(above, below, FADE**levels, hierarchy.below.shape)
+
+
+class Choice(NamedTuple):
+    classes: Ints  # for each row
+    confidence: Floats  # the probability of lying in that class
+    totals: Floats  # each class's probability, summed over the rows that have clues
+
+
+class Posterior:
+    """A clue is either right, and then the class lies in one of its readings, or it says nothing."""
+
+    def __init__(self, hierarchy: Hierarchy, readings: Readings, first: Floats, prior: Floats) -> None:
+        self.hierarchy, self.prior = hierarchy, prior
+        cues, rows = readings.cues, readings.rows
+        cue, reading, weight = (rows[name].to_numpy() for name in ("cue", "reading", "weight"))
+        shape = (len(cues), len(hierarchy))
+        odds = cues["odds"].to_numpy().take(cue) * weight
+        # The top class as a reading raises every class alike, which only dilutes the other readings.
+        odds = odds / (1 + np.bincount(cue, odds * (reading == TOP), len(cues)).take(cue))
+        odds = odds / (first @ hierarchy.above).take(reading) ** RARITY
+        real = reading != TOP
+        ratio = sparse(cue[real], reading[real], odds[real], shape) @ _faded(hierarchy)
+        self._evidence = ratio.log1p().multiply(cues["strength"].to_numpy()[:, None]).tocsr()
+        self._answers = sparse(cue, reading, 1, shape) @ hierarchy.above
+        # A class that the text names outright is taken at its word, if the ontology makes any use of it.
+        outright = ((cues["tier"] == 1) & (cues["odds"] > 1)).to_numpy().take(cue) & rows["exact"].to_numpy()
+        outright &= first.take(reading) > first.min()
+        self._stated = sparse(cue[outright], reading[outright], 1, shape)
+        self._label = cues["label"].rank("dense").to_numpy().astype(np.intp)
+        self._growth = cues["growth"].to_numpy()
+        self._gains, self._filing = _gains(hierarchy), _filing(hierarchy, prior, first)
+
+    def probabilities(self, counts: Sparse) -> Floats:
+        """For each row of counts by cue, the probability that each class is the right one."""
+        entries = counts.tocoo()
+        row, cue = entries.coords
+        group = row * (self._label.max(initial=0) + 1) + self._label.take(cue)
+        weight = entries.data**REPEAT
+        weight *= np.bincount(group, weight).take(group) ** (self._growth.take(cue) - 1)
+        score = (sparse(row, cue, weight, counts.shape) @ self._evidence).toarray()
+        odds: Floats = np.exp(score - score.max(axis=1, keepdims=True)) * self.prior
+        return odds / odds.sum(axis=1, keepdims=True)
+
+    def expected_accuracy(self, chance: Floats) -> Floats:
+        """The strict accuracy of each answer, for each row of probabilities. It is exact on a tree."""
+        depth, above = self.hierarchy.depth, self.hierarchy.above
+        return np.asarray(chance @ above @ self._gains + (chance / depth) @ above * depth)
+
+    def choose(self, counts: Sparse) -> Choice:
+        answers, confidences, totals = [], [], np.zeros(len(self.hierarchy))
+        for block in blocks(counts, len(self.hierarchy)):
+            chance = self.probabilities(block)
+            stated = chance * ((block @ self._stated).toarray() > 0)
+            filed = stated + (chance - stated) @ self._filing
+            expected = self.expected_accuracy(filed)
+            # An answer is never more specific than some clue's reading.
+            answer = (expected * ((block @ self._answers).toarray() > 0)).round(9).argmax(axis=1)
+            answers.append(answer)
+            confidences.append(self.hierarchy.below[answer].multiply(chance).sum(axis=1))
+            totals += (np.diff(block.indptr) > 0) @ filed
+        return Choice(np.concatenate(answers), np.concatenate(confidences), totals)
