@@ -1,0 +1,81 @@
+"""std:causal on plain prose, on reports of exposure, and on sentences that assert no cause."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+import ruledsl
+from ruledsl.api import examples
+from ruledsl.corpus.options import ReadOptions
+from ruledsl.corpus.parsing import parse_sentences
+
+pytestmark = pytest.mark.model
+
+CAUSES = {
+    "Lack of sleep causes fatigue and poor concentration.": {
+        ("Lack of sleep", "causes", "fatigue and poor concentration")
+    },
+    "Inflation results from an excess of money.": {("excess of money", "results from", "Inflation")},
+    "A rise in oil prices leads to inflation.": {("rise in oil prices", "leads to", "inflation")},
+    "Smoking and drinking cause cancer.": {("Smoking", "cause", "cancer"), ("drinking", "cause", "cancer")},
+    "The earthquake triggered a tsunami, which caused a meltdown.": {
+        ("earthquake", "triggered", "a tsunami"),
+        ("tsunami", "caused", "a meltdown"),
+    },
+    "Eating raw fish can cause food poisoning.": {("Eating raw fish", "can cause", "food poisoning")},
+    "The drought caused food prices to rise.": {("drought", "caused", "food prices to rise")},
+    "The policy gave rise to protests.": {("policy", "gave rise to", "protests")},
+    "The main cause of the fire was a faulty heater.": {("faulty heater", "cause of", "the fire")},
+    "Obesity increases the risk of diabetes.": {("Obesity", "increases the risk of", "diabetes")},
+    "Smoking is associated with lung cancer.": {("Smoking", "associated with", "lung cancer")},
+    "Flights were delayed due to fog.": {("fog", "due to", "Flights were delayed")},
+    "The factory closed as a result of the strike.": {("strike", "as a result of", "The factory closed")},
+    "Flooding occurred after the storm.": {("storm", "occurred after", "Flooding")},
+    "The treatment caused pain.": {("treatment", "caused", "pain")},
+    "Side effects of the drug include nausea, headache and rash.": {
+        ("drug", "Side effects of", "nausea, headache and rash")
+    },
+    "We describe a case of severe quinine-induced deafness.": {("quinine", "induced", "deafness")},
+    "Kidney failure associated with oral quinine therapy.": {
+        ("quinine", "associated with", "Kidney failure")
+    },
+    "A boy developed a rash after two weeks of treatment with penicillin.": {
+        ("penicillin", "developed after", "a rash")
+    },
+    "CONCLUSION: The rash was caused by penicillin.": {("penicillin", "caused", "The rash")},
+    "The rash was due to a virus rather than penicillin.": {("virus", "due to", "The rash")},
+    "She developed a rash after penicillin but not after aspirin.": {
+        ("penicillin", "developed after", "a rash")
+    },
+}
+
+
+def triples_of(sentences):
+    corpus = parse_sentences(sentences, ReadOptions(), "test")
+    found = {number: set() for number in corpus.sentences["sentence_id"]}
+    for row in ruledsl.load("std:causal").extract(corpus):
+        found[row.sentence_id].add((row.subject, row.relation, row.object))
+    return dict(zip(sentences, found.values(), strict=True))
+
+
+def test_every_rule_has_examples_that_hold():
+    report = examples.test("std:causal")
+    assert len({example.to_json()["rule"] for example in report.examples}) == len(ruledsl.load("std:causal"))
+    assert report.failures == []
+
+
+def test_causes():
+    assert triples_of(list(CAUSES)) == CAUSES
+
+
+def test_a_doubt_stays_in_the_triple_or_there_is_none():
+    lines = Path(__file__).with_name("no_causes.txt").read_text(encoding="utf-8").splitlines()
+    cues = dict(line.partition(" | ")[::2] for line in lines if line and line[0] != "#")
+    asserted = [
+        (sentence, triple)
+        for sentence, triples in triples_of(list(cues)).items()
+        for triple in triples
+        if cues[sentence] not in re.findall(r"\w+", " ".join(triple).lower())
+    ]
+    assert asserted == []
