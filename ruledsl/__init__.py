@@ -10,6 +10,7 @@ __version__ = "0.1.0"
 # Each name is imported on first use, so that `ruledsl check` never pays for NumPy or Polars.
 _EXPORTS = {
     "Corpus": "corpus.corpus",
+    "Report": "report.reports",
     "Rules": "api.rules",
     "RuledslError": "errors",
     "RuledslWarning": "errors",
@@ -20,6 +21,7 @@ _EXPORTS = {
     "fmt": "api.formatting",
     "format_rules": "api.formatting",
     "evaluate_extractions": "api.evaluation",
+    "import_patterns": "api.importing",
     "learn": "api.learning",
     "load": "api.rules",
     "load_ontology": "api.learning",
@@ -37,6 +39,7 @@ _EXPORTS = {
     "suggest": "api.suggestion",
     "suggest_rule": "api.suggestion",
     "test": "api.examples",
+    "triples_of": "component.triples",
 }
 __all__ = list(_EXPORTS)
 
@@ -49,6 +52,7 @@ if TYPE_CHECKING:
     from ruledsl.api.explanation import explain as explain
     from ruledsl.api.formatting import fmt as fmt
     from ruledsl.api.formatting import format_rules as format_rules
+    from ruledsl.api.importing import import_patterns as import_patterns
     from ruledsl.api.learning import learn as learn
     from ruledsl.api.learning import load_ontology as load_ontology
     from ruledsl.api.reading import read as read
@@ -65,9 +69,11 @@ if TYPE_CHECKING:
     from ruledsl.api.suggestion import suggest as suggest
     from ruledsl.api.suggestion import suggest_rule as suggest_rule
     from ruledsl.api.storing import parse as parse
+    from ruledsl.component.triples import triples_of as triples_of
     from ruledsl.corpus.corpus import Corpus as Corpus
     from ruledsl.errors import RuledslError as RuledslError
     from ruledsl.errors import RuledslWarning as RuledslWarning
+    from ruledsl.report.reports import Report as Report
     from ruledsl.sharding import workers as workers
 else:
 

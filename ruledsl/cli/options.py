@@ -39,6 +39,11 @@ Part = Annotated[
     Option("--part", metavar="work|held-out", help="Use two thirds of GOLD's sentences, or the other third."),
 ]
 
+Report = Annotated[
+    str | None,
+    Option("--report", metavar="FILE.html", help="Also write the result as one self-contained web page."),
+]
+
 Model = Annotated[str, Option("--model", metavar="NAME", help="The spaCy model that parses raw text.")]
 Lines = Annotated[bool, Option("--lines", help="Raw text has one sentence a line.")]
 Pretokenized = Annotated[bool, Option("--pretokenized", help="As --lines, keeping the spaced tokens.")]

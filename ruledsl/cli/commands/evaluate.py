@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
+import ruledsl
 from ruledsl.cli import options
 from ruledsl.cli.output import figure, print_json, table
 from ruledsl.corpus.options import DEFAULT_MODEL, ReadOptions
@@ -28,6 +29,7 @@ def command(
     match: options.Match = None,
     part: options.Part = None,
     errors: Annotated[bool, Option("--errors", help="List the missed and the wrong triples.")] = False,
+    report: options.Report = None,
     output_format: options.FormatOption = options.Format.text,
     only: options.Only = None,
     without: options.Without = None,
@@ -49,15 +51,16 @@ def command(
       ruledsl evaluate std:paper examples/health.conllu --errors
       ruledsl evaluate --extractions triples.tsv examples/health.conllu
     """
-    from ruledsl.api.evaluation import evaluate, evaluate_extractions
-
+    api = ruledsl if report is None else ruledsl.Report(report)
     reading = ReadOptions(model, lines, pretokenized, enhanced, encoding, skip_invalid)
     if extractions is not None and rules is not None:
         if only or without or rules.startswith("std:") or rules.endswith(".rules"):
             raise RuledslError("--extractions scores a file of triples, so rules can't go with it")
-        result = evaluate_extractions(extractions, [rules, *(gold or ())], match, part=part, options=reading)
+        result = api.evaluate_extractions(
+            extractions, [rules, *(gold or ())], match, part=part, options=reading
+        )
     elif rules is not None and gold:
-        result = evaluate(rules, gold, match, part=part, only=only, without=without, options=reading)
+        result = api.evaluate(rules, gold, match, part=part, only=only, without=without, options=reading)
     else:
         raise RuledslError(
             "give RULES or --extractions FILE, and at least one GOLD corpus",

@@ -7,9 +7,11 @@ from typing import Annotated
 
 from typer import Option
 
+import ruledsl
 from ruledsl.cli import options
 from ruledsl.cli.output import print_json, progress, refuse_overwrite
 from ruledsl.corpus.options import DEFAULT_MODEL, ReadOptions
+from ruledsl.errors import RuledslError
 
 
 def command(
@@ -32,6 +34,7 @@ def command(
     enhanced: options.Enhanced = False,
     encoding: options.Encoding = None,
     skip_invalid: options.SkipInvalid = False,
+    report: options.Report = None,
     output_format: options.FormatOption = options.Format.text,
 ) -> None:
     """Find the best rule sets of each size, recommend one, and estimate its score on new sentences.
@@ -41,14 +44,16 @@ def command(
       ruledsl select std:paper examples/health.conllu examples/exercise.conllu -o best.rules
     """
     from ruledsl.api.rules import load
-    from ruledsl.api.selection import select
     from ruledsl.cli.selection_text import render
     from ruledsl.language.program import locate
 
+    if output and report and output.resolve() == Path(report).resolve():
+        raise RuledslError("-o and --report name the same file", output)
+    api = ruledsl if report is None else ruledsl.Report(report)
     loaded = load(rules)
     refuse_overwrite(output, [*golds, *(locate(file.source.name) for file in loaded.program.files)])
-    with progress("Scoring rule sets") as report:
-        result = select(
+    with progress("Scoring rule sets") as advance:
+        result = api.select(
             loaded,
             golds,
             metric=metric,
@@ -58,7 +63,7 @@ def command(
             part=part,
             only=only,
             without=without,
-            progress=report,
+            progress=advance,
             **vars(ReadOptions(model, lines, pretokenized, enhanced, encoding, skip_invalid)),
         )
     if output:

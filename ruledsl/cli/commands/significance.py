@@ -6,6 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+import ruledsl
 from ruledsl.cli import options
 from ruledsl.cli.output import print_json, progress
 from ruledsl.corpus.options import DEFAULT_MODEL, ReadOptions
@@ -64,6 +65,7 @@ def command(
     enhanced: options.Enhanced = False,
     encoding: options.Encoding = None,
     skip_invalid: options.SkipInvalid = False,
+    report: options.Report = None,
     output_format: options.FormatOption = options.Format.text,
 ) -> None:
     """Test which rules earn their place: a chi-square test over subsets, and each rule's effect on F1.
@@ -75,9 +77,9 @@ def command(
       ruledsl significance --table 8,5,7,9/8,7,12,10
       ruledsl significance --ratios scores.tsv --test r2
     """
-    from ruledsl.api import significance as api
     from ruledsl.cli.significance_text import render
 
+    api = ruledsl if report is None else ruledsl.Report(report)
     if table or ratios:
         unused = {
             "RULES": rules,
@@ -102,7 +104,7 @@ def command(
             ratios, test, alpha=alpha, seed=seed, classes=classes, encoding=encoding
         )
     elif rules and golds:
-        with progress("Scoring subsets") as report:
+        with progress("Scoring subsets") as advance:
             result = api.significance(
                 rules,
                 golds,
@@ -116,7 +118,7 @@ def command(
                 part=part,
                 only=only,
                 without=without,
-                progress=report,
+                progress=advance,
                 **vars(ReadOptions(model, lines, pretokenized, enhanced, encoding, skip_invalid)),
             )
     else:

@@ -1,0 +1,173 @@
+"""Each command's page: what its template is given."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+from polars import col
+
+from ruledsl.api.rules import Rules
+from ruledsl.api.selection import Selection
+from ruledsl.cli import effects_text
+from ruledsl.cli.prose import counted, metric_name, p_value
+from ruledsl.corpus.extractions import place, read_extractions
+from ruledsl.corpus.gold import Gold, rows_in
+from ruledsl.files import StrPath
+from ruledsl.report import charts
+from ruledsl.report.evidence import GROUP, Group, Pool, by_credit, credited, gather, group_size, sample
+from ruledsl.report.page import render
+from ruledsl.scoring.evaluation import Evaluation
+from ruledsl.statistics.chi_square import THIN
+from ruledsl.statistics.intervals import FEWEST_DIFFERING
+from ruledsl.statistics.results import Significance
+
+# An evaluation has no seed of its own, and its examples are drawn with this one.
+SEED = 0
+# The size of the samples that a page has only once.
+LONG_GROUP = 3 * GROUP
+
+
+def evaluation(result: Evaluation, rules: Rules, golds: Sequence[Gold]) -> str:
+    modes, size = [each.match for each in result.corpora], group_size(len(rules))
+    return _page(
+        "evaluation.html",
+        _name(rules),
+        golds,
+        modes,
+        SEED,
+        result.corpora[0].part,
+        result=result,
+        evidence=gather(rules, golds, modes, rules.names, size, SEED),
+        size=size,
+        groups=[_missed(result, golds)],
+    )
+
+
+def extractions(result: Evaluation, file: StrPath, wholes: Sequence[Gold], encoding: str | None) -> str:
+    part = result.corpora[0].part
+    # A pipe can't be read again, and then the result's own list of errors is all there is.
+    table = read_extractions(file, encoding) if Path(file).is_file() else None
+    golds, pools = [], []
+    for whole, score in zip(wholes, result.corpora, strict=True):
+        gold = replace(whole.part(part), name=score.corpus)
+        rows = score.errors.filter(error="wrong")
+        rows = rows.with_columns(
+            credit=col("credit") if score.match == "carb" else 0, key=pl.int_range(pl.len())
+        )
+        if table is not None:
+            own = rows_in(place(table, whole.corpus).drop_nulls("sentence_index"), whole.in_part(part))
+            if score.ranking:
+                own = own.filter(col("confidence") >= score.ranking.threshold)
+            rows = credited(own.with_columns(rules=pl.lit([], pl.List(pl.String))), gold, score.match)
+        golds.append(gold)
+        pools.append(Pool(gold, rows))
+    groups = [*by_credit(pools, LONG_GROUP, SEED), _missed(result, golds)]
+    modes = [each.match for each in result.corpora]
+    return _page("evaluation.html", Path(file).name, golds, modes, SEED, part, result=result, groups=groups)
+
+
+def significance(
+    result: Significance,
+    rules: Rules | None = None,
+    golds: Sequence[Gold] = (),
+    choice: Selection | None = None,
+    part: str | None = None,
+) -> str:
+    """Without `rules`, the page of given counts or ratios."""
+    tests = list({each.rules: each for test in result.tests for each in (test, *test.members)}.values())
+    singles = {test.rules[0]: test for test in tests if len(test.rules) == 1}
+    modes, size = [str(each.match) for each in result.corpora], group_size(len(singles))
+    seed = result.settings.seed
+    return _page(
+        "significance.html",
+        _name(rules) if rules else "",
+        golds,
+        modes,
+        seed,
+        part,
+        result=result,
+        tests=tests,
+        singles=singles,
+        advice=list(effects_text.advice(result)),
+        axis=charts.Axis.of(each.effect for test in tests for each in test.corpora if each.effect),
+        choice=choice,
+        scores_at_all=scores_at_all(result),
+        evidence=gather(rules, golds, modes, list(singles), size, seed) if rules else {},
+        size=size,
+    )
+
+
+def scores_at_all(result: Significance) -> bool:
+    """Whether some set of the rules is known to find a labelled triple, so that there is a best one."""
+    found = [each for test in result.tests for each in test.corpora]
+    means = any(each.shift.mean_with or each.shift.mean_without for each in found)
+    return means or any(overview.score for overview in result.corpora)
+
+
+def selection(result: Selection, golds: Sequence[Gold], part: str | None) -> str:
+    names, kept, size = result.source.names, result.recommended.rules, group_size(len(result.source))
+    left = [name for name in names if name not in kept]
+    evidence = gather(result.rules, golds, result.matches, kept, size, result.seed)
+    evidence |= gather(result.source, golds, result.matches, left, size, result.seed)
+    return _page(
+        "selection.html",
+        _name(result.source),
+        golds,
+        result.matches,
+        result.seed,
+        part,
+        choice=result,
+        left=left,
+        evidence=evidence,
+        size=size,
+    )
+
+
+def _missed(result: Evaluation, golds: Sequence[Gold]) -> Group:
+    pools = [
+        Pool(gold, score.errors.filter(error="missed"))
+        for gold, score in zip(golds, result.corpora, strict=True)
+    ]
+    return sample("missed", pools, LONG_GROUP, SEED)
+
+
+def _name(rules: Rules) -> str:
+    # The page is for sending to others, who have no use for the sender's folders.
+    return Path(rules.program.files[-1].source.name).name
+
+
+def _model(gold: Gold) -> str:
+    parsed = gold.corpus.head.max() >= 0
+    return gold.corpus.parser or ("none: the corpus came parsed" if parsed else "none: nothing was parsed")
+
+
+def _page(
+    template: str,
+    name: str,
+    golds: Sequence[Gold],
+    modes: Sequence[str],
+    seed: int,
+    part: str | None,
+    **values: Any,
+) -> str:
+    shared = {
+        "name": name,
+        "golds": golds,
+        "models": list(map(_model, golds)),
+        "modes": modes,
+        "seed": seed,
+        "part": part,
+        "evidence": {},
+        "charts": charts,
+        "counted": counted,
+        "metric_name": metric_name,
+        "name_of": effects_text.name_of,
+        "p_value": p_value,
+        "THIN": THIN,
+        "FEWEST_DIFFERING": FEWEST_DIFFERING,
+    }
+    return render(template, **shared | values)

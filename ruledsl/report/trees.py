@@ -1,0 +1,148 @@
+"""Where the words and arcs of a dependency drawing go."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from itertools import accumulate, groupby, pairwise
+from typing import NamedTuple
+from unicodedata import east_asian_width
+
+from ruledsl.corpus.corpus import Corpus
+
+# A drawing is filled up to CONTEXT words, and never has more than DRAWN. A quotation has up to QUOTED.
+CONTEXT, DRAWN, QUOTED = 13, 30, 100
+LETTERS = 24
+# In pixels: the height of one level of arcs, and the width of a letter in a word and in a label.
+LEVEL, WORD_LETTER, LABEL_LETTER = 19, 8.2, 6.4
+
+Roles = Mapping[int, int]  # the slot of each token that is in one
+
+
+class Word(NamedTuple):
+    text: str
+    role: int | None
+    tag: str = ""
+    x: int = 0
+    width: int = 0
+
+
+class Arc(NamedTuple):
+    head: int  # this and `dependent` are horizontal positions
+    dependent: int
+    height: int
+    label: str
+    kind: str  # `on` between the triple's words, `off` elsewhere, `new` for a link
+
+
+class Tree(NamedTuple):
+    words: list[Word]
+    arcs: list[Arc]
+    width: int
+    height: int  # of the arcs
+
+
+def find(corpus: Corpus, sentence: int, text: str) -> list[int]:
+    """The first run of tokens that spells `text`, whatever the spacing and case, or else none."""
+    tokens = range(*corpus.starts[sentence : sentence + 2])
+    forms = ["".join(_value(corpus, "form", token).casefold().split()) for token in tokens]
+    wanted = "".join(text.casefold().replace("[", "").replace("]", "").split())
+    whole, edges = "".join(forms), {at: i for i, at in enumerate(accumulate(map(len, forms), initial=0))}
+    for at, first in edges.items():
+        if at + len(wanted) in edges and whole.startswith(wanted, at):
+            return list(tokens[first : edges[at + len(wanted)]])
+    return []
+
+
+def words(corpus: Corpus, sentence: int, roles: Roles) -> list[Word]:
+    """The sentence as runs of text, each in one slot or in none."""
+    first, end = corpus.starts[sentence : sentence + 2].tolist()
+    start = max(first, min(min(roles, default=first) - 10, end - QUOTED))
+    stop = min(end, start + QUOTED)
+    runs = [Word("… ", None)] * (start > first)
+    for role, tokens in groupby(range(start, stop), roles.get):
+        text = "".join(_cut(_value(corpus, "form", t), 200) + " " * int(corpus.space[t]) for t in tokens)
+        runs += [Word(text.rstrip(" "), role), Word(" " * text.endswith(" "), None)]
+    return runs + [Word("…", None)] * (stop < end)
+
+
+def draw(corpus: Corpus, sentence: int, roles: Roles, link: str | None = None) -> Tree | None:
+    """The parse around the marked tokens, or None if there is no parse. `link` labels an added arc."""
+    first, end = corpus.starts[sentence : sentence + 2].tolist()
+    heads = dict(enumerate(corpus.head[first:end].tolist(), first))
+    if max(heads.values()) < 0:
+        return None
+    core = _joined(heads, roles)
+    anchors = sorted(core)[:DRAWN] or [first]
+    nearest = sorted(heads, key=lambda token: min(abs(token - anchor) for anchor in anchors))
+    shown = sorted(nearest[: max(CONTEXT, len(anchors))])
+    edges = [
+        (
+            heads[token],
+            token,
+            _cut(_value(corpus, "dep", token)),
+            "on" if {token, heads[token]} <= core else "off",
+        )
+        for token in shown
+        if heads[token] in shown
+    ]
+    tops = {
+        role: token for token, role in roles.items() if roles.get(heads[token]) != role and token in shown
+    }
+    if link is not None and {0, 2} <= tops.keys():
+        edges.append((tops[0], tops[2], _cut(link), "new"))
+    # Neighbours stand far enough apart for the label between them.
+    room = {max(a, b): len(label) * LABEL_LETTER + 22 for a, b, label, _ in edges if abs(a - b) == 1}
+    placed: list[Word] = []
+    xs: dict[int, int] = {}
+
+    def place(word: Word, apart: float = 0) -> int:
+        width = round(max(_letters(word.text) * WORD_LETTER + 8, len(word.tag) * LABEL_LETTER))
+        last = placed[-1] if placed else Word("", None)
+        x = last.x + round(max((last.width + width) / 2 + 8, apart))
+        placed.append(word._replace(x=x, width=width))
+        return x
+
+    for before, token in pairwise([first - 1, *shown, end]):
+        if token > before + 1:
+            place(Word("…", None))
+        if token < end:
+            form, tag = (_cut(_value(corpus, name, token)) for name in ("form", "pos"))
+            xs[token] = place(Word(form, roles.get(token), tag), room.get(token, 0))
+    arcs = _stacked([Arc(xs[head], xs[token], 0, label, kind) for head, token, label, kind in edges])
+    height = max((arc.height for arc in arcs), default=0) + 10
+    return Tree(placed, arcs, placed[-1].x + placed[-1].width // 2 + 8, height)
+
+
+def _joined(heads: Mapping[int, int], roles: Roles) -> set[int]:
+    """The marked tokens and those on the paths between them."""
+    below: dict[int, int] = {}
+    marked = sorted(roles)[:DRAWN]
+    for token in marked:
+        while token >= 0:
+            below[token] = below.get(token, 0) + 1
+            token = heads[token]
+    paths = {token for token, count in below.items() if count < len(marked)}
+    return {*marked, *paths, *(heads[token] for token in paths)} - {-1}
+
+
+def _stacked(arcs: list[Arc]) -> list[Arc]:
+    """Each arc one level above the shorter ones that it overlaps."""
+    done: list[Arc] = []
+    for arc in sorted(arcs, key=lambda arc: abs(arc.head - arc.dependent)):
+        left, right = sorted(arc[:2])
+        under = (other.height for other in done if min(other[:2]) < right and max(other[:2]) > left)
+        done.append(arc._replace(height=max(under, default=0) + LEVEL))
+    return done
+
+
+def _value(corpus: Corpus, column: str, token: int) -> str:
+    values = corpus.columns[column]
+    return values.vocabulary.strings[int(values.codes[token])]
+
+
+def _cut(text: str, letters: int = LETTERS) -> str:
+    return text if len(text) <= letters else f"{text[: letters - 1]}…"
+
+
+def _letters(text: str) -> float:
+    return sum(1.8 if east_asian_width(sign) in "WF" else 1.2 if sign.isupper() else 1 for sign in text)
