@@ -63,7 +63,7 @@ def _expected(before: str) -> set[str] | None:
 
 
 def _words(analysis: Analysis, cursor: Cursor, expected: set[str] | None) -> Iterator[Offer]:
-    kind, word = cursor.token
+    kind = cursor.token.kind
     if expected is not None and not expected & {"WORD", "NAME"}:
         return
     if kind is lexer.NODE:
@@ -82,7 +82,7 @@ def _words(analysis: Analysis, cursor: Cursor, expected: set[str] | None) -> Ite
         if kind is lexer.LABEL:
             yield Offer(ast.NEXT, Kind.EnumMember, meanings.of_label(ast.NEXT))
         if expected is None or "REF" in expected:
-            own = cursor.tokens[1].span.text if cursor.tokens[0].span.text == "let" else word.text
+            own = cursor.tokens[1].span.text if cursor.tokens[0].span.text == "let" else None
             for let in analysis.statements(ast.Let):
                 if let.name.text != own:
                     yield Offer(let.name.text, Kind.Constant, _file_name(let), meanings.code(let.span.text))

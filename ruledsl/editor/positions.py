@@ -28,15 +28,15 @@ class Positions:
             return len(source.text)
         start = source.line_starts[position.line]
         line = source.text[start : start + position.character].partition("\n")[0]
-        return start + bisect_left(range(len(line)), position.character, key=lambda n: self._units(line[:n]))
+        return start + bisect_left(range(len(line)), position.character, key=lambda n: self.units(line[:n]))
 
     def position(self, source: Source, offset: int) -> types.Position:
         place = Span(source, offset, offset)
-        return types.Position(place.line - 1, self._units(source.text[offset - place.column + 1 : offset]))
+        return types.Position(place.line - 1, self.units(source.text[offset - place.column + 1 : offset]))
 
     def range(self, span: Span) -> types.Range:
         return types.Range(self.position(span.source, span.start), self.position(span.source, span.end))
 
-    def _units(self, text: str) -> int:
+    def units(self, text: str) -> int:
         codec, size = CODECS[self.encoding]
         return len(text.encode(codec, "surrogatepass")) // size

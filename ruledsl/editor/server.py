@@ -13,6 +13,7 @@ from pygls.lsp.server import LanguageServer
 
 from ruledsl import __version__
 from ruledsl.editor import navigation
+from ruledsl.editor.colours import LEGEND, colours
 from ruledsl.editor.completion import completions
 from ruledsl.editor.cursor import Cursor, cursor_at
 from ruledsl.editor.documents import Analysis, Document, Documents
@@ -159,6 +160,11 @@ def definition(ls: Server, params: types.DefinitionParams) -> list[types.Locatio
 @server.feature(types.TEXT_DOCUMENT_DOCUMENT_SYMBOL)
 def symbols(ls: Server, params: types.DocumentSymbolParams) -> list[types.DocumentSymbol]:
     return list(navigation.outline(ls.documents.analysis(params.text_document.uri), ls.positions))
+
+
+@server.feature(types.TEXT_DOCUMENT_SEMANTIC_TOKENS_FULL, LEGEND)
+def semantic_tokens(ls: Server, params: types.SemanticTokensParams) -> types.SemanticTokens:
+    return colours(ls.documents.open[params.text_document.uri].source, ls.positions)
 
 
 @server.feature(types.TEXT_DOCUMENT_FORMATTING)
