@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Unpack
 
+from ruledsl.api.options import Reading, read_options
 from ruledsl.checking.checker import blocking, check_program
 from ruledsl.corpus.options import ReadOptions
 from ruledsl.errors import RuledslError
@@ -13,13 +14,20 @@ from ruledsl.files import StrPath, os_errors
 from ruledsl.language.program import STD, Program, load_program, locate, read_source
 from ruledsl.language.source import Diagnostic
 
+if TYPE_CHECKING:
+    from ruledsl.api.reading import Readable
 
-def check(*paths: StrPath, corpus: Any = None, **options: Any) -> list[Diagnostic]:
+
+def check(*paths: StrPath, corpus: Readable | None = None, **options: Unpack[Reading]) -> list[Diagnostic]:
     """The mistakes in rule files, `std:` names and folders of `.rules` files, and in the files they use.
 
     With `corpus`, which is anything that `read` takes with these options, the rules are also tried on it.
     """
-    return check_programs(load_programs(*paths), corpus, ReadOptions(**options))
+    if corpus is not None:
+        from ruledsl.api.reading import Inputs
+
+        corpus = Inputs(corpus)
+    return check_programs(load_programs(*paths), corpus, read_options(options))
 
 
 def load_programs(*paths: StrPath) -> list[Program]:
@@ -31,7 +39,7 @@ def load_programs(*paths: StrPath) -> list[Program]:
 
 
 def check_programs(
-    programs: list[Program], corpus: Any = None, options: ReadOptions | None = None
+    programs: list[Program], corpus: Readable | None = None, options: ReadOptions | None = None
 ) -> list[Diagnostic]:
     """The diagnostics of several programs, with those of a file that they share given once."""
     options = options or ReadOptions()
@@ -49,7 +57,7 @@ def check_programs(
     return [each for diagnostics in found.values() for each in diagnostics]
 
 
-def _with_corpus(programs: list[Program], given: Any, options: ReadOptions) -> list[list[Diagnostic]]:
+def _with_corpus(programs: list[Program], given: Readable, options: ReadOptions) -> list[list[Diagnostic]]:
     # These bring NumPy and Polars, which a check without a corpus must not wait for.
     from ruledsl.api.reading import batches
     from ruledsl.checking.trial import check_on_corpus

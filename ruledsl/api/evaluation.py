@@ -7,24 +7,58 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Unpack, cast
 
-from ruledsl.api.rules import Rules, load
+import polars as pl
+
+from ruledsl.api.frames import FRAME, Frame, gold_of, is_frame
+from ruledsl.api.options import Reading, read_options
+from ruledsl.api.results import Summary, frame_of
+from ruledsl.api.rules import Names, Rules, load
 from ruledsl.corpus import extractions, labelled
 from ruledsl.corpus.gold import Gold, checked_part, rows_in
 from ruledsl.corpus.inputs import printable
 from ruledsl.corpus.options import ReadOptions
 from ruledsl.errors import RuledslError
 from ruledsl.files import StrPath
-from ruledsl.scoring.evaluation import Evaluation, score, score_extractions
+from ruledsl.scoring import evaluation
+from ruledsl.scoring.evaluation import score, score_extractions
 from ruledsl.scoring.modes import checked_mode
+from ruledsl.scoring.tally import METRICS
 
-Golds = Gold | StrPath | Iterable[Gold | StrPath]
+Golds = Gold | StrPath | Frame | Iterable[Gold | StrPath | Frame]
 
 
-def read_gold(path: StrPath, part: str | None = None, **options: Any) -> Gold:
-    """Read one file of labelled triples, for use with several rule sets. The options are as for `read`."""
-    return labelled.read_gold(path, ReadOptions(**options)).part(part)
+class Evaluation(Summary, evaluation.Evaluation):
+    """The figures of all corpora together, and each one's in `corpora`."""
+
+    def to_polars(self) -> pl.DataFrame:
+        """A row for each corpus, whose `rule` is null, then one for each of its `extract` rules."""
+        rows = [
+            vars(corpus) | {"rule": None} | own
+            for corpus in self.corpora
+            for own in ({}, *(vars(rule) for rule in corpus.rules.values() if rule.action == "extract"))
+        ]
+        credit = pl.Float64 if isinstance(self.correct, float) else pl.Int64
+        return frame_of(
+            rows,
+            **dict.fromkeys(("corpus", "match", "rule"), pl.String),
+            **dict.fromkeys(("gold", "extracted"), pl.Int64),
+            **dict.fromkeys(("correct", "unique"), credit),
+            **dict.fromkeys(METRICS, pl.Float64),
+        )
+
+    def _shown(self) -> pl.DataFrame:
+        return self.to_polars().with_columns(pl.col("rule").fill_null("(all)"))
+
+    def _caption(self) -> str:
+        values = ((name, getattr(self, name)) for name in METRICS)
+        return ", ".join(f"{name} {'-' if value is None else f'{value:.3f}'}" for name, value in values)
+
+
+def read_gold(path: StrPath | Frame, part: str | None = None, **options: Unpack[Reading]) -> Gold:
+    """Read a file or data frame of labelled triples, for use with several rule sets."""
+    return _gold(path, read_options(options)).part(part)
 
 
 def evaluate(
@@ -33,12 +67,12 @@ def evaluate(
     match: str | None = None,
     *,
     part: str | None = None,
-    only: Sequence[str] | None = None,
-    without: Sequence[str] | None = None,
+    only: Names = None,
+    without: Names = None,
     options: ReadOptions | None = None,
-    **reading: Any,
+    **reading: Unpack[Reading],
 ) -> Evaluation:
-    """Score rules against a Gold, a file, a folder, or a list of those.
+    """Score rules against a Gold, a file, a folder, a data frame, or a list of those.
 
     `match` is "exact", "head", "arguments", "carb" or "benchie", and `part` is "work" or "held-out".
     Reading options come as `options`, or by name as for `read`.
@@ -46,9 +80,9 @@ def evaluate(
     mode = None if match is None else checked_mode(match)  # A typo is refused before anything is parsed.
     chosen = load(rules).choose(only, without)
     ruleset = chosen.ruleset
-    golds = golds_for(chosen, gold, replace(options or ReadOptions(), **reading), part)
+    golds = golds_for(chosen, gold, read_options(reading, options), part)
     scores = [score(ruleset.rules, ruleset.frame(one.corpus), one, mode) for one in golds]
-    return Evaluation.of(scores, part and checked_part(part))
+    return cast(Evaluation, Evaluation.of(scores, part and checked_part(part)))
 
 
 def evaluate_extractions(
@@ -58,11 +92,11 @@ def evaluate_extractions(
     *,
     part: str | None = None,
     options: ReadOptions | None = None,
-    **reading: Any,
+    **reading: Unpack[Reading],
 ) -> Evaluation:
     """Score the triples in any system's output, as `evaluate` scores rules. Only "head" needs a parser."""
     mode, part = None if match is None else checked_mode(match), part and checked_part(part)
-    options = replace(options or ReadOptions(), **reading)
+    options = read_options(reading, options)
     triples = extractions.read_extractions(file, options.encoding)
     golds = list(_read(gold, options, parse=mode == "head"))
     placed = [extractions.place(triples, one.corpus) for one in golds]
@@ -73,7 +107,7 @@ def evaluate_extractions(
         scores.append(
             score_extractions(rows_in(rows.drop_nulls("sentence_index"), kept), one.take(kept), mode)
         )
-    return Evaluation.of(scores, part)
+    return cast(Evaluation, Evaluation.of(scores, part))
 
 
 def golds_for(
@@ -99,13 +133,21 @@ def _read(given: Golds, options: ReadOptions, parse: bool = True) -> Iterator[Go
     items = list(_items(given))
     if not items:
         raise RuledslError("no labelled corpus is given")
-    names = _short_names([item.name if isinstance(item, Gold) else item for item in items])
+    names = _short_names(
+        [item.name if isinstance(item, Gold) else item if isinstance(item, str) else FRAME for item in items]
+    )
     for item, name in zip(items, names, strict=True):
-        yield replace(item if isinstance(item, Gold) else labelled.read_gold(item, options, parse), name=name)
+        yield replace(item if isinstance(item, Gold) else _gold(item, options, parse), name=name)
 
 
-def _items(given: object) -> Iterator[Gold | str]:
-    if isinstance(given, Gold):
+def _gold(given: StrPath | Frame, options: ReadOptions, parse: bool = True) -> Gold:
+    if isinstance(given, str | os.PathLike):
+        return labelled.read_gold(given, options, parse)
+    return gold_of(given, options, parse)
+
+
+def _items(given: object) -> Iterator[Gold | Frame | str]:
+    if isinstance(given, Gold) or is_frame(given):
         yield given
     elif isinstance(given, str | os.PathLike):
         yield from labelled.gold_files(given)
@@ -113,7 +155,9 @@ def _items(given: object) -> Iterator[Gold | str]:
         for item in given:
             yield from _items(item)
     else:
-        raise TypeError(f"expected a path or the result of read_gold(), not {type(given).__name__}")
+        raise TypeError(
+            f"expected a path, a data frame or the result of read_gold(), not {type(given).__name__}"
+        )
 
 
 def _short_names(paths: Sequence[str]) -> list[str]:

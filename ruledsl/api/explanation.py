@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import os
 import re
-from typing import Any
+from typing import Unpack
 
 import numpy as np
 
 from ruledsl import limits
 from ruledsl.api.examples import vet_on_few
+from ruledsl.api.options import Reading, read_options
 from ruledsl.api.reading import Readable, batches
 from ruledsl.api.rules import Names, Rules, load
 from ruledsl.authoring.explanation import Explanation, explain_sentence
@@ -29,13 +30,13 @@ def explain(
     sentence_id: str | None = None,
     *,
     rule: Names = None,
-    **options: Any,
+    **options: Unpack[Reading],
 ) -> Explanation:
     """What rules do with a sentence: its text, or a corpus and the `sentence_id` of one sentence in it.
 
     All rules run; `rule` narrows the verdicts to some. The options are those of `read`.
     """
-    loaded, reading = load(rules), ReadOptions(**options)
+    loaded, reading = load(rules), read_options(options)
     chosen = None if rule is None else loaded.find(rule)
     if isinstance(sentence, str) and sentence_id is None and not _names_a_file(sentence):
         if not sentence.strip():

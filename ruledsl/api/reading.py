@@ -4,10 +4,14 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
 from itertools import groupby
-from typing import TYPE_CHECKING, Any, TypeAlias, Union
+from typing import TYPE_CHECKING, Any, TypeAlias, Union, Unpack
 
+from ruledsl.api.frames import FRAME, Frame, columns_of, is_frame, parse_rows
+from ruledsl.api.options import Reading, read_options
+from ruledsl.api.strings import ADVICE, are_text
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.corpus.joining import collect
 from ruledsl.corpus.options import ReadOptions
@@ -19,61 +23,101 @@ from ruledsl.files import StrPath
 if TYPE_CHECKING:
     from spacy.tokens import Doc
 
-Readable: TypeAlias = Union[Corpus, StrPath, "Doc", Iterable["Readable"]]
+Readable: TypeAlias = Union[Corpus, StrPath, "Doc", Frame, "Text", Iterable["Readable"]]
+Texts: TypeAlias = str | Iterable[str]
+
+TEXT = "<text>"
+
+
+@dataclass(frozen=True)
+class Text:
+    """Raw text: one string, or a list in which each has its place as its id."""
+
+    content: str | list[str]
+
+
+class Inputs:
+    """What a Python caller gave, with the strings that are text marked as such. `paths` are the others."""
+
+    def __init__(self, given: Readable | None, text: Texts | None = None) -> None:
+        if given is None and text is None:
+            raise TypeError("give a corpus, a path, a spaCy Doc, a data frame or text=...")
+        if not isinstance(text, Iterable | None) or isinstance(text, bytes | Mapping):
+            raise TypeError(f"`text` is a string or a list of strings, not {type(text).__name__}")
+        self._given, self._text = () if given is None else given, text
+        self.paths: list[StrPath] = []
+
+    def __iter__(self) -> Iterator[Readable]:
+        for is_string, run in groupby(_items(self._given), lambda item: isinstance(item, str)):
+            if is_string and are_text(strings := list(run)):
+                yield Text(self._given if isinstance(self._given, str) else strings)
+                continue
+            for item in strings if is_string else run:
+                if is_string and item != "-" and not os.path.lexists(item):
+                    raise RuledslError("no such file or directory", item or "''", hint=ADVICE)
+                if isinstance(item, str | os.PathLike):
+                    self.paths.append(item)
+                yield item
+        if isinstance(self._text, str):
+            yield Text(self._text)
+        elif self._text is not None:
+            yield self._text if is_frame(self._text) else Text(list(self._text))
 
 
 def _kind(item: object) -> str | None:
+    # Whoever holds a Doc has imported spaCy, and the others should not pay for it.
+    tokens = sys.modules.get("spacy.tokens")
+    if tokens and isinstance(item, tokens.Doc):
+        return "doc"
     if isinstance(item, Corpus):
         return "corpus"
     if isinstance(item, str | os.PathLike):
         return "path"
-    # Whoever holds a Doc has imported spaCy, and the others should not pay for it.
-    tokens = sys.modules.get("spacy.tokens")
-    return "doc" if tokens and isinstance(item, tokens.Doc) else None
+    return "text" if isinstance(item, Text) or is_frame(item) else None
 
 
 def _items(given: object) -> Iterator[Any]:
     if _kind(given):
         yield given
-    elif isinstance(given, Iterable) and not isinstance(given, bytes):
+    elif isinstance(given, Iterable) and not isinstance(given, bytes | Mapping):
         for item in given:
             yield from _items(item)
     else:
-        raise TypeError(f"expected a Corpus, a path or a spaCy Doc, not {type(given).__name__}")
+        raise TypeError(
+            f"expected a Corpus, a path, text, a spaCy Doc or a data frame, not {type(given).__name__}"
+        )
 
 
-def _from_paths(paths: list[StrPath], options: ReadOptions) -> Iterator[Corpus]:
-    try:
-        return read_batches(paths, options)
-    except RuledslError as error:
-        if error.hint or len((error.file or "").split()) < 3:
-            raise
-        hint = "a string is a path; for raw text, use ruledsl.read(text=...)"
-        raise RuledslError(error.message, error.file, hint=hint) from None
+def _parsed(given: Text | Frame, options: ReadOptions) -> Iterable[Corpus]:
+    if not isinstance(given, Text):
+        return parse_rows(columns_of(given, [("text", "sentence")], ["id"]), FRAME, options)
+    if isinstance(given.content, str):
+        return [parse_text(given.content, options, TEXT)]
+    return parse_rows({"text": given.content}, TEXT, options)
 
 
 def batches(given: Readable, options: ReadOptions) -> Iterator[Corpus]:
-    """Stream a Corpus, a path, a Doc, or an iterable of those."""
+    """Stream any mix of inputs. A bare string is a path here, as on the command line; see `Inputs`."""
     doc_sentences = 0
     for kind, run in groupby(_items(given), _kind):
         if kind == "corpus":
             yield from run
         elif kind == "path":
-            yield from _from_paths(list(run), options)
+            yield from read_batches(list(run), options)
+        elif kind == "text":
+            for item in run:
+                yield from _parsed(item, options)
         else:
             for corpus in doc_batches(run, "<doc>", doc_sentences):
                 doc_sentences += len(corpus)
                 yield corpus
 
 
-def read(*inputs: Readable, text: str | None = None, **options: Any) -> Corpus:
-    """Read files, folders, corpora and parsed spaCy Docs, or parse `text`, into one corpus.
+def read(*inputs: Readable, text: Texts | None = None, **options: Unpack[Reading]) -> Corpus:
+    """Read files, folders, corpora, parsed spaCy Docs, data frames and raw text into one corpus.
 
-    The options are `model`, `lines`, `pretokenized`, `enhanced`, `encoding` and `skip_invalid`, as on the
-    command line, and `attributes`: the only node attributes that parsing has to provide.
+    A string is a path if it names a file or looks as if it should, and else text. A `Path` is always a
+    path, and `text` is always text.
     """
-    settings = ReadOptions(**options)
-    if text is None and not inputs:
-        raise TypeError("read() needs a path, a Corpus, a Doc or text=...")
-    parsed = [] if text is None else [parse_text(text, settings, "<text>")]
-    return collect(batches([inputs, parsed], settings))
+    given = inputs[0] if len(inputs) == 1 else inputs or None
+    return collect(batches(Inputs(given, text), read_options(options)))

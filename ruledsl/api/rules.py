@@ -6,9 +6,10 @@ import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import Unpack
 
-from ruledsl.api.reading import batches
+from ruledsl.api.options import Reading, read_options
+from ruledsl.api.reading import Inputs, Readable, Texts, batches
 from ruledsl.api.tables import TripleTable
 from ruledsl.checking.checker import blocking
 from ruledsl.checking.fit import Fit
@@ -81,7 +82,7 @@ class Rules:
         for each in found:
             warnings.warn(str(each), RuledslWarning, stacklevel=2)
 
-    def corpora(self, corpus: Any, options: ReadOptions) -> Iterator[Corpus]:
+    def corpora(self, corpus: Readable, options: ReadOptions) -> Iterator[Corpus]:
         """The batches of an input, the first of each source vetted."""
         sources: set[str] = set()
         for batch in batches(corpus, self.reading(options)):
@@ -90,13 +91,16 @@ class Rules:
                 self.vet(batch)
             yield batch
 
-    def stream(self, corpus: Any, options: ReadOptions) -> Iterator[Triples]:
+    def stream(self, corpus: Readable, options: ReadOptions) -> Iterator[Triples]:
         """The triples of an input, a batch at a time."""
         return self.ruleset.extract_all(self.corpora(corpus, options))
 
-    def extract(self, corpus: Any, **options: Any) -> TripleTable:
-        """The triples of a corpus, or of anything that `read` takes."""
-        return TripleTable(list(self.stream(corpus, ReadOptions(**options))))
+    def extract(
+        self, corpus: Readable | None = None, *, text: Texts | None = None, **options: Unpack[Reading]
+    ) -> TripleTable:
+        """The triples of a corpus, of text, or of anything else that `read` takes."""
+        given = Inputs(corpus, text)
+        return TripleTable(list(self.stream(given, read_options(options))), given.paths)
 
 
 def load(rules: StrPath | Rules) -> Rules:

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Unpack
 
 import polars as pl
 
+from ruledsl.api.options import Reading, read_options
+from ruledsl.api.reading import Inputs, Readable, Texts
 from ruledsl.api.rules import Names, Rules, load
 from ruledsl.api.tables import Table
 from ruledsl.authoring.concordance import Found, Key
@@ -68,7 +70,7 @@ class Query(Rules):
         tested = super().reading(options).attributes or frozenset()
         return replace(options, attributes=tested | {key.attribute for key in self.keys if key.attribute})
 
-    def run(self, corpus: Any, options: ReadOptions, limit: int | None = None) -> Iterator[Found]:
+    def run(self, corpus: Readable, options: ReadOptions, limit: int | None = None) -> Iterator[Found]:
         """The matches, a batch at a time. Reading stops at the `limit`."""
         if limit is not None and limit < 1:
             raise RuledslError("the limit must be at least 1")
@@ -94,11 +96,8 @@ class Query(Rules):
 class MatchTable(Table):
     """Matches: the sentence, then each node's text and offsets. A path's nodes are `node1`, `node2`, ..."""
 
-    def __init__(self, parts: list[Found]) -> None:
-        self.parts = parts
-
-    def __len__(self) -> int:
-        return sum(map(len, self.parts))
+    nouns = "match", "matches"
+    parts: Sequence[Found]
 
     def _build(self) -> pl.DataFrame:
         # A batch with no match still gives the columns.
@@ -108,24 +107,31 @@ class MatchTable(Table):
 
 def search(
     premise: str,
-    corpus: Any,
+    corpus: Readable | None = None,
     *,
+    text: Texts | None = None,
     rules: StrPath | Rules | None = None,
     limit: int | None = None,
-    **options: Any,
+    **options: Unpack[Reading],
 ) -> MatchTable:
     """The matches of a premise such as `v >nsubj s` in a corpus, or in anything that `read` takes.
 
     With `rules`, it sees the graph as their links, drops and merges leave it, and may use their `$names`.
     """
-    return MatchTable(list(Query(premise, rules).run(corpus, ReadOptions(**options), limit)))
+    given = Inputs(corpus, text)
+    return MatchTable(list(Query(premise, rules).run(given, read_options(options), limit)), given.paths)
 
 
 def count_by(
-    premise: str, corpus: Any, group_by: Names, *, rules: StrPath | Rules | None = None, **options: Any
+    premise: str,
+    corpus: Readable,
+    group_by: Names,
+    *,
+    rules: StrPath | Rules | None = None,
+    **options: Unpack[Reading],
 ) -> pl.DataFrame:
     """How many matches of a premise there are for each value of attributes such as `v.lemma`."""
     query = Query(premise, rules, group_by)
     if not query.keys:
         raise RuledslError("there is nothing to group by", hint="name a node's attribute, such as v.lemma")
-    return query.counts(query.run(corpus, ReadOptions(**options)))
+    return query.counts(query.run(Inputs(corpus), read_options(options)))

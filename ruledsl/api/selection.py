@@ -5,13 +5,16 @@ from __future__ import annotations
 import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Unpack
+
+import polars as pl
 
 from ruledsl import limits
 from ruledsl.api.evaluation import Golds
+from ruledsl.api.options import Reading, read_options
+from ruledsl.api.results import Summary, frame_of
 from ruledsl.api.rules import Names, Rules
 from ruledsl.api.subjects import Experiment
-from ruledsl.corpus.options import ReadOptions
 from ruledsl.errors import RuledslError, RuledslWarning
 from ruledsl.files import StrPath, whole_file
 from ruledsl.language import ast
@@ -21,8 +24,8 @@ from ruledsl.statistics.shift import check_seed
 from ruledsl.statistics.subjects import Progress, checked_metric
 
 
-@dataclass(frozen=True)
-class Selection(Choice):
+@dataclass(frozen=True, repr=False)
+class Selection(Summary, Choice):
     """The non-dominated rule sets and the recommended one. Scores are in the order of `corpora`."""
 
     metric: str
@@ -62,6 +65,25 @@ class Selection(Choice):
                 stacklevel=2,
             )
 
+    def to_polars(self) -> pl.DataFrame:
+        """A row for each non-dominated set, with its score on each corpus."""
+        names = [f"{self.metric} {corpus}" for corpus in self.corpora]
+        rows = (
+            each.to_json()
+            | dict(zip(names, each.scores, strict=True))
+            | {"recommended": each == self.recommended}
+            for each in self.front
+        )
+        scores = dict.fromkeys([*names, "mean"], pl.Float64)
+        return frame_of(rows, recommended=pl.Boolean, size=pl.Int64, **scores, rules=pl.List(pl.String))
+
+    def _caption(self) -> str:
+        chosen, estimate = self.recommended, self.estimate
+        figures = f"{self.metric} {chosen.mean:.3f} on these sentences"
+        figures += f", {estimate.mean:.3f} cross-validated" if estimate else ""
+        method = "" if self.exact else "\nFound by search, so a better set may exist."
+        return f"Recommended: {', '.join(chosen.rules) or 'no rules'} ({figures}){method}"
+
     def to_json(self) -> dict[str, Any]:
         """Plain lists and dictionaries, as `--format json` prints them."""
         return {
@@ -92,7 +114,7 @@ def select(
     only: Names = None,
     without: Names = None,
     progress: Progress | None = None,
-    **reading: Any,
+    **reading: Unpack[Reading],
 ) -> Selection:
     """Find the rule sets that no smaller or equal set beats on every corpus, and recommend one.
 
@@ -102,7 +124,7 @@ def select(
     check_seed(seed)
     if not 2 <= folds <= limits.FOLDS:
         raise RuledslError(f"--folds must be from 2 to {limits.FOLDS}, not {folds}")
-    experiment = Experiment(rules, match, only, without, ReadOptions(**reading))
+    experiment = Experiment(rules, match, only, without, read_options(reading))
     labelled = experiment.read(golds, part)
     subjects = [experiment.subject(gold) for gold in labelled]
     dealt = deal([gold.corpus.sentences["sentence"] for gold in labelled], folds, seed)

@@ -8,11 +8,12 @@ from functools import partial
 from numbers import Integral
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Unpack
 
 import numpy as np
 
-from ruledsl.corpus.options import ReadOptions
+from ruledsl.api.options import Reading, read_options
+from ruledsl.api.results import Significance
 from ruledsl.errors import RuledslError
 from ruledsl.files import StrPath
 from ruledsl.statistics.chi_square import chi_square
@@ -20,7 +21,7 @@ from ruledsl.statistics.classes import choose_classes
 from ruledsl.statistics.design import DEFAULT_SIZE, Design, Tested, choose_design
 from ruledsl.statistics.listed import Names, advice, list_ratios, list_subsets
 from ruledsl.statistics.notation import counts, rule_names
-from ruledsl.statistics.results import CorpusResult, RuleTest, Significance, collect, with_members
+from ruledsl.statistics.results import CorpusResult, RuleTest, collect, with_members
 from ruledsl.statistics.shift import Settings, Shift, shifts
 from ruledsl.statistics.subjects import Progress, Subject, checked_metric
 
@@ -46,7 +47,7 @@ def significance(
     only: Names | None = None,
     without: Names | None = None,
     progress: Progress | None = None,
-    **reading: Any,
+    **reading: Unpack[Reading],
 ) -> Significance:
     """Test sets of rules on labelled corpora; each rule by itself unless `test` is given.
 
@@ -59,12 +60,13 @@ def significance(
     from ruledsl.statistics.study import Study
 
     settings = _settings(alpha, seed, classes, metric)
-    experiment = Experiment(rules, match, only, without, ReadOptions(**reading))
+    experiment = Experiment(rules, match, only, without, read_options(reading))
     names = experiment.rules.names
     asked = _asked(test, names, experiment.rules.find)
     design = _design(subsets, names, with_members(asked), seed, experiment.options.encoding)
     study = Study(names, asked, design, settings, experiment.costly)
-    return study.run([experiment.subject(gold) for gold in experiment.read(golds, part)], progress)
+    subjects = [experiment.subject(gold) for gold in experiment.read(golds, part)]
+    return Significance.of(study.run(subjects, progress))
 
 
 def significance_of_scorers(
@@ -88,7 +90,8 @@ def significance_of_scorers(
         raise RuledslError(f"there are no {'corpora' if names else 'rules'} to test")
     asked = _asked(test, names, partial(_find, names))
     design = _design(subsets, names, with_members(asked), seed, encoding)
-    return Study(names, asked, design, settings, np.zeros(len(names), bool)).run(subjects, progress)
+    study = Study(names, asked, design, settings, np.zeros(len(names), bool))
+    return Significance.of(study.run(subjects, progress))
 
 
 def significance_of_ratios(

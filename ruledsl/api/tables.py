@@ -4,53 +4,159 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections import namedtuple
-from collections.abc import Iterator
-from functools import cached_property
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence, Sized
+from functools import cache
+from operator import index
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self, SupportsIndex, overload
 
 import polars as pl
 
-from ruledsl.export.columns import TRIPLE_SCHEMA, triple_frame
-from ruledsl.extraction.triples import Triples
+from ruledsl.api.display import as_html, as_text
+from ruledsl.corpus.gold import SLOTS
+from ruledsl.errors import RuledslError
+from ruledsl.export.columns import PLACE, TRIPLE_SCHEMA, triple_frame
+from ruledsl.export.formats import TableFormat, choose_format
+from ruledsl.export.writers import write_frames
+from ruledsl.extras import require
+from ruledsl.files import StrPath, whole_file
+from ruledsl.lazy import lazy
+
+if TYPE_CHECKING:
+    from ruledsl.extraction.triples import Triples
 
 
-class Table(ABC):
-    """Rows whose strings are built only when someone looks at them."""
+class Tabular(ABC):
+    """A result that prints as a table and converts to one."""
 
     @abstractmethod
-    def __len__(self) -> int: ...
+    def to_polars(self) -> pl.DataFrame: ...
 
     @abstractmethod
-    def _build(self) -> pl.DataFrame: ...
+    def _caption(self) -> str: ...
 
-    @cached_property
+    def _shown(self) -> pl.DataFrame:
+        return self.to_polars()
+
+    def to_pandas(self) -> Any:
+        """A pandas DataFrame. It is built from lists, since Polars' own conversion needs PyArrow."""
+        pandas = require("pandas", "pandas")
+        types = {pl.Int64: "Int64", pl.Float64: "float64", pl.Boolean: "boolean"}
+        return pandas.DataFrame(
+            {
+                column.name: pandas.Series(column.to_list(), dtype=types.get(column.dtype.base_type()))
+                for column in self.to_polars()
+            }
+        )
+
+    def __repr__(self) -> str:
+        return as_text(self._caption(), self._shown())
+
+    def _repr_html_(self) -> str:
+        return as_html(self._caption(), self._shown())
+
+
+@cache
+def _row_type(columns: tuple[str, ...]) -> Any:
+    row: Any = namedtuple("Row", columns, rename=True)  # type: ignore[misc]
+    row.__reduce__ = lambda self: (_row, (columns, tuple(self)))
+    return row
+
+
+def _row(columns: tuple[str, ...], values: tuple[object, ...]) -> Any:
+    return _row_type(columns)._make(values)
+
+
+class Table(Tabular):
+    """Rows whose strings are built only when someone looks at them. `inputs` are never written over."""
+
+    nouns = "row", "rows"
+
+    def __init__(self, parts: Sequence[Sized], inputs: Sequence[StrPath] = ()) -> None:
+        self.parts, self._inputs = parts, inputs
+
+    @classmethod
+    def of(cls, frame: pl.DataFrame, inputs: Sequence[StrPath] = ()) -> Self:
+        table = cls((), inputs)
+        table._frame = frame
+        return table
+
+    def __reduce__(self) -> tuple[Callable[..., Self], tuple[object, ...]]:
+        return self.of, (self._frame, self._inputs)  # The corpus stays behind.
+
+    def _build(self) -> pl.DataFrame:
+        return pl.DataFrame()
+
+    @lazy
     def _frame(self) -> pl.DataFrame:
         return self._build()
+
+    def __len__(self) -> int:
+        return sum(map(len, self.parts)) if self.parts else len(self._frame)
+
+    @property
+    def columns(self) -> list[str]:
+        return self._frame.columns
+
+    def __iter__(self) -> Iterator[Any]:
+        """The rows, as named tuples."""
+        return map(_row_type(tuple(self.columns))._make, self._frame.iter_rows())
+
+    @overload
+    def __getitem__(self, key: slice) -> Self: ...
+    @overload
+    def __getitem__(self, key: str) -> list[Any]: ...
+    @overload
+    def __getitem__(self, key: SupportsIndex) -> Any: ...
+    def __getitem__(self, key: slice | str | SupportsIndex) -> Any:
+        """Some rows as a table, a column as a list, or one row."""
+        if isinstance(key, slice):
+            return self.of(self._frame[key], self._inputs)
+        if isinstance(key, str):
+            if key not in self.columns:
+                raise KeyError(f"no column is named `{key}`; there are {', '.join(self.columns)}")
+            return self._frame[key].to_list()
+        if not -len(self) <= index(key) < len(self):
+            raise IndexError(f"there is no row {key} among {self._caption()}")
+        return _row(tuple(self.columns), self._frame.row(index(key)))
 
     def to_polars(self) -> pl.DataFrame:
         return self._frame.clone()
 
-    def __iter__(self) -> Iterator[Any]:
-        """The rows, as named tuples."""
-        row: Any = namedtuple("Row", self._frame.columns, rename=True)  # type: ignore[misc]
-        return map(row._make, self._frame.iter_rows())
+    def write(self, path: StrPath, format: str | None = None) -> None:
+        """Save as tsv, csv, jsonl, parquet or, for triples, ttl. By default the suffix chooses."""
+        form, frame = choose_format(path, format), self._frame
+        if form is TableFormat.ttl and frame.schema != TRIPLE_SCHEMA:
+            raise RuledslError("only triples can be written as Turtle", path)
+        if Path(path).is_file():
+            sources = frame["source"].unique() if "source" in frame.columns else ()
+            if Path(path).resolve() in {Path(name).resolve() for name in (*self._inputs, *sources)}:
+                raise RuledslError("the output file is also an input", path, hint="choose another name")
+        with whole_file(path) as stream:
+            write_frames([frame], frame.schema, form, stream)
 
-    def __repr__(self) -> str:
-        return repr(self._frame)
+    def _caption(self) -> str:
+        return f"{len(self):,} {self.nouns[len(self) != 1]}"
+
+    def _shown(self) -> pl.DataFrame:
+        """What was found, then where; no offsets."""
+        if "sentence" not in self.columns:
+            return self._frame
+        found = self._frame.drop(PLACE).select(pl.exclude(pl.Int64))
+        return self._frame.select(*found, "sentence_id", "sentence")
 
 
 class TripleTable(Table):
     """Triples, with the columns of a line of `extract --format jsonl`."""
 
-    def __init__(self, parts: list[Triples]) -> None:
-        self.parts = parts
-
-    def __len__(self) -> int:
-        return sum(map(len, self.parts))
+    nouns = "triple", "triples"
+    parts: Sequence[Triples]
 
     def _build(self) -> pl.DataFrame:
         return pl.concat([TRIPLE_SCHEMA.to_frame(), *map(triple_frame, self.parts)])
 
     def tuples(self) -> list[tuple[str, str, str]]:
         """Each (subject, relation, object)."""
+        if not self.parts:
+            return self._frame.select(SLOTS).rows()
         return [triple for part in self.parts for triple in part.texts()]

@@ -12,7 +12,7 @@ from ruledsl.authoring.concordance import Found, Key
 from ruledsl.cli.output import table
 from ruledsl.cli.styles import BLUE, BOLD, CONTROLS, CYAN, DIM, GREEN, MAGENTA, RED, YELLOW, coloured, escape
 from ruledsl.corpus.corpus import SENTENCE_SCHEMA
-from ruledsl.export.writers import _quote_openers
+from ruledsl.export.writers import quote_openers
 
 PALETTE = (GREEN, RED, BLUE, YELLOW, MAGENTA, CYAN)
 PLACE = ("source", "sentence_id", "sentence")
@@ -69,7 +69,7 @@ def write_frames(frames: Iterable[pl.DataFrame], output_format: str) -> None:
     stream, started = sys.stdout.buffer, False
     for frame in map(_safe, frames) if sys.stdout.isatty() else frames:
         if output_format == "tsv":
-            frame = pl.DataFrame([_quote_openers(column.cast(pl.String)) for column in frame])
+            frame = pl.DataFrame([quote_openers(column.cast(pl.String)) for column in frame])
             frame.write_csv(stream, separator="\t", include_header=not started, quote_style="never")
             started = True
         elif output_format == "jsonl":

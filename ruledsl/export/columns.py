@@ -2,14 +2,20 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 import polars as pl
 
 from ruledsl.corpus.gold import SLOTS
-from ruledsl.extraction.triples import Triples
 
+if TYPE_CHECKING:
+    from ruledsl.extraction.triples import Triples
+
+PLACE = ("source", "sentence_id", "sentence")
+FLAT_COLUMNS = (*SLOTS, "rules", *PLACE)
 TRIPLE_SCHEMA = pl.Schema(
     {
-        **dict.fromkeys(("source", "sentence_id", "sentence", *SLOTS), pl.String()),
+        **dict.fromkeys((*PLACE, *SLOTS), pl.String()),
         "rules": pl.List(pl.String),
         "sentence_start": pl.Int64(),
         **{f"{slot}_{end}": pl.Int64() for slot in SLOTS for end in ("start", "end")},
@@ -20,3 +26,8 @@ TRIPLE_SCHEMA = pl.Schema(
 def triple_frame(triples: Triples) -> pl.DataFrame:
     sentences = triples.corpus.sentences[triples.sentence]
     return sentences.hstack([*triples.slots(), triples.rules(), *triples.offsets()])[TRIPLE_SCHEMA.names()]
+
+
+def flattened(frame: pl.DataFrame) -> pl.DataFrame:
+    """Lists of names as one cell with commas."""
+    return frame.with_columns(pl.col(pl.List(pl.String)).list.join(","))

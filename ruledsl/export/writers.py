@@ -1,44 +1,96 @@
-"""One writer for each output format. A writer takes batches of triples and an open stream."""
+"""Writing a stream of tables, or of triples, to an open file in each format."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
-from typing import BinaryIO
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, BinaryIO
 
 import polars as pl
 
-from ruledsl.corpus.gold import SLOTS
-from ruledsl.export.columns import triple_frame
-from ruledsl.extraction.triples import Triples
+from ruledsl.arrays import changes
+from ruledsl.corpus.parquet import write_parquet
+from ruledsl.export.columns import FLAT_COLUMNS, PLACE, TRIPLE_SCHEMA, flattened, triple_frame
+from ruledsl.export.formats import TableFormat
+from ruledsl.export.turtle import write_turtle
 
-FLAT_COLUMNS = (*SLOTS, "rules", "source", "sentence_id", "sentence")
+if TYPE_CHECKING:
+    from ruledsl.extraction.triples import Triples
+
+# Where decimals have commas, a spreadsheet also starts a cell after a semicolon.
+_FORMULA = r'(^|;)("*[-=+@－＝＋＠])|^(\s)'
 
 
-def _flat(triples: Triples) -> pl.DataFrame:
-    rules = pl.Series("rules", [",".join(names) for names in triples.rule_sets], pl.String)
-    sentences = triples.corpus.sentences[triples.sentence]
-    return sentences.hstack([*triples.slots(), rules.gather(triples.rule_set)])[list(FLAT_COLUMNS)]
+def _quoted(column: pl.Series, marked: pl.Series) -> pl.Series:
+    rows = marked.arg_true()
+    if rows.is_empty():
+        return column
+    return column.clone().scatter(rows, '"' + column[rows].str.replace_all('"', '""', literal=True) + '"')
 
 
-def _quote_openers(column: pl.Series) -> pl.Series:
+def quote_openers(column: pl.Series) -> pl.Series:
     """Quote only a field that starts with a quote mark, so that both `cut` and CSV readers are served."""
-    rows = column.str.starts_with('"').arg_true()
-    return column.scatter(rows, '"' + column[rows].str.replace_all('"', '""') + '"') if len(rows) else column
+    return _quoted(column, column.str.starts_with('"'))
 
 
-def write_tsv(batches: Iterable[Triples], stream: BinaryIO) -> None:
-    header = ("\t".join(FLAT_COLUMNS) + "\n").encode()
-    for triples in batches:
-        frame = pl.DataFrame([_quote_openers(column) for column in _flat(triples)])
+def _quote_any(column: pl.Series) -> pl.Series:
+    """As `quote_openers`, for text that may also hold tabs and line breaks, as names and ids can."""
+    return _quoted(column, column.str.contains(r'^"|[\t\r\n]'))
+
+
+def _write_rows(frames: Iterable[pl.DataFrame], names: Sequence[str], stream: BinaryIO, csv: bool) -> None:
+    """The header waits for the first batch, so that a run that fails at once prints nothing."""
+    separator, end = (",", "\r\n") if csv else ("\t", "\n")
+    # Without a byte order mark, Excel reads a legacy encoding.
+    header = ("\ufeff" * csv + separator.join(names) + end).encode()
+    for frame in frames:
         stream.write(header)
         header = b""
-        frame.write_csv(stream, separator="\t", include_header=False, quote_style="never")
+        frame.write_csv(
+            stream,
+            include_header=False,
+            separator=separator,
+            line_terminator=end,
+            quote_style="non_numeric" if csv else "never",
+        )
     stream.write(header)
 
 
-def write_jsonl(batches: Iterable[Triples], stream: BinaryIO) -> None:
-    for triples in batches:
-        triple_frame(triples).write_ndjson(stream)
+def _for_tsv(frame: pl.DataFrame) -> pl.DataFrame:
+    return pl.DataFrame([_quote_any(c) if c.dtype == pl.String else c for c in flattened(frame)])
 
 
-WRITERS: dict[str, Callable[[Iterable[Triples], BinaryIO], None]] = {"tsv": write_tsv, "jsonl": write_jsonl}
+def _for_csv(frame: pl.DataFrame) -> pl.DataFrame:
+    """An apostrophe keeps a spreadsheet from reading text as a formula."""
+    return flattened(frame).with_columns(pl.col(pl.String).str.replace_all(_FORMULA, "${1}'${2}${3}"))
+
+
+def write_frames(frames: Iterable[pl.DataFrame], schema: pl.Schema, form: TableFormat, out: BinaryIO) -> None:
+    """Only tables of triples can be Turtle. As TSV and CSV they have no offsets."""
+    if form is TableFormat.parquet:
+        write_parquet(frames, schema, out)
+    elif form is TableFormat.ttl:
+        write_turtle(frames, out)
+    elif form is TableFormat.jsonl:
+        for frame in frames:
+            frame.write_ndjson(out)
+    else:
+        names, csv = list(FLAT_COLUMNS if schema == TRIPLE_SCHEMA else schema), form is TableFormat.csv
+        _write_rows(((_for_csv if csv else _for_tsv)(frame[names]) for frame in frames), names, out, csv)
+
+
+def _tsv_fields(triples: Triples) -> pl.DataFrame:
+    """As `_for_tsv`, but faster: a sentence's three fields are put together once for all its triples."""
+    first = changes(triples.sentence)
+    source, name, sentence = triples.corpus.sentences[triples.sentence[first]][list(PLACE)]
+    fields = pl.DataFrame([_quote_any(source), _quote_any(name), quote_openers(sentence)])
+    place = fields.select(place=pl.concat_str(PLACE, separator="\t")).to_series()
+    rules = pl.Series("rules", [",".join(names) for names in triples.rule_sets], pl.String)
+    slots = map(quote_openers, triples.slots())
+    return pl.DataFrame([*slots, rules.gather(triples.rule_set), place.gather(first.cumsum() - 1)])
+
+
+def write_triples(batches: Iterable[Triples], form: TableFormat, stream: BinaryIO) -> None:
+    if form is TableFormat.tsv:
+        _write_rows(map(_tsv_fields, batches), FLAT_COLUMNS, stream, csv=False)
+    else:
+        write_frames(map(triple_frame, batches), TRIPLE_SCHEMA, form, stream)

@@ -2,7 +2,6 @@ from __future__ import annotations
 
 import sys
 from contextlib import nullcontext
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
@@ -11,12 +10,9 @@ from typer import Option
 from ruledsl.cli import options
 from ruledsl.cli.output import refuse_overwrite
 from ruledsl.corpus.options import DEFAULT_MODEL, ReadOptions
+from ruledsl.errors import RuledslError
+from ruledsl.export.formats import TableFormat, choose_format
 from ruledsl.files import os_errors, whole_file
-
-
-class TripleFormat(StrEnum):
-    tsv = "tsv"
-    jsonl = "jsonl"
 
 
 def command(
@@ -26,7 +22,7 @@ def command(
         Path | None, Option("-o", "--output", metavar="FILE", help="Write here, not to standard output.")
     ] = None,
     format: Annotated[
-        TripleFormat | None,
+        TableFormat | None,
         Option("--format", case_sensitive=False, help="By default, the output file's suffix, or tsv."),
     ] = None,
     only: options.Only = None,
@@ -40,18 +36,28 @@ def command(
 ) -> None:
     """Write the triples that the rules find.
 
-    Example: ruledsl extract std:paper examples/health.conllu -o triples.jsonl
+    tsv is for programs, csv for spreadsheets, and ttl is RDF. jsonl and parquet also have character offsets.
+
+    \b
+    Examples:
+      ruledsl extract std:facts examples/health.conllu
+      ruledsl extract std:paper examples/health.conllu -o triples.csv
     """
     from ruledsl.api.rules import load
-    from ruledsl.export.writers import WRITERS
+    from ruledsl.export.writers import write_triples
 
+    output = None if output == Path("-") else output
+    form = choose_format(output, format)
     chosen = load(rules).choose(only, without)
     refuse_overwrite(output, [*corpus, *(file.source.name for file in chosen.program.files)])
-    write = WRITERS.get(format or (output.suffix[1:].lower() if output else ""), WRITERS["tsv"])
     reading = ReadOptions(model, lines, pretokenized, enhanced, encoding, skip_invalid)
     with (
         os_errors("standard output"),
         whole_file(output) if output else nullcontext(sys.stdout.buffer) as stream,
     ):
-        write(chosen.stream(corpus, reading), stream)
+        if form is TableFormat.parquet and stream.isatty():
+            raise RuledslError(
+                "Parquet is binary, so a terminal can't show it", hint="add -o triples.parquet"
+            )
+        write_triples(chosen.stream(corpus, reading), form, stream)
         stream.flush()

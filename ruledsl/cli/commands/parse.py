@@ -7,7 +7,7 @@ from typer import Argument, Option, echo
 
 from ruledsl.cli import options
 from ruledsl.cli.output import refuse_overwrite
-from ruledsl.corpus.options import DEFAULT_MODEL
+from ruledsl.corpus.options import DEFAULT_MODEL, ReadOptions
 
 
 def command(
@@ -27,16 +27,8 @@ def command(
 
     Example: ruledsl parse abstracts/ -o abstracts.parquet
     """
-    from ruledsl.api.storing import parse
+    from ruledsl.api.storing import store
 
     refuse_overwrite(output, text)
-    words = parse(
-        text,
-        output,
-        model=model,
-        lines=lines,
-        pretokenized=pretokenized,
-        encoding=encoding,
-        skip_invalid=skip_invalid,
-    )
+    words = store(text, output, ReadOptions(model, lines, pretokenized, False, encoding, skip_invalid))
     echo(f"Stored {words:,} words in {output}.", err=True)

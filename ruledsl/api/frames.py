@@ -1,0 +1,98 @@
+"""Data frames and lists as input. They become JSON Lines, so that they are read exactly as files are."""
+
+from __future__ import annotations
+
+import json
+import sys
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, Protocol, TypeAlias, TypeGuard
+
+import polars as pl
+
+from ruledsl.corpus.corpus import Corpus
+from ruledsl.corpus.formats.jsonl import jsonl_passages
+from ruledsl.corpus.gold import LABELLED_SCHEMA, SLOTS, Gold
+from ruledsl.corpus.joining import pooled
+from ruledsl.corpus.labelled import _corpus, _report_doubtful, _tabled
+from ruledsl.corpus.options import ReadOptions
+from ruledsl.corpus.parsing import parse_passages
+from ruledsl.corpus.skipping import Invalid
+from ruledsl.corpus.streams import Block
+from ruledsl.errors import RuledslError
+
+
+class Pandas(Protocol):
+    """A pandas DataFrame or Series. pandas is optional, so its own types can't be named."""
+
+    @property
+    def notna(self) -> Callable[[], Any]: ...
+
+
+Frame: TypeAlias = pl.DataFrame | pl.Series | Pandas
+Columns: TypeAlias = Mapping[str, Sequence[object]]
+
+FRAME = "<frame>"
+
+
+def is_frame(item: object) -> TypeGuard[Frame]:
+    # Whoever holds a pandas frame has imported pandas.
+    pandas = sys.modules.get("pandas")
+    return isinstance(item, pl.DataFrame | pl.Series) or (
+        pandas is not None and isinstance(item, pandas.DataFrame | pandas.Series)
+    )
+
+
+def _values(series: Any) -> list[object]:
+    if isinstance(series, pl.Series):
+        return (series.fill_nan(None) if series.dtype.is_float() else series).to_list()
+    return list(series.astype(object).where(series.notna(), None))
+
+
+def columns_of(frame: Any, needed: Sequence[Sequence[str]], optional: Sequence[str] = ()) -> Columns:
+    """One column for each choice of names in `needed`, in any letter case. A series is text by default."""
+    if hasattr(frame, "columns"):
+        named = [(str(name).strip().lower(), name) for name in frame.columns]
+    else:
+        name = "sentence" if str(frame.name).strip().lower() == "sentence" else "text"
+        frame, named = {name: frame}, [(name, name)]
+    names = [name for name, _ in named]
+    chosen = [name for name in optional if name in names]
+    for choices in needed:
+        present = [name for name in choices if name in names]
+        if not present:
+            has = ", ".join(name[:30] for name in names[:20]) or "none"
+            raise RuledslError(f"no column is named `{'` or `'.join(choices)}`; there are {has}", FRAME)
+        chosen.append(present[0])
+    for name in chosen:
+        if names.count(name) > 1:
+            raise RuledslError(f"two columns are named `{name}`", FRAME, hint="rename or remove one")
+    return {name: _values(frame[dict(named)[name]]) for name in chosen}
+
+
+def json_lines(columns: Columns) -> bytes:
+    """A line for each row, so that a message's line number is the row's, from 1."""
+    rows = zip(*columns.values(), strict=True)
+    return "\n".join(json.dumps(dict(zip(columns, row, strict=True)), default=str) for row in rows).encode()
+
+
+def parse_rows(columns: Columns, source: str, options: ReadOptions) -> Iterator[Corpus]:
+    """Parse a `text` or `sentence` column."""
+    for row, value in enumerate(columns.get("text", columns.get("sentence", ())), 1):
+        if not isinstance(value, str | None):
+            raise RuledslError(f"expected text, not {type(value).__name__}", source, row)
+    invalid = Invalid(options.skip_invalid)
+    passages = jsonl_passages([Block(source, 1, json_lines(columns))], options, invalid)
+    yield from pooled(parse_passages(passages, options, invalid))
+    invalid.warn()
+
+
+def gold_of(frame: Frame, options: ReadOptions, parse: bool) -> Gold:
+    """The labelled triples in a frame with the columns of a labelled table."""
+    data = json_lines(columns_of(frame, [(name,) for name in ("sentence", *SLOTS)]))
+    if not data:
+        raise RuledslError("this frame has no rows", FRAME)
+    sentences, triples = _tabled(data, FRAME, replace(options, encoding=None))
+    corpus = _corpus(sentences, FRAME, options, parse)
+    _report_doubtful(corpus, triples, FRAME)
+    return Gold(FRAME, corpus, triples.select(LABELLED_SCHEMA.names()).cast(LABELLED_SCHEMA))
