@@ -11,9 +11,11 @@ __version__ = "0.1.0"
 _EXPORTS = {
     "Corpus": "corpus.corpus",
     "Report": "report.reports",
+    "Reading": "api.options",
     "Rules": "api.rules",
     "RuledslError": "errors",
     "RuledslWarning": "errors",
+    "Table": "api.tables",
     "check": "api.checking",
     "count_by": "api.search",
     "evaluate": "api.evaluation",
@@ -22,6 +24,7 @@ _EXPORTS = {
     "format_rules": "api.formatting",
     "evaluate_extractions": "api.evaluation",
     "import_patterns": "api.importing",
+    "init": "api.starting",
     "learn": "api.learning",
     "load": "api.rules",
     "load_ontology": "api.learning",
@@ -55,6 +58,7 @@ if TYPE_CHECKING:
     from ruledsl.api.importing import import_patterns as import_patterns
     from ruledsl.api.learning import learn as learn
     from ruledsl.api.learning import load_ontology as load_ontology
+    from ruledsl.api.options import Reading as Reading
     from ruledsl.api.reading import read as read
     from ruledsl.api.rules import Rules as Rules
     from ruledsl.api.rules import load as load
@@ -66,9 +70,11 @@ if TYPE_CHECKING:
     from ruledsl.api.significance import significance_of_ratios as significance_of_ratios
     from ruledsl.api.significance import significance_of_scorers as significance_of_scorers
     from ruledsl.api.significance import significance_of_table as significance_of_table
+    from ruledsl.api.starting import init as init
+    from ruledsl.api.storing import parse as parse
     from ruledsl.api.suggestion import suggest as suggest
     from ruledsl.api.suggestion import suggest_rule as suggest_rule
-    from ruledsl.api.storing import parse as parse
+    from ruledsl.api.tables import Table as Table
     from ruledsl.component.triples import triples_of as triples_of
     from ruledsl.corpus.corpus import Corpus as Corpus
     from ruledsl.errors import RuledslError as RuledslError

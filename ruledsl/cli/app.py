@@ -16,6 +16,7 @@ import typer
 
 from ruledsl import __version__
 from ruledsl.cli import commands
+from ruledsl.cli.completion import after_colon
 from ruledsl.cli.output import BAD_INPUT
 from ruledsl.cli.running import with_workers
 from ruledsl.errors import RuledslError, RuledslWarning
@@ -76,6 +77,9 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def main() -> None:
+    if (names := after_colon()) is not None:
+        print(*names, sep="\n")
+        return
     # Idle BLAS threads only slow the start: nothing here multiplies large matrices.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Unwind on a kill, as on Ctrl-C, so that no partial file stays behind.

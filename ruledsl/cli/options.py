@@ -7,6 +7,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from ruledsl.cli.completion import rule_sets
+
 
 class Format(StrEnum):
     text = "text"
@@ -14,7 +16,8 @@ class Format(StrEnum):
 
 
 RulesArgument = Annotated[
-    str, Argument(metavar="RULES", help="A .rules file, or std:NAME for a bundled one.")
+    str,
+    Argument(metavar="RULES", help="A .rules file, or std:NAME for a bundled one.", autocompletion=rule_sets),
 ]
 CorpusArguments = Annotated[
     list[str],
