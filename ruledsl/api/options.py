@@ -31,7 +31,8 @@ def read_options(given: Reading, base: ReadOptions | None = None) -> ReadOptions
     TypeError: unknown option `pretokenised`; did you mean `pretokenized`?
     """
     for name, value in given.items():
-        if name not in (known := Reading.__annotations__):
+        if name not in vars(_DEFAULTS):
+            known = Reading.__annotations__
             close = nearest(name, known)
             advice = f"did you mean `{close}`?" if close else f"the reading options are {', '.join(known)}"
             raise TypeError(f"unknown option `{name}`; {advice}")

@@ -58,9 +58,9 @@ class Tabular(ABC):
 
 @cache
 def _row_type(columns: tuple[str, ...]) -> Any:
-    row: Any = namedtuple("Row", columns, rename=True)  # type: ignore[misc]
-    row.__reduce__ = lambda self: (_row, (columns, tuple(self)))
-    return row
+    fields = namedtuple("fields", columns, rename=True)  # type: ignore[misc]
+    # Pickle can't find a class that is made on the spot.
+    return type("Row", (fields,), {"__slots__": (), "__reduce__": lambda row: (_row, (columns, tuple(row)))})
 
 
 def _row(columns: tuple[str, ...], values: tuple[object, ...]) -> Any:
