@@ -79,3 +79,10 @@ def test_a_doubt_stays_in_the_triple_or_there_is_none():
         if cues[sentence] not in re.findall(r"\w+", " ".join(triple).lower())
     ]
     assert asserted == []
+
+
+def test_a_long_list_gives_each_cause():
+    causes = ["aspirin", "quinine", "warfarin", "heparin", "insulin"] * 8
+    text = f"She developed a rash after taking {' and '.join(causes)}."
+    triples = ruledsl.load("std:causal").extract(ruledsl.read(text=text))
+    assert [row.subject for row in triples] == causes
