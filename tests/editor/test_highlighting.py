@@ -1,0 +1,64 @@
+import json
+import re
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from pygments.lexers import get_lexer_by_name, get_lexer_for_filename
+from pygments.token import Error, Keyword
+
+from ruledsl.editor import lexer
+from ruledsl.language import ast
+from ruledsl.language.parser import parse_file, tokenize
+from ruledsl.language.program import bundled, read_source
+
+ROOT = Path(__file__).parents[2]
+AWKWARD = Path(__file__).with_name("awkward.rules")
+KEYWORDS = set(re.findall(r'(?<= |\(|\[)"([a-z]+)"', (ROOT / "grammar/rules.lark").read_text("utf-8")))
+
+
+def lexed(text):
+    return list(lexer.RuledslLexer().get_tokens_unprocessed(text))
+
+
+def test_pygments_finds_the_lexer():
+    assert isinstance(get_lexer_by_name("ruledsl"), lexer.RuledslLexer)
+    assert isinstance(get_lexer_for_filename("my.rules"), lexer.RuledslLexer)
+
+
+@pytest.mark.parametrize("name", [*bundled(), AWKWARD], ids=lambda name: Path(name).name)
+def test_the_lexer_reads_as_the_parser_does(name):
+    source = read_source(name)
+    tokens = lexed(source.text)
+    assert [text for _, kind, text in tokens if kind is Error] == []
+
+    def starts(family):
+        return {start for start, kind, _ in tokens if kind in family}
+
+    keywords = {
+        span.start for terminal, span in tokenize(source) if terminal.lower() == span.text in KEYWORDS
+    }
+    assert starts(Keyword) == keywords
+    statements = parse_file(source)[0].statements
+    labels = [word for edge in ast.find(statements, ast.Edge) for word in ast.find(edge.labels, ast.Word)]
+    assert starts(lexer.LABEL) >= {word.span.start for word in labels if word.span.text == word.text}
+    assert starts(lexer.NODE) >= {node.span.start for node in ast.find(statements, ast.Node)}
+    assert starts(lexer.ATTRIBUTE) == {test.span.start for test in ast.find(statements, ast.Test)}
+
+
+def test_the_lexer_has_every_keyword_of_the_grammar():
+    found = {text for _, kind, text in lexed(AWKWARD.read_text("utf-8")) if kind in Keyword}
+    assert found == KEYWORDS
+
+
+def test_the_textmate_grammar_has_the_keywords_of_the_grammar():
+    text = (ROOT / "editors/vscode/ruledsl.tmLanguage.json").read_text("utf-8")
+    regexes = [json.loads(found) for found in re.findall(r'"(?:match|begin)": ("(?:[^"\\]|\\.)*")', text)]
+    assert set(re.findall(r"[a-z]{2,}", re.sub(r"\\.|@next", " ", " ".join(regexes)))) == KEYWORDS
+
+
+@given(st.lists(st.sampled_from([*sorted(KEYWORDS), *'a$"/\\[](){}|=>:.#😀 \n', "->"])))
+def test_the_lexer_keeps_any_text(pieces):
+    text = "".join(pieces)
+    assert "".join(piece for *_, piece in lexed(text)) == text
