@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
 from ruledsl.checking.parts import Survey
@@ -18,8 +19,22 @@ SYNONYMS = {
     **dict.fromkeys(("deprel", "rel", "label"), "dep"),
     **dict.fromkeys(("ent_type", "ner", "entity"), "ent"),
     "xpos": "tag",
+    "morph": "feats",
+    "ent_iob": "iob",
+    "is_sent_start": "first",
+    "spacy": "space",
 }
-ADVICE = f"the attributes are {', '.join(ast.ATTRIBUTES)}, and features such as Tense"
+ADVICE = (
+    f"the attributes are {', '.join(name for name in ast.ATTRIBUTES if name not in ast.FLAGS)}, "
+    "flags such as is_title, and features such as Tense"
+)
+# The attributes whose values are fixed: a regex for them, and how a hint names them.
+FIXED = {
+    **dict.fromkeys(ast.FLAGS, ("yes|no", "`yes` or `no`")),
+    "iob": ("[BIO]", "`B`, `I` or `O`"),
+    "length": ("[1-9][0-9]*", "a number of characters"),
+}
+ANSWERS = {**dict.fromkeys(("true", "yes", "1"), "yes"), **dict.fromkeys(("false", "no", "0"), "no")}
 
 
 def is_feature(attribute: str) -> bool:
@@ -38,9 +53,20 @@ def check_attributes(survey: Survey) -> Iterator[Diagnostic]:
                 hint = "did you mean `form`? For the feature with this value, declare it: `labels {Form}`"
                 message = "unknown attribute `Form`"
                 yield Diagnostic("unknown-attribute", message, test.attribute.span, hint, fix="form")
+        elif name in FIXED:
+            yield from _fixed_values(name, test.values)
         elif name not in ast.ATTRIBUTES and not is_feature(name):
             close = nearest(name.rstrip("_"), [*SYNONYMS, *FEATURES])
             fix = SYNONYMS.get(close, close) if close else None
             hint = f"did you mean `{fix}`?" if fix else ADVICE
             message = f"unknown attribute `{name}`"
             yield Diagnostic("unknown-attribute", message, test.attribute.span, hint, fix=fix)
+
+
+def _fixed_values(name: str, values: ast.Choice) -> Iterator[Diagnostic]:
+    pattern, described = FIXED[name]
+    for word in values:
+        if isinstance(word, ast.Word) and not re.fullmatch(pattern, word.text):
+            fix = ANSWERS.get(word.text.lower()) if name in ast.FLAGS else None
+            message = f"`{name}` is never `{word.text}`"
+            yield Diagnostic("unknown-attribute", message, word.span, f"it is {described}", fix=fix)

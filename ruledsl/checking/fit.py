@@ -12,7 +12,7 @@ from ruledsl.checking.parts import Parts
 from ruledsl.checking.silencing import Silences
 from ruledsl.checking.values import CLOSED, Lexicon
 from ruledsl.corpus.columns import Values
-from ruledsl.corpus.corpus import COLUMNS, Corpus
+from ruledsl.corpus.corpus import Corpus
 from ruledsl.language import ast
 from ruledsl.language.labels import spellings
 from ruledsl.language.program import Program
@@ -108,7 +108,7 @@ class Fit:
             else:
                 continue
             self.attributes.add(name)
-            column = name if name in (*COLUMNS, "lower") else "feats"
+            column = ast.stored_column(name)
             if column in COLUMN_NAMES and not self._silenced("missing-column", rule, part):
                 self.readers.setdefault(column, []).append((rule, part))
 

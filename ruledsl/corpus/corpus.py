@@ -11,6 +11,7 @@ import numpy as np
 import polars as pl
 
 from ruledsl.arrays import NO_INTS, Bools, Ints, offsets, ranges
+from ruledsl.corpus.attributes import derive
 from ruledsl.corpus.columns import Column
 
 # A value that the input does not give is the empty string. `feats` is written `Number=Sing|Person=3`.
@@ -80,15 +81,11 @@ class Corpus:
         return depth
 
     def column(self, attribute: str) -> Column:
-        """One of COLUMNS, `lower`, or the value of a feature such as `Tense`."""
+        """One of COLUMNS, an attribute that follows from them, or the value of a feature such as `Tense`."""
         if attribute in self.columns:
             return self.columns[attribute]
         if attribute not in self._derived:
-            self._derived[attribute] = (
-                self.columns["form"].map(str.lower)
-                if attribute == "lower"
-                else self.columns["feats"].map(lambda feats: _feature(feats, attribute))
-            )
+            self._derived[attribute] = derive(self, attribute)
         return self._derived[attribute]
 
     def take(self, sentences: Ints) -> Corpus:
@@ -112,7 +109,3 @@ class Corpus:
             Enhanced(moved[head[edges]], moved[dependent[edges]], label.take(edges)),
             self.parser,
         )
-
-
-def _feature(feats: str, name: str) -> str:
-    return f"|{feats}".partition(f"|{name}=")[2].partition("|")[0]

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from ruledsl.errors import RuledslError
+from ruledsl.language.ast import stored_column
 
 if TYPE_CHECKING:
     from spacy.language import Language
@@ -101,9 +102,8 @@ class Needs(NamedTuple):
     def of(cls, attributes: frozenset[str] | None) -> Needs:
         if attributes is None:
             return cls(True, True, True)
-        return cls(
-            not attributes <= {"form", "lower", "dep", "ent"}, "lemma" in attributes, "ent" in attributes
-        )
+        columns = set(map(stored_column, attributes))
+        return cls(not columns <= {"form", "dep", "ent"}, "lemma" in columns, "ent" in columns)
 
     def or_more(self) -> list[Needs]:
         """These needs, then every other whose parse would serve."""
@@ -112,7 +112,7 @@ class Needs(NamedTuple):
 
 def idle_components(nlp: Language, needs: Needs) -> list[str]:
     """The components that neither the parse nor these annotations need."""
-    idle: set[str] = set()
+    idle = {"ruledsl"}
     factories = {name: nlp.get_pipe_meta(name).factory for name in nlp.pipe_names}
     if not needs.entities:
         idle |= _RECOGNISERS

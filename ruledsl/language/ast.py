@@ -8,7 +8,15 @@ from typing import Any, Literal, TypeVar
 
 from ruledsl.language.source import Source, Span
 
-ATTRIBUTES = ("form", "lower", "lemma", "pos", "tag", "dep", "ent")
+# Their values are `yes` and `no`.
+FLAGS = (
+    *("is_alpha", "is_ascii", "is_digit", "is_lower", "is_upper", "is_title", "is_stop", "is_currency"),
+    *("is_punct", "is_bracket", "is_quote", "is_left_punct", "is_right_punct"),
+    *("like_num", "like_url", "like_email", "space", "first"),
+)
+# These follow from the words and their spacing.
+FROM_FORM = ("lower", "norm", "shape", "prefix", "suffix", "length", *FLAGS)
+ATTRIBUTES = ("form", "lemma", "pos", "tag", "dep", "feats", "ent", "iob", *FROM_FORM)
 # The label of the implicit edge from each token to the one after it.
 NEXT = "@next"
 DEFAULT_WITHIN = 4
@@ -249,6 +257,13 @@ class File:
     statements: tuple[Statement, ...]
     comments: tuple[Span, ...]
     broken: frozenset[str] = frozenset()
+
+
+def stored_column(attribute: str) -> str:
+    """The column of a corpus that an attribute is read or worked out from."""
+    if attribute in FROM_FORM:
+        return "form"
+    return "ent" if attribute == "iob" else attribute if attribute in ATTRIBUTES else "feats"
 
 
 def find(tree: object, kind: type[T], values: bool = True) -> Iterator[T]:

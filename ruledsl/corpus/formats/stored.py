@@ -20,6 +20,7 @@ from ruledsl.corpus.joining import BATCH_WORDS
 from ruledsl.corpus.options import ReadOptions
 from ruledsl.corpus.parquet import write_parquet
 from ruledsl.errors import RuledslError
+from ruledsl.language.ast import stored_column
 from ruledsl.sharding import map_shards
 
 FORMAT = 1
@@ -175,9 +176,8 @@ def _parser(file: Path | bytes, source: str) -> str | None:
 
 def _frames(file: Path | bytes, options: ReadOptions) -> Iterator[pl.DataFrame]:
     """Whole sentences, a row group at a time, with only the columns that will be read."""
-    unread = set() if options.attributes is None else set(COLUMNS) - {"form", "dep", *options.attributes}
-    if options.attributes and options.attributes - {*COLUMNS, "lower"}:
-        unread.discard("feats")
+    wanted = COLUMNS if options.attributes is None else options.attributes
+    unread = set(COLUMNS) - {"form", "dep", *map(stored_column, wanted)}
     schema = {n: t for n, t in SCHEMA.items() if n not in unread and (n != "enhanced" or options.enhanced)}
     table = pl.scan_parquet(file, glob=False, hive_partitioning=False).select(*schema).cast(pl.Schema(schema))
     total, rest = table.select(pl.len()).collect().item(), pl.DataFrame(schema=schema)

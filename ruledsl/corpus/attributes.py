@@ -1,0 +1,133 @@
+"""The attributes that follow from a corpus's columns. They mean what spaCy means by them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cache
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ruledsl.arrays import Bools, Ints, row_keys
+from ruledsl.corpus.columns import Column, Vocabulary, encode
+from ruledsl.corpus.models import load_model
+from ruledsl.corpus.options import DEFAULT_MODEL
+from ruledsl.language.ast import FLAGS, FROM_FORM
+
+if TYPE_CHECKING:
+    from ruledsl.corpus.corpus import Corpus
+
+# These spare a run the import of spaCy.
+_PLAIN: dict[str, Callable[[str], object]] = {
+    "lower": str.lower,
+    "length": len,
+    "prefix": lambda form: form[:1],
+    "suffix": lambda form: form[-3:],
+    "is_alpha": str.isalpha,
+    "is_ascii": str.isascii,
+    "is_digit": str.isdigit,
+    "is_lower": str.islower,
+    "is_title": str.istitle,
+    "is_upper": str.isupper,
+}
+# A piece of a tokenizer's special case, between its neighbours there; "" where it has none.
+Piece = tuple[str, str, str]
+
+
+def derive(corpus: Corpus, attribute: str) -> Column:
+    """An attribute that is not stored, worked out once for each distinct string."""
+    if attribute == "space":
+        return flag(corpus.space)
+    if attribute == "first":
+        return flag(_first(corpus))
+    if attribute == "iob":
+        return _iob(corpus)
+    if attribute == "norm":
+        return _norm(corpus)
+    if attribute not in FROM_FORM:
+        return corpus.columns["feats"].map(lambda feats: _feature(feats, attribute))
+    value = _PLAIN.get(attribute) or _getter(_model(corpus), attribute)
+    if attribute in FLAGS:
+        return corpus.columns["form"].map(lambda form: "yes" if form and value(form) else "no")
+    return corpus.columns["form"].map(lambda form: str(value(form)))
+
+
+def flag(holds: Bools) -> Column:
+    return Column.encoded(holds.astype(np.int32), Vocabulary(["no", "yes"]))
+
+
+def _feature(feats: str, name: str) -> str:
+    return f"|{feats}".partition(f"|{name}=")[2].partition("|")[0]
+
+
+def _first(corpus: Corpus) -> Bools:
+    first = np.zeros(len(corpus.head), bool)
+    first[corpus.starts[:-1]] = True
+    return first
+
+
+def _iob(corpus: Corpus) -> Column:
+    """A corpus keeps only the types, so touching entities of one type count as one."""
+    ent = corpus.columns["ent"]
+    inside = ent.codes != ent.vocabulary.codes.get("", -1)
+    goes_on = inside & (ent.codes == np.roll(ent.codes, 1)) & ~_first(corpus)
+    return Column.encoded(inside.astype(np.int32) + goes_on, Vocabulary(["O", "B", "I"]))
+
+
+def _model(corpus: Corpus) -> str:
+    return (corpus.parser or DEFAULT_MODEL).partition(" ")[0]
+
+
+@cache
+def _getter(model: str, attribute: str) -> Callable[[str], object]:
+    from spacy.attrs import IDS  # type: ignore[import-not-found]
+    from spacy.util import get_lang_class
+    from spacy.vocab import create_vocab
+
+    try:
+        language = get_lang_class(model.partition("_")[0])
+    except ImportError:
+        language = get_lang_class("xx")
+    vocab: Any = create_vocab(language.lang, language.Defaults)
+    getter: Callable[[str], object] = vocab.lex_attr_getters[IDS[attribute.upper()]]
+    return getter
+
+
+@cache
+def _norm_tables(model: str) -> tuple[Callable[[str], object], dict[Piece, str]]:
+    """The norm of a word on its own, and those that the tokenizer gives, as "can" for the "ca" of "can't"."""
+    from spacy import blank
+    from spacy.attrs import NORM, ORTH
+
+    nlp = load_model(model) if model.isidentifier() and find_spec(model) else blank(model.partition("_")[0])
+    pieces = {}
+    for case in (getattr(nlp.tokenizer, "rules", None) or {}).values():
+        forms = ["", *(piece[ORTH] for piece in case), ""]
+        for at, piece in enumerate(case):
+            if NORM in piece:
+                pieces[forms[at], forms[at + 1], forms[at + 2]] = piece[NORM]
+    table, plain = nlp.vocab.lookups.get_table("lexeme_norm", {}), _getter(model, "norm")
+    return lambda form: table.get(form) or plain(form), pieces
+
+
+def _norm(corpus: Corpus) -> Column:
+    alone, pieces = _norm_tables(_model(corpus))
+    form = corpus.columns["form"]
+    if not len(form.codes):
+        return form
+    words, none = [*form.vocabulary.strings, ""], len(form.vocabulary)
+    glued = ~corpus.space & ~np.roll(_first(corpus), -1)
+    around: list[Ints] = [
+        np.roll(np.where(glued, form.codes, none), 1),
+        form.codes,
+        np.where(glued, np.roll(form.codes, -1), none),
+    ]
+    _, samples, which = np.unique(row_keys(around), return_index=True, return_inverse=True)
+
+    def norm(before: str, word: str, after: str) -> str:
+        keys = (before, word, after), (before, word, ""), ("", word, after), ("", word, "")
+        return next((pieces[key] for key in keys if key in pieces), None) or str(alone(word))
+
+    codes, vocabulary = encode(map(norm, *([words[code] for code in c.take(samples)] for c in around)))
+    return Column.encoded(codes.take(which), vocabulary)
