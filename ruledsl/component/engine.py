@@ -1,0 +1,107 @@
+"""One run of the rules over a batch of Docs, from plain arrays to plain rows."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from ruledsl.api.rules import Rules
+from ruledsl.arrays import NO_INTS, Ints, offsets
+from ruledsl.checking.fit import Fit
+from ruledsl.corpus.columns import Column, encode
+from ruledsl.corpus.corpus import Corpus
+from ruledsl.corpus.tokens import Tokens, numbered, to_corpus
+from ruledsl.errors import RuledslWarning
+from ruledsl.extraction.triples import Triples
+from ruledsl.language.program import Program
+from ruledsl.language.source import RuleError
+
+if TYPE_CHECKING:
+    from spacy.tokens import Doc
+
+    from ruledsl.component.triples import Stored
+
+SOURCE = "<doc>"
+# A corpus can only infer these. A Doc has them, with whatever its pipeline has changed.
+GIVEN = {"norm": "NORM", "iob": "ENT_IOB", "is_stop": "IS_STOP", "like_num": "LIKE_NUM"}
+_CODED = {"iob": ("O", "I", "O", "B"), "is_stop": ("no", "yes"), "like_num": ("no", "yes")}
+
+
+class Batch(NamedTuple):
+    tokens: Tokens
+    given: dict[str, Column]
+
+    @classmethod
+    def of(cls, docs: Sequence[Doc], attributes: Iterable[str]) -> Batch:
+        return cls(Tokens.of(docs), {name: _given(docs, name) for name in attributes})
+
+
+def _given(docs: Sequence[Doc], attribute: str) -> Column:
+    values = np.concatenate([doc.to_array([GIVEN[attribute], "IS_SPACE"]).reshape(-1, 2) for doc in docs])
+    seen, which = np.unique(values[values[:, 1] == 0, 0], return_inverse=True)
+    names: Any = _CODED.get(attribute, docs[0].vocab.strings)
+    codes, vocabulary = encode(names[key] for key in seen.tolist())
+    return Column.encoded(codes.take(which), vocabulary)
+
+
+class Engine:
+    """`labels` are those that the pipeline can give, and `parser` is its name and version."""
+
+    def __init__(self, program: Program, labels: frozenset[str], parser: str) -> None:
+        self._rules, self._labels, self._parser = Rules(program), labels, parser
+        self._vetted = False
+
+    def __call__(self, batch: Batch) -> list[list[Stored]]:
+        """Each Doc's rows."""
+        owners = NO_INTS
+
+        def name(documents: Ints) -> tuple[list[str], list[str]]:
+            nonlocal owners
+            owners = documents
+            return numbered(SOURCE)(documents)
+
+        corpus, count = to_corpus(batch.tokens, SOURCE, name), len(batch.tokens.counts)
+        corpus.columns, corpus.parser = {**corpus.columns, **batch.given}, self._parser
+        if not len(corpus):
+            return [[] for _ in range(count)]
+        if not self._vetted:
+            self._vet(corpus)
+        triples = self._rules.ruleset.extract(corpus)
+        rows = _rows(triples) if len(triples) else []
+        bounds = owners.take(triples.sentence).searchsorted(np.arange(count + 1))
+        return [rows[start:end] for start, end in pairwise(bounds.tolist())]
+
+    def _vet(self, corpus: Corpus) -> None:
+        """The first Doc may be one sentence, so the pipeline's labels count as present too."""
+        found = Fit(self._rules.program, self._rules.ruleset.rules).misfits(corpus)
+        errors = [each for each in found if each.severity == "error"]
+        if unknown := [each for each in errors if each.span.text.strip('"') not in self._labels]:
+            raise RuleError(unknown)
+        for each in found:
+            if each.severity != "error":
+                warnings.warn(str(each), RuledslWarning, stacklevel=2)
+        self._vetted = True
+
+
+def _rows(triples: Triples) -> list[Stored]:
+    corpus, cells = triples.corpus, triples.cells
+    real = cells.token >= 0
+    token = cells.token[real]
+    places = tuple(np.column_stack([corpus.begin.take(token), corpus.end.take(token)]).ravel().tolist())
+    bounds = 2 * offsets(real.astype(np.intp)).take(cells.starts)
+    cell = (3 * triples.row[:, None] + np.arange(3)).ravel()
+    texts = [*map(cells.strings.__getitem__, cells.text.take(cell).tolist())]
+    slots = [*map(places.__getitem__, map(slice, bounds.take(cell).tolist(), bounds.take(cell + 1).tolist()))]
+    return [
+        *zip(
+            *(column[slot::3] for column in (texts, slots) for slot in range(3)),
+            map(triples.rule_sets.__getitem__, triples.rule_set.tolist()),
+            corpus.begin.take(corpus.starts.take(triples.sentence)).tolist(),
+            corpus.end.take(corpus.starts.take(triples.sentence + 1) - 1).tolist(),
+            strict=True,
+        )
+    ]

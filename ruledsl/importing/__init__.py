@@ -1,0 +1,1 @@
+"""Turning the patterns of spaCy's DependencyMatcher into rules."""
