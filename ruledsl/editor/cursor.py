@@ -12,7 +12,7 @@ from ruledsl.editor import lexer
 from ruledsl.language import recovery
 from ruledsl.language.source import Source, Span
 
-LEXER = lexer.RuledslLexer()
+LEXER: Any = lexer.RuledslLexer()
 
 
 class Token(NamedTuple):

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, ClassVar
 
-from pygments.lexer import RegexLexer, bygroups, default, include, words
+import pygments.lexer
+from pygments.lexer import RegexLexer, default, include, words
 from pygments.token import Comment, Keyword, Name, Number, Operator, Punctuation, String, Whitespace
+
+bygroups: Any = pygments.lexer.bygroups  # Its stub has no types.
 
 # The part that a word plays.
 RULE = Name.Function
@@ -65,7 +68,7 @@ class RuledslLexer(RegexLexer):
     filenames = ("*.rules",)
     mimetypes = ("text/x-ruledsl",)
 
-    tokens: dict[str, list[Any]] = {  # noqa: RUF012
+    tokens: ClassVar[dict[str, list[Any]]] = {
         "space": [(r"\s+", Whitespace), (r"#.*", Comment.Single)],
         # An unfinished construct ends at the next statement.
         "inside": [include("space"), (STATEMENT, Whitespace, "#pop")],

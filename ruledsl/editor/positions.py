@@ -32,7 +32,10 @@ class Positions:
 
     def position(self, source: Source, offset: int) -> types.Position:
         place = Span(source, offset, offset)
-        return types.Position(place.line - 1, self.units(source.text[offset - place.column + 1 : offset]))
+        column = place.column - 1
+        if not source.text.isascii():
+            column = self.units(source.text[offset - column : offset])
+        return types.Position(place.line - 1, column)
 
     def range(self, span: Span) -> types.Range:
         return types.Range(self.position(span.source, span.start), self.position(span.source, span.end))

@@ -108,7 +108,7 @@ def closed(ls: Server, params: types.DidCloseTextDocumentParams) -> None:
     ls.check_soon(ls.documents.close(params.text_document.uri))
 
 
-@server.feature(types.TEXT_DOCUMENT_DID_SAVE)
+@server.feature(types.TEXT_DOCUMENT_DID_SAVE, types.SaveOptions())
 @server.feature(types.WORKSPACE_DID_CHANGE_WATCHED_FILES)
 def disk_changed(ls: Server, params: object) -> None:
     ls.check_soon(ls.documents.refresh())
