@@ -16,7 +16,7 @@ def after_colon() -> list[str] | None:
     """The answer if bash asks for the rest of `std:NAME`, which it splits into three words."""
     if os.environ.get("_RULEDSL_COMPLETE") != "complete_bash":
         return None
-    words = [*os.environ["COMP_WORDS"].split(" "), ""][: int(os.environ["COMP_CWORD"]) + 1]
+    words = [*os.environ["COMP_WORDS"].split(), ""][: int(os.environ["COMP_CWORD"]) + 1]
     for typed in (words[-2:], words[-3:]):
         if typed[:2] == ["std", ":"] and typed[2:] != [""]:
             return [name.removeprefix(STD) for name in rule_sets("".join(typed))]

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, BinaryIO
 
 import polars as pl
 
-from ruledsl.arrays import changes
 from ruledsl.corpus.parquet import write_parquet
 from ruledsl.export.columns import FLAT_COLUMNS, PLACE, TRIPLE_SCHEMA, flattened, triple_frame
 from ruledsl.export.formats import TableFormat
@@ -79,14 +78,16 @@ def write_frames(frames: Iterable[pl.DataFrame], schema: pl.Schema, form: TableF
 
 
 def _tsv_fields(triples: Triples) -> pl.DataFrame:
-    """As `_for_tsv`, but faster: a sentence's three fields are put together once for all its triples."""
-    first = changes(triples.sentence)
-    source, name, sentence = triples.corpus.sentences[triples.sentence[first]][list(PLACE)]
-    fields = pl.DataFrame([_quote_any(source), _quote_any(name), quote_openers(sentence)])
-    place = fields.select(place=pl.concat_str(PLACE, separator="\t")).to_series()
+    """As `_for_tsv`, but faster: only sentences' names can hold a tab, and lists are joined once each."""
+    source, name, sentence = triples.corpus.sentences[list(PLACE)]
+    if (
+        len(source) and not (source == _quote_any(source[:1]).first()).all()
+    ):  # Most batches have one plain name.
+        source = _quote_any(source)
+    places = pl.DataFrame([source, _quote_any(name), quote_openers(sentence)])
     rules = pl.Series("rules", [",".join(names) for names in triples.rule_sets], pl.String)
     slots = map(quote_openers, triples.slots())
-    return pl.DataFrame([*slots, rules.gather(triples.rule_set), place.gather(first.cumsum() - 1)])
+    return pl.DataFrame([*slots, rules.gather(triples.rule_set), *places[triples.sentence]])
 
 
 def write_triples(batches: Iterable[Triples], form: TableFormat, stream: BinaryIO) -> None:

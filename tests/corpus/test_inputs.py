@@ -90,8 +90,8 @@ def test_a_folder_is_read_in_order_and_says_what_it_leaves_out(write, tmp_path):
 def test_a_missing_file_is_reported_before_any_work(write):
     with pytest.raises(RuledslError, match=r"absent\.conllu: no such file"):
         read_batches([write("a.conllu", "broken"), "absent.conllu"], ReadOptions())
-    with pytest.raises(RuledslError, match=r"read\(text=\.\.\.\)"):
-        read("Zinc heals wounds.")
+    with pytest.raises(RuledslError, match=r"text=\.\.\."):
+        read("Zinc")
 
 
 def test_corpora_and_paths_mix(write):

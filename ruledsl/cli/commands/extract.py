@@ -47,9 +47,9 @@ def command(
     from ruledsl.export.writers import write_triples
 
     output = None if output == Path("-") else output
-    form = choose_format(output, format)
     chosen = load(rules).choose(only, without)
     refuse_overwrite(output, [*corpus, *(file.source.name for file in chosen.program.files)])
+    form = choose_format(output, format)
     reading = ReadOptions(model, lines, pretokenized, enhanced, encoding, skip_invalid)
     with (
         os_errors("standard output"),
