@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from typing import Unpack
 
 import polars as pl
@@ -93,6 +94,10 @@ class Query(Rules):
         return total.sort(["count", *names], descending=[True, *[False] * len(names)], nulls_last=True)
 
 
+# As `re` keeps compiled patterns: checking a premise takes longer than searching a small corpus.
+_plain_query = lru_cache(256)(Query)
+
+
 class MatchTable(Table):
     """Matches: the sentence, then each node's text and offsets. A path's nodes are `node1`, `node2`, ..."""
 
@@ -119,7 +124,8 @@ def search(
     With `rules`, it sees the graph as their links, drops and merges leave it, and may use their `$names`.
     """
     given = Inputs(corpus, text)
-    return MatchTable(list(Query(premise, rules).run(given, read_options(options), limit)), given.paths)
+    query = _plain_query(premise) if rules is None else Query(premise, rules)
+    return MatchTable(list(query.run(given, read_options(options), limit)), given.paths)
 
 
 def count_by(

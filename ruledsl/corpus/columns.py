@@ -68,10 +68,9 @@ def encode(strings: pl.Series | Iterable[str]) -> Encoded:
         return strings.cast(pl.Enum(seen)).to_physical().to_numpy().astype(np.int32), Vocabulary(
             seen.to_list()
         )
-    codes: dict[str, int] = {}
-    return np.array([codes.setdefault(string, len(codes)) for string in strings], np.int32), Vocabulary(
-        list(codes)
-    )
+    listed = list(strings)
+    vocabulary = Vocabulary(list(dict.fromkeys(listed)))
+    return np.fromiter(map(vocabulary.codes.__getitem__, listed), np.int32, len(listed)), vocabulary
 
 
 class Column:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 import polars as pl
@@ -86,31 +87,36 @@ def collect(corpus: Corpus, cells: Cells, sentence: Ints, rule: Ints, names: Seq
     tied = (~new | np.append(~new[1:], False)[: len(new)]).nonzero()[0]
     rule_set = rule.take(order)
     if len(tied):
-        # Rows whose slots start at the same tokens are few, and only they can be repeats.
+        # Only rows whose slots start at the same tokens can be repeats.
         rows = order.take(tied)
-        identity = _identities(cells, rows, start.take(rows))
-        resorted = np.lexsort((identity, place.take(rows)))
+        identity = _identities(cells, rows, start.take(rows), new.take(tied).cumsum())
+        resorted = identity.argsort(kind="stable")
         order[tied] = rows = rows.take(resorted)
-        new[tied] |= changes(identity.take(resorted))
+        new[tied] = changes(identity.take(resorted))
         rule_set[tied[new[tied]]] = _unite(new.take(tied), rule.take(rows), names, rule_sets)
     row = order[new]
     return Triples(corpus, sentence.take(row), cells, row, rule_set[new], rule_sets)
 
 
-def _identities(cells: Cells, rows: Ints, start: Ints) -> Ints:
+def _identities(cells: Cells, rows: Ints, start: Ints, place: Ints) -> Ints:
     """Numbers that are equal for rows with the same tokens and text, and sort alike in any batch."""
     cell = (3 * rows[:, None] + np.arange(3)).ravel()
-    owner, piece = ranges(cells.starts.take(cell), np.diff(cells.starts).take(cell))
+    first = cells.starts.take(cell)
+    owner, piece = ranges(first, cells.starts.take(cell + 1) - first)
     token = cells.token.take(piece)
-    owner, token = owner[token >= 0], token[token >= 0]
-    tokens = set_hashes(owner // 3, scramble(3 * (token - start.take(owner // 3)) + owner % 3), len(rows))
-    token_rank = np.unique(tokens, return_inverse=True)[1]
-    texts = encode(map(cells.strings.__getitem__, cells.text.take(cell).tolist()))[0].reshape(-1, 3)
-    _, first, same = np.unique(
-        row_keys([start, token_rank, *texts.T]), return_index=True, return_inverse=True
-    )
+    row, slot = np.divmod(owner, 3)
+    hashes = scramble(3 * (token - start.take(row)) + slot) * (token >= 0)
+    tokens = (set_hashes(row, hashes, len(rows)) >> np.uint64(24)).astype(np.intp)
+    texts = cells.text.take(cell)
+    used = np.zeros(len(cells.strings), bool)
+    used[texts] = True
+    canonical = np.zeros(len(used), np.intp)
+    canonical[used] = encode(compress(cells.strings, used.tolist()))[0]
+    where = row_keys([place, tokens])
+    keys = row_keys([where, *canonical.take(texts).reshape(-1, 3).T])
+    _, earliest, same = np.unique(keys, return_index=True, return_inverse=True)
     # Rows that differ in text alone keep the order of their rules.
-    return row_keys([token_rank, first.take(same)])
+    return row_keys([where, earliest.take(same)])
 
 
 def _unite(new: Bools, rule: Ints, names: Sequence[str], rule_sets: list[list[str]]) -> Ints:
