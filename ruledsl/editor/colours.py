@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from functools import cache
+from typing import Any
+
 from lsprotocol import types
 from pygments.token import Comment, Keyword, Number, Operator, String
 
@@ -33,10 +36,15 @@ def colours(source: Source, positions: Positions) -> types.SemanticTokens:
     data: list[int] = []
     last = 0
     for start, kind, text in LEXER.get_tokens_unprocessed(source.text):
-        number = next((number for number, family in enumerate(KINDS) if kind in family), None)
+        number = _number(kind)
         if number is not None and text:
             between = source.text[last:start]
             across = positions.units(between.rpartition("\n")[2])
             data += between.count("\n"), across, positions.units(text), number, 0
             last = start
     return types.SemanticTokens(data)
+
+
+@cache
+def _number(kind: Any) -> int | None:
+    return next((number for number, family in enumerate(KINDS) if kind in family), None)
