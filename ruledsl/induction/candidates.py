@@ -51,9 +51,8 @@ class Candidate:
     first_row: dict[Slots, int]  # where the matches' triples start in the table of all
 
 
-def cases_of(gold: Gold, missed: Bools, mode: str, graphs: Mapping[int, Graph]) -> list[Case]:
+def cases_of(gold: Gold, mode: str, graphs: Mapping[int, Graph]) -> list[Case]:
     labels = wordings(gold)
-    labels = labels.with_columns(missed=missed.take(labels["fact"].to_numpy()))
     if "wordings" in gold.triples.columns:
         labels = labels.with_columns(pl.Series(s, list(map(in_full, labels[s])), pl.String) for s in SLOTS)
     literal = mode in ("carb", "benchie")
@@ -61,26 +60,26 @@ def cases_of(gold: Gold, missed: Bools, mode: str, graphs: Mapping[int, Graph]) 
     reach = Reach(LONGEST_PATH, (0, 0 if mode == "arguments" else 1, 0), articles=literal)
     texts = {priority: Sentences(graph) for priority, graph in graphs.items()}
     cases = []
-    for (sentence, lost, *slots), *fold in zip(
-        labels.select("sentence_index", "missed", *SLOTS).rows(), *folds, strict=True
+    for (sentence, label, *slots), *fold in zip(
+        labels.select("sentence_index", "fact", *SLOTS).rows(), *folds, strict=True
     ):
         placings = [
             next(iter(texts.values())).placings(sentence, *pair) for pair in zip(slots, fold, strict=True)
         ]
         for priority, text in texts.items():
             if seed := seed_of(text, priority, placings, reach):
-                cases.append(Case(seed, sentence, slots[1], lost))
+                cases.append(Case(seed, sentence, slots[1], label))
     return cases
 
 
 def usable(cases: Sequence[Case], mode: str, vocabulary: Vocabulary, nouns: list[str | None]) -> list[Case]:
-    """The missed cases that a rule could get right, each on all the paths that lead to it."""
+    """The cases that a rule could get right, each on all the paths that lead to it."""
     # With partial credit, a slot that no shape gives exactly may still be near enough.
     lenient = mode in ("head", "carb")
     return [
         case._replace(seed=seed)
         for case in cases
-        if case.missed and (lenient or (_single(case.seed.slots[0]) and _single(case.seed.slots[2])))
+        if lenient or (_single(case.seed.slots[0]) and _single(case.seed.slots[2]))
         for seed in shortenings(case.seed, vocabulary.carriers, nouns)
         if seed.skeleton.length <= LONGEST_RULE
     ]

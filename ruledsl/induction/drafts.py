@@ -47,6 +47,7 @@ class Draft:
     tests: tuple[Test, ...] = ()
     spread: tuple[Spread, Spread] = (Spread.CARRIERS, Spread.CARRIERS)
     barring: tuple[bool, bool] = (False, False)  # whether subject and object avoid the barred words
+    named: bool = False  # whether both must be among the known names
     subject_first: bool | None = None
     guarded: bool = False
 
@@ -65,6 +66,8 @@ class Draft:
             own = [test for test in self.tests if test.node == i]
             if i in (0, length) and self.barring[i > 0]:
                 own.insert(0, Test(i, vocabulary.attribute, vocabulary.barred[i > 0], negated=True))
+            if i in (0, length) and self.named:
+                own.insert(0, Test(i, vocabulary.attribute, vocabulary.names))
             tests = ", ".join(
                 f"{t.attribute}{'!=' if t.negated else '='}{_listed(t.values, lets)}" for t in own
             )
@@ -138,7 +141,8 @@ def parsed(text: str) -> tuple[ast.Rule, ...]:
 
 def premises(drafts: Sequence[Draft], vocabulary: Vocabulary, clauses: str = "") -> list[ast.Premise]:
     """With the plain names, and these `clauses`. The word lists are long, so they are parsed once for all."""
-    lets = {words: f"$list{i}" for i, (_, words) in enumerate(vocabulary.carriers) if words}
+    lists = (*(each.words for each in vocabulary.carriers), vocabulary.names)
+    lets = {words: f"$list{i}" for i, words in enumerate(lists) if words}
     lines = [f"let {name} = {choice(words)}" for words, name in lets.items()]
     for i, draft in enumerate(drafts):
         lines.append(f"rule r{i}: {draft.premise(draft.plain_names(), vocabulary, lets)} {clauses} -> merge")

@@ -41,9 +41,10 @@ class Ends:
     def __init__(self, graph: Graph, vocabulary: Vocabulary) -> None:
         self._size = graph.size
         words = graph.corpus.column(vocabulary.attribute)
-        self.barred = [
-            words.vocabulary.mask(Values(frozenset(each))).take(words.codes) for each in vocabulary.barred
-        ]
+        *self.barred, self.named = (
+            words.vocabulary.mask(Values(frozenset(each))).take(words.codes)
+            for each in (*vocabulary.barred, vocabulary.names)
+        )
         self._pairs = {}
         for end, spread in product((0, 1), (Spread.CONJUNCTS, Spread.CARRIERS)):
             steps = approach(end, spread, vocabulary)
@@ -85,6 +86,8 @@ def narrow(
     within = {(end, spread): ends.within(matches, end, spread) for end in (0, 1) for spread in Spread}
     passed = within[0, Spread.CARRIERS] & within[1, Spread.CARRIERS]
     passed &= ~ends.barred[0].take(matches["s"]) & ~ends.barred[1].take(matches["o"])
+    if draft.named:
+        passed &= ends.named.take(matches["s"]) & ends.named.take(matches["o"])
     features, before = list(features), matches["s"] < matches["o"]
     for _ in range(MOST_TESTS):
         rows = (passed & (worth != 0)).nonzero()[0]

@@ -3,27 +3,24 @@
 from __future__ import annotations
 
 import heapq
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
-from ruledsl.arrays import Bools, Ints, distinct, row_keys
+from ruledsl.arrays import Bools, Ints, distinct
 from ruledsl.corpus.gold import LABELLED_SCHEMA, Gold
 from ruledsl.induction.candidates import Candidate, candidates_of, cases_of, usable
-from ruledsl.induction.drafts import Draft, Slots, premises
+from ruledsl.induction.drafts import Draft
+from ruledsl.induction.guards import Denials
 from ruledsl.induction.measuring import Meter, verdicts
 from ruledsl.induction.narrowing import Ends, features_of, narrow
-from ruledsl.induction.seeds import Case
-from ruledsl.induction.stages import DOUBT, NEGATION, Guard, guard_for
 from ruledsl.induction.vocabulary import learn_vocabulary, nouns_of
 from ruledsl.matching.graph import Graph
-from ruledsl.matching.matcher import Matcher
 
 FOLDS = 5
-EVIDENCE = 3  # the labelled triples that it takes to lift a guard
 LEAST_GAIN = 1.0  # in correct triples, net of the wrong ones
 
 Progress = Callable[[float, float | None], None]
@@ -62,28 +59,27 @@ class Search:
         texts = gold.corpus.sentences["sentence"].rank("dense").to_numpy() - 1
         fold = np.random.default_rng(seed).permutation(int(texts.max()) + 1).take(texts) % FOLDS
         self.training = fold != np.arange(FOLDS + 1)[:, None]
-        missed = ~np.isin(np.arange(len(gold.triples)), verdicts(found, gold, mode).hit)
-        cases = cases_of(gold, missed, mode, graphs)
-        self.guard = _guard(cases, graphs)
-        self.blocked = {priority: self.guard.blocked(graph) for priority, graph in graphs.items()}
-        nouns = nouns_of(gold.corpus)
-        self.vocabulary = learn_vocabulary(cases, gold.corpus, self.training[-1], nouns)
+        cases, nouns = cases_of(gold, mode, graphs), nouns_of(gold.corpus)
+        # After a merge, "X therapy" goes by "therapy" even where the label is X alone.
+        unmerged = [case for case in cases if case.seed.skeleton.priority == max(graphs)]
+        self.vocabulary = learn_vocabulary(unmerged, gold.corpus, self.training[-1], nouns)
+        self.denials = Denials(gold, cases, graphs, self.vocabulary)
         self.ends = {priority: list[Ends]() for priority in graphs}
         for marks in self.training:
-            own = learn_vocabulary(cases, gold.corpus, marks, nouns)
+            own = learn_vocabulary(unmerged, gold.corpus, marks, nouns)
             for priority, graph in graphs.items():
                 self.ends[priority].append(Ends(graph, own))
         barred = np.all([ends.barred for ends in next(iter(self.ends.values()))], axis=0)
-        cases = usable(cases, mode, self.vocabulary, nouns)
+        hits = set(verdicts(found, gold, mode).hit.tolist())
+        cases = usable([case for case in cases if case.label not in hits], mode, self.vocabulary, nouns)
         self.candidates, triples = candidates_of(cases, graphs, self.training, mode, self.vocabulary, barred)
         self.triples = pl.concat([triples.cast(LABELLED_SCHEMA), found.cast(LABELLED_SCHEMA)])
         self.present = np.arange(len(triples), len(self.triples))
-        self.key, hit = verdicts(self.triples, gold, mode)
-        self.hit, self.sentence = hit >= 0, self.triples["sentence_index"].to_numpy()
+        self.key, self.label = verdicts(self.triples, gold, mode)
+        self.hit, self.sentence = self.label >= 0, self.triples["sentence_index"].to_numpy()
         self.covered = np.zeros((FOLDS + 1, self.key.max(initial=0) + 1), bool)
         self.covered[:, self.key.take(self.present)] = True
         self.floor = floor
-        self._denials: dict[object, Bools] = {}
 
     def findings(self, progress: Progress | None = None) -> list[Finding]:
         """The rules that help, in order. Each gain comes on top of the rules before it."""
@@ -103,16 +99,24 @@ class Search:
 
     def _pick(self, progress: Progress | None) -> Iterator[tuple[Candidate, Trial, Ints]]:
         # A gain seldom grows as other rules are added, so only the best in the queue is tried again.
-        queue = sorted((-self._bound(each), i) for i, each in enumerate(self.candidates))
+        queue = sorted(
+            (-self._bound(each), i, named)
+            for i, each in enumerate(self.candidates)
+            for named in (False, True)
+        )
+        total = len(queue)
         while queue:
             if progress:
-                progress(len(self.candidates) - len(queue), len(self.candidates))
-            index = heapq.heappop(queue)[1]
+                progress(total - len(queue), total)
+            _, index, named = heapq.heappop(queue)
             candidate = self.candidates[index]
-            if self._bound(candidate) < LEAST_GAIN or (trial := self._try(candidate)).gain < LEAST_GAIN:
+            if (
+                self._bound(candidate) < LEAST_GAIN
+                or (trial := self._try(candidate, named)).gain < LEAST_GAIN
+            ):
                 continue
-            if queue and (-trial.gain, index) > queue[0]:
-                heapq.heappush(queue, (-trial.gain, index))
+            if queue and (-trial.gain, index, named) > queue[0]:
+                heapq.heappush(queue, (-trial.gain, index, named))
                 continue
             new = self._new(trial.rows[-1], FOLDS)
             if self.hit.take(new).any():
@@ -130,23 +134,7 @@ class Search:
         rows = (np.arange(first, first + len(candidate.matches)) for first in candidate.first_row.values())
         return max(len(self._new(each[self.hit.take(each)], FOLDS)) for each in rows) * (1 - self.floor)
 
-    def _denied(self, candidate: Candidate, slots: Slots) -> Bools:
-        """The matches that the guard rejects."""
-        draft, matches = Draft(candidate.skeleton, slots), candidate.matches
-        if (key := (candidate, self.guard.spoken(draft))) not in self._denials:
-            blocked = self.blocked[draft.skeleton.priority]
-            denied = blocked.take(matches["s"]) | blocked.take(matches["o"])
-            if key[1] and denied.any():
-                premise = premises([draft], self.vocabulary, self.guard.clauses(draft, draft.plain_names()))[
-                    0
-                ]
-                left = Matcher(premise, "a candidate rule")(self.graphs[draft.skeleton.priority])
-                keys = row_keys([np.concatenate([matches[name], left[name]]) for name in matches.names])
-                denied = ~np.isin(keys[: len(matches)], keys[len(matches) :])
-            self._denials[key] = denied
-        return self._denials[key]
-
-    def _try(self, candidate: Candidate) -> Trial:
+    def _try(self, candidate: Candidate, named: bool) -> Trial:
         matches = candidate.matches
         ends = self.ends[candidate.skeleton.priority]
         features = features_of(Draft(candidate.skeleton, ()), matches, self.gold.corpus)
@@ -158,30 +146,14 @@ class Search:
             first = candidate.first_row[slots]
             rows = np.arange(first, first + len(matches))
             hit, seen = self.hit.take(rows), self.training[fit].take(self.sentence.take(rows))
-            denied, worth = self._denied(candidate, slots), np.zeros(len(rows))
+            draft = Draft(candidate.skeleton, slots, named=named)
+            denied, worth = self.denials.denied(draft, matches), np.zeros(len(rows))
             new = self._new(rows[seen & ~denied], fit) - first
             worth[new] = hit.take(new) - self.floor
-            draft, passed = narrow(Draft(candidate.skeleton, slots), matches, features, ends[fit], worth)
-            if not _labelled_anyway(hit[seen & passed & denied], hit[seen & passed & ~denied]):
+            draft, passed = narrow(draft, matches, features, ends[fit], worth)
+            if not self.denials.overruled(draft, matches, self.label.take(rows), seen & passed & denied):
                 draft, passed = replace(draft, guarded=True), passed & ~denied
             fits.append(rows[passed])
             unseen.append(rows[passed & ~seen])
             gain += float((self.hit.take(self._new(unseen[-1], fit)) - self.floor).sum())
         return Trial(gain, draft, passed, fits, np.concatenate(unseen))
-
-
-def _labelled_anyway(denied: Bools, asserted: Bools) -> bool:
-    """Whether the labels have most of the triples that the guard rejects, and as many as of the others."""
-    return bool(
-        denied.sum() >= EVIDENCE and denied.mean() >= max(0.5, asserted.sum() / max(len(asserted), 1))
-    )
-
-
-def _guard(cases: Sequence[Case], graphs: Mapping[int, Graph]) -> Guard:
-    """The guard covers doubt as well as negation, unless triples under "may" and "if" are labelled too."""
-    priority, graph = next(iter(graphs.items()))
-    doubted = guard_for(graph.corpus, DOUBT).blocked(graph)
-    own = [case.seed for case in cases if case.seed.skeleton.priority == priority]
-    count = sum(bool(doubted[seed.nodes[0]] or doubted[seed.nodes[seed.skeleton.length]]) for seed in own)
-    labelled = count >= max(EVIDENCE, len(own) * doubted.take(graph.live(np.arange(graph.size))).mean() / 2)
-    return guard_for(graph.corpus, NEGATION if labelled else NEGATION + DOUBT)

@@ -56,7 +56,7 @@ class Case(NamedTuple):
     seed: Seed
     sentence: int
     relation: str
-    missed: bool
+    label: int  # its row among the labelled triples
 
 
 class Reach(NamedTuple):

@@ -15,10 +15,11 @@ from ruledsl.corpus.wording import folded
 from ruledsl.errors import RuledslError
 from ruledsl.extraction.ruleset import RuleSet
 from ruledsl.induction.drafts import Draft, Spread, Test, parsed
+from ruledsl.induction.guards import DOUBT, NEGATION, guard_for, scheme_labels
 from ruledsl.induction.seeds import Reach, Seed, seed_of
 from ruledsl.induction.sentences import Sentences
 from ruledsl.induction.shapes import Shape
-from ruledsl.induction.stages import DOUBT, NEGATION, graphs, guard_for, scheme_labels
+from ruledsl.induction.stages import graphs
 from ruledsl.induction.suggestions import EARLY, Suggestion, Suggestions
 from ruledsl.induction.vocabulary import Vocabulary, word_attribute
 from ruledsl.induction.writing import Example, Triple, Writer, commented

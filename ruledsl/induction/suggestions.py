@@ -16,7 +16,7 @@ from ruledsl.extraction.ruleset import RuleSet
 from ruledsl.induction.drafts import Draft, parsed, premises
 from ruledsl.induction.search import FOLDS, Finding, Progress, Search
 from ruledsl.induction.stages import graphs
-from ruledsl.induction.vocabulary import Vocabulary
+from ruledsl.induction.vocabulary import Vocabulary, nouns_of
 from ruledsl.induction.writing import Example, Writer, commented
 from ruledsl.language.program import Program
 from ruledsl.matching.matcher import Matcher
@@ -83,7 +83,7 @@ def suggest(
     if not findings:
         return Suggestions("", (), before, before)
     drafts, vocabulary = _barring([each.draft for each in findings], search)
-    writer = Writer(program, gold.corpus, vocabulary, search.guard)
+    writer = Writer(program, gold.corpus, vocabulary, search.denials.guard)
     names, texts = zip(*map(writer.rule, drafts, (each.nodes for each in findings)), strict=True)
     definitions = writer.definitions()
     extended = RuleSet([*ruleset.rules, *parsed("\n".join([writer.borrowed(), definitions, *texts]))])
@@ -106,18 +106,21 @@ def suggest(
 
 
 def _barring(drafts: list[Draft], search: Search) -> tuple[list[Draft], Vocabulary]:
-    """Cut the lists of barred words down to those that these rules meet, and give them to those rules."""
-    vocabulary, met, result = search.vocabulary, (set[str](), set[str]()), []
-    words = search.gold.corpus.column(vocabulary.attribute)
-    for draft, premise in zip(drafts, premises(drafts, vocabulary), strict=True):
-        matches = Matcher(premise, "a candidate rule")(search.graphs[draft.skeleton.priority])
-        own = [
-            set(words.strings(matches[name])) & set(each)
-            for name, each in zip("so", vocabulary.barred, strict=True)
-        ]
-        result.append(replace(draft, barring=(bool(own[0]), bool(own[1]))))
-        met = met[0] | own[0], met[1] | own[1]
-    return result, vocabulary._replace(barred=(tuple(sorted(met[0])), tuple(sorted(met[1]))))
+    """Cut the barred words down to the nouns and the others that these paths lead to."""
+    vocabulary, corpus = search.vocabulary, search.gold.corpus
+    words, met = corpus.column(vocabulary.attribute), [set(nouns_of(corpus)) for _ in "so"]
+    paths = [Draft(draft.skeleton, ()) for draft in drafts]
+    for path, premise in zip(paths, premises(paths, vocabulary), strict=True):
+        matches = Matcher(premise, "a candidate rule")(search.graphs[path.skeleton.priority])
+        for name, seen in zip("so", met, strict=True):
+            seen.update(words.strings(matches[name]).unique())
+    subjects, objects = (
+        tuple(filter(seen.__contains__, each)) for seen, each in zip(met, vocabulary.barred, strict=True)
+    )
+    barring = bool(subjects), bool(objects)
+    return [replace(draft, barring=barring) for draft in drafts], vocabulary._replace(
+        barred=(subjects, objects)
+    )
 
 
 def _notes(finding: Finding, search: Search, shown: Corpus | None) -> list[str]:

@@ -9,14 +9,13 @@ from typing import NamedTuple
 import numpy as np
 
 from ruledsl.arrays import Bools
-from ruledsl.corpus.columns import Column
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.induction.carriers import Carriers, climbs, learn_carriers
 from ruledsl.induction.seeds import Case
 
-# A word is barred from a slot if it is this common and fills the slot in under this share of its uses.
+SHARE = 0.15  # of a word's uses: if it fills a slot in fewer it is barred from it, and otherwise it is a name
 BARRED_USES = 4
-BARRED_SHARE = 0.1
+NAME_USES = 2
 
 
 class Vocabulary(NamedTuple):
@@ -25,6 +24,7 @@ class Vocabulary(NamedTuple):
     attribute: str = "lemma"  # what the words are
     carriers: tuple[Carriers, Carriers] = (Carriers(), Carriers())
     barred: tuple[tuple[str, ...], tuple[str, ...]] = ((), ())
+    names: tuple[str, ...] = ()  # known arguments, for domains in which the path alone says too little
 
 
 def word_attribute(corpus: Corpus) -> str:
@@ -47,17 +47,16 @@ def learn_vocabulary(
         )
         for end in (0, 1)
     )
-    words, counted = corpus.column(word_attribute(corpus)), sentences.take(corpus.sentence)
+    attribute = word_attribute(corpus)
+    words = corpus.column(attribute)
     heads = [case.seed.nodes[0] for case in own], [case.seed.nodes[case.seed.skeleton.length] for case in own]
-    return Vocabulary(
-        word_attribute(corpus),
-        (subject, object_),
-        (_barred(words, counted, heads[0]), _barred(words, counted, heads[1])),
-    )
+    uses = np.bincount(words.codes[sentences.take(corpus.sentence)], minlength=len(words.vocabulary))
+    filled = [np.bincount(words.codes[sorted(set(each))], minlength=len(uses)) for each in heads]
+    either = np.bincount(words.codes[sorted({*heads[0], *heads[1]})], minlength=len(uses))
 
+    def listed(marks: Bools) -> tuple[str, ...]:
+        return tuple(sorted(words.vocabulary.strings[code] for code in marks.nonzero()[0]))
 
-def _barred(words: Column, counted: Bools, heads: list[int]) -> tuple[str, ...]:
-    uses = np.bincount(words.codes[counted], minlength=len(words.vocabulary))
-    filled = np.bincount(words.codes[sorted(set(heads))], minlength=len(uses))
-    barred = (uses >= BARRED_USES) & (filled < BARRED_SHARE * uses)
-    return tuple(sorted(words.vocabulary.strings[code] for code in barred.nonzero()[0]))
+    barred = [listed((uses >= BARRED_USES) & (each < SHARE * uses)) for each in filled]
+    names = listed((either >= NAME_USES) & (either >= SHARE * uses))
+    return Vocabulary(attribute, (subject, object_), (barred[0], barred[1]), names)

@@ -12,7 +12,7 @@ from ruledsl.arrays import Ints
 from ruledsl.checking.values import LABELS
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.induction.drafts import Draft, Spread, choice
-from ruledsl.induction.stages import Guard
+from ruledsl.induction.guards import Guard
 from ruledsl.induction.vocabulary import Vocabulary, word_attribute
 from ruledsl.language import ast, schemes
 from ruledsl.language.builder import quote
@@ -64,6 +64,10 @@ class Writer:
                 self._define(
                     f"not_{role}s", self._vocabulary.barred[end], f"Common words that are seldom the {role}."
                 )
+        if draft.named:
+            self._define(
+                "names", self._vocabulary.names, "Labelled arguments. Add the names that you know of."
+            )
         names = self._node_names(draft, nodes)
         clauses = [draft.premise(names, self._vocabulary, self._lets)]
         if draft.guarded:

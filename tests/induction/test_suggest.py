@@ -101,7 +101,7 @@ def test_denials_give_nothing(learn, write):
         negated("tea", "gout"),
         "tea/2/nsubj/NOUN causes/0/ROOT/VERB/cause no/4/det gout/2/dobj/NOUN",
         "tea/3/nsubj/NOUN may/3/aux cause/0/ROOT/VERB gout/3/dobj/NOUN",
-        "neither/2/preconj tea/5/nsubj/NOUN nor/2/cc gin/2/conj/NOUN causes/0/ROOT/VERB/cause gout/5/dobj/NOUN",
+        "neither/2/preconj tea/5/nsubj/NOUN nor/2/cc gin/2/conj/NOUN cause/0/ROOT/VERB gout/5/dobj/NOUN",
         "no/2/det sign/0/ROOT that/5/mark tea/5/nsubj/NOUN causes/2/acl/VERB/cause gout/5/dobj/NOUN",
         "without/0/ROOT tea/3/npadvmod/NOUN induced/4/amod/VERB/induce gout/1/pobj/NOUN",
     )
@@ -118,6 +118,29 @@ def test_the_guard_goes_if_the_labels_ignore_negation(learn, write):
     found, extended = learn([*sentences, *(negated(f"c{i}", f"d{i}", "LINK") for i in range(9))])
     assert triples(extended, write, negated("tea", "gout")) == [("tea", "LINK", "gout")]
     assert "no guard" in found.text
+
+
+@pytest.mark.parametrize("match", ["head", "arguments", "carb"])
+def test_a_mode_that_overlooks_the_negation_does_not_lift_the_guard(learn, write, match):
+    sentences = [active(f"a{i}", "cause", f"b{i}", "causes") for i in range(20)]
+    _, extended = learn(
+        [*sentences, *(negated(f"c{i}", f"d{i}", "not cause") for i in range(9))], match=match
+    )
+    assert all("not" in relation for _, relation, _ in triples(extended, write, negated("tea", "gout")))
+    assert not triples(extended, write, "tea/2/nsubj/NOUN causes/0/ROOT/VERB/cause no/4/det gout/2/dobj/NOUN")
+
+
+def test_known_names_pick_out_the_arguments_where_the_path_cannot(learn, write):
+    words = "{0}/0/ROOT/NOUN and/1/cc {1}/1/conj/NOUN"
+    named = [
+        f"# triple = p{i % 5} | binds | q{i % 7}\n" + words.format(f"p{i % 5}", f"q{i % 7}")
+        for i in range(30)
+    ]
+    found, extended = learn([*named, *(words.format(f"a{i}", f"b{i}") for i in range(300))], "")
+    assert "$names" in found.text
+    assert triples(extended, write, words.format("p0", "q6"), words.format("tea", "gin")) == [
+        ("p0", "binds", "q6")
+    ]
 
 
 def test_labels_that_only_memory_explains_give_no_rule(learn):
