@@ -82,7 +82,7 @@ def to_frame(corpus: Corpus) -> pl.DataFrame:
 
 def _column(series: pl.Series) -> Column:
     def make() -> Encoded:
-        if series.dtype != pl.Categorical:
+        if not isinstance(series.dtype, pl.Categorical):
             return encode(series.cast(pl.String))
         # The codes are shared by all batches, and this one may use few of them.
         shared = series.to_physical().to_numpy().astype(np.intp)
