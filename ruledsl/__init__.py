@@ -36,6 +36,7 @@ _EXPORTS = {
     "search": "api.search",
     "select": "api.selection",
     "significance": "api.significance",
+    "significance_of_clues": "api.clue_significance",
     "significance_of_ratios": "api.significance",
     "significance_of_scorers": "api.significance",
     "significance_of_table": "api.significance",
@@ -48,6 +49,7 @@ __all__ = list(_EXPORTS)
 
 if TYPE_CHECKING:
     from ruledsl.api.checking import check as check
+    from ruledsl.api.clue_significance import significance_of_clues as significance_of_clues
     from ruledsl.api.evaluation import evaluate as evaluate
     from ruledsl.api.evaluation import evaluate_extractions as evaluate_extractions
     from ruledsl.api.evaluation import read_gold as read_gold

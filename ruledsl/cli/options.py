@@ -46,6 +46,12 @@ Report = Annotated[
     str | None,
     Option("--report", metavar="FILE.html", help="Also write the result as one self-contained web page."),
 ]
+Known = Annotated[
+    list[str] | None, Option("--known", metavar="FILE", help="Known instances, or a KB.ttl that learn wrote.")
+]
+GoldClasses = Annotated[
+    str | None, Option("--gold", metavar="FILE", help="Terms with their right classes, to measure against.")
+]
 
 Model = Annotated[str, Option("--model", metavar="NAME", help="The spaCy model that parses raw text.")]
 Lines = Annotated[bool, Option("--lines", help="Raw text has one sentence a line.")]
