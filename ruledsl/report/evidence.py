@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
 from itertools import takewhile
 from typing import Any, NamedTuple
 
@@ -143,12 +142,12 @@ def sample(kind: str, pools: Sequence[Pool], size: int, seed: int) -> Group:
 def _example(kind: str, pool: Pool, row: dict[str, Any]) -> Example:
     corpus, sentence = pool.gold.corpus, row["sentence_index"]
     slots = tuple(row[slot] for slot in SLOTS)
-    tokens: Callable[[int], list[int]] = (
-        partial(pool.triples.tokens, row["row"])
-        if pool.triples
-        else lambda slot: find(corpus, sentence, slots[slot])
-    )
-    roles = {token: slot for slot in (1, 2, 0) for token in tokens(slot)}
+    if pool.triples:
+        tokens = [pool.triples.tokens(row["row"], slot) for slot in range(3)]
+    else:
+        relation = min(find(corpus, sentence, slots[1]), default=0)
+        tokens = [find(corpus, sentence, text, relation) for text in slots]
+    roles = {token: slot for slot in (1, 2, 0) for token in tokens[slot]}
     labelled = pool.gold.triples.filter(col("sentence_index") == sentence).select(SLOTS)
     return Example(
         pool.gold.name,

@@ -140,9 +140,12 @@ def _name(rules: Rules) -> str:
     return Path(rules.program.files[-1].source.name).name
 
 
+def _parsed(gold: Gold) -> bool:
+    return bool(gold.corpus.head.max() >= 0)
+
+
 def _model(gold: Gold) -> str:
-    parsed = gold.corpus.head.max() >= 0
-    return gold.corpus.parser or ("none: the corpus came parsed" if parsed else "none: nothing was parsed")
+    return gold.corpus.parser or ("none (came parsed)" if _parsed(gold) else "none (not parsed)")
 
 
 def _page(
@@ -158,6 +161,7 @@ def _page(
         "name": name,
         "golds": golds,
         "models": list(map(_model, golds)),
+        "parsed": any(map(_parsed, golds)),
         "modes": modes,
         "seed": seed,
         "part": part,

@@ -12,20 +12,19 @@ from tempfile import TemporaryFile
 from typing import Any
 
 from ruledsl.api import evaluation, selection, significance
-from ruledsl.api.evaluation import Golds
+from ruledsl.api.evaluation import Evaluation, Golds, _items, _read
+from ruledsl.api.results import Significance
 from ruledsl.api.rules import Rules, load
 from ruledsl.api.selection import Selection
+from ruledsl.api.significance import Table
 from ruledsl.cli.output import refuse_overwrite
 from ruledsl.corpus.gold import Gold
-from ruledsl.corpus.labelled import gold_files, read_gold
 from ruledsl.corpus.options import ReadOptions
 from ruledsl.errors import RuledslError
 from ruledsl.files import StrPath, os_errors
 from ruledsl.language.program import locate
 from ruledsl.report import pages
 from ruledsl.report.page import save
-from ruledsl.scoring.evaluation import Evaluation
-from ruledsl.statistics.results import Significance
 from ruledsl.statistics.shapley import EXACT_RULES
 
 
@@ -51,16 +50,13 @@ class Report:
     def evaluate_extractions(
         self, file: StrPath, gold: Golds, match: str | None = None, **options: Any
     ) -> Evaluation:
-        given, reading = _listed(gold), _reading(options)
+        given, reading = list(_items(gold)), _reading(options)
         self._spare([file, *given])
         golds: list[Gold] = []
 
         def read() -> Iterator[Gold]:
-            for item in given:
-                if not isinstance(item, Gold):
-                    item = replace(read_gold(item, reading, (match or "").lower() == "head"), name=item)
-                golds.append(item)
-                yield item
+            golds.extend(_read(given, reading, parse=(match or "").lower() == "head"))
+            yield from golds
 
         result = evaluation.evaluate_extractions(file, read(), match, **options)
         save(pages.extractions(result, file, golds, reading.encoding), self.path)
@@ -90,7 +86,7 @@ class Report:
         save(pages.significance(result), self.path)
         return result
 
-    def significance_of_table(self, *tables: significance.Table, **options: Any) -> Significance:
+    def significance_of_table(self, *tables: Table, **options: Any) -> Significance:
         self._spare(())
         result = significance.significance_of_table(*tables, **options)
         save(pages.significance(result), self.path)
@@ -103,7 +99,7 @@ class Report:
         return result
 
     def _run(self, rules: Rules | StrPath, golds: Golds, options: dict[str, Any]) -> _Run:
-        run = _Run(load(rules), _listed(golds), options)
+        run = _Run(load(rules), list(_items(golds)), options)
         files = [locate(file.source.name) for file in run.rules.program.files]
         self._spare([*files, *run.given, options.get("subsets")])
         return run
@@ -112,7 +108,7 @@ class Report:
         files: list[object] = []
         for item in inputs:
             if isinstance(item, Gold):
-                files += item.corpus.sentences["source"].unique()
+                files.extend(item.corpus.sentences["source"].unique())
             elif isinstance(item, str | PathLike):
                 files.append("/dev/stdin" if item == "-" else item)
         refuse_overwrite(self.path, (file for file in files if not Path(str(file)).is_dir()))
@@ -136,7 +132,7 @@ class _Run:
     that it still refuses a bad option before anything is parsed.
     """
 
-    def __init__(self, rules: Rules, given: list[Gold | str], options: dict[str, Any]) -> None:
+    def __init__(self, rules: Rules, given: list[Any], options: dict[str, Any]) -> None:
         self.rules, self.given, self.options = rules, given, options
         self.chosen = rules.choose(options.get("only"), options.get("without"))
         self.golds: list[Gold] = []
@@ -154,14 +150,6 @@ def _unvetted() -> Iterator[None]:
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", r".*: warning\[")
         yield
-
-
-def _listed(golds: Golds) -> list[Gold | str]:
-    if isinstance(golds, Gold):
-        return [golds]
-    if isinstance(golds, str | PathLike):
-        return list(gold_files(golds))
-    return [each for item in golds for each in _listed(item)]
 
 
 def _reading(options: dict[str, Any]) -> ReadOptions:

@@ -41,16 +41,18 @@ class Tree(NamedTuple):
     height: int  # of the arcs
 
 
-def find(corpus: Corpus, sentence: int, text: str) -> list[int]:
-    """The first run of tokens that spells `text`, whatever the spacing and case, or else none."""
+def find(corpus: Corpus, sentence: int, text: str, near: int = 0) -> list[int]:
+    """The run of tokens closest to `near` that spells `text`, whatever the spacing and case; or none."""
     tokens = range(*corpus.starts[sentence : sentence + 2])
     forms = ["".join(_value(corpus, "form", token).casefold().split()) for token in tokens]
     wanted = "".join(text.casefold().replace("[", "").replace("]", "").split())
     whole, edges = "".join(forms), {at: i for i, at in enumerate(accumulate(map(len, forms), initial=0))}
-    for at, first in edges.items():
-        if at + len(wanted) in edges and whole.startswith(wanted, at):
-            return list(tokens[first : edges[at + len(wanted)]])
-    return []
+    runs = (
+        tokens[first : edges[at + len(wanted)]]
+        for at, first in edges.items()
+        if at + len(wanted) in edges and whole.startswith(wanted, at)
+    )
+    return list(min(runs, key=lambda run: abs(run.start - near), default=()))
 
 
 def words(corpus: Corpus, sentence: int, roles: Roles) -> list[Word]:
@@ -91,7 +93,7 @@ def draw(corpus: Corpus, sentence: int, roles: Roles, link: str | None = None) -
     if link is not None and {0, 2} <= tops.keys():
         edges.append((tops[0], tops[2], _cut(link), "new"))
     # Neighbours stand far enough apart for the label between them.
-    room = {max(a, b): len(label) * LABEL_LETTER + 22 for a, b, label, _ in edges if abs(a - b) == 1}
+    room = {max(a, b): len(label) * LABEL_LETTER + 28 for a, b, label, _ in edges if abs(a - b) == 1}
     placed: list[Word] = []
     xs: dict[int, int] = {}
 
@@ -145,4 +147,7 @@ def _cut(text: str, letters: int = LETTERS) -> str:
 
 
 def _letters(text: str) -> float:
-    return sum(1.8 if east_asian_width(sign) in "WF" else 1.2 if sign.isupper() else 1 for sign in text)
+    return sum(
+        1.8 if east_asian_width(sign) in "WF" else 1.3 if sign.isupper() or sign in "mw" else 1
+        for sign in text
+    )
