@@ -13,7 +13,7 @@ from matplotlib import style
 from matplotlib.figure import Figure
 
 # From Okabe and Ito's palette, which stays distinct under the common kinds of colour blindness.
-BLUE, ORANGE, GREEN, PURPLE, SKY, YELLOW = "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#56b4e9", "#e69f00"
+BLUE, ORANGE, GREEN = "#0072b2", "#d55e00", "#009e73"
 INK, GREY, FAINT = "#1d2430", "#667080", "#dde1e7"
 
 _STYLE = {
