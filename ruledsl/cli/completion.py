@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import os
 
-from ruledsl.language.program import STD, bundled
-
 
 def rule_sets(incomplete: str) -> list[str]:
     """None until `std` is typed, since any answer keeps the shell from offering files."""
+    from ruledsl.language.program import bundled
+
     return [name for name in bundled() if incomplete.startswith("std") and name.startswith(incomplete)]
 
 
@@ -19,5 +19,5 @@ def after_colon() -> list[str] | None:
     words = [*os.environ["COMP_WORDS"].split(), ""][: int(os.environ["COMP_CWORD"]) + 1]
     for typed in (words[-2:], words[-3:]):
         if typed[:2] == ["std", ":"] and typed[2:] != [""]:
-            return [name.removeprefix(STD) for name in rule_sets("".join(typed))]
+            return [name.partition(":")[2] for name in rule_sets("".join(typed))]
     return None

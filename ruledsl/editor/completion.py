@@ -7,9 +7,8 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from lark import UnexpectedInput
 from lsprotocol.types import CompletionItemKind as Kind
 
 from ruledsl.checking.values import CLOSED, LABELS, linked_labels
@@ -18,7 +17,7 @@ from ruledsl.editor.cursor import Cursor, cursor_at
 from ruledsl.editor.documents import Analysis
 from ruledsl.language import ast, schemes
 from ruledsl.language.builder import written
-from ruledsl.language.parser import _lark, _spelled
+from ruledsl.language.parser import expected_after
 from ruledsl.language.program import bundled
 from ruledsl.language.source import Source, Span
 
@@ -46,23 +45,14 @@ def completions(analysis: Analysis, offset: int) -> tuple[Span, list[Offer]]:
     typed = Span(source, cursor.token.span.start, offset)
     if typed.text.startswith(('"', "/")):
         return typed, []
-    expected = _expected(probed.text[cursor.tokens[0].span.start : typed.start])
+    expected = expected_after(probed.text[cursor.tokens[0].span.start : typed.start])
     offers = [*_words(analysis, cursor, expected)]
     if not typed.text.startswith(("$", "@")):
         offers += (Offer(word, Kind.Keyword) for word in sorted(expected or ()) if word.islower())
     return typed, list({offer.text: offer for offer in offers}.values())
 
 
-def _expected(before: str) -> set[str] | None:
-    """The terminals that can follow the start of a statement, or None if that has a mistake."""
-    parser: Any = _lark().parse_interactive(before, "file")
-    with suppress(UnexpectedInput):
-        parser.exhaust_lexer()
-        return {_spelled(name) for name in parser.accepts()}
-    return None
-
-
-def _words(analysis: Analysis, cursor: Cursor, expected: set[str] | None) -> Iterator[Offer]:
+def _words(analysis: Analysis, cursor: Cursor, expected: frozenset[str] | None) -> Iterator[Offer]:
     kind = cursor.token.kind
     if expected is not None and not expected & {"WORD", "NAME"}:
         return

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
 
 from pygls.uris import to_fs_path
@@ -15,19 +15,13 @@ from ruledsl.checking.checker import check_program
 from ruledsl.errors import LimitError
 from ruledsl.language import ast
 from ruledsl.language.parser import parse_file
-from ruledsl.language.program import STD, Program, load_program, locate, read_source
+from ruledsl.language.program import Program, load_program, locate, read_source
 from ruledsl.language.source import Diagnostic, Source, Span
 
 TOO_LONG = f"a rule file may have at most {limits.RULE_FILE_BYTES:,} bytes"
 
 
 def path_of(name: str) -> Path:
-    return _bundled_path(name) if name.startswith(STD) else Path(name).resolve()
-
-
-@cache
-def _bundled_path(name: str) -> Path:
-    """Remembered because each look-up lists a folder, and bundled files don't move."""
     return locate(name).resolve()
 
 

@@ -284,13 +284,13 @@ def find(tree: object, kind: type[T], values: bool = True) -> Iterator[T]:
 
 
 def rewrite_choices(tree: T, rewrite: Callable[[Choice], Choice]) -> T:
-    """A copy of a tree with every choice of values passed through `rewrite`."""
+    """A copy of a tree with every choice of values that has a `$name` passed through `rewrite`."""
     item: Any = tree
     if isinstance(item, tuple) and item and isinstance(item[0], Word | Regex | Ref):
         item = rewrite(item)
     elif isinstance(item, tuple):
         item = tuple(rewrite_choices(part, rewrite) for part in item)
-    elif isinstance(item, Syntax) and not isinstance(item, Name):
+    elif isinstance(item, Syntax) and item.span.source.text.find("$", item.span.start, item.span.end) >= 0:
         item = replace(item, **{key: rewrite_choices(value, rewrite) for key, value in vars(item).items()})
     result: T = item
     return result

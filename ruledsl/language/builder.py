@@ -11,6 +11,10 @@ from ruledsl.language import ast
 from ruledsl.language.source import Diagnostic, Source, Span
 
 Bounds = tuple[int, int | None]
+# The terminals that carry more than punctuation.
+MEANINGFUL = frozenset(
+    "WORD NAME REF NEXT STRING REGEX COUNT SIGNED DIRECTION QUANTIFIER EQUAL UNEQUAL BEFORE AFTER LEMMA".split()  # noqa: SIM905
+)
 QUANTIFIERS: dict[str, Bounds] = {"?": (0, 1), "*": (0, None), "+": (1, None)}
 
 
@@ -36,10 +40,26 @@ class Builder:
         self.diagnostics: list[Diagnostic] = []
 
     def build(self, tree: Tree[Token]) -> Any:
-        children = [self.build(child) if isinstance(child, Tree) else child for child in tree.children]
-        meta = tree.meta
-        span = Span(self.source, 0, 0) if meta.empty else Span(self.source, meta.start_pos, meta.end_pos)
-        return getattr(self, tree.data)(span, *children)
+        return self._build(tree)[0]
+
+    def _build(self, tree: Tree[Token]) -> tuple[Any, int, int]:
+        """A tree's value, start and end. Lark can find the positions too, but takes a third longer."""
+        children: list[object] = []
+        start = end = -1
+        for child in tree.children:
+            if isinstance(child, Tree):
+                value, first, end = self._build(child)
+                children.append(value)
+            elif child is None:
+                children.append(None)
+                continue
+            else:
+                first, end = child.start_pos or 0, child.end_pos or 0
+                if child.type in MEANINGFUL:
+                    children.append(child)
+            if start < 0:
+                start = first
+        return getattr(self, tree.data)(Span(self.source, start, end), *children), start, end
 
     def _named(self, token: Token) -> ast.Name:
         return ast.Name(Span(self.source, token.start_pos or 0, token.end_pos or 0), str(token))
@@ -49,6 +69,9 @@ class Builder:
 
     file = search = path_steps = branch = tests = values = slot = _all
 
+    def choice(self, span: Span, values: ast.Choice) -> ast.Choice:
+        return values
+
     # Statements
 
     def use(self, span: Span, target: Token) -> ast.Use:
@@ -57,7 +80,7 @@ class Builder:
     def labels(self, span: Span, *words: ast.Word | None) -> ast.Labels:
         return ast.Labels(span, tuple(word for word in words if word))
 
-    def let(self, span: Span, name: Token, values: ast.Choice) -> ast.Let:
+    def let(self, span: Span, name: Token, _sign: Token, values: ast.Choice) -> ast.Let:
         return ast.Let(span, self._named(name), values)
 
     def rule(self, span: Span, name: Token, *parts: Any) -> ast.Rule:
@@ -167,7 +190,7 @@ class Builder:
     def test(self, span: Span, attribute: ast.Name, sign: Token, values: ast.Choice) -> ast.Test:
         return ast.Test(span, attribute, sign == "!=", values)
 
-    def attribute(self, span: Span, name: Token, layer: Token | None) -> ast.Name:
+    def attribute(self, span: Span, name: Token, layer: Token | None, *_: None) -> ast.Name:
         return ast.Name(span, f"{name}[{layer}]" if layer else str(name))
 
     def word(self, span: Span, token: Token) -> ast.Word:
@@ -197,7 +220,7 @@ class Builder:
     def drop(self, span: Span, name: ast.Name) -> ast.Drop:
         return ast.Drop(span, name)
 
-    def capture(self, span: Span, name: ast.Name, lemma: Token | None) -> ast.Capture:
+    def capture(self, span: Span, name: ast.Name, lemma: Token | None, *_: None) -> ast.Capture:
         return ast.Capture(span, name, lemma is not None)
 
     def literal(self, span: Span, string: Token) -> ast.Text:

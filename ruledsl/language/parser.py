@@ -10,7 +10,7 @@ from functools import cache
 from importlib.resources import files
 from typing import Any
 
-from lark import Lark, Token, UnexpectedInput
+from lark import Lark, Token, UnexpectedInput, UnexpectedToken
 from lark.lexer import PatternStr
 
 from ruledsl import limits
@@ -22,6 +22,8 @@ from ruledsl.language.syntax_errors import describe
 
 # A keyword runs into the next word where no name could stand, as in `rules:`.
 WORD_GOES_ON = re.compile(r"\w")
+# Keywords that authors may well want as the names of nodes.
+NOUN_KEYWORDS = ("use", "rule", "labels", "example")
 
 
 @cache
@@ -31,7 +33,7 @@ def _lark() -> Lark:
         cache_folder().mkdir(parents=True, exist_ok=True)
         tables = str(cache_folder() / "grammar.tables")
     grammar = files("ruledsl.grammar").joinpath("rules.lark").read_text("utf-8")
-    return Lark(grammar, parser="lalr", start=["file", "search"], propagate_positions=True, cache=tables)
+    return Lark(grammar, parser="lalr", start=["file", "search"], keep_all_tokens=True, cache=tables)
 
 
 def _parse(builder: Builder, span: Span, start: str, tokens: list[Token]) -> Any:
@@ -44,7 +46,7 @@ def _parse(builder: Builder, span: Span, start: str, tokens: list[Token]) -> Any
             token.end_pos += span.start
             if token.type.lower() == token and WORD_GOES_ON.match(span.source.text, token.end_pos):
                 break
-            parser.feed_token(token)
+            _feed(parser, token)
             tokens.append(token)
             depth += (token.type == "LPAR") - (token.type == "RPAR")
             if depth > limits.NESTING:
@@ -53,8 +55,32 @@ def _parse(builder: Builder, span: Span, start: str, tokens: list[Token]) -> Any
                 raise RuleError([Diagnostic("too-complex", message, place, "split the rule")])
         else:
             return builder.build(parser.feed_eof(tokens[-1] if tokens else None))
-    expected = frozenset(_spelled(name) for name in parser.accepts())
-    raise RuleError([describe(span, tokens[first:], expected)])
+    raise RuleError([describe(span, tokens[first:], _accepted(parser))])
+
+
+def _accepted(parser: Any) -> frozenset[str]:
+    return frozenset(_spelled(name) for name in parser.accepts())
+
+
+def expected_after(text: str) -> frozenset[str] | None:
+    """The terminals that can follow the start of a file, or None if that has a mistake."""
+    parser: Any = _lark().parse_interactive(text, "file")
+    with suppress(UnexpectedInput):
+        for token in parser.lexer_thread.lex(parser.parser_state):
+            _feed(parser, token)
+        return _accepted(parser)
+    return None
+
+
+def _feed(parser: Any, token: Token) -> None:
+    """LALR tables offer a keyword in some places where only a name fits, as in `v >dobj use`."""
+    try:
+        parser.feed_token(token)
+    except UnexpectedToken as error:
+        if token not in NOUN_KEYWORDS or "WORD" not in error.expected:
+            raise
+        token.type = "WORD"
+        parser.feed_token(token)
 
 
 def _spelled(terminal: str) -> str:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from graphlib import CycleError, TopologicalSorter
 from importlib.resources import files
 from pathlib import Path
@@ -50,6 +50,7 @@ class Program:
         return frozenset(name for file in self.files for name in file.broken)
 
 
+@cache
 def bundled() -> dict[str, Path]:
     """The files behind the `std:` names."""
     entries = sorted(Path(str(entry)) for entry in files("ruledsl.rules").iterdir())
@@ -210,7 +211,5 @@ def resolve(files: tuple[ast.File, ...], diagnostics: list[Diagnostic]) -> Progr
         )
     for name in order:
         expanded[name] = expand(lets[name].values)
-    resolved = tuple(
-        ast.rewrite_choices(rule, expand) if "$" in rule.span.text else rule for rule in rules.values()
-    )
+    resolved = tuple(ast.rewrite_choices(rule, expand) for rule in rules.values())
     return Program(files, resolved, tuple(diagnostics))
