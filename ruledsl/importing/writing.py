@@ -15,6 +15,9 @@ from ruledsl.language.labels import spellings
 _INLINE_CHARACTERS = 60
 _NAMED_PAIRS = 6
 _INFERRED = {
+    **dict.fromkeys(
+        ("is_stop", "like_num"), "Stop words and number words are English if a corpus names no spaCy model."
+    ),
     "iob": "Outside the spaCy component, touching entities of one type count as one.",
     "norm": "Outside the spaCy component, `norm` is worked out from the words and may rarely differ.",
 }

@@ -22,7 +22,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::ruledsl.errors.RuledslWarning")
 
 ROUNDS = int(os.environ.get("RULEDSL_ROUNDS", "1"))
 FORMS = """the The cause caused Causes IL-6 3.5 ten 2nd $ ( ) " , and or m² naïve NASA a/b x.org a@b.org
-    [x] _ path it's \\ @next internationalisation ’ —"""
+    [x] _ path it's \\ @next responsibilities ’ —"""
 FEATS = ["Tense=Past", "Number=Sing|Person=3", "PronType=Int,Rel|Tense=Pres", "Number=Plur", "Odd=One"]
 TEXT = {"ORTH": "text", "TEXT": "text", "MORPH": "morph"} | {
     name: f"{name.lower()}_"
@@ -58,6 +58,12 @@ def random_docs(rng, vocab):
             ents=[drawn(["O", f"B-{['ORG', 'GPE'][i % 2]}"])[0] for i in range(len(words))],
             **{name: [word[key] for word in words] for name, key in columns.items()},
         )
+
+
+def has_true_edges(doc):
+    """spaCy can misplace the ends of a tree whose edges cross, and its word order operators stop there."""
+    trees = {token: [each.i for each in token.subtree] for token in doc if token.head == token}
+    return all((root.left_edge.i, root.right_edge.i) == (min(t), max(t)) for root, t in trees.items())
 
 
 def random_test(rng, tokens):
@@ -138,7 +144,7 @@ def test_every_operator_of_spacys_is_covered():
 @pytest.mark.parametrize("seed", range(ROUNDS))
 def test_random_patterns_on_random_trees(seed):
     rng = random.Random(seed)
-    docs = list(random_docs(rng, spacy.blank("en").vocab))
+    docs = list(filter(has_true_edges, random_docs(rng, spacy.blank("en").vocab)))
     tokens = [token for doc in docs for token in doc]
     first = {"RIGHT_ID": "n0", "RIGHT_ATTRS": {}}
     bare = [[first, first | {"RIGHT_ID": "n1", "LEFT_ID": "n0", "REL_OP": sign}] for sign in OPERATORS]
