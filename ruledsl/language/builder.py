@@ -12,9 +12,10 @@ from ruledsl.language.source import Diagnostic, Source, Span
 
 Bounds = tuple[int, int | None]
 # The terminals that carry more than punctuation.
-MEANINGFUL = frozenset(
-    "WORD NAME REF NEXT STRING REGEX COUNT SIGNED DIRECTION QUANTIFIER EQUAL UNEQUAL BEFORE AFTER LEMMA".split()  # noqa: SIM905
-)
+MEANINGFUL = {
+    *("WORD", "NAME", "REF", "NEXT", "STRING", "REGEX", "COUNT", "SIGNED"),
+    *("DIRECTION", "QUANTIFIER", "EQUAL", "UNEQUAL", "BEFORE", "AFTER", "LEMMA"),
+}
 QUANTIFIERS: dict[str, Bounds] = {"?": (0, 1), "*": (0, None), "+": (1, None)}
 
 
