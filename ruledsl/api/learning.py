@@ -6,13 +6,14 @@ import os
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ruledsl import limits
 from ruledsl.api.lessons import Learning
+from ruledsl.api.options import Reading, read_options
 from ruledsl.api.reading import Readable, batches
 from ruledsl.api.rules import Names, Rules, load
 from ruledsl.concepts.knowledge import Knowledge, spaced
@@ -72,7 +73,7 @@ def prepare(
     gold: GoldClasses,
     options: ReadOptions,
 ) -> tuple[Study, Judge | None]:
-    """Read the inputs and find the mentions. The cheap inputs go first, so that their mistakes show at once."""
+    """Find the mentions. The small inputs are read first, so that their mistakes show at once."""
     if not any(rule.quality for rule in rules.ruleset.rules):
         hint = "give the clue rules a label, as in `rule copula quality COPULA: ...`"
         raise RuledslError("no rule has a quality label", rules.program.files[-1].source.name, hint=hint)
@@ -111,8 +112,7 @@ def learn(
     cycles: int = CYCLES,
     only: Names = None,
     without: Names = None,
-    options: ReadOptions | None = None,
-    **reading: Any,
+    **reading: Unpack[Reading],
 ) -> Learning:
     """Place terms in an ontology: those in `terms`, else those in `gold`, else every unknown name.
 
@@ -124,6 +124,5 @@ def learn(
     if not 1 <= cycles <= limits.CYCLES:
         raise RuledslError(f"the number of cycles must be from 1 to {limits.CYCLES}")
     chosen = load(rules).choose(only, without)
-    options = replace(options or ReadOptions(), **reading)
-    study, judge = prepare(corpus, load_ontology(ontology, known), chosen, terms, gold, options)
+    study, judge = prepare(corpus, load_ontology(ontology, known), chosen, terms, gold, read_options(reading))
     return Learning(study, study.learner(study.clues(chosen.ruleset)), setting, cycles, judge)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -151,19 +152,24 @@ class Learning:
     def _nested(hypotheses: pl.DataFrame) -> pl.DataFrame:
         return hypotheses.select(pl.exclude(LABELS), labels=pl.struct(LABELS))
 
-    def to_json(self) -> Json:
+    def describe(self, terms: Iterable[str]) -> list[Json]:
+        """Some terms, each with its class, hypotheses, evidence and facts."""
+        wanted = col("term").is_in(list(terms))
         lists = {"hypotheses": self._nested(self.hypotheses), "evidence": self.evidence, "facts": self.facts}
-        grouped = {name: _grouped(rows, "term") for name, rows in lists.items()}
+        grouped = {name: _grouped(rows.filter(wanted), "term") for name, rows in lists.items()}
         scores = (
             {} if self.scores is None else {row["term"]: row for row in self.scores.iter_rows(named=True)}
         )
-        terms = [
+        return [
             row
             | {"status": "learned" if row["clues"] else "no evidence"}
             | scores.get(row["term"], {})
             | {name: rows.get(row["term"], []) for name, rows in grouped.items()}
-            for row in self.terms.iter_rows(named=True)
+            for row in self.terms.filter(wanted).iter_rows(named=True)
         ]
+
+    def to_json(self) -> Json:
+        terms = self.describe(self._study.terms)
         return {"setting": self.setting, "cycles": self.cycles, "terms": terms, "measures": self.measures}
 
     def save(self, path: StrPath) -> None:

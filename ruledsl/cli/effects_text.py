@@ -82,7 +82,9 @@ def _verdict(effect: Effect, name: str) -> str:
     }[effect.verdict]
 
 
-def pairs(overview: Overview, among: Sequence[str] | None = None) -> Iterator[str]:
+def pairs(
+    overview: Overview, among: Sequence[str] | None = None, unit: str = "labelled triple"
+) -> Iterator[str]:
     """The notable pairs, or those with a rule from `among`."""
     if overview.pairs is None:
         yield "  There are too many rules to try all pairs; --test RULE tries those of one."
@@ -90,7 +92,7 @@ def pairs(overview: Overview, among: Sequence[str] | None = None) -> Iterator[st
     found = [pair for pair in overview.pairs if among is None or set(pair.rules) & set(among)]
     lines = []
     for pair in found[:PAIRS]:
-        triples = counted(pair.triples, "labelled triple")
+        triples = counted(pair.triples, unit)
         what = f"overlap: either finds {triples}" if pair.kind == "redundant" else f"cooperate on {triples}"
         lines.append(f"{' and '.join(pair.rules)} {what}; delta of the pair {_signed(pair.delta)}.")
     if len(found) > PAIRS:

@@ -24,8 +24,8 @@ def _terms(result: Learning) -> str:
     name = result.class_names.__getitem__
     winners = dict(result.hypotheses.filter("selected").group_by("term").agg("class").iter_rows())
     stated = result.facts.group_by("term", "property", "side", "filler", maintain_order=True).len()
-    stated = stated.sort("len", descending=True, maintain_order=True).group_by("term")
-    facts = dict(stated.agg(pl.struct("property", "side", "filler")).iter_rows())
+    stated = stated.sort("len", descending=True, maintain_order=True)
+    facts = dict(stated.group_by("term").agg(pl.struct("property", "side", "filler")).iter_rows())
     scores = (
         {} if result.scores is None else {row["term"]: row for row in result.scores.iter_rows(named=True)}
     )

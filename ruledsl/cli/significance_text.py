@@ -14,18 +14,21 @@ from ruledsl.statistics.results import CorpusResult, RuleTest, Significance
 from ruledsl.statistics.shift import Shift
 
 
-def render(result: Significance, detailed: bool) -> str:
+def render(result: Significance, detailed: bool, of_clues: bool = False) -> str:
     """One row a rule, or with `detailed` each test's tables and what they mean."""
     metric, effect = metric_name(result.settings.metric), metric_name(result.settings.effect_metric)
+    unit = "term" if of_clues else "sentence"
+    if of_clues and result.settings.metric == "ratio":
+        metric = effect = "learning accuracy"
     questions = [f"Do rules shift the class of the {metric}? {_design(result)}"]
     if result.corpora:
         questions.append(
-            f"Would they help on new sentences? Paired test of {effect} with all rules against all but one."
+            f"Would they help on new {unit}s? Paired test of {effect} with all rules against all but one."
             if all(len(test.rules) == 1 for test in result.tests)
-            else f"Would they help on new sentences? Paired test of {effect} with and without them."
+            else f"Would they help on new {unit}s? Paired test of {effect} with and without them."
         )
     blocks = ["\n".join(map(wrap, questions))]
-    blocks += _details(result, metric) if detailed else _overview(result, metric, effect)
+    blocks += _details(result, metric) if detailed else _overview(result, metric, effect, unit)
     if result.kind:
         blocks += map(wrap, result.remarks)
     if result.kind and not result.corpora:
@@ -54,12 +57,12 @@ def _design(result: Significance) -> str:
     return f"{test} on {subsets}{match}, seed {result.settings.seed}."
 
 
-def _overview(result: Significance, metric: str, effect: str) -> Iterator[str]:
+def _overview(result: Significance, metric: str, effect: str, unit: str) -> Iterator[str]:
     for corpus, overview in enumerate(result.corpora):
-        size = counted(overview.sentences, "sentence")
+        size = counted(overview.sentences, unit)
         title = wrap(f"{overview.corpus}: {size}, {effect} {figure(overview.score)}")
         yield f"{title}\n{effects_text.rows(result.tests, corpus)}"
-        yield from effects_text.pairs(overview)
+        yield from effects_text.pairs(overview, unit="labelled triple" if unit == "sentence" else unit)
         shifts = [test.corpora[corpus].shift for test in result.tests]
         reasons = dict.fromkeys(
             _no_test(shift, "the rule", metric) for shift in shifts if shift.test.p is None
@@ -72,8 +75,8 @@ def _overview(result: Significance, metric: str, effect: str) -> Iterator[str]:
     yield wrap(
         "`shift` (* if significant) and `chi2 p` describe subsets of the rules on this text. `delta` is the "
         f"{effect} that a rule adds to all the others, and `Shapley` its fair share of the total. "
-        "`too little evidence` is no reason to drop a rule. For the detail add --test RULE; to choose a set, "
-        "run `ruledsl select`."
+        "`too little evidence` is no reason to drop a rule. For the detail add --test RULE"
+        + ("; to choose a set, run `ruledsl select`." if unit == "sentence" else ".")
     )
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from polars import col
 
-from ruledsl.arrays import Ints, distinct
+from ruledsl.arrays import Bools, Ints, distinct
 from ruledsl.concepts.qualities import CLASS, PEER, ROLE, TOPIC
 from ruledsl.corpus.columns import Values
 from ruledsl.corpus.corpus import Corpus
@@ -43,6 +43,23 @@ def lemmas_of(corpus: Corpus) -> dict[str, str]:
     return {word: base for word, base in found if base != word and len(base.split()) == 1}
 
 
+def _is_cut(corpus: Corpus, first: Ints, last: Ints) -> Bools:
+    """Which runs of tokens are a mere part of a name or a value, as in "1588-2632" or "Bank of Peru"."""
+    pos, end = corpus.column("pos"), len(corpus.head) - 1
+
+    def continues(beside: Ints, *others: str) -> Bools:
+        token = beside.clip(0, end)
+        is_word = ~pos.vocabulary.mask(Values(frozenset({"PUNCT", "CCONJ", "DET", "AUX", *others})))
+        below = (corpus.head.take(token) >= first) & (corpus.head.take(token) <= last)
+        return np.asarray((token == beside) & below & is_word.take(pos.codes.take(token)))
+
+    # Whether each token touches the next, and that one the one after it.
+    touches = np.append(~corpus.space, [False, False])
+    touches[corpus.starts[1:] - 1] = False
+    joined = (touches[last] & touches[last + 1]) | (touches[first - 1] & touches[first - 2])
+    return joined | continues(first - 1, "ADP") | continues(last + 1)
+
+
 def find_clues(
     ruleset: RuleSet, corpus: Corpus, entity: Ints, terms: int, lemmas: dict[str, str]
 ) -> pl.DataFrame:
@@ -58,14 +75,19 @@ def find_clues(
     end = np.append(cells.token, -1).take(cells.starts.take(cell + 2) - 1)
     pos = corpus.column("pos")
     is_particle = pos.vocabulary.mask(Values(frozenset({"ADP", "SCONJ", "PART"}))).take(pos.codes.take(end))
+
+    def fillers(chosen: Ints) -> pl.Series:
+        cut = _is_cut(corpus, first.take(chosen), last.take(chosen)) & (named.take(chosen) < 0)
+        return cells.series(chosen).set(pl.Series(cut), "")
+
     found = pl.DataFrame(
         {
             "place": triples.sentence.take(wanted),
             "rule_set": triples.rule_set.take(wanted),
             "subject": subject.take(wanted),
             "object": object_.take(wanted),
-            "subject_text": cells.series(cell),
-            "object_text": cells.series(cell + 2),
+            "subject_text": fillers(cell),
+            "object_text": fillers(cell + 2),
             "relation": lower.gather(cells.text.take(cell + 1)),
             "noun": lower.gather(cells.text.take(cell + 2)),
             "bound": (end < 0) | is_particle,
@@ -114,10 +136,14 @@ def find_clues(
     return clues.select(SCHEMA.names()).cast(SCHEMA)
 
 
+def constructions(clues: pl.DataFrame) -> pl.Series:
+    """A number for each clue, equal for those that differ only in their rule or their filler."""
+    return clues.select(pl.struct("term", "place", "label", "kind", "is_subject", "words").hash()).to_series()
+
+
 def once(clues: pl.DataFrame) -> pl.DataFrame:
     """Each construction once in a sentence. In "by the Aquarius company" the filler is the name."""
-    same = ["term", "place", "label", "kind", "is_subject", "words"]
-    keyed = clues.with_columns(key=pl.struct(same).hash())
+    keyed = clues.with_columns(key=constructions(clues))
     named = keyed.filter(col("other") >= 0)["key"].implode()
     keyed = keyed.filter((col("other") >= 0) | ~col("key").is_in(named))
     return keyed.unique(["key", "other"], keep="first", maintain_order=True).drop("key")

@@ -74,7 +74,9 @@ def evidence(study: Study, cycle: Cycle, clues: Ints) -> pl.DataFrame:
 def facts(study: Study, cycle: Cycle) -> pl.DataFrame:
     """The clues that fill a role. A `filler_iri` is null where the filler is a literal."""
     found = cycle.clues[cycle.fits["clue"]].hstack(cycle.fits.drop("clue"))
-    is_name = col("filler").str.contains(r"^\p{Lu}")
+    is_name = col("filler").str.contains(r"^\p{Lu}") & ~col("filler").str.to_lowercase().is_in(
+        list(study.knowledge.class_nouns)
+    )
     found = found.filter((col("other") >= 0) | (col("far") == LITERAL) | is_name)
     names = found.filter(col("other") < 0, col("far") != LITERAL)["filler"].unique()
     minted = col("filler").replace_strict(

@@ -109,7 +109,7 @@ class Hierarchy:
         rank = np.diff(self.above.indptr).astype(np.int64) * len(self) + np.arange(len(self))[::-1]
         best = np.zeros(chosen.shape[0], np.int64)
         np.maximum.at(best, row[full], rank.take(ancestor[full]))
-        return len(self) - 1 - best % len(self)
+        return np.asarray(len(self) - 1 - best % len(self))
 
     def extent(self, chosen: Sparse) -> Ints:
         """For each row of classes, how many classes lie in one of them."""

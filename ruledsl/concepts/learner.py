@@ -89,8 +89,10 @@ class Cycle:
         stated = stated.with_row_index("clue").filter(self.clues["filler"] != "")
         found = stated.select("frame", "type").unique().join(roles, on="frame")
         found = found.filter(self.hierarchy.within(found["type"].to_numpy(), found["reading"].to_numpy()))
-        depth = pl.lit(pl.Series(self.hierarchy.depth)).gather(col("reading"))
-        rank = depth + col("main") * len(self.hierarchy)
+        # A main label beats another, and then the property with the most known facts wins.
+        uses = self.lexicon.knowledge.facts["property"].value_counts()
+        found = found.join(uses, on="property", how="left")
+        rank = col("count").fill_null(0) + col("main").cast(pl.Int64) * (uses["count"].sum() + 1)
         return (
             found.filter(rank == rank.max().over("frame", "type"))
             .group_by("frame", "type")
@@ -121,7 +123,7 @@ class Cycle:
         if self.setting != "posterior":
             return self.prior
         weight = self.chosen.totals + PRIOR_TERMS * self.lexicon.prior
-        return weight / weight.sum()
+        return np.asarray(weight / weight.sum())
 
 
 class Learner:

@@ -121,7 +121,8 @@ class Lexicon:
         """Each `phrase` with the rows of `labels` for the longest label that it ends in."""
         known = set(labels["label"])
         phrases = _alternatives(phrases)
-        found = [longest_label(*row, known) for row in phrases.select("words", "lemmas", "least").iter_rows()]
+        rows = phrases.select("words", "lemmas", "least").iter_rows()
+        found = [longest_label(words, lemmas, least, known) for words, lemmas, least in rows]
         named = phrases.select("phrase", label=pl.Series(found, dtype=pl.String))
         return (
             named.join(labels, on="label", maintain_order="left_right")
@@ -130,7 +131,7 @@ class Lexicon:
         )
 
     def _spread(self, guesses: Sparse) -> Sparse:
-        """Move each row's weight, 1 at most, towards its larger classes. A guess at a rare class is seldom right."""
+        """Move each row's weight, 1 at most, towards its larger classes, as rare guesses are seldom right."""
         trust = np.minimum(guesses.sum(axis=1), 1)
         guesses = guesses + ABOVE * guesses @ self.knowledge.hierarchy.above.multiply(
             self.mass[None, :] < 0.1
@@ -158,7 +159,7 @@ class Lexicon:
         return _rows(near[nouns.search_sorted(heads).to_numpy()], phrases)
 
     def topics(self, phrases: pl.DataFrame) -> pl.DataFrame:
-        """The classes that have a phrase's words, or words near them, in their own or their properties' labels."""
+        """The classes whose labels, or whose properties' labels, have a phrase's words or near ones."""
         knowledge = self.knowledge
         properties = knowledge.property_labels.join(
             knowledge.properties, on="property", maintain_order="left"

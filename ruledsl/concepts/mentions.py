@@ -159,7 +159,7 @@ def collapse(corpus: Corpus, spans: Spans, terms: int, class_nouns: Set[str]) ->
     )
     columns["feats"] = Column.encoded(codes.take(feats.codes * len(_FEATURES) + feature), vocabulary)
 
-    space, begin, end = (values.take(kept) for values in (corpus.space, corpus.begin, corpus.end))
+    space, begin, end = corpus.space.take(kept), corpus.begin.take(kept), corpus.end.take(kept)
     space[place], begin[place], end[place] = corpus.space[last], corpus.begin[spans.first], corpus.end[last]
     head, dependent, label = corpus.enhanced
     return Corpus(

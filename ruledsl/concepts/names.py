@@ -36,6 +36,8 @@ def find_names(corpus: Corpus) -> list[str]:
     name = nominal & where("form", lambda form: form != form.lower()) & ~unnamed
     number = where("form", lambda form: form[:1].isdigit())
     name |= number & after(name) & (corpus.head == np.arange(len(name)) - 1) & ~unnamed
+    # A number is part of the name that it stands before and depends on: "200 Public Square".
+    name |= number & before(name) & (corpus.head > np.arange(len(name))) & name.take(corpus.head)
     hyphen = where("form", "-".__eq__) & after(name & ~corpus.space) & ~corpus.space & before(name | number)
     name |= hyphen | after(hyphen)
     small = entity & where("pos", {"ADP", "DET", "PROPN", "X"}.__contains__) & ~name

@@ -10,11 +10,13 @@ import numpy as np
 from ruledsl.arrays import Floats, Ints
 from ruledsl.concepts.hierarchy import TOP, Hierarchy, Sparse, sparse
 from ruledsl.concepts.knowledge import Knowledge
+from ruledsl.concepts.qualities import PEER, WEAK
 from ruledsl.concepts.readings import Readings
 from ruledsl.concepts.selection import blocks
 
 REPEAT = 0.5  # n equal clues count as n to this power
 RARITY = 0.7  # below 1, a clue that points to a rare class is more often wrong
+SMALL = 200  # classes, below which an ontology's labels are trusted more
 FADE = 0.75  # a clue counts less for each level below its reading, or subclasses could never lose
 RARE = 0.006  # the prior of a class whose members are as often filed under its parent as under itself
 
@@ -29,8 +31,8 @@ def first_prior(knowledge: Knowledge, types: Ints) -> Floats:
             types,
         )
     )
-    weight: Floats = 0.5 + domains**1.25 + 2 * ranges**1.25 + 2 * np.sqrt(instances)
-    return weight / weight.sum()
+    weight = 0.5 + domains**1.25 + 2 * ranges**1.25 + 2 * np.sqrt(instances)
+    return np.asarray(weight / weight.sum())
 
 
 def _climb(hierarchy: Hierarchy) -> Iterator[tuple[Ints, Ints]]:
@@ -85,7 +87,11 @@ class Posterior:
         cues, rows = readings.cues, readings.rows
         cue, reading, weight = (rows[name].to_numpy() for name in ("cue", "reading", "weight"))
         shape = (len(cues), len(hierarchy))
-        odds = cues["odds"].to_numpy().take(cue) * weight
+        # The fewer the classes, the less often a word is a label by chance. A guess gains nothing by that.
+        firm = ((cues["tier"] != WEAK) | (cues["kind"] == PEER)).to_numpy().take(cue) & rows[
+            "exact"
+        ].to_numpy()
+        odds = cues["odds"].to_numpy().take(cue) * weight * np.where(firm, max(1, SMALL / len(hierarchy)), 1)
         # The top class as a reading raises every class alike, which only dilutes the other readings.
         odds = odds / (1 + np.bincount(cue, odds * (reading == TOP), len(cues)).take(cue))
         odds = odds / (first @ hierarchy.above).take(reading) ** RARITY
@@ -109,8 +115,8 @@ class Posterior:
         weight = entries.data**REPEAT
         weight *= np.bincount(group, weight).take(group) ** (self._growth.take(cue) - 1)
         score = (sparse(row, cue, weight, counts.shape) @ self._evidence).toarray()
-        odds: Floats = np.exp(score - score.max(axis=1, keepdims=True)) * self.prior
-        return odds / odds.sum(axis=1, keepdims=True)
+        odds = np.exp(score - score.max(axis=1, keepdims=True)) * self.prior
+        return np.asarray(odds / odds.sum(axis=1, keepdims=True))
 
     def expected_accuracy(self, chance: Floats) -> Floats:
         """The strict accuracy of each answer, for each row of probabilities. It is exact on a tree."""

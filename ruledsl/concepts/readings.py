@@ -18,7 +18,7 @@ from ruledsl.concepts.qualities import CLASS, PEER, ROLE, TOPIC, WEAK, quality
 ANALOGY = 2.0  # the weight of what known instances suggest, beside 1 for what the properties allow
 HABIT = 0.8  # and that of what other terms with the same words suggest
 
-_READING = {
+_READING: dict[str, pl.Expr | bool] = {
     "frame": col("frame"),
     "reading": col("reading"),
     "weight": col("weight"),
@@ -40,7 +40,7 @@ class Readings:
     """Clues with the same label and readings share a cue, and are weighed once."""
 
     cue: Ints  # each clue's, or -1 where it has no reading
-    cues: pl.DataFrame  # label, tier, odds, strength, growth, crossed
+    cues: pl.DataFrame  # label, kind, tier, odds, strength, growth, crossed
     rows: pl.DataFrame  # cue, reading, weight, exact, supported, filled
     roles: pl.DataFrame  # frame, property, main, domain, range, ...: the properties that fit a frame
 

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import product
 from pathlib import Path
 from urllib.parse import quote
 
 import polars as pl
 from polars import col
 from rdflib import OWL, RDF, RDFS, Graph, Namespace, URIRef
+from rdflib.term import Node
 
 from ruledsl.concepts.clues import SCHEMA
 from ruledsl.concepts.knowledge import table
@@ -72,19 +74,27 @@ def _bases(said: Statements) -> dict[str, list[Triple]]:
     return {file: triples for file, triples in said.files.items() if any(t[0] in marks for t in triples)}
 
 
+def _stated(said: Statements, statements: set[Node]) -> set[Triple]:
+    return {
+        triple
+        for node in statements
+        for triple in product(
+            said.values(node, RDF.subject), said.values(node, RDF.predicate), said.values(node, RDF.object)
+        )
+    }
+
+
 def _kept(said: Statements, renewed: set[URIRef]) -> str:
     """What earlier knowledge bases hold, less what this run has worked out afresh."""
     statements = {node for node, term in said.pairs(LEARN.about) if term in renewed}
     evidence = {node for term in renewed for node in said.values(term, LEARN.evidence)}
-    stale = {
+    stale: set[Triple] = {
         (term, predicate, value)
         for term in renewed
         for predicate in (RDF.type, LEARN.learnedClass, LEARN.evidence)
         for value in said.values(term, predicate)
-    } | {
-        tuple(value for part in (RDF.subject, RDF.predicate, RDF.object) for value in said.values(node, part))
-        for node in statements
     }
+    stale |= _stated(said, statements) - _stated(said, said.of(LEARN.about).keys() - statements)
     gone = {*statements, *evidence, LEARN.base}
     graph = Graph()
     graph.bind("learn", LEARN)

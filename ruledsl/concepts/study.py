@@ -28,7 +28,7 @@ def unknown_names(corpus: Corpus, knowledge: Knowledge) -> list[str]:
     fixed = knowledge.instance_labels.join(learned, on="iri", how="anti")["name"].to_list()
     labels = {*knowledge.class_labels["label"], *knowledge.property_labels["label"]}
     found = [without_class_noun(name, knowledge.class_nouns) for name in find_names(corpus)]
-    found = [name for name in found if name.lower() not in labels and len(name) > 1]
+    found = [name for name in found if name.lower() not in labels and len(name.rstrip(".")) > 1]
     # "President Bush" is no second name beside "Bush".
     bare = {*fixed, *learned["name"], *found}
     parts = ((name, *name.partition(" ")[::2]) for name in found)

@@ -34,14 +34,8 @@ def command(
             help="One term a line. Default: those of --gold, else all unknown names.",
         ),
     ] = None,
-    known: Annotated[
-        list[str] | None,
-        Option("--known", metavar="FILE", help="Known instances, or an earlier run's KB.ttl."),
-    ] = None,
-    gold: Annotated[
-        str | None,
-        Option("--gold", metavar="FILE", help="Terms with their right classes, to measure against."),
-    ] = None,
+    known: options.Known = None,
+    gold: options.GoldClasses = None,
     output: Annotated[
         Path | None,
         Option("-o", "--output", metavar="KB.ttl", help="Write what was learned, or add it to this file."),
@@ -56,6 +50,7 @@ def command(
     cycles: Annotated[
         int, Option("--cycles", metavar="N", help="Rounds of learning. Each knows what the last one learned.")
     ] = 2,
+    report: options.Report = None,
     output_format: options.FormatOption = options.Format.text,
     only: options.Only = None,
     without: options.Without = None,
@@ -87,6 +82,10 @@ def command(
     elif output.resolve() not in [Path(file).resolve() for file in (*ontology, *known)]:
         typer.echo(f"{output}: adding to what earlier runs learned", err=True)
         known = [*known, str(output)]
+    if report is not None:
+        from ruledsl.report.learning import page_writer
+
+        write_page = page_writer(report, [*inputs, *filter(None, [output])])
     result = learn(
         corpus,
         ontology,
@@ -98,10 +97,12 @@ def command(
         cycles=cycles,
         only=only,
         without=without,
-        options=ReadOptions(model, lines, pretokenized, enhanced, encoding, skip_invalid),
+        **vars(ReadOptions(model, lines, pretokenized, enhanced, encoding, skip_invalid)),
     )
     # Whatever can fail comes before the knowledge base is replaced.
     explanation = None if explain is None else result.explain(explain)
+    if report is not None:
+        write_page(result)
     if output:
         result.save(output)
     if output_format is options.Format.json:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Annotated
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
@@ -11,6 +13,9 @@ from ruledsl.cli import options
 from ruledsl.cli.output import print_json, progress
 from ruledsl.corpus.options import DEFAULT_MODEL, ReadOptions
 from ruledsl.errors import RuledslError
+
+if TYPE_CHECKING:
+    from ruledsl.api.results import Significance
 
 
 def command(
@@ -55,6 +60,12 @@ def command(
             help="Test a table with the columns rules and ratio, in place of RULES; repeatable.",
         ),
     ] = None,
+    ontology: Annotated[
+        list[str] | None,
+        Option(metavar="FILE", help="Test clue rules by learning accuracy. GOLD is then text; add --gold."),
+    ] = None,
+    gold: options.GoldClasses = None,
+    known: options.Known = None,
     match: options.Match = None,
     part: options.Part = None,
     only: options.Only = None,
@@ -76,9 +87,14 @@ def command(
       ruledsl significance std:paper examples/health.conllu --test r2 --test r3,r5
       ruledsl significance --table 8,5,7,9/8,7,12,10
       ruledsl significance --ratios scores.tsv --test r2
+      ruledsl significance std:concepts text.txt --ontology it.ttl --gold classes.tsv
     """
     from ruledsl.cli.significance_text import render
 
+    if bool(ontology) != bool(gold) or (known and not ontology):
+        raise RuledslError("to test clue rules, give both --ontology and --gold")
+    if ontology and (match or part or report):
+        raise RuledslError("--match, --part and --report are for labelled triples, not for --ontology")
     api = ruledsl if report is None else ruledsl.Report(report)
     if table or ratios:
         unused = {
@@ -86,6 +102,7 @@ def command(
             "--ratios": table and ratios,
             "--subsets": subsets,
             "--metric": metric,
+            "--ontology": ontology,
             "--match": match,
             "--part": part,
             "--only": only,
@@ -104,18 +121,19 @@ def command(
             ratios, test, alpha=alpha, seed=seed, classes=classes, encoding=encoding
         )
     elif rules and golds:
+        run: Callable[..., Significance] = (
+            partial(ruledsl.significance_of_clues, rules, golds, ontology, gold, known=known or ())
+            if ontology
+            else partial(api.significance, rules, golds, match=match, part=part)
+        )
         with progress("Scoring subsets") as advance:
-            result = api.significance(
-                rules,
-                golds,
+            result = run(
                 test,
                 subsets=subsets,
                 alpha=alpha,
                 seed=seed,
                 metric=metric,
                 classes=classes,
-                match=match,
-                part=part,
                 only=only,
                 without=without,
                 progress=advance,
@@ -129,4 +147,4 @@ def command(
     if output_format is options.Format.json:
         print_json(result.to_json())
     else:
-        print(render(result, detailed=bool(test or table or ratios)))
+        print(render(result, detailed=bool(test or table or ratios), of_clues=bool(ontology)))

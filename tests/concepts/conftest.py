@@ -1,0 +1,35 @@
+import json
+
+import pytest
+
+from tests.parses import conllu
+
+PREFIXES = """@prefix : <http://example.org/it#> .
+@prefix owl: <http://www.w3.org/2002/07/owl#> .
+@prefix rdfs: <http://www.w3.org/2000/01/rdf-schema#> .
+@prefix xsd: <http://www.w3.org/2001/XMLSchema#> .
+"""
+
+
+@pytest.fixture
+def megaline(examples):
+    return examples / "megaline"
+
+
+@pytest.fixture
+def turtle(write):
+    return lambda text, name="extra.ttl": write(name, PREFIXES + text)
+
+
+@pytest.fixture
+def learn(cli, write, megaline):
+    """Learn from compactly written sentences with the Megaline ontology, and give each term's JSON."""
+
+    def run(sentences, *arguments):
+        text = write("text.conllu", conllu(*sentences))
+        result = cli("learn", text, "--ontology", megaline / "ontology.ttl", "--format", "json", *arguments)
+        assert result.status == 0, result.err
+        terms = json.loads(result.out)["terms"]
+        return {each["term"]: each | {"name": each["class"].partition("#")[2]} for each in terms}
+
+    return run
