@@ -40,7 +40,7 @@ def command(
     encoding: options.Encoding = None,
     skip_invalid: options.SkipInvalid = False,
 ) -> None:
-    """Score rules against labelled triples: ratio, precision and F1, overall and for each rule.
+    """Score rules against labelled triples.
 
     GOLD is CoNLL-U with `# triple = subject | relation | object` comments, or a table (TSV, CSV, xlsx,
     JSON Lines) with the columns sentence, subject, relation and object, or a gold file of CaRB or BenchIE.

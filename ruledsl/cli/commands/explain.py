@@ -31,7 +31,7 @@ def command(
     encoding: options.Encoding = None,
     output_format: options.FormatOption = options.Format.text,
 ) -> None:
-    """Show a sentence's parse, each stage's graph, and where each rule matched or failed.
+    """Show why each rule matches a sentence, or fails to.
 
     \b
     Examples:

@@ -27,9 +27,9 @@ def command(
     diff: Annotated[bool, typer.Option("--diff", help="As --check, and show the changes.")] = False,
     output_format: options.FormatOption = options.Format.text,
 ) -> None:
-    """Lay rule files out in the standard way, keeping comments and meaning.
+    """Lay rule files out in the standard way.
 
-    A file with a syntax error is reported and left as it is.
+    Comments and meaning are kept. A file with a syntax error is reported and left as it is.
 
     \b
     Example:

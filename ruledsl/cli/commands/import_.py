@@ -24,7 +24,7 @@ def command(
         bool, Option("--skip-invalid", help="Leave out the patterns that no rule can say, with a warning.")
     ] = False,
 ) -> None:
-    """Turn the patterns of spaCy's DependencyMatcher into rules with the same matches.
+    """Turn spaCy's DependencyMatcher patterns into rules.
 
     \b
     Example:

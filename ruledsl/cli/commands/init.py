@@ -14,7 +14,7 @@ from ruledsl.api.starting import init, next_commands
 def command(
     folder: Annotated[Path, Argument(metavar="DIR", help="It is made if it does not exist.")],
 ) -> None:
-    """Start a project: rules, labelled sentences and the next commands.
+    """Start a project with rules and labelled sentences.
 
     No file is ever overwritten.
 

@@ -61,7 +61,7 @@ def command(
     encoding: options.Encoding = None,
     skip_invalid: options.SkipInvalid = False,
 ) -> None:
-    """Place unknown terms in an ontology, from what the text says about them.
+    """Place a text's unknown terms in an ontology.
 
     A model with word vectors, such as --model en_core_web_md, also matches words to similar labels.
 

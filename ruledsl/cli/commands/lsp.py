@@ -14,7 +14,7 @@ def command(
         bool, typer.Option("--stdio", help="Changes nothing; accepted because many editors pass it.")
     ] = False,
 ) -> None:
-    """Run the language server for an editor, on standard input and output.
+    """Run the language server for an editor.
 
     It gives diagnostics, quick fixes, completion, hover, definitions, an outline and formatting.
 

@@ -51,7 +51,7 @@ def command(
     encoding: options.Encoding = None,
     skip_invalid: options.SkipInvalid = False,
 ) -> None:
-    """Show the matches of a premise in their sentences, or count them.
+    """Show or count the matches of a premise.
 
     \b
     Examples:

@@ -37,7 +37,9 @@ def command(
     report: options.Report = None,
     output_format: options.FormatOption = options.Format.text,
 ) -> None:
-    """Find the best rule sets of each size, recommend one, and estimate its score on new sentences.
+    """Choose the best set of rules.
+
+    It lists the best sets of each size, recommends one, and estimates its score on new sentences.
 
     \b
     Example:

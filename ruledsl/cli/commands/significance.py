@@ -79,7 +79,9 @@ def command(
     report: options.Report = None,
     output_format: options.FormatOption = options.Format.text,
 ) -> None:
-    """Test which rules earn their place: a chi-square test over subsets, and each rule's effect on F1.
+    """Test which rules earn their place.
+
+    Each gets a chi-square test over subsets of the rules, and a paired test of its effect on F1.
 
     \b
     Examples:

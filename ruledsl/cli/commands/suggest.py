@@ -49,7 +49,7 @@ def command(
     encoding: options.Encoding = None,
     skip_invalid: options.SkipInvalid = False,
 ) -> None:
-    """Write new rules for the labelled triples that RULES miss, or one rule from one example.
+    """Write rules for missed triples, or from one example.
 
     The output can be added to the end of RULES.
 

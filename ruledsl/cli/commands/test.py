@@ -27,7 +27,7 @@ def command(
     ] = False,
     output_format: options.FormatOption = options.Format.text,
 ) -> None:
-    """Run the `example` lines, and show missing and surplus triples.
+    """Run the `example` lines of rule files.
 
     The exit status is 1 if an example fails.
 
