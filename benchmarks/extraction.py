@@ -11,7 +11,6 @@ from harness import parser, show
 from ruledsl.api.evaluation import evaluate, evaluate_extractions, read_gold
 from ruledsl.cli.output import figure
 from ruledsl.errors import RuledslWarning
-from ruledsl.language.program import bundled
 
 MODELS = ("en_core_web_sm", "en_core_web_md")
 PARTS = ("work", "held-out", None)
@@ -40,13 +39,12 @@ def rows(data, style):
 
 
 def main():
-    styles = [style for style in STYLES if f"std:{style}" in bundled()]
     arguments = parser(__doc__)
-    arguments.add_argument("--style", choices=styles, help="measure this rule set alone")
+    arguments.add_argument("--style", choices=STYLES, help="measure this rule set alone")
     given = arguments.parse_args()
     # The public files have a few cut-off words, and the peers ran on sentences with no gold.
     warnings.simplefilter("ignore", RuledslWarning)
-    for style in [given.style] if given.style else styles:
+    for style in [given.style] if given.style else STYLES:
         show(f"std:{style} on {STYLES[style][0]}", list(rows(given.data, style)))
 
 

@@ -63,7 +63,7 @@ DENIALS = {
     "Bob, not Ann, broke the window.": {("Bob", "broke", "the window")},
     "The drug causes bleeding, but only if it is injected.": set(),
     "The drug causes bleeding, or so they say.": set(),
-    "Ann and Bob won gold and silver, respectively.": set(),
+    "Ann and Bob won gold and silver, respectively.": {("Ann", "won", "gold"), ("Bob", "won", "silver")},
 }
 
 

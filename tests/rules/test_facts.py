@@ -29,6 +29,19 @@ RAW_TEXT = {
     },
     "Einstein was born on March 14, 1879.": {("Einstein", "was born on", "March 14, 1879")},
     "Cheetahs run faster than lions.": {("Cheetahs", "run faster than", "lions")},
+    "Marie Curie, a Polish physicist, discovered radium.": {
+        ("Marie Curie", "is", "a Polish physicist"),
+        ("Marie Curie", "discovered", "radium"),
+    },
+    "Patients who smoke develop cancer.": {("Patients who smoke", "develop", "cancer")},
+    "She did not mix bleach and ammonia.": {("She", "did not mix", "bleach and ammonia")},
+    "Ann and Bob won gold and silver, respectively.": {("Ann", "won", "gold"), ("Bob", "won", "silver")},
+    "Ann, Bob and Carl won gold, silver and bronze, respectively.": set(),
+    "She works at the Bank of England.": {("She", "works at", "the Bank of England")},
+    "They spent the winter of 1866-67 in Paris.": {
+        ("They", "spent", "the winter of 1866-67"),
+        ("They", "spent the winter of 1866-67 in", "Paris"),
+    },
 }
 
 

@@ -9,9 +9,8 @@ import pytest
 import ruledsl
 from ruledsl.corpus.options import ReadOptions
 from ruledsl.corpus.parsing import parse_sentences
-from ruledsl.language.program import bundled
 
-STYLES = [name for name in ("std:facts", "std:clauses", "std:causal") if name in bundled()]
+STYLES = ["std:facts", "std:clauses", "std:causal"]
 TOKEN = re.compile(r"\w+(?=n['’]t)|n['’]t|['’]s\b|\w+(?:-\w+)*|\S")
 NEGATION = {"not", "n't", "no", "never"}
 
