@@ -3,6 +3,7 @@
 import hashlib
 import pickle
 import time
+import warnings
 from dataclasses import replace
 
 import numpy as np
@@ -77,9 +78,11 @@ def speed(data, model):
         line.split("\t")[0] for name in SETS for line in inputs(data, name)[1].read_text("utf-8").splitlines()
     ]
     names = [name for name in names if name.split()[0] in parsed.column("form").vocabulary.codes]
+    # A term that holds the first word of another is renamed out of the text. Only placed terms are counted.
+    warnings.filterwarnings("ignore", "not found in the text")
     known = inputs(data, "webnlg")[2]
     rows = [("sentences", "terms", "match + load s", "learn s", "ratio", "learn ms per 1,000 sentences")]
-    for sentences in 25_000, 50_000, 100_000, 200_000:
+    for sentences in 25_000, 50_000, 100_000:
         corpus, terms = grown(parsed, names, sentences)
         stored = pickle.dumps(corpus)
         base, _ = cpu(lambda c: (list(rules.ruleset.run(c)), ruledsl.load_ontology(ontology, known)), stored)

@@ -186,7 +186,8 @@ class Learning:
             raise RuledslError(
                 "this knowledge base was not read, so what it holds would be lost", path, hint=hint
             )
-        clues = study.located(cycle.clues.filter(cycle.readings.cue >= 0))
+        # An earlier clue stays even if it has no reading now, as when this run has no word vectors.
+        clues = study.located(cycle.clues.filter(pl.lit(cycle.readings.cue >= 0) | (col("place") < 0)))
         terms = study.entities.head(len(self)).rename({"entity": "term"}).hstack([self.terms["class"]])
         terms = terms.filter(col("term").is_in(pl.concat([clues["term"], self._facts["term"]]).implode()))
         with whole_file(path) as stream:

@@ -9,7 +9,7 @@ from functools import cached_property
 from itertools import chain, product
 
 import polars as pl
-from rdflib import OWL, RDF, RDFS, SKOS, XSD, Literal, URIRef
+from rdflib import OWL, RDF, RDFS, SKOS, Literal, URIRef
 from rdflib.term import Node
 
 from ruledsl.concepts.hierarchy import THING, TOP, Hierarchy, local_name
@@ -19,7 +19,7 @@ from ruledsl.files import StrPath
 
 LITERAL = -1  # in place of a class, as the range of a property whose values are data
 
-_BUILT_IN = (str(RDF), str(RDFS), str(OWL), str(XSD))
+_BUILT_IN = (str(RDF), str(RDFS), str(OWL), "http://www.w3.org/2001/XMLSchema#")
 _TOPS = {OWL.Thing, RDFS.Resource}
 _PROPERTY_TYPES = {RDF.Property, OWL.ObjectProperty, OWL.DatatypeProperty, OWL.FunctionalProperty}
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ruledsl.arrays import Floats, Ints
+from ruledsl.arrays import Bools, Floats, Ints
 from ruledsl.concepts.hierarchy import TOP, Hierarchy, Sparse, sparse
 from ruledsl.concepts.knowledge import Knowledge
 from ruledsl.concepts.qualities import PEER, WEAK
@@ -17,6 +17,7 @@ from ruledsl.concepts.selection import blocks
 REPEAT = 0.5  # n equal clues count as n to this power
 RARITY = 0.7  # below 1, a clue that points to a rare class is more often wrong
 SMALL = 200  # classes, below which an ontology's labels are trusted more
+LARGE = 1000  # classes
 FADE = 0.75  # a clue counts less for each level below its reading, or subclasses could never lose
 RARE = 0.006  # the prior of a class whose members are as often filed under its parent as under itself
 
@@ -88,21 +89,31 @@ class Posterior:
         cue, reading, weight = (rows[name].to_numpy() for name in ("cue", "reading", "weight"))
         shape = (len(cues), len(hierarchy))
         # The fewer the classes, the less often a word is a label by chance. A guess gains nothing by that.
-        firm = ((cues["tier"] != WEAK) | (cues["kind"] == PEER)).to_numpy().take(cue) & rows[
-            "exact"
-        ].to_numpy()
+        exact = rows["exact"].to_numpy()
+        firm = ((cues["tier"] != WEAK) | (cues["kind"] == PEER)).to_numpy().take(cue) & exact
         odds = cues["odds"].to_numpy().take(cue) * weight * np.where(firm, max(1, SMALL / len(hierarchy)), 1)
         # The top class as a reading raises every class alike, which only dilutes the other readings.
         odds = odds / (1 + np.bincount(cue, odds * (reading == TOP), len(cues)).take(cue))
         odds = odds / (first @ hierarchy.above).take(reading) ** RARITY
+        # In a very large ontology every class is rare, which is no reason to doubt a clue.
+        odds = odds * max(1, len(hierarchy) / LARGE) ** (1 - RARITY)
         real = reading != TOP
         ratio = sparse(cue[real], reading[real], odds[real], shape) @ _faded(hierarchy)
         self._evidence = ratio.log1p().multiply(cues["strength"].to_numpy()[:, None]).tocsr()
         self._answers = sparse(cue, reading, 1, shape) @ hierarchy.above
         # A class that the text names outright is taken at its word, if the ontology makes any use of it.
-        outright = ((cues["tier"] == 1) & (cues["odds"] > 1)).to_numpy().take(cue) & rows["exact"].to_numpy()
+        outright = ((cues["tier"] == 1) & (cues["odds"] > 1)).to_numpy().take(cue) & exact
         outright &= first.take(reading) > first.min()
         self._stated = sparse(cue[outright], reading[outright], 1, shape)
+        meetings = np.array(
+            [
+                (p, each, len(parents))
+                for each, parents in enumerate(hierarchy.parents)
+                if parents[1:]
+                for p in parents
+            ]
+        ).reshape(-1, 3)
+        self._meetings = sparse(meetings[:, 0], meetings[:, 1], 1 / meetings[:, 2], hierarchy.above.shape)
         self._label = cues["label"].rank("dense").to_numpy().astype(np.intp)
         self._growth = cues["growth"].to_numpy()
         self._gains, self._filing = _gains(hierarchy), _filing(hierarchy, prior, first)
@@ -123,6 +134,11 @@ class Posterior:
         depth, above = self.hierarchy.depth, self.hierarchy.above
         return np.asarray(chance @ above @ self._gains + (chance / depth) @ above * depth)
 
+    def _candidates(self, counts: Sparse) -> Bools:
+        """An answer is some clue's reading, lies above one, or is where several such classes meet."""
+        allowed = (counts @ self._answers).sign()
+        return np.asarray((allowed + allowed @ self._meetings).toarray() > 0.999)
+
     def choose(self, counts: Sparse) -> Choice:
         answers, confidences, totals = [], [], np.zeros(len(self.hierarchy))
         for block in blocks(counts, len(self.hierarchy)):
@@ -130,8 +146,7 @@ class Posterior:
             stated = chance * ((block @ self._stated).toarray() > 0)
             filed = stated + (chance - stated) @ self._filing
             expected = self.expected_accuracy(filed)
-            # An answer is never more specific than some clue's reading.
-            answer = (expected * ((block @ self._answers).toarray() > 0)).round(9).argmax(axis=1)
+            answer = (expected * self._candidates(block)).round(9).argmax(axis=1)
             answers.append(answer)
             confidences.append(self.hierarchy.below[answer].multiply(chance).sum(axis=1))
             totals += (np.diff(block.indptr) > 0) @ filed

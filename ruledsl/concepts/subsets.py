@@ -9,7 +9,7 @@ import polars as pl
 from polars import col
 from scipy.sparse import csr_array
 
-from ruledsl.arrays import Bools, Ints, distinct, row_keys
+from ruledsl.arrays import Bools, distinct, row_keys
 from ruledsl.concepts.clues import constructions
 from ruledsl.concepts.hierarchy import Sparse, sparse
 from ruledsl.concepts.learner import Learner
@@ -59,7 +59,7 @@ class ClueScorer:
         for column, term in enumerate(terms.tolist()):
             clues = self._clues.get((term,), self._none)
             # Subsets that agree on the few rules that fire for a term give it the same class.
-            firing: list[Ints] = [subsets[:, rule] for rule in {-1, *clues["rule"].unique()}]
+            firing = [subsets[:, rule].view(np.int8) for rule in {-1, *clues["rule"].unique()}]
             keys = row_keys(firing)
             samples = distinct(keys)
             same = keys.take(samples).searchsorted(keys)

@@ -149,3 +149,20 @@ def test_vectors_reach_a_similar_label(megaline, write, monkeypatch):
     (clue, *_) = ruledsl.learn(corpus, megaline / "ontology.ttl").evidence.iter_rows(named=True)
     assert clue["weak"]
     assert "http://example.org/it#Company" in clue["readings"]
+
+
+def test_two_classes_meet_in_their_common_subclass(learn, turtle):
+    known = "--known", turtle(":Copier rdfs:subClassOf :Printer, :Computer .")
+    found = learn([is_a("Zork", "printer"), is_a("Zork", "computer"), is_a("Blip", "printer")], *known)
+    assert [found[term]["name"] for term in ("Zork", "Blip")] == ["Copier", "Printer"]
+
+
+def test_a_statement_is_believed_in_a_large_taxonomy(learn, turtle):
+    known = "--known", turtle("".join(f":C{i} rdfs:subClassOf :C{i // 10} ." for i in range(1, 5000)))
+    assert learn([is_a("Zork", "c4321")], *known)["Zork"]["name"] == "C4321"
+
+
+def test_a_part_of_a_value_fills_no_role(learn, turtle):
+    has = "Zork/2/nsubj/PROPN has/0/ROOT/VERB/have toner/2/dobj/NOUN of/3/prep/ADP 12/4/pobj/NUM"
+    found = learn([has, has.replace("12", "15") + " to/5/prep/ADP 20/6/pobj/NUM"], "--known", turtle(ROLES))
+    assert [(fact["filler"], fact["filler_iri"]) for fact in found["Zork"]["facts"]] == [("12", None)]
