@@ -19,7 +19,7 @@ Cut = tuple[int, int]
 
 
 def excerpt(program: Program, kept: Collection[str]) -> str:
-    """The program less its other rules, with the files that it uses written in."""
+    """The program less its other rules and unused `let`s, with the files that it uses written in."""
     parts = []
     # A label that only a removed `link` made would now be taken for a typo.
     lost = _links(program, kept, False) - _links(program, kept, True)
@@ -29,8 +29,9 @@ def excerpt(program: Program, kept: Collection[str]) -> str:
             {word.text for word in ast.find(rules, ast.Word)} & orphans - program.declared_labels
         ):
             parts.append(f"labels {{{', '.join(map(written, used))}}}  # made by rules that were left out")
+    needed = _needed_lets(program, kept)
     for file in program.files:
-        if text := _without(file.source.text, sorted(_cuts(file, kept))):
+        if text := _without(file.source.text, sorted(_cuts(file, kept, needed))):
             origin = re.split(r"[/\\]", file.source.name)[-1]
             parts.append(f"# From {' '.join(origin.split())}\n\n{text}" if len(program.files) > 1 else text)
     return "\n\n".join(parts) + "\n"
@@ -41,7 +42,19 @@ def _links(program: Program, names: Collection[str], among: bool) -> set[str]:
     return {label for link in actions if isinstance(link, ast.Link) for label in spellings(link.label.text)}
 
 
-def _cuts(file: ast.File, kept: Collection[str]) -> Iterator[Cut]:
+def _needed_lets(program: Program, kept: Collection[str]) -> set[str]:
+    """The `$names` that the kept rules use, directly or through others."""
+    statements = [statement for file in program.files for statement in file.statements]
+    unseen = {each.name.text: each for each in statements if isinstance(each, ast.Let)}
+    users: list[ast.Rule | ast.Let] = [
+        each for each in statements if isinstance(each, ast.Rule) and each.name.text in kept
+    ]
+    for user in users:
+        users += (unseen.pop(ref.name) for ref in ast.find(user, ast.Ref) if ref.name in unseen)
+    return {user.name.text for user in users if isinstance(user, ast.Let)}
+
+
+def _cuts(file: ast.File, kept: Collection[str], needed: set[str]) -> Iterator[Cut]:
     text = file.source.text
     comments = {comment.line: comment for comment in file.comments}
     tokens = [span for _, span in tokenize(file.source)]
@@ -49,7 +62,9 @@ def _cuts(file: ast.File, kept: Collection[str]) -> Iterator[Cut]:
     for statement in file.statements:
         if isinstance(statement, ast.Use):
             yield _line(text, statement.span.start, statement.span.end)
-        elif isinstance(statement, ast.Rule) and statement.name.text not in kept:
+        elif (isinstance(statement, ast.Rule) and statement.name.text not in kept) or (
+            isinstance(statement, ast.Let) and statement.name.text not in needed
+        ):
             yield _line(text, *_with_comments(statement.span, comments))
         elif isinstance(statement, ast.Rule):
             staying = [name.span.start for name in statement.overrides if name.text in kept]
@@ -65,7 +80,7 @@ def _cuts(file: ast.File, kept: Collection[str]) -> Iterator[Cut]:
 
 
 def _with_comments(span: Span, comments: dict[int, Span]) -> Cut:
-    """A rule with the comment that ends its last line, and those on the lines just above it."""
+    """A statement with the comment that ends its last line, and those on the lines just above it."""
     text, start, end = span.source.text, span.start, span.end
     after = comments.get(Span(span.source, end, end).line)
     if after and not text[end : after.start].strip():

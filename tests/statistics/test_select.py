@@ -134,6 +134,13 @@ rule f priority 1 overrides c, a, d: path $x prep -> extract
 """
 
 
+def test_an_excerpt_keeps_only_the_lets_that_it_needs():
+    lets = "let $inner = nsubj\nlet $outer = $inner | csubj\n"
+    kept = "rule a: path $outer dobj -> extract\n"
+    rules = ruledsl.loads(f"{lets}# Spare.\nlet $spare = amod\n{kept}rule b: path $spare -> merge\n")
+    assert excerpt(rules.program, ["a"]) == lets + kept
+
+
 def test_every_excerpt_loads_as_its_rules():
     rules = ruledsl.loads(TEXT)
     for kept in (subset for size in range(1, 7) for subset in combinations(rules.names, size)):
@@ -152,7 +159,8 @@ def test_every_excerpt_loads_as_its_rules():
             "e": "# not this",
         }
         assert {name for name, comment in comments.items() if comment in text} == comments.keys() & set(kept)
-        assert "# The head of the file." in text and "let $x = nsubj | sb  # a choice" in text
+        assert "# The head of the file." in text
+        assert ("let $x = nsubj | sb  # a choice" in text) == bool({"b", "e", "f"} & set(kept))
         assert ("labels {mine}" in text) == ("d" in kept and "b" not in kept)
     assert "rule f priority 1: path" in excerpt(rules.program, ["f"])
     assert "rule f priority 1 overrides a: path" in excerpt(rules.program, ["a", "f"])
