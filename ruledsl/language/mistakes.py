@@ -104,7 +104,14 @@ SHAPES = (
     Mistake(
         _ACTION, "`->` is missing before `$found`", "write `-> $found`", "-> $found", "chain", wants="->"
     ),
+    Mistake(
+        r"(?:priority|overrides)\b",
+        "`$found` goes before the colon",
+        "write `rule NAME $found …:`",
+        section="action|example",
+    ),
     # Tests
+    Mistake(r"or\b", "a choice of values has `|` between them", "write `[lemma=buy | sell]`", "|", "tests"),
     Mistake(r"&+|and\b|;", "tests have commas between them", "write `[pos=NOUN, lemma=dose]`", ",", "tests"),
     Mistake(
         r"[],]",
@@ -131,6 +138,20 @@ SHAPES = (
         section="tests",
     ),
     # Paths and chains
+    Mistake(
+        r"[.=[]|!=",
+        "`where` compares only word order",
+        "test a node in its chain: `v[lemma=buy]`",
+        section="chain",
+        after=r"where \S+",
+    ),
+    Mistake(
+        r'"[^"\n]*"',
+        "a node is a name, not a word of the text",
+        "test the word in brackets: `w[lower=$found]`",
+        section="chain",
+        wants="WORD",
+    ),
     Mistake(
         r"\|",
         "a choice of labels needs brackets",
@@ -228,6 +249,21 @@ SHAPES = (
     # Actions
     Mistake(r"\Z", "the action is missing after `->`", f"write one of {', '.join(ACTIONS)}", after="->"),
     Mistake(r"\w+|\"", "the slots need brackets", _SLOTS, after="-> extract"),
+    Mistake(
+        r"\w+",
+        "a slot cannot take `.$found`",
+        "a bare name gives the node's words, and `.lemma` its lemma",
+        section="action",
+        wants="lemma",
+    ),
+    Mistake(
+        r",",
+        "the labels of a phrase have `|` between them",
+        "write `phrase(n without det | amod)`",
+        " |",
+        "action",
+        r"phrase \( \S+ (?:[^()]* )?(?:with|without|along) [^()]*",
+    ),
     Mistake(r"\w+", "the names need brackets", "write `merge (a, b)`", after="-> merge"),
     Mistake(
         r"\)", "`extract` needs three slots", _SLOTS, section="action", after=r"-> extract .*", wants=","

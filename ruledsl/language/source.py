@@ -76,8 +76,8 @@ class Diagnostic:
         span = self.span
         text = span.source.text
         # A very long line is shown as a window around the place.
-        start = max(span.start - span.column + 1, span.start - 100)
-        line = text[start : span.start + 100].partition("\n")[0].rstrip()
+        start = max(span.start - span.column + 1, span.start - 120)
+        line = text[start : span.start + 120].partition("\n")[0].rstrip()
         indent = span.start - start
         carets = "^" * max(1, min(span.end - span.start, len(line) - indent))
         number = str(span.line)

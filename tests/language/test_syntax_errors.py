@@ -29,6 +29,13 @@ rule a: v >dobj unless v >neg _ -> drop v     ~ no node after it
 rule a: path nn | amod -> merge               ~ needs brackets
 rule a: v >dobj|iobj o -> merge               ~ needs brackets
 rule a: s nsubj v -> merge                    ~ `nsubj` has no direction
+rule a: v[lemma=buy or sell] -> drop v        ~ choice of values
+rule a: v >dobj o where v.lemma=x -> drop o   ~ only word order
+rule a: "buy" >dobj o -> drop o               ~ not a word of the text
+rule a: v >dobj "tea" -> drop v               ~ not a word of the text
+rule a: v -> extract (v, v.text, v)           ~ cannot take `.text`
+rule a: v -> extract (phrase(v with a, b), v, v) ~ labels of a phrase
+rule a: path nn -> merge priority 3           ~ before the colon
 rule a: v[pos==VERB] -> drop v                ~ `==`
 rule a: v[pos=VERB lemma=x] -> drop v         ~ comma is missing
 rule a: v[pos=VERB & lemma=x] -> drop v       ~ commas between them
