@@ -46,3 +46,12 @@ def _link(link: ast.Link) -> Iterator[Diagnostic]:
         yield Diagnostic(
             "bad-link", message, link.label.span, "give it a label such as `nsubj`, or a new one"
         )
+
+
+def check_phrases(survey: Survey) -> Iterator[Diagnostic]:
+    for phrase in (phrase for parts in survey.rules for phrase in parts.phrases):
+        for label in (*phrase.route, *(phrase.keep or ()), *phrase.omit):
+            if isinstance(label, ast.Word) and label.text == ast.NEXT:
+                message = f"a phrase never follows `{ast.NEXT}`"
+                hint = f"name the next word in the premise, `n >{ast.NEXT} m`, and put `n m` in the slot"
+                yield Diagnostic("next-in-phrase", message, label.span, hint, "warning")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator
 
 from ruledsl import limits
-from ruledsl.checking.actions import check_actions
+from ruledsl.checking.actions import check_actions, check_phrases
 from ruledsl.checking.attributes import check_attributes
 from ruledsl.checking.overrides import check_overrides
 from ruledsl.checking.parts import Survey
@@ -29,7 +29,7 @@ BLOCKING: tuple[Pass, ...] = (
     check_regexes,
 )
 # Rules run in spite of these. They may meet a program that the passes above have refused.
-LINTS: tuple[Pass, ...] = (check_values, check_features, check_silences)
+LINTS: tuple[Pass, ...] = (check_values, check_features, check_phrases, check_silences)
 
 
 def blocking(program: Program) -> list[Diagnostic]:

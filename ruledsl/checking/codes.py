@@ -31,6 +31,7 @@ SILENCEABLE = (
     "unknown-subtype",
     "unknown-feature",
     "unknown-entity",
+    "next-in-phrase",
     "bad-ignore",
     "contradiction",
     "not-lower-case",
