@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import gc
+import io
 import os
 import pkgutil
 import signal
 import sys
 import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib import import_module
 from typing import Annotated
 
@@ -19,8 +20,9 @@ from ruledsl import __version__
 from ruledsl.cli import commands
 from ruledsl.cli.completion import after_colon
 from ruledsl.cli.output import BAD_INPUT
-from ruledsl.cli.running import with_workers
-from ruledsl.errors import RuledslError, RuledslWarning
+from ruledsl.cli.running import with_shared_flags
+from ruledsl.errors import RuledslError, RuledslWarning, harmless
+from ruledsl.files import os_errors
 from ruledsl.language.source import RuleError
 
 
@@ -50,7 +52,7 @@ def _application(arguments: Sequence[str]) -> typer.Typer:
     # A trailing underscore lets a module stand for a command that is a Python keyword.
     modules = {module.name.rstrip("_"): module.name for module in pkgutil.iter_modules(commands.__path__)}
     for name in [arguments[0]] if arguments and arguments[0] in modules else modules:
-        app.command(name)(with_workers(import_module(f"{commands.__name__}.{modules[name]}").command))
+        app.command(name)(with_shared_flags(import_module(f"{commands.__name__}.{modules[name]}").command))
     return app
 
 
@@ -59,7 +61,7 @@ def _plain_warnings() -> Iterator[None]:
     with warnings.catch_warnings():
         warnings.simplefilter("default", RuledslWarning)
         warnings.showwarning = lambda message, *_, **__: typer.echo(
-            message if ": warning[" in str(message) else f"warning: {message}", err=True
+            harmless(message if ": warning[" in str(message) else f"warning: {message}"), err=True
         )
         yield
 
@@ -67,12 +69,22 @@ def _plain_warnings() -> Iterator[None]:
 def run(arguments: Sequence[str]) -> int:
     """Run one command line and return its exit status."""
     try:
-        with _plain_warnings():
-            _application(arguments)(list(arguments), prog_name="ruledsl")
-    except SystemExit as stop:
-        return int(stop.code or 0)
+        # Every other file is read and written under its own name.
+        with _plain_warnings(), os_errors("standard output"):
+            try:
+                _application(arguments)(list(arguments), prog_name="ruledsl")
+            except SystemExit as stop:
+                sys.stdout.flush()
+                return int(stop.code or 0)
+    except BrokenPipeError:
+        return 1
     except RuledslError as error:
         typer.echo(error if isinstance(error, RuleError) else f"error: {error}", err=True)
+        return BAD_INPUT
+    except MemoryError:
+        typer.echo(
+            "error: out of memory\n  hint: use --jobs 1, less input, or rules that match less", err=True
+        )
         return BAD_INPUT
     return 0
 
@@ -87,6 +99,13 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     # Importing makes many lasting objects, which the collector would scan again and again, and at exit.
     gc.set_threshold(200_000)
+    if sys.stdout is None:
+        sys.exit("error: standard output is closed")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Results are UTF-8 in any locale, but a terminal gets what it can show.
+        sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="backslashreplace")
     status = run(sys.argv[1:])
+    with suppress(OSError):  # It has been reported, and would be again at exit.
+        sys.stdout.close()
     gc.freeze()
     sys.exit(status)

@@ -8,6 +8,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from ruledsl.cli.completion import rule_sets
+from ruledsl.corpus.options import ReadOptions
 
 
 class Format(StrEnum):
@@ -61,3 +62,14 @@ Encoding = Annotated[
     str | None, Option("--encoding", metavar="NAME", help="The input's encoding, if not UTF-8.")
 ]
 SkipInvalid = Annotated[bool, Option("--skip-invalid", help="Leave out malformed sentences and count them.")]
+
+# A command's parameter `reading` stands for these flags, which are named as the fields that they set.
+READING = ReadOptions()
+READING_FLAGS = {
+    "model": Model,
+    "lines": Lines,
+    "pretokenized": Pretokenized,
+    "enhanced": Enhanced,
+    "encoding": Encoding,
+    "skip_invalid": SkipInvalid,
+}

@@ -1,4 +1,4 @@
-"""What every command that reads a corpus gets: a choice of workers, and a line of progress."""
+"""What every command that reads a corpus gets: its flags, a choice of workers, and a line of progress."""
 
 from __future__ import annotations
 
@@ -9,12 +9,14 @@ import time
 from collections import Counter
 from collections.abc import Callable
 from contextlib import redirect_stdout
+from dataclasses import replace
 from functools import wraps
 from typing import Annotated, Any
 
 from typer import Option
 
 from ruledsl import activity
+from ruledsl.cli.options import READING, READING_FLAGS
 
 # Each process that parses holds a model, so many cores are used only on request.
 MOST_DEFAULT_JOBS = 4
@@ -71,16 +73,19 @@ class _Yielding:
         return _Yielding(value, self._status) if name == "buffer" else value
 
 
-def with_workers(command: Callable[..., None]) -> Callable[..., None]:
-    """Add `--jobs` and `--scheduler` to a command that has `--model`."""
+def with_shared_flags(command: Callable[..., None]) -> Callable[..., None]:
+    """Spell a command's `reading` out as flags, and add `--jobs` and `--scheduler` if it reads text."""
     signature = inspect.signature(command, eval_str=True)
-    if "model" not in signature.parameters:
+    if signature.parameters.keys().isdisjoint({"reading", "model"}):
         return command
+    flags = READING_FLAGS if "reading" in signature.parameters else {}
 
     @wraps(command)
     def wrapped(*, jobs: int | None, scheduler: str | None, **arguments: Any) -> None:
         from ruledsl.sharding import workers
 
+        if flags:
+            arguments["reading"] = replace(READING, **{name: arguments.pop(name) for name in flags})
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
         status = _Status()
         token = activity.LISTENER.set(status if sys.stderr.isatty() else None)
@@ -93,10 +98,12 @@ def with_workers(command: Callable[..., None]) -> Callable[..., None]:
             activity.LISTENER.reset(token)
 
     added = [
-        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
-        for name, annotation in (("jobs", Jobs), ("scheduler", Scheduler))
+        inspect.Parameter(
+            name, inspect.Parameter.KEYWORD_ONLY, default=getattr(READING, name, None), annotation=kind
+        )
+        for name, kind in {**flags, "jobs": Jobs, "scheduler": Scheduler}.items()
     ]
-    parameters = [*signature.parameters.values(), *added]
+    parameters = [*(each for each in signature.parameters.values() if each.name != "reading"), *added]
     wrapped.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
     wrapped.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return wrapped

@@ -10,7 +10,8 @@ import typer
 from ruledsl.api.checking import check_programs, load_programs
 from ruledsl.cli import options
 from ruledsl.cli.output import FINDINGS, print_json
-from ruledsl.corpus.options import DEFAULT_MODEL, ReadOptions
+from ruledsl.cli.styles import BOLD, CYAN, RED, YELLOW, counted, paint
+from ruledsl.corpus.options import ReadOptions
 from ruledsl.language.ast import Rule
 from ruledsl.language.program import locate
 from ruledsl.language.source import Diagnostic
@@ -39,12 +40,7 @@ def command(
             help="Also find rules that never fire here, and values that no token has.",
         ),
     ] = None,
-    model: options.Model = DEFAULT_MODEL,
-    lines: options.Lines = False,
-    pretokenized: options.Pretokenized = False,
-    enhanced: options.Enhanced = False,
-    encoding: options.Encoding = None,
-    skip_invalid: options.SkipInvalid = False,
+    reading: ReadOptions = options.READING,
 ) -> None:
     """Find mistakes in rule files.
 
@@ -56,27 +52,30 @@ def command(
       ruledsl check std:paper --corpus examples/health.conllu
     """
     programs = load_programs(*rules)
-    reading = ReadOptions(model, lines, pretokenized, enhanced, encoding, skip_invalid)
     diagnostics = check_programs(programs, corpus or None, reading)
     errors = sum(each.severity == "error" for each in diagnostics)
     if output_format == CheckFormat.json:
         print_json([each.to_json() for each in diagnostics])
     else:
         for each in diagnostics:
-            print(_annotation(each) if output_format == CheckFormat.github else f"{each}\n")
+            print(_annotation(each) if output_format == CheckFormat.github else f"{_painted(each)}\n")
         files = {locate(file.source.name).resolve(): file for each in programs for file in each.files}
         count = sum(isinstance(statement, Rule) for file in files.values() for statement in file.statements)
         found = [
-            _count(n, noun) for n, noun in ((errors, "error"), (len(diagnostics) - errors, "warning")) if n
+            counted(n, noun) for n, noun in ((errors, "error"), (len(diagnostics) - errors, "warning")) if n
         ]
-        summary = f"{' and '.join(found)} in" if found else f"No problems: {_count(count, 'rule')} in"
-        print(f"{summary} {_count(len(files), 'file')}.")
+        summary = f"{' and '.join(found)} in" if found else f"No problems: {counted(count, 'rule')} in"
+        print(f"{summary} {counted(len(files), 'file')}.")
     if errors or (strict and diagnostics):
         raise typer.Exit(FINDINGS)
 
 
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+def _painted(diagnostic: Diagnostic) -> str:
+    colour = RED if diagnostic.severity == "error" else YELLOW
+    heading, line, carets, *hint = str(diagnostic).split("\n")
+    return "\n".join(
+        [paint(heading, BOLD, colour), line, paint(carets, colour), *(paint(each, CYAN) for each in hint)]
+    )
 
 
 def _annotation(diagnostic: Diagnostic) -> str:

@@ -11,7 +11,8 @@ from typer import Argument, Option
 import ruledsl
 from ruledsl.cli import options
 from ruledsl.cli.output import figure, print_json, table
-from ruledsl.corpus.options import DEFAULT_MODEL, ReadOptions
+from ruledsl.cli.styles import BOLD, RED, YELLOW, paint, safe
+from ruledsl.corpus.options import ReadOptions
 from ruledsl.errors import RuledslError
 
 if TYPE_CHECKING:
@@ -33,12 +34,7 @@ def command(
     output_format: options.FormatOption = options.Format.text,
     only: options.Only = None,
     without: options.Without = None,
-    model: options.Model = DEFAULT_MODEL,
-    pretokenized: options.Pretokenized = False,
-    lines: options.Lines = False,
-    enhanced: options.Enhanced = False,
-    encoding: options.Encoding = None,
-    skip_invalid: options.SkipInvalid = False,
+    reading: ReadOptions = options.READING,
 ) -> None:
     """Score rules against labelled triples.
 
@@ -52,7 +48,6 @@ def command(
       ruledsl evaluate --extractions triples.tsv examples/health.conllu
     """
     api = ruledsl if report is None else ruledsl.Report(report)
-    reading = ReadOptions(model, lines, pretokenized, enhanced, encoding, skip_invalid)
     if extractions is not None and rules is not None:
         if only or without or rules.startswith("std:") or rules.endswith(".rules"):
             raise RuledslError("--extractions scores a file of triples, so rules can't go with it")
@@ -122,15 +117,15 @@ def _row(rule: RuleScore) -> tuple[str, ...]:
 def _errors(corpus: CorpusScore) -> Iterator[str]:
     for _, group in groupby(corpus.errors.iter_rows(named=True), lambda row: row["sentence_index"]):
         rows = list(group)
-        title = f"{corpus.corpus} {rows[0]['sentence_id']}: {rows[0]['sentence']}"
+        place = paint(f"{corpus.corpus} {rows[0]['sentence_id']}", BOLD)
+        title = f"{place}: {safe(rows[0]['sentence'])}"
         yield "\n".join([title, *map(_error, rows)])
 
 
 def _error(row: dict[str, Any]) -> str:
     note = "equal to another labelled triple" if row.get("repeat") else ", ".join(row["rules"])
     triple = f"{row['subject']} | {row['relation']} | {row['object']}" + (f"  [{note}]" if note else "")
-    if "credit" not in row:
-        return f"  {row['error']:6}  {triple}"
-    line = f"  {row['error']:6} {row['credit']:.2f}  {triple}"
+    credit = f" {row['credit']:.2f}" if "credit" in row else ""
+    line = paint(f"  {row['error']:6}{credit}  {triple}", RED if row["error"] == "missed" else YELLOW)
     link = "from" if row["error"] == "missed" else "for"
-    return line if row["partner"] is None else f"{line}\n{link:>13}  {row['partner']}"
+    return line if row.get("partner") is None else f"{line}\n{link:>13}  {safe(row['partner'])}"

@@ -2,18 +2,26 @@
 
 from __future__ import annotations
 
+import warnings
+from itertools import pairwise
 from typing import Annotated
 
 from typer import Argument, Option
 
+import ruledsl
 from ruledsl.cli import options
 from ruledsl.cli.output import print_json
 from ruledsl.corpus.options import DEFAULT_MODEL
+from ruledsl.errors import RuledslWarning
+
+_TABLES = (".csv", ".tsv", ".xlsx")
 
 
 def command(
     rules: options.RulesArgument,
-    sentence: Annotated[str, Argument(metavar="SENTENCE", help="A sentence, or a corpus with --sentence.")],
+    sentence: Annotated[
+        str, Argument(metavar="SENTENCE", help="A sentence, or a corpus or table of labels with --sentence.")
+    ],
     sentence_id: Annotated[
         str | None, Option("--sentence", metavar="ID", help="The id of a sentence in the corpus.")
     ] = None,
@@ -39,21 +47,22 @@ def command(
       ruledsl explain std:paper examples/health.conllu --sentence health-3 --rule r1
     """
     from ruledsl.api.explanation import explain
+    from ruledsl.api.options import Reading
     from ruledsl.api.rules import load
     from ruledsl.cli.explanation_text import detail, overview
 
     chosen = load(rules).choose(only, without)
-    explanation = explain(
-        chosen,
-        sentence,
-        sentence_id,
-        rule=rule,
-        model=model,
-        lines=lines,
-        pretokenized=pretokenized,
-        enhanced=enhanced,
-        encoding=encoding,
+    reading = Reading(
+        model=model, lines=lines, pretokenized=pretokenized, enhanced=enhanced, encoding=encoding
     )
+    # Read as `evaluate` reads it, so that the ids are those of its --errors.
+    labelled = sentence.lower().removesuffix(".gz").endswith(_TABLES)
+    given = ruledsl.read_gold(sentence, **reading).corpus if labelled else sentence
+    explanation = explain(chosen, given, sentence_id, rule=rule, **reading)
+    words = pairwise(node.text for node in explanation.parse)
+    if explanation.source == "<sentence>" and any(a in (".", "?", "!") and b[0].isupper() for a, b in words):
+        message = "this text is parsed as one sentence, but `extract` may split it; give one at a time"
+        warnings.warn(message, RuledslWarning, stacklevel=1)
     if output_format == options.Format.json:
         print_json(explanation.to_json())
     elif rule:

@@ -9,7 +9,7 @@ from typer import Option
 
 from ruledsl.cli import options
 from ruledsl.cli.output import refuse_overwrite
-from ruledsl.corpus.options import DEFAULT_MODEL, ReadOptions
+from ruledsl.corpus.options import ReadOptions
 from ruledsl.errors import RuledslError
 from ruledsl.export.formats import TableFormat, choose_format
 from ruledsl.files import os_errors, whole_file
@@ -27,12 +27,7 @@ def command(
     ] = None,
     only: options.Only = None,
     without: options.Without = None,
-    model: options.Model = DEFAULT_MODEL,
-    lines: options.Lines = False,
-    pretokenized: options.Pretokenized = False,
-    enhanced: options.Enhanced = False,
-    encoding: options.Encoding = None,
-    skip_invalid: options.SkipInvalid = False,
+    reading: ReadOptions = options.READING,
 ) -> None:
     """Write the triples that the rules find.
 
@@ -50,7 +45,6 @@ def command(
     chosen = load(rules).choose(only, without)
     refuse_overwrite(output, [*corpus, *(file.source.name for file in chosen.program.files)])
     form = choose_format(output, format)
-    reading = ReadOptions(model, lines, pretokenized, enhanced, encoding, skip_invalid)
     with (
         os_errors("standard output"),
         whole_file(output) if output else nullcontext(sys.stdout.buffer) as stream,

@@ -11,7 +11,7 @@ from typer import Option
 
 from ruledsl.cli import options
 from ruledsl.cli.output import print_json, refuse_overwrite
-from ruledsl.corpus.options import DEFAULT_MODEL, ReadOptions
+from ruledsl.corpus.options import ReadOptions
 
 
 class Setting(StrEnum):
@@ -54,12 +54,7 @@ def command(
     output_format: options.FormatOption = options.Format.text,
     only: options.Only = None,
     without: options.Without = None,
-    model: options.Model = DEFAULT_MODEL,
-    lines: options.Lines = False,
-    pretokenized: options.Pretokenized = False,
-    enhanced: options.Enhanced = False,
-    encoding: options.Encoding = None,
-    skip_invalid: options.SkipInvalid = False,
+    reading: ReadOptions = options.READING,
 ) -> None:
     """Place a text's unknown terms in an ontology.
 
@@ -97,7 +92,7 @@ def command(
         cycles=cycles,
         only=only,
         without=without,
-        **vars(ReadOptions(model, lines, pretokenized, enhanced, encoding, skip_invalid)),
+        **vars(reading),
     )
     # Whatever can fail comes before the knowledge base is replaced.
     explanation = None if explain is None else result.explain(explain)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+import warnings
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -11,8 +12,8 @@ from typer import Argument, Option, echo
 
 from ruledsl.cli import options
 from ruledsl.cli.styles import counted
-from ruledsl.corpus.options import DEFAULT_MODEL, ReadOptions
-from ruledsl.errors import RuledslError
+from ruledsl.corpus.options import ReadOptions
+from ruledsl.errors import RuledslError, RuledslWarning
 from ruledsl.files import os_errors
 
 
@@ -44,12 +45,7 @@ def command(
     ] = MatchFormat.text,
     only: options.Only = None,
     without: options.Without = None,
-    model: options.Model = DEFAULT_MODEL,
-    lines: options.Lines = False,
-    pretokenized: options.Pretokenized = False,
-    enhanced: options.Enhanced = False,
-    encoding: options.Encoding = None,
-    skip_invalid: options.SkipInvalid = False,
+    reading: ReadOptions = options.READING,
 ) -> None:
     """Show or count the matches of a premise.
 
@@ -65,7 +61,13 @@ def command(
     if rules is None and (only or without):
         raise RuledslError("--only and --without choose among the rules of --rules FILE")
     query = Query(premise, None if rules is None else load(rules).choose(only, without), group_by)
-    reading = ReadOptions(model, lines, pretokenized, enhanced, encoding, skip_invalid)
+    if query.nodes == (premise.strip(),) and not query.keys:
+        name = premise.strip()
+        warnings.warn(
+            f"`{name}` only names a node, so every word matches; to find a word, write 'w[lemma={name}]'",
+            RuledslWarning,
+            stacklevel=1,
+        )
     parts = query.run(corpus, reading, None if query.keys else limit)
     with os_errors("standard output"):
         if query.keys:

@@ -10,7 +10,7 @@ from typer import Option
 import ruledsl
 from ruledsl.cli import options
 from ruledsl.cli.output import print_json, progress, refuse_overwrite
-from ruledsl.corpus.options import DEFAULT_MODEL, ReadOptions
+from ruledsl.corpus.options import ReadOptions
 from ruledsl.errors import RuledslError
 
 
@@ -28,12 +28,7 @@ def command(
     part: options.Part = None,
     only: options.Only = None,
     without: options.Without = None,
-    model: options.Model = DEFAULT_MODEL,
-    lines: options.Lines = False,
-    pretokenized: options.Pretokenized = False,
-    enhanced: options.Enhanced = False,
-    encoding: options.Encoding = None,
-    skip_invalid: options.SkipInvalid = False,
+    reading: ReadOptions = options.READING,
     report: options.Report = None,
     output_format: options.FormatOption = options.Format.text,
 ) -> None:
@@ -66,7 +61,7 @@ def command(
             only=only,
             without=without,
             progress=advance,
-            **vars(ReadOptions(model, lines, pretokenized, enhanced, encoding, skip_invalid)),
+            **vars(reading),
         )
     if output:
         result.write(output)

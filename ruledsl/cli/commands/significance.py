@@ -11,7 +11,7 @@ from typer import Argument, Option
 import ruledsl
 from ruledsl.cli import options
 from ruledsl.cli.output import print_json, progress
-from ruledsl.corpus.options import DEFAULT_MODEL, ReadOptions
+from ruledsl.corpus.options import ReadOptions
 from ruledsl.errors import RuledslError
 
 if TYPE_CHECKING:
@@ -70,12 +70,7 @@ def command(
     part: options.Part = None,
     only: options.Only = None,
     without: options.Without = None,
-    model: options.Model = DEFAULT_MODEL,
-    lines: options.Lines = False,
-    pretokenized: options.Pretokenized = False,
-    enhanced: options.Enhanced = False,
-    encoding: options.Encoding = None,
-    skip_invalid: options.SkipInvalid = False,
+    reading: ReadOptions = options.READING,
     report: options.Report = None,
     output_format: options.FormatOption = options.Format.text,
 ) -> None:
@@ -120,7 +115,7 @@ def command(
         result = api.significance_of_table(*table, test=test or (), alpha=alpha, seed=seed, classes=classes)
     elif ratios:
         result = api.significance_of_ratios(
-            ratios, test, alpha=alpha, seed=seed, classes=classes, encoding=encoding
+            ratios, test, alpha=alpha, seed=seed, classes=classes, encoding=reading.encoding
         )
     elif rules and golds:
         run: Callable[..., Significance] = (
@@ -139,7 +134,7 @@ def command(
                 only=only,
                 without=without,
                 progress=advance,
-                **vars(ReadOptions(model, lines, pretokenized, enhanced, encoding, skip_invalid)),
+                **vars(reading),
             )
     else:
         raise RuledslError(

@@ -11,7 +11,7 @@ from typer import Argument, Option
 
 from ruledsl.cli import options
 from ruledsl.cli.output import figure, progress, refuse_overwrite
-from ruledsl.corpus.options import DEFAULT_MODEL, ReadOptions
+from ruledsl.corpus.options import ReadOptions
 from ruledsl.errors import RuledslError
 from ruledsl.files import whole_file
 
@@ -42,12 +42,7 @@ def command(
     output_format: options.FormatOption = options.Format.text,
     only: options.Only = None,
     without: options.Without = None,
-    model: options.Model = DEFAULT_MODEL,
-    lines: options.Lines = False,
-    pretokenized: options.Pretokenized = False,
-    enhanced: options.Enhanced = False,
-    encoding: options.Encoding = None,
-    skip_invalid: options.SkipInvalid = False,
+    reading: ReadOptions = options.READING,
 ) -> None:
     """Write rules for missed triples, or from one example.
 
@@ -61,7 +56,6 @@ def command(
     from ruledsl.api.rules import load
     from ruledsl.api.suggestion import suggest, suggest_rule
 
-    reading = vars(ReadOptions(model, lines, pretokenized, enhanced, encoding, skip_invalid))
     loaded = None if rules is None else load(rules)
     refuse_overwrite(
         output,
@@ -77,7 +71,7 @@ def command(
             raise RuledslError(
                 "--example needs no labels, so GOLD, --match, --part and --min-precision can't go with it"
             )
-        result = suggest_rule(example, triple, loaded, only=only, without=without, **reading)
+        result = suggest_rule(example, triple, loaded, only=only, without=without, **vars(reading))
     elif loaded is not None and golds:
         with progress("Trying rules") as report:
             result = suggest(
@@ -90,7 +84,7 @@ def command(
                 only=only,
                 without=without,
                 progress=report,
-                **reading,
+                **vars(reading),
             )
     else:
         raise RuledslError(

@@ -100,7 +100,7 @@ class Trees:
         self.first = self.words.searchsorted(rows)
         self.last = self.first + last - first
         sentence = self.starts.searchsorted(self.first, "right") - 1
-        paragraph = np.append(self.lines.paragraph.take(self.words[self.starts[:-1]]), -1)
+        paragraph = np.append(self.lines.paragraph.take(self.words[self.starts[:-1]]), np.intp(-1))
         placed = (paragraph[sentence] == self.lines.paragraph[rows]) & (
             self.first - self.starts[sentence] + 1 == first
         )
