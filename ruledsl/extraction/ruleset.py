@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import nullcontext
 from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
+from ruledsl import limits
 from ruledsl.arrays import NO_INTS, Bools, Ints
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.corpus.joining import BATCH_WORDS, split
@@ -21,7 +23,10 @@ from ruledsl.language import ast
 from ruledsl.matching.graph import Graph
 from ruledsl.matching.matcher import Matcher
 from ruledsl.matching.matches import Matches
+from ruledsl.matching.room import Crowded, room
 from ruledsl.sharding import map_shards
+
+_Fields = tuple[Ints, Cells, Ints, Ints, list[list[str]]]
 
 
 class Outcome(NamedTuple):
@@ -109,19 +114,32 @@ class RuleSet:
         return collect(corpus, render(corpus, tables), np.concatenate(sentences), rule, names)
 
     def extract_all(self, corpora: Iterable[Corpus]) -> Iterator[Triples]:
-        """The triples of each corpus, found by whichever workers there are."""
+        """The triples of each corpus, found by whichever workers there are. A crowded one comes in parts."""
         for corpus, fields in map_shards(self._extract_alone, corpora, "arrays"):
+            yield from self._in_parts(corpus, fields)
+
+    def _in_parts(self, corpus: Corpus, fields: _Fields | None) -> Iterator[Triples]:
+        if fields:
             yield Triples(corpus, *fields)
+            return
+        for half in map(corpus.take, np.array_split(np.arange(len(corpus)), 2)):
+            yield from self._in_parts(half, self._extract_alone(half))
 
     def frame(self, corpus: Corpus) -> pl.DataFrame:
         """`extract(corpus).frame`, found by whichever workers there are."""
-        firsts, parts = zip(*split(corpus, BATCH_WORDS // 2), strict=True)
-        return pl.concat(
-            triples.frame.with_columns(triples.frame["sentence_index"] + first)
-            for first, triples in zip(firsts, self.extract_all(parts), strict=True)
-        )
+        frames, first = [], 0
+        for triples in self.extract_all(part for _, part in split(corpus, BATCH_WORDS // 2)):
+            frames.append(triples.frame.with_columns(triples.frame["sentence_index"] + first))
+            first += len(triples.corpus)
+        return pl.concat(frames)
 
-    def _extract_alone(self, corpus: Corpus) -> tuple[Ints, Cells, Ints, Ints, list[list[str]]]:
-        """What a worker sends back: the triples without their corpus."""
-        triples = self.extract(corpus)
+    def _extract_alone(self, corpus: Corpus) -> _Fields | None:
+        """What a worker sends back: the triples without their corpus, or None if it must be divided."""
+        try:
+            with room(limits.SLOT_WORDS) if len(corpus) > 1 else nullcontext():
+                triples = self.extract(corpus)
+        except Crowded:
+            if len(corpus) > 1:
+                return None
+            raise
         return triples.sentence, triples.cells, triples.row, triples.rule_set, triples.rule_sets

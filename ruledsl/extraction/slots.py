@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
+from ruledsl import limits
 from ruledsl.arrays import Bools, Ints, changes, distinct
 from ruledsl.corpus.columns import Values
+from ruledsl.errors import LimitError
 from ruledsl.extraction.punctuation import is_punctuation, partners
 from ruledsl.language import ast
 from ruledsl.matching.edges import Edges
 from ruledsl.matching.graph import Graph
 from ruledsl.matching.matches import Matches
 from ruledsl.matching.node_tests import labels_of
+from ruledsl.matching.room import claim
 
 
 class Words(NamedTuple):
@@ -33,6 +37,40 @@ class Literals(NamedTuple):
 
 
 Filling = list[Words | Literals]
+
+
+class _Tally:
+    """The words gathered for one slot, counted before they take any memory."""
+
+    def __init__(self, graph: Graph) -> None:
+        self._graph, self._total = graph, 0
+        self._parts: list[tuple[Ints, Ints | None]] = []
+
+    def afford(self, nodes: Ints, count: Ints) -> None:
+        self._check(self._total + int(count.sum()), [(nodes, count)])
+
+    def add(self, tokens: Ints) -> None:
+        self._total += len(tokens)
+        self._parts.append((tokens, None))
+        self._check(self._total, [])
+
+    def _check(self, total: int, coming: list[tuple[Ints, Ints]]) -> None:
+        if total <= limits.SLOT_WORDS:
+            return
+        claim(total)
+        graph, size = self._graph, len(self._graph.starts)
+
+        def by_sentence(parts: Iterable[tuple[Ints, Ints | None]]) -> Ints:
+            counts = (np.bincount(graph.sentence.take(nodes), count, size) for nodes, count in parts)
+            return sum(counts, np.zeros(size)).astype(np.intp)
+
+        self._parts = [(graph.starts[:-1], by_sentence(self._parts)[:-1])]
+        words = by_sentence([*self._parts, *coming])
+        if words.max() > limits.SLOT_WORDS:
+            token = graph.in_corpus(graph.starts[[words.argmax()]])[0]
+            source, name = graph.corpus.sentences.row(int(graph.corpus.sentence[token]))[:2]
+            message = f"a rule puts more than {limits.SLOT_WORDS:,} words into one slot in sentence {name}"
+            raise LimitError(message, source, hint="make it match less, or narrow its `phrase`")
 
 
 def fill_slots(action: ast.Extract, graph: Graph, matches: Matches) -> list[Filling]:
@@ -63,8 +101,8 @@ def _fill(item: ast.Capture | ast.Text | ast.Phrase, graph: Graph, matches: Matc
 def _members(graph: Graph, nodes: Ints) -> tuple[Ints, Ints]:
     present = (nodes >= 0).nonzero()[0]
     if len(present) == len(nodes):
-        return graph.members(nodes)
-    row, token = graph.members(nodes.take(present))
+        return graph.members(nodes, _Tally(graph).afford)
+    row, token = graph.members(nodes.take(present), _Tally(graph).afford)
     return present.take(row), token
 
 
@@ -87,9 +125,10 @@ def _first_step(phrase: ast.Phrase, edges: Edges) -> Bools:
 def _subtree(phrase: ast.Phrase, graph: Graph, node: Ints, cuts: list[Ints]) -> tuple[Ints, Ints]:
     """Descend the parse from all of a node's tokens, a level at a time."""
     row, token = _members(graph, node)
-    levels = [(row, token)]
+    levels, tally = [(row, token)], _Tally(graph)
     while len(row):
-        found, edge = graph.parse.follow(None, True, token)
+        tally.add(token)
+        found, edge = graph.parse.follow(None, True, token, tally.afford)
         row, token = row.take(found), graph.parse.dependent.take(edge)
         keep = np.ones(len(row), bool)
         for stop in cuts if graph.node is None else [node, *cuts]:
@@ -110,8 +149,10 @@ def _along(phrase: ast.Phrase, graph: Graph, node: Ints, cuts: list[Ints]) -> tu
     reached = node.take(row)
     seen = row << 32 | reached
     filtered = phrase.keep is not None or bool(phrase.omit)
+    tally = _Tally(graph)
     while len(row):
-        found, edge = edges.follow(labels, True, reached)
+        tally.add(reached)
+        found, edge = edges.follow(labels, True, reached, tally.afford)
         if not len(found):
             break
         row, reached = row.take(found), graph.node_of(edges.dependent.take(edge))
@@ -129,7 +170,7 @@ def _along(phrase: ast.Phrase, graph: Graph, node: Ints, cuts: list[Ints]) -> tu
     row, reached = seen >> 32, seen & 0xFFFFFFFF
     if graph.node is None:
         return row, reached
-    found, token = graph.members(reached)
+    found, token = graph.members(reached, _Tally(graph).afford)
     return _sorted(row.take(found), token)
 
 

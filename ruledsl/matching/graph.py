@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from weakref import WeakKeyDictionary
 
@@ -81,11 +82,11 @@ class Graph:
         tokens = np.arange(self.size)
         return Adjacency(self.node_of(tokens), tokens, self.size)
 
-    def members(self, nodes: Ints) -> tuple[Ints, Ints]:
+    def members(self, nodes: Ints, afford: Callable[[Ints, Ints], None] | None = None) -> tuple[Ints, Ints]:
         """Every (row of `nodes`, token of that node), in order."""
         if self.node is None:
             return np.arange(len(nodes)), nodes
-        return self._members.follow(nodes)
+        return self._members.follow(nodes, afford)
 
     # The three views that premises are matched in.
 

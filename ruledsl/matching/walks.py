@@ -11,6 +11,7 @@ from ruledsl import limits
 from ruledsl.arrays import NO_INTS, Ints, distinct
 from ruledsl.matching.edges import Edges
 from ruledsl.matching.graph import Graph
+from ruledsl.matching.room import claim
 
 
 class TooManyMatches(Exception):
@@ -34,6 +35,7 @@ class View(NamedTuple):
             rows = np.bincount(self.graph.sentence.take(nodes), np.broadcast_to(count, len(nodes)))
             if rows.max() * weight > limits.MATCHES_PER_SENTENCE:
                 raise TooManyMatches(int(self.graph.starts[rows.argmax()]))
+            claim(total * weight)
 
 
 class Walks(NamedTuple):

@@ -1,0 +1,35 @@
+"""How large a table may grow. Sentences that are each within their limit may not fit together."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+from ruledsl import limits
+from ruledsl.errors import LimitError
+
+_ROOM = ContextVar[int | None]("room", default=None)
+
+
+class Crowded(LimitError):
+    """Fewer sentences at a time would fit."""
+
+
+@contextmanager
+def room(rows: int) -> Iterator[None]:
+    """Stop sooner in this block, for a caller that can go on with fewer sentences."""
+    token = _ROOM.set(rows)
+    try:
+        yield
+    finally:
+        _ROOM.reset(token)
+
+
+def claim(rows: int) -> None:
+    """Call this before making a table."""
+    if rows > (_ROOM.get() or limits.ROWS_AT_ONCE):
+        raise Crowded(
+            f"a rule needs more than {limits.ROWS_AT_ONCE:,} partial matches or slot words at once",
+            hint="give its steps labels or bounds, as in `>conj{1,3}`, or use fewer sentences",
+        )
