@@ -2,6 +2,14 @@
 
 from __future__ import annotations
 
+# Control characters but tab and line feed.
+_CONTROLS = {code: f"\\x{code:02x}" for code in (*range(9), *range(11, 32), *range(127, 160))}
+
+
+def harmless(message: object) -> str:
+    """A message that can't drive a terminal, whatever input it quotes."""
+    return str(message).translate(_CONTROLS)
+
 
 class RuledslError(Exception):
     """Bad input or usage, with the place and the fix where they are known."""
@@ -18,7 +26,7 @@ class RuledslError(Exception):
     def __str__(self) -> str:
         place = ":".join(str(part) for part in (self.file, self.line) if part is not None)
         text = f"{place}: {self.message}" if place else self.message
-        return f"{text}\n  hint: {self.hint}" if self.hint else text
+        return harmless(f"{text}\n  hint: {self.hint}" if self.hint else text)
 
 
 class LimitError(RuledslError):

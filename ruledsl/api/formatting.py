@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import sys
-from codecs import BOM_UTF8
 from contextlib import nullcontext
 from dataclasses import dataclass
 from difflib import unified_diff
@@ -12,9 +11,9 @@ from io import StringIO
 from ruledsl import limits
 from ruledsl.api.checking import rule_files
 from ruledsl.errors import LimitError, RuledslError
-from ruledsl.files import StrPath, decode, os_errors, whole_file
+from ruledsl.files import BOM, StrPath, os_errors, whole_file
 from ruledsl.language.formatter import format_source
-from ruledsl.language.program import STD, locate
+from ruledsl.language.program import STD, locate, read_written
 from ruledsl.language.source import Source
 
 STDIN = "-"
@@ -69,18 +68,9 @@ def format_file(name: str) -> Formatted:
         os_errors(shown),
         nullcontext(sys.stdin.buffer) if name == STDIN else locate(name).open("rb") as stream,
     ):
-        data = stream.read(limits.RULE_FILE_BYTES + 1)
-    too_long = LimitError(
-        f"a rule file may have at most {limits.RULE_FILE_BYTES:,} bytes once formatted", shown
-    )
-    if len(data) > limits.RULE_FILE_BYTES:
-        raise too_long
-    try:
-        text = decode(data, shown)
-    except RuledslError as error:
-        raise RuledslError(error.message, shown, error.line, "save the file as UTF-8") from None
-    mark = "\ufeff" * data.startswith(BOM_UTF8)
-    after = mark + format_source(Source(shown, text))
+        before = read_written(stream, shown)
+    after = BOM * before.startswith(BOM) + format_source(Source(shown, before.removeprefix(BOM)))
     if len(after.encode()) > limits.RULE_FILE_BYTES:
-        raise too_long
-    return Formatted(name, mark + text, after)
+        message = f"a rule file may have at most {limits.RULE_FILE_BYTES:,} bytes once formatted"
+        raise LimitError(message, shown)
+    return Formatted(name, before, after)

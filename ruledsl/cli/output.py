@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import json
+import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from itertools import chain
 from pathlib import Path
 
 from ruledsl.errors import RuledslError
+from ruledsl.language.program import bundled
 
 FINDINGS = 1
 BAD_INPUT = 2
@@ -40,10 +43,18 @@ def table(rows: Sequence[Sequence[object]], align: str, indent: str = "") -> str
 
 def refuse_overwrite(output: Path | None, inputs: Iterable[object]) -> None:
     """Stop before a result replaces one of the files that it is made from."""
-    if output and output.is_file():
-        for given in (Path(str(name)) for name in inputs):
-            if given.exists() and (output.samefile(given) or given.resolve() in output.resolve().parents):
-                raise RuledslError("the output file is also an input", output, hint="choose another name")
+    if output and os.path.isfile(output):  # noqa: PTH113 (it never raises)
+        for name in map(str, inputs):
+            given = Path("/dev/stdin") if name == "-" else bundled().get(name, Path(name))
+            # A folder may reach the file through a link.
+            for file in chain(
+                [given], (Path(top, each) for top, _, names in os.walk(given) for each in names)
+            ):
+                with suppress(OSError, ValueError):
+                    if output.samefile(file):
+                        raise RuledslError(
+                            "the output file is also an input", output, hint="choose another name"
+                        )
 
 
 @contextmanager

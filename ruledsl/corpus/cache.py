@@ -9,7 +9,6 @@ from __future__ import annotations
 import io
 import os
 import time
-import zlib
 from contextlib import suppress
 from pathlib import Path
 
@@ -18,7 +17,7 @@ import polars as pl
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.corpus.formats.stored import from_frame, to_frame
 from ruledsl.errors import RuledslError
-from ruledsl.files import cache_folder, whole_file
+from ruledsl.files import cache_folder, read_cached, write_cached
 
 DEFAULT_MEGABYTES = 2000
 
@@ -70,12 +69,12 @@ class ParseCache:
 
     def get(self, key: str) -> Corpus | None:
         path = folder() / key
+        if not self._capacity or not (data := read_cached(path)):
+            return None
         with suppress(OSError):
-            data = path.read_bytes() if self._capacity else b""
-            if data[4:] and zlib.crc32(data[4:]).to_bytes(4) == data[:4]:
-                with suppress(OSError):
-                    path.touch()
-                return from_frame(pl.read_parquet(data[4:]), str(path))
+            path.touch()
+        with suppress(pl.exceptions.PolarsError, RuledslError):
+            return from_frame(pl.read_parquet(data), str(path))
         return None
 
     def put(self, key: str, corpus: Corpus) -> None:
@@ -83,15 +82,8 @@ class ParseCache:
             return
         buffer = io.BytesIO()
         to_frame(corpus).write_parquet(buffer, statistics=False)
-        data = zlib.crc32(buffer.getbuffer()).to_bytes(4) + buffer.getvalue()
-        if not self._keep_all and not self._make_room(len(data)):
-            return
-        # A full or read-only disk only means parsing again.
-        with suppress(OSError, RuledslError):
-            folder().parent.mkdir(parents=True, exist_ok=True)
-            folder().mkdir(mode=0o700, exist_ok=True)  # It holds the user's text.
-            with whole_file(folder() / key) as stream:
-                stream.write(data)
+        if self._keep_all or self._make_room(4 + buffer.getbuffer().nbytes):
+            write_cached(folder() / key, buffer.getvalue())
 
     def _make_room(self, size: int) -> bool:
         """This run's own entries stay: dropping them in turn would leave the next run no hit at all."""

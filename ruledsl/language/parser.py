@@ -6,17 +6,15 @@ import gc
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from functools import cache
-from importlib.resources import files
 from typing import Any
 
-from lark import Lark, Token, UnexpectedInput, UnexpectedToken
+from lark import Token, UnexpectedInput, UnexpectedToken
 from lark.lexer import PatternStr
 
 from ruledsl import limits
-from ruledsl.files import cache_folder
 from ruledsl.language import ast, recovery
 from ruledsl.language.builder import Builder
+from ruledsl.language.grammar import lark_parser
 from ruledsl.language.source import Diagnostic, RuleError, Source, Span
 from ruledsl.language.syntax_errors import describe
 
@@ -26,19 +24,9 @@ WORD_GOES_ON = re.compile(r"\w")
 NOUN_KEYWORDS = ("use", "rule", "labels", "example")
 
 
-@cache
-def _lark() -> Lark:
-    tables: str | bool = False
-    with suppress(OSError):  # A read-only home only makes start-up slower.
-        cache_folder().mkdir(parents=True, exist_ok=True)
-        tables = str(cache_folder() / "grammar.tables")
-    grammar = files("ruledsl.grammar").joinpath("rules.lark").read_text("utf-8")
-    return Lark(grammar, parser="lalr", start=["file", "search"], keep_all_tokens=True, cache=tables)
-
-
 def _parse(builder: Builder, span: Span, start: str, tokens: list[Token]) -> Any:
     """Parse part of a source, adding its tokens to `tokens`. Raises RuleError at the first mistake."""
-    parser: Any = _lark().parse_interactive(span.text, start)
+    parser: Any = lark_parser().parse_interactive(span.text, start)
     first, depth = len(tokens), 0
     with suppress(UnexpectedInput):
         for token in parser.lexer_thread.lex(parser.parser_state):
@@ -64,7 +52,7 @@ def _accepted(parser: Any) -> frozenset[str]:
 
 def expected_after(text: str) -> frozenset[str] | None:
     """The terminals that can follow the start of a file, or None if that has a mistake."""
-    parser: Any = _lark().parse_interactive(text, "file")
+    parser: Any = lark_parser().parse_interactive(text, "file")
     with suppress(UnexpectedInput):
         for token in parser.lexer_thread.lex(parser.parser_state):
             _feed(parser, token)
@@ -85,7 +73,7 @@ def _feed(parser: Any, token: Token) -> None:
 
 def _spelled(terminal: str) -> str:
     """A terminal's text where that is fixed, and else its name."""
-    pattern = None if terminal == "$END" else _lark().get_terminal(terminal).pattern
+    pattern = None if terminal == "$END" else lark_parser().get_terminal(terminal).pattern
     return pattern.value if isinstance(pattern, PatternStr) else terminal
 
 

@@ -8,11 +8,11 @@ from functools import cache, cached_property
 from graphlib import CycleError, TopologicalSorter
 from importlib.resources import files
 from pathlib import Path
-from typing import TypeVar
+from typing import BinaryIO, TypeVar
 
 from ruledsl import limits
 from ruledsl.errors import LimitError, RuledslError
-from ruledsl.files import StrPath, decode, os_errors
+from ruledsl.files import BOM, StrPath, decode_utf8, os_errors
 from ruledsl.language import ast
 from ruledsl.language.parser import parse_file, parse_premise
 from ruledsl.language.source import Diagnostic, Source
@@ -69,16 +69,20 @@ def locate(name: str) -> Path:
     return known[name]
 
 
-def read_source(name: StrPath) -> Source:
-    with os_errors(name), locate(str(name)).open("rb") as stream:
-        data = stream.read(limits.RULE_FILE_BYTES + 1)
+def read_written(stream: BinaryIO, name: StrPath) -> str:
+    """A rule file's text as it was saved, with its line endings and any byte order mark."""
+    data = stream.read(limits.RULE_FILE_BYTES + 1)
     if len(data) > limits.RULE_FILE_BYTES:
         message = f"a rule file may have at most {limits.RULE_FILE_BYTES:,} bytes"
         raise LimitError(message, name, hint="the rules come first on the command line, then the corpus")
-    try:
-        text = decode(data, name)
-    except RuledslError as error:
-        raise RuledslError(error.message, name, error.line, "save the file as UTF-8") from None
+    if b"\0" in data:
+        raise RuledslError("this file is binary or UTF-16", name, hint="save the file as UTF-8")
+    return BOM * data.startswith(BOM.encode()) + decode_utf8(data, name)
+
+
+def read_source(name: StrPath) -> Source:
+    with os_errors(name), locate(str(name)).open("rb") as stream:
+        text = read_written(stream, name).removeprefix(BOM)
     return Source(str(name), text.replace("\r\n", "\n").replace("\r", "\n"))
 
 
@@ -111,6 +115,18 @@ def premise_program(premise: str) -> Program:
     return resolve((ast.File(source, (rule,), ()),), [])
 
 
+def _usable(name: str, written: str) -> Path:
+    """The file behind a `use`. A stranger's rules must not open a device, or have a secret quoted."""
+    if written.replace("\\", "/").startswith("//"):
+        raise RuledslError("it is a network path", hint="copy the file, or mount its folder")
+    path = locate(name)
+    if not path.is_file():
+        raise RuledslError("no such file", hint="a path is relative to the file that has the `use`")
+    if path.resolve().suffix.lower() != ".rules":
+        raise RuledslError("it is not a .rules file", hint="only files whose names end in .rules can be used")
+    return path
+
+
 def _gather(
     source: Source,
     users: dict[Path, str],
@@ -126,9 +142,7 @@ def _gather(
     for use in _statements((file,), ast.Use):
         name, span = used_name(use), use.target.span
         try:
-            path = locate(name)
-            if not path.is_file():
-                raise RuledslError("no such file", hint="a path is relative to the file that has the `use`")
+            path = _usable(name, use.target.text)
             if path.resolve() in users:
                 ring = list(users.values())[list(users).index(path.resolve()) :]
                 message = f"files use each other in a cycle: {' -> '.join([*ring, name])}"
