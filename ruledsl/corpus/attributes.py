@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
-from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -16,6 +16,8 @@ from ruledsl.corpus.options import DEFAULT_MODEL
 from ruledsl.language.ast import FLAGS, FROM_FORM
 
 if TYPE_CHECKING:
+    from spacy.language import Language
+
     from ruledsl.corpus.corpus import Corpus
 
 # These spare a run the import of spaCy.
@@ -76,19 +78,28 @@ def _iob(corpus: Corpus) -> Column:
 
 
 def _model(corpus: Corpus) -> str:
-    return (corpus.parser or DEFAULT_MODEL).partition(" ")[0]
+    """A model's name, or only a language's code."""
+    name = (corpus.parser or "").partition(" ")[0]
+    return DEFAULT_MODEL if name in ("", DEFAULT_MODEL.partition("_")[0]) else name
+
+
+def _language(model: str) -> type[Language]:
+    from spacy.util import get_lang_class
+
+    # The name may come from a stored corpus, and spaCy imports a module of that name.
+    code = model.partition("_")[0]
+    with suppress(ImportError):
+        if code.isalpha() and len(code) <= 3:
+            return get_lang_class(code)
+    return get_lang_class("xx")
 
 
 @cache
 def _getter(model: str, attribute: str) -> Callable[[str], object]:
     from spacy.attrs import IDS  # type: ignore[import-not-found]
-    from spacy.util import get_lang_class
     from spacy.vocab import create_vocab
 
-    try:
-        language = get_lang_class(model.partition("_")[0])
-    except ImportError:
-        language = get_lang_class("xx")
+    language = _language(model)
     vocab: Any = create_vocab(language.lang, language.Defaults)
     getter: Callable[[str], object] = vocab.lex_attr_getters[IDS[attribute.upper()]]
     return getter
@@ -97,10 +108,10 @@ def _getter(model: str, attribute: str) -> Callable[[str], object]:
 @cache
 def _norm_tables(model: str) -> tuple[Callable[[str], object], dict[Piece, str]]:
     """The norm of a word on its own, and those that the tokenizer gives, as "can" for the "ca" of "can't"."""
-    from spacy import blank
     from spacy.attrs import NORM, ORTH
+    from spacy.util import get_installed_models
 
-    nlp = load_model(model) if model.isidentifier() and find_spec(model) else blank(model.partition("_")[0])
+    nlp = load_model(model) if model in get_installed_models() else _language(model)()
     pieces = {}
     for case in (getattr(nlp.tokenizer, "rules", None) or {}).values():
         forms = ["", *(piece[ORTH] for piece in case), ""]

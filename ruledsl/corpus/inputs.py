@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from enum import Enum, auto
 from itertools import chain
 from pathlib import Path
@@ -42,10 +42,10 @@ _CONLLU = re.compile(
     r"^#[ \t]*(global\.columns|sent_id)[ \t]*="
     r"|^1(\t[^\t\r\n]*){5}\t(\d+|_)\t"
     r"|^1(\t[^\t\r\n]*){6,}[\r\n]+2\t.*\t_"
-    r"|^1( +\S+){5} +\d+ +\S+ +_ +\S+ *\r?$",
+    r"|^1( +\S+){5} +\d+ +\S+ +_ +\S+ *$",
     re.MULTILINE,
 )
-_JSON = re.compile(r'\s*(\[\s*)?\{\s*"')
+_JSON = re.compile(r'\s*(```\w*\s+)?(\[\s*)?\{\s*"')
 
 
 class Input(NamedTuple):
@@ -54,11 +54,11 @@ class Input(NamedTuple):
     chunks: Iterator[bytes]
 
 
-def _suffix(name: str) -> str:
+def suffix_of(name: str) -> str:
     return Path(name.lower().removesuffix(".gz")).suffix
 
 
-def _folder(folder: str) -> list[str]:
+def _folder(folder: str, suffixes: Collection[str], kind: str) -> list[str]:
     def refuse(error: OSError) -> None:
         with os_errors(error.filename):
             raise error
@@ -67,32 +67,39 @@ def _folder(folder: str) -> list[str]:
     others: list[str] = []
     for parent, folders, names in os.walk(folder, onerror=refuse):
         folders[:] = sorted(name for name in folders if not name.startswith("."))
+        others += [str(path) for name in folders if (path := Path(parent, name)).is_symlink()]
         for name in sorted(names):
-            if not name.startswith(".") and not _ABOUT_THE_FOLDER.fullmatch(name):
-                (found if _suffix(name) in SUFFIXES else others).append(str(Path(parent, name)))
+            # A spreadsheet that is open leaves a lock file named ~$NAME.
+            if not name.startswith((".", "~$")) and not _ABOUT_THE_FOLDER.fullmatch(name):
+                path = Path(parent, name)
+                # Nobody may be writing to a pipe that lies in a folder.
+                wanted = suffix_of(name) in suffixes and (path.is_file() or not path.exists())
+                (found if wanted else others).append(str(path))
     if not found:
         raise RuledslError(
-            "this folder holds no corpus files",
+            f"this folder holds no {kind}",
             folder,
-            hint=f"a folder's files are read if they end in {', '.join(SUFFIXES)}; name others one by one",
+            hint=f"a folder's files are read if they end in {', '.join(suffixes)}; name others one by one",
         )
     if others:
         warnings.warn(
-            f"{folder}: left out {len(others):,} file(s) without a corpus suffix, such as {others[0]}",
+            f"{folder}: left out {len(others):,} file(s) not known as {kind}, such as {others[0]}",
             RuledslWarning,
             stacklevel=2,
         )
     return found
 
 
-def find_files(inputs: Sequence[StrPath]) -> list[str]:
+def find_files(
+    inputs: Sequence[StrPath], suffixes: Collection[str] = tuple(SUFFIXES), kind: str = "corpus files"
+) -> list[str]:
     """The files that the inputs name or hold, all of which exist."""
     files: list[str] = []
     for name in (os.fspath(path) for path in inputs):
         if not name or "\0" in name:
             raise RuledslError(f"{name!r} is not a file name")
         with os_errors(name):
-            files += _folder(name) if name != STDIN and Path(name).is_dir() else [name]
+            files += _folder(name, suffixes, kind) if name != STDIN and Path(name).is_dir() else [name]
     for name in files:
         if name != STDIN:
             with os_errors(name):
@@ -101,7 +108,7 @@ def find_files(inputs: Sequence[StrPath]) -> list[str]:
 
 
 def _format(source: str, head: bytes, encoding: str | None) -> Format:
-    suffix = _suffix(source)
+    suffix = suffix_of(source)
     named = SUFFIXES.get(suffix)
     if named is Format.DOCBIN or head.startswith(b"\x78\x9c"):
         return Format.DOCBIN
@@ -122,7 +129,7 @@ def _format(source: str, head: bytes, encoding: str | None) -> Format:
         return named
     if _JSON.match(text):
         return Format.JSONL
-    if _CONLLU.search(text):
+    if _CONLLU.search(text.replace("\r\n", "\n").replace("\r", "\n")):
         return Format.CONLLU
     if suffix in (".csv", ".tsv", ".rules"):
         raise RuledslError(
@@ -135,7 +142,11 @@ def _format(source: str, head: bytes, encoding: str | None) -> Format:
 
 def open_input(source: str, encoding: str | None) -> Input:
     """Start reading a file. Its suffix gives the format, or else its first lines do."""
-    chunks = read_bytes(source)
+    return as_input(source, read_bytes(source), encoding)
+
+
+def as_input(source: str, chunks: Iterator[bytes], encoding: str | None) -> Input:
+    """As `open_input`, for a file that is already being read."""
     first = next(chunks, b"")
     return Input(source, _format(source, first[:_HEAD_BYTES], encoding), chain(iter([first]), chunks))
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import re
-import tempfile
 import warnings
 from collections.abc import Sequence
 from dataclasses import replace
@@ -16,53 +15,51 @@ from polars import col
 from ruledsl.corpus.conllu import read_commented
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.corpus.gold import LABELLED_SCHEMA, SLOTS, Gold
-from ruledsl.corpus.inputs import SUFFIXES, Format, find_files, printable
+from ruledsl.corpus.inputs import (
+    SUFFIXES,
+    Format,
+    Input,
+    as_input,
+    find_files,
+    open_input,
+    printable,
+    suffix_of,
+)
 from ruledsl.corpus.openie import read_benchmark
 from ruledsl.corpus.options import ReadOptions
 from ruledsl.corpus.parsing import parse_sentences
 from ruledsl.corpus.skipping import Invalid
-from ruledsl.corpus.streams import STDIN, read_bytes
+from ruledsl.corpus.streams import read_bytes
 from ruledsl.corpus.tables import MissingColumns, parse_table
 from ruledsl.corpus.unparsed import unparsed
 from ruledsl.corpus.wording import folded, pieces, places, trimmed
 from ruledsl.errors import RuledslError, RuledslWarning
-from ruledsl.files import StrPath, decode, os_errors
+from ruledsl.files import StrPath, decode
 
 _CONLLU_SUFFIXES = tuple(suffix for suffix, kind in SUFFIXES.items() if kind is Format.CONLLU)
 _GOLD_SUFFIXES = (*_CONLLU_SUFFIXES, ".tsv", ".csv", ".xlsx", ".jsonl", ".ndjson")
 # Comments and then a word's number, where a table would have its header.
 _CONLLU_START = re.compile(rb"(?:\xef\xbb\xbf|\xff\xfe|\xfe\xff)?(?:\s*+#[^\r\n]*+)*+\s*+[01][-.\d]*\t")
+_PLACE = ("source", "sentence_id")
 _REPORTED = 10
 
 
 def gold_files(path: StrPath) -> list[str]:
     """The file itself, or the files of a folder that can hold labelled triples."""
-    if os.fspath(path) in ("", STDIN) or not os.path.isdir(path):  # noqa: PTH112 (it never raises)
-        return find_files([path])
-    files = [
-        str(file)
-        for file in sorted(Path(path).rglob("*"))
-        # A spreadsheet that is open leaves a lock file named ~$NAME.
-        if not any(part.startswith((".", "~$")) for part in file.relative_to(path).parts)
-        and _has_suffix(file.name, _GOLD_SUFFIXES)
-    ]
-    if not files:
-        hint = f"a folder's files are read if they end in {', '.join(_GOLD_SUFFIXES)}"
-        raise RuledslError("this folder holds no files of labelled triples", path, hint=hint)
-    return files
+    return find_files([path], _GOLD_SUFFIXES, "files of labelled triples")
 
 
 def read_gold(path: StrPath, options: ReadOptions, parse: bool = True) -> Gold:
     """One file's sentences and labelled triples. With `parse`, spaCy parses those that come as text."""
     source = os.fspath(path)
     name = printable(Path(source).name)
-    if _has_suffix(source, _CONLLU_SUFFIXES):
-        corpus, triples = _commented(source, options)
+    if suffix_of(source) in _CONLLU_SUFFIXES:
+        corpus, triples = _commented(open_input(source, options.encoding), options)
     else:
         data = b"".join(read_bytes(source))
         # Without its zero bytes, the start of UTF-16 text reads as ASCII.
         if _CONLLU_START.match(data[:100_000].replace(b"\0", b"")):
-            corpus, triples = _commented_bytes(data, source, options)
+            corpus, triples = _commented(as_input(source, iter([data]), options.encoding), options)
         else:
             try:
                 sentences, triples = _tabled(data, source, options)
@@ -89,12 +86,8 @@ def split_triples(texts: pl.Series) -> pl.Series:
     return spaced.zip_with(spaced.list.len() == 3, texts.str.split("|"))
 
 
-def _has_suffix(name: str, suffixes: tuple[str, ...]) -> bool:
-    return name.lower().removesuffix(".gz").endswith(suffixes)
-
-
-def _commented(source: str, options: ReadOptions) -> tuple[Corpus, pl.DataFrame]:
-    corpus, comments = read_commented(source, options, "triple")
+def _commented(given: Input, options: ReadOptions) -> tuple[Corpus, pl.DataFrame]:
+    source, (corpus, comments) = given.source, read_commented(given, options, "triple")
     form = "write `# triple = subject | relation | object` above the sentence's first word"
     if comments.is_empty():
         raise RuledslError("this file has no labelled triples", source, hint=form)
@@ -107,23 +100,8 @@ def _commented(source: str, options: ReadOptions) -> tuple[Corpus, pl.DataFrame]
     )
 
 
-def _commented_bytes(data: bytes, source: str, options: ReadOptions) -> tuple[Corpus, pl.DataFrame]:
-    """CoNLL-U that had to be read to be recognised. A pipe can't be opened again, so a copy is."""
-    if source != STDIN and Path(source).is_file():
-        return _commented(source, options)
-    with os_errors(source), tempfile.TemporaryDirectory() as folder:
-        copy = Path(folder, "copy.conllu")
-        copy.write_bytes(data)
-        try:
-            corpus, triples = _commented(str(copy), options)
-        except RuledslError as error:
-            raise type(error)(error.message, source, error.line, error.hint) from None
-    corpus.sentences = corpus.sentences.with_columns(source=pl.lit(printable(source)))
-    return corpus, triples
-
-
 def _tabled(data: bytes, source: str, options: ReadOptions) -> tuple[list[str], pl.DataFrame]:
-    table = parse_table(data, source, ["sentence", *SLOTS], options.encoding)
+    table = parse_table(data, source, ["sentence", *SLOTS], options.encoding, _PLACE)
     invalid, blank = Invalid(options.skip_invalid), col("sentence").str.contains(r"^[\s\x1c-\x1f]*$")
     for line in table.filter(blank)["line"]:
         hint = "repeat the sentence in the row of each of its triples"
@@ -133,6 +111,10 @@ def _tabled(data: bytes, source: str, options: ReadOptions) -> tuple[list[str], 
     sentences = table.unique("key", keep="first", maintain_order=True).with_row_index("sentence_index")
     triples = table.filter(pl.any_horizontal(col(SLOTS) != "")).join(
         sentences.select("key", "sentence_index"), on="key", maintain_order="left"
+    )
+    # `extract` lists a repeated sentence's triples again for each place, but here it is one sentence.
+    triples = triples.filter(
+        pl.all_horizontal(col(name) == col(name).first().over("key", *SLOTS) for name in _PLACE)
     )
     if triples.is_empty():
         hint = "fill in a row's subject, relation and object"

@@ -160,6 +160,7 @@ def doc_batches(docs: Iterable[Doc], source: str, done: int = 0) -> Iterator[Cor
     for _, run in groupby(docs, lambda doc: id(doc.vocab)):
         for batch in sized(run, len, BATCH_WORDS):
             corpus = to_corpus(Tokens.of(batch), source, numbered(source, done))
+            corpus.parser = batch[0].lang_ or None  # A Doc knows its language, but not its model.
             done += len(corpus)
             yield corpus
 

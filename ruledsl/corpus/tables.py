@@ -22,6 +22,8 @@ from ruledsl.files import StrPath, decode
 _TITLE_LINES = 100  # how far down the header may stand
 _FENCE = re.compile(r"(?m)^```\w*(?=\r?$)")  # around a table that was copied from Markdown
 _JSON = re.compile(r'(?:\s*+(?:#|//).*+)*+[\s\[]*+\{\s*+"')
+# The apostrophe with which our CSV keeps a spreadsheet from running text as a formula.
+_GUARDED = r"""(^|;)'("*[-=+@－＝＋＠])"""
 _BRACED = re.compile(r"(?<![^\0])\{[^{}]*\}(?= *(?:\0|$))")
 
 
@@ -34,7 +36,7 @@ class MissingColumns(RuledslError):
 class _Header(NamedTuple):
     line: int
     names: list[str]
-    form: str  # the delimiter, or the sheet's name
+    form: str  # the delimiter, the sheet's name, or "" for JSON
 
 
 def read_table(
@@ -73,6 +75,8 @@ def parse_table(
         | {"line": [line for line, _ in rows]},
         dict.fromkeys(places, pl.String) | {"line": pl.Int64},
     )
+    if header.form not in ("", "\t"):
+        table = table.with_columns(pl.col(list(places)).str.replace_all(_GUARDED, "${1}${2}"))
     table = table.with_columns(
         pl.col(list(places)).str.replace_all(r"[\s\x00]+", " ").str.strip_chars(),
         **{name: pl.lit("") for name in wanted if name not in places},
@@ -117,7 +121,8 @@ def _delimited(text: str, file: object, columns: Sequence[str]) -> tuple[_Header
         columns,
     )
     rows = _tabbed(text, file, header) if header.form == "\t" else list(_split(text, file, header))
-    if header.form == "," and "{" in text:
+    # Beside sentences, a brace is text.
+    if header.form == "," and "{" in text and "subject" not in columns:
         rows = [(line, _join_sets(cells)) for line, cells in rows]
     width = len(header.names)
     for line, cells in rows:

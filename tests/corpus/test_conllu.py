@@ -9,6 +9,7 @@ from ruledsl import RuledslError, RuledslWarning, limits, read
 from ruledsl.corpus import streams
 from ruledsl.corpus.conllu import batches, read_commented
 from ruledsl.corpus.corpus import COLUMNS
+from ruledsl.corpus.inputs import open_input
 from ruledsl.corpus.options import ReadOptions
 from ruledsl.corpus.reading import read_batches
 from ruledsl.errors import LimitError
@@ -256,11 +257,13 @@ def test_ids_are_stated_or_count_in_each_file(write, tmp_path):
 def test_comments_come_with_their_sentence_and_line(write, tiny_batches, block):
     tiny_batches(block, block)
     text = f"# triple = a | b | c\n# triples = no\n#Triple=d\n{ROOT}\n{ROOT}\n# triple =\n{ROOT}"
-    corpus, comments = read_commented(write("a.conllu", text), ReadOptions(), "triple")
+    corpus, comments = read_commented(open_input(str(write("a.conllu", text)), None), ReadOptions(), "triple")
     assert len(corpus) == 3
     assert comments.rows() == [(0, 1, "a | b | c"), (0, 3, "d"), (2, 8, "")]
     with pytest.raises(RuledslError, match=":1: this `# triple` line belongs to no sentence"):
-        read_commented(write("a.conllu", f"# triple = a\n\n{ROOT}"), ReadOptions(), "triple")
+        read_commented(
+            open_input(str(write("a.conllu", f"# triple = a\n\n{ROOT}")), None), ReadOptions(), "triple"
+        )
 
 
 def test_many_like_forms_keep_apart(load):

@@ -102,7 +102,8 @@ def test_a_folder_means_its_labelled_files(write, tmp_path):
     wanted = [write(name, "") for name in ("a.TSV", "b/c.conllu.gz")]
     for name in ("README.md", "~$a.xlsx", ".git/d.csv", "e/my.rules"):
         write(name, "")
-    assert gold_files(tmp_path) == [str(path) for path in wanted]
+    with pytest.warns(RuledslWarning, match="left out 1 file.*my.rules"):
+        assert gold_files(tmp_path) == [str(path) for path in wanted]
     with pytest.raises(RuledslError, match="holds no files of labelled triples"):
         gold_files(tmp_path / "e")
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -16,13 +15,12 @@ from ruledsl.corpus.conllu.lines import Lines
 from ruledsl.corpus.conllu.spacing import read_spacing
 from ruledsl.corpus.conllu.trees import Fault, Trees
 from ruledsl.corpus.corpus import SENTENCE_SCHEMA, Corpus, Enhanced
-from ruledsl.corpus.inputs import Input, open_input, printable
+from ruledsl.corpus.inputs import Input, printable
 from ruledsl.corpus.joining import collect, empty_corpus
 from ruledsl.corpus.options import ReadOptions
 from ruledsl.corpus.skipping import Invalid
 from ruledsl.corpus.streams import text_blocks
 from ruledsl.errors import RuledslError
-from ruledsl.files import StrPath
 from ruledsl.sharding import map_shards
 
 COMMENT_SCHEMA = pl.Schema({"sentence_index": pl.Int64, "line": pl.Int64, "value": pl.String})
@@ -123,16 +121,14 @@ def read_conllu(inputs: Iterable[Input], options: ReadOptions, invalid: Invalid)
     return (batch.corpus for batch in _batches(inputs, options, invalid))
 
 
-def read_commented(path: StrPath, options: ReadOptions, key: str) -> tuple[Corpus, pl.DataFrame]:
+def read_commented(given: Input, options: ReadOptions, key: str) -> tuple[Corpus, pl.DataFrame]:
     """A file's corpus, and its `# key = value` comments as rows of COMMENT_SCHEMA."""
-    source, invalid = os.fspath(path), Invalid(options.skip_invalid)
+    source, invalid = given.source, Invalid(options.skip_invalid)
     tables = [pl.DataFrame(schema=COMMENT_SCHEMA)]
 
     def corpora() -> Iterator[Corpus]:
         done = 0
-        for corpus, _, lines, sentence, _ in _batches(
-            [open_input(source, options.encoding)], options, invalid
-        ):
+        for corpus, _, lines, sentence, _ in _batches([given], options, invalid):
             found, values = lines.comments(key)
             owner, numbers = sentence[lines.paragraph[found]], lines.line_numbers(found)
             if (owner == _NO_WORDS).any():

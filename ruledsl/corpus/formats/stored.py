@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import json
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -18,7 +19,8 @@ from ruledsl.corpus.heads import in_cycles
 from ruledsl.corpus.inputs import Input
 from ruledsl.corpus.joining import BATCH_WORDS
 from ruledsl.corpus.options import ReadOptions
-from ruledsl.corpus.parquet import write_parquet
+from ruledsl.corpus.parquet import CHECKSUM_KEY, is_altered, write_parquet
+from ruledsl.corpus.streams import STDIN
 from ruledsl.errors import RuledslError
 from ruledsl.language.ast import stored_column
 from ruledsl.sharding import map_shards
@@ -191,8 +193,15 @@ def _frames(file: Path | bytes, options: ReadOptions) -> Iterator[pl.DataFrame]:
 def read_stored(given: Input, options: ReadOptions) -> Iterator[Corpus]:
     # An absolute path is never taken for a URL. A pipe or a gzip file has to be read whole.
     path = Path(given.source).absolute()
-    file = path if path.is_file() and path.suffix.lower() != ".gz" else b"".join(given.chunks)
+    plain = given.source != STDIN and path.is_file() and path.suffix.lower() != ".gz"
+    file = path if plain else b"".join(given.chunks)
     try:
+        with file.open("rb") if isinstance(file, Path) else io.BytesIO(file) as stream:
+            if is_altered(stream):
+                hint = f"if you rewrote it on purpose, leave `{CHECKSUM_KEY}` out of its metadata"
+                raise RuledslError(
+                    "this stored corpus is damaged: its checksum is wrong", given.source, hint=hint
+                )
         parser = _parser(file, given.source)
         for _, corpus in map_shards(
             lambda frame: from_frame(frame, given.source), _frames(file, options), "local"
