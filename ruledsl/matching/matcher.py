@@ -18,7 +18,8 @@ class Matcher:
     def __init__(self, premise: ast.Premise, name: str, parse_only: bool = False) -> None:
         self.name = name
         self.parse_only = parse_only
-        self.word_order = any(word.text == ast.NEXT for word in ast.find(premise, ast.Word))
+        labels = (label for edge in ast.find(premise, ast.Edge, values=False) for label in edge.labels or ())
+        self.word_order = any(isinstance(label, ast.Word) and label.text == ast.NEXT for label in labels)
         self._matcher = PathMatcher(premise) if isinstance(premise, ast.Path) else PatternMatcher(premise)
 
     def __call__(self, graph: Graph) -> Matches:

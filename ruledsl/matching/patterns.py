@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from itertools import combinations
+from itertools import chain, combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -53,7 +53,7 @@ class PatternMatcher:
         self.outer = tuple(outer)
         self.loose = loose
         self.tests: dict[str, list[Move]] = {name: [] for name in self.required}
-        self.hops = [hop for chain in pattern.chains for hop in self._hops(chain)]
+        self.hops = [hop for each in pattern.chains for hop in self._hops(each)]
         self.orders = [(order.first.text, order.second.text) for order in pattern.orders]
         self.moves = [
             *(hop.move for hop in self.hops),
@@ -71,14 +71,17 @@ class PatternMatcher:
             self.maybes.append(PatternMatcher(maybe, list(scope), loose))
             scope.update(dict.fromkeys(maybe.names))
         self.unlesses = [PatternMatcher(unless, list(scope), True) for unless in pattern.unlesses]
-        mentioned = {name.text for name in ast.find(pattern, ast.Name)}
-        self.reads = [name for name in outer if not loose or name in mentioned]
+        mentioned = {
+            *self.required,
+            *chain(*self.orders, *(each.reads for each in self.maybes + self.unlesses)),
+        }
+        self.reads: list[str] = [name for name in outer if not loose or name in mentioned]
 
-    def _hops(self, chain: ast.Chain) -> list[Hop]:
+    def _hops(self, written: ast.Chain) -> list[Hop]:
         hops: list[Hop] = []
         source: str | None = None
         moves: list[Move] = []
-        for item in chain.items:
+        for item in written.items:
             if isinstance(item, ast.Node) and item.name:
                 self.tests[item.name.text] += checks(item.tests)
                 if moves:
