@@ -151,3 +151,18 @@ def test_control_characters_stay_off_the_terminal(cli, write):
 @pytest.mark.model
 def test_a_typed_sentence(cli):
     assert '("Cats", "chase", "mice")' in cli("explain", "std:paper", "Cats chase mice.").out
+
+
+@pytest.mark.model
+def test_a_table_of_labels_has_the_ids_that_evaluate_prints(cli, write):
+    rules = write("a.rules", "rule svo: path nsubj dobj -> extract")
+    rows = "Cats eat fish.,Cats,eat,fish\n" * 2 + "Smoking causes cancer.,,,\n"
+    labels = write("labels.csv", f"sentence,subject,relation,object\n{rows}")
+    [number] = re.findall(r"labels.csv (\S+): Smoking", cli("evaluate", rules, labels, "--errors").out)
+    assert cli("explain", rules, labels, "--sentence", number).out.startswith("Smoking causes cancer.\n")
+
+
+@pytest.mark.model
+def test_two_sentences_get_a_warning(cli):
+    assert "as one sentence" in cli("explain", "std:paper", "Zinc helps. Sugar harms teeth.").err
+    assert not cli("explain", "std:paper", "Dr. Lee treats burns.").err

@@ -139,3 +139,9 @@ def test_mistakes(cli, corpus, arguments, told):
     outcome = cli("search", arguments[0], corpus, *arguments[1:])
     assert (outcome.status, outcome.out) == (2, "")
     assert re.search(told, outcome.err)
+
+
+def test_a_bare_word_is_not_taken_for_a_word_search(cli, corpus):
+    assert "'w[lemma=sell]'" in cli("search", "sell", corpus).err
+    assert not cli("search", "w[lemma=sell]", corpus).err
+    assert not cli("search", "w", corpus, "--group-by", "w.pos").err
