@@ -94,7 +94,7 @@ def pairs(
     for pair in found[:PAIRS]:
         triples = counted(pair.triples, unit)
         what = f"overlap: either finds {triples}" if pair.kind == "redundant" else f"cooperate on {triples}"
-        lines.append(f"{' and '.join(pair.rules)} {what}; delta of the pair {_signed(pair.delta)}.")
+        lines.append(f"{' and '.join(pair.rules)} {what}; together they add {_signed(pair.delta)}.")
     if len(found) > PAIRS:
         lines.append(f"--format json has {counted(len(found) - PAIRS, 'more pair')}.")
     if lines:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import shutil
-import sys
 import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
@@ -12,13 +10,14 @@ from rich.cells import cell_len
 
 from ruledsl.authoring.explanation import Explanation, Match, Stage, Verdict
 from ruledsl.authoring.misses import Miss
+from ruledsl.cli.prose import line_width
 from ruledsl.cli.styles import BOLD, DIM, GREEN, RED, YELLOW, as_written, counted, paint, safe
 from ruledsl.cli.tree_text import tree_lines
 from ruledsl.language import ast
 
 # How much an overview shows of a large rule set.
 GRAPHS, MATCHES, MISSES = 3, 5, 10
-PIECE_WIDTH, LINE_WIDTH = 60, 100
+PIECE_WIDTH = 60
 
 
 def overview(explanation: Explanation, everything: bool, features: bool) -> Iterator[str]:
@@ -117,17 +116,15 @@ def _piece(miss: Miss) -> str:
 
 
 def _wrapped(text: str, indent: str, *styles: str) -> Iterator[str]:
-    lines = textwrap.wrap(safe(text), _width() - len(indent), subsequent_indent="  ", break_on_hyphens=False)
+    lines = textwrap.wrap(
+        safe(text), line_width() - len(indent), subsequent_indent="  ", break_on_hyphens=False
+    )
     return (indent + paint(line, *styles) for line in lines)
-
-
-def _width() -> int:
-    return max(shutil.get_terminal_size().columns, 40) if sys.stdout.isatty() else LINE_WIDTH
 
 
 def _miss(indent: str, title: str, verb: str, miss: Miss) -> Iterator[str]:
     head = f"{indent}{paint(title, BOLD)}{verb} {paint(_piece(miss), RED)}"
-    if len(f"{indent}{title}{verb} {_piece(miss)}: {miss.reason}") <= _width():
+    if len(f"{indent}{title}{verb} {_piece(miss)}: {miss.reason}") <= line_width():
         yield f"{head}: {safe(miss.reason)}"
     else:
         yield head

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import shutil
+import sys
 from textwrap import fill
 
 from ruledsl.cli.output import figure
@@ -9,10 +11,14 @@ from ruledsl.cli.output import figure
 WIDTH = 100
 
 
+def line_width() -> int:
+    return max(shutil.get_terminal_size().columns, 40) if sys.stdout.isatty() else WIDTH
+
+
 def wrap(text: str, indent: str = "", hanging: str = "") -> str:
     return fill(
         text,
-        WIDTH,
+        min(WIDTH, line_width()),
         initial_indent=indent,
         subsequent_indent=indent + hanging,
         break_long_words=False,

@@ -96,7 +96,7 @@ def _advice(result: Selection, metric: str) -> Iterator[str]:
     folds, same = len(estimate.choices), estimate.choices.count(chosen.rules)
     text = (
         f"Expect the cross-validated figure on new text of this kind: each of {folds} folds of the sentences "
-        f"was scored with the set chosen on the others. That was this very set for {same} of them."
+        f"was scored with the set chosen on the others. {same} of the {folds} chose the recommended set."
     )
     if left and round(estimate.mean, 3) < round(everything.mean, 3):
         text += " Choosing did worse there than keeping all rules, so leave rules out for simplicity only."

@@ -107,8 +107,8 @@ class Significance:
         remarks = []
         if 0 < len(self.rules) <= FEW_RULES:
             remarks.append(
-                f"With five rules or fewer there are too few subsets ({self.subsets} here) to find even a "
-                "large effect reliably, so `not significant` says little."
+                f"With five rules or fewer there are too few subsets ({self.subsets} here) for the "
+                "chi-square test to find even a large shift reliably."
             )
         if self.kind == "listed":
             remarks.append(

@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 
@@ -79,3 +80,13 @@ def test_nothing_heavy_is_imported(write):
     )
     command = [sys.executable, "-c", script, "check", write("a.rules", TYPO)]
     assert subprocess.run(command, capture_output=True, text=True).stdout.endswith("1 error in 1 file.\n[]\n")
+
+
+def test_colour_changes_no_text(cli, write, monkeypatch):
+    rules = write("a.rules", TYPO)
+    plain = cli("check", rules).out
+    monkeypatch.setenv("FORCE_COLOR", "1")
+    monkeypatch.delenv("NO_COLOR", raising=False)
+    coloured = cli("check", rules).out
+    assert "\x1b[31m" in coloured
+    assert re.sub("\x1b\\[[0-9;]*m", "", coloured) == plain
