@@ -9,15 +9,17 @@ from __future__ import annotations
 import os
 import re
 import zlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from shutil import copyfileobj
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, gettempdir
 from typing import BinaryIO
 
 import polars as pl
 
 from ruledsl.corpus.joining import BATCH_WORDS
+from ruledsl.errors import RuledslError
 
 CHECKSUM_KEY = "ruledsl.checksum"
 _CHECKSUM = re.compile(rb".*ruledsl-crc32:([0-9a-f]{8})", re.DOTALL)
@@ -42,6 +44,18 @@ def is_altered(stream: BinaryIO) -> bool:
     return found is not None and found[1] != found[2]
 
 
+@contextmanager
+def _full_disk() -> Iterator[None]:
+    """Polars reports a failed write as an error of its own."""
+    try:
+        yield
+    except (OSError, pl.exceptions.PolarsError) as error:
+        if not (number := re.search(r"os error (\d+)", str(error))):
+            raise
+        hint = "Parquet is put together in this folder; TMPDIR names another"
+        raise RuledslError(os.strerror(int(number[1])).lower(), gettempdir(), hint=hint) from None
+
+
 def write_parquet(
     frames: Iterable[pl.DataFrame],
     schema: pl.Schema,
@@ -56,13 +70,15 @@ def write_parquet(
         parts = []
         for number, frame in enumerate(frames):
             parts.append(Path(folder, f"{number}.parquet"))
-            frame.write_parquet(parts[-1], compression="lz4", statistics=False)
+            with _full_disk():
+                frame.write_parquet(parts[-1], compression="lz4", statistics=False)
         table = (
             pl.scan_parquet(parts, glob=False, hive_partitioning=False) if parts else schema.to_frame().lazy()
         )
         whole = Path(folder, "whole.parquet")
         about = {**metadata(), CHECKSUM_KEY: "ruledsl-crc32:00000000"} if metadata else {}
-        table.sink_parquet(whole, row_group_size=BATCH_WORDS, statistics=False, metadata=about)
+        with _full_disk():
+            table.sink_parquet(whole, row_group_size=BATCH_WORDS, statistics=False, metadata=about)
         with whole.open("r+b") as written:
             if about and (found := _checksums(written)):
                 written.seek(found[0])

@@ -57,7 +57,6 @@ class _Tally:
     def _check(self, total: int, coming: list[tuple[Ints, Ints]]) -> None:
         if total <= limits.SLOT_WORDS:
             return
-        claim(total)
         graph, size = self._graph, len(self._graph.starts)
 
         def by_sentence(parts: Iterable[tuple[Ints, Ints | None]]) -> Ints:
@@ -71,6 +70,7 @@ class _Tally:
             source, name = graph.corpus.sentences.row(int(graph.corpus.sentence[token]))[:2]
             message = f"a rule puts more than {limits.SLOT_WORDS:,} words into one slot in sentence {name}"
             raise LimitError(message, source, hint="make it match less, or narrow its `phrase`")
+        claim(total)
 
 
 def fill_slots(action: ast.Extract, graph: Graph, matches: Matches) -> list[Filling]:
