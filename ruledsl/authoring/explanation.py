@@ -68,6 +68,11 @@ class Verdict:
     rejected: list[Miss]
     miss: Miss | None
 
+    def __str__(self) -> str:
+        if self.miss:
+            return f"{self.rule} fails at `{self.miss.piece}`: {self.miss.reason}"
+        return f"{self.rule} has {len(self.matches)} match{'es' * (len(self.matches) != 1)}"
+
 
 @dataclass(frozen=True)
 class Explanation:
@@ -79,6 +84,9 @@ class Explanation:
     stages: list[Stage]
     rules: list[Verdict]
     triples: list[Triple]
+
+    def __repr__(self) -> str:
+        return "\n  ".join([self.sentence, *map(str, self.rules), *map(str, self.triples)])
 
     def __getitem__(self, rule: str) -> Verdict:
         return {verdict.rule: verdict for verdict in self.rules}[rule]
