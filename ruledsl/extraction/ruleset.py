@@ -23,7 +23,7 @@ from ruledsl.language import ast
 from ruledsl.matching.graph import Graph
 from ruledsl.matching.matcher import Matcher
 from ruledsl.matching.matches import Matches
-from ruledsl.matching.room import Crowded, room
+from ruledsl.matching.room import Crowded, claim, room
 from ruledsl.sharding import map_shards
 
 _Fields = tuple[Ints, Cells, Ints, Ints, list[list[str]]]
@@ -104,11 +104,14 @@ class RuleSet:
 
     def extract(self, corpus: Corpus) -> Triples:
         names, tables, sentences = [], [], [NO_INTS]
+        words = 0
         for outcome in self.run(corpus, edits=False):
             matches, action = outcome.survivors(), outcome.rule.action
             if len(matches) and isinstance(action, ast.Extract):
                 names.append(outcome.rule.name.text)
                 tables.append((len(matches), fill_slots(action, outcome.graph, matches)))
+                words += sum(len(item.row) for slot in tables[-1][1] for item in slot)
+                claim(words)
                 sentences.append(corpus.sentence.take(matches.columns[0]))
         rule = np.arange(len(names)).repeat([size for size, _ in tables])
         return collect(corpus, render(corpus, tables), np.concatenate(sentences), rule, names)

@@ -30,6 +30,6 @@ def claim(rows: int) -> None:
     """Call this before making a table."""
     if rows > (_ROOM.get() or limits.ROWS_AT_ONCE):
         raise Crowded(
-            f"a rule needs more than {limits.ROWS_AT_ONCE:,} partial matches or slot words at once",
-            hint="give its steps labels or bounds, as in `>conj{1,3}`, or use fewer sentences",
+            f"the rules need more than {limits.ROWS_AT_ONCE:,} partial matches or slot words at once",
+            hint="give their steps labels or bounds, as in `>conj{1,3}`, or use fewer sentences",
         )

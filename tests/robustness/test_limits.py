@@ -39,6 +39,7 @@ PAST = {
     ),
     "deep phrases": ("extract phrases.rules x", lambda: chain(10_000), "4,000,000 words into one slot"),
     "merged nodes": ("extract merged.rules x", lambda: star(5_000)[:-1] + tail(), "words into one slot"),
+    "many rules": ("extract many.rules x", lambda: star(1_900), "30,000,000 partial matches or slot words"),
     "subsets": (
         "significance x a.conllu --subsets all",
         lambda: "".join(f"rule r{i}: path nsubj dobj -> extract\n" for i in range(40)),
@@ -59,6 +60,7 @@ def test_passing_a_limit_is_refused_within_the_memory_cap(child, write, name):
     write("pairs.rules", "rule pairs: v >dep a and v >dep b -> extract (a, v, b)")
     write("phrases.rules", "rule phrases: v >dep a -> extract (a, v, phrase(v))")
     write("merged.rules", "rule m: path dep -> merge\nrule r: v >conj a -> extract (a, a, v)")
+    write("many.rules", "".join(f"rule r{i}: v >dep a -> extract (a, v, phrase(v))\n" for i in range(50)))
     done = child(line)
     assert done.returncode == 2
     assert message in done.stderr
@@ -84,7 +86,7 @@ def test_sentences_that_fit_only_one_at_a_time_are_extracted(child, write):
 def test_a_divided_batch_gives_the_same_triples(examples, monkeypatch):
     rules, corpus = ruledsl.load("std:facts"), ruledsl.read(examples / "health.conllu")
     whole = rules.extract(corpus).to_polars(), rules.ruleset.frame(corpus)
-    monkeypatch.setattr(limits, "SLOT_WORDS", 40)
+    monkeypatch.setattr(limits, "SLOT_WORDS", 60)
     assert len(list(rules.ruleset.extract_all([corpus]))) > 2
     assert rules.extract(corpus).to_polars().equals(whole[0])
     assert rules.ruleset.frame(corpus).equals(whole[1])
