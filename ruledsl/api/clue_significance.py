@@ -15,8 +15,9 @@ from ruledsl.concepts.knowledge import Knowledge
 from ruledsl.concepts.subsets import ClueScorer
 from ruledsl.errors import RuledslError
 from ruledsl.files import StrPath
+from ruledsl.scoring.provenance import Progress
 from ruledsl.statistics.listed import Names
-from ruledsl.statistics.subjects import Progress, Subject
+from ruledsl.statistics.subjects import Subject
 
 
 def significance_of_clues(
@@ -40,8 +41,8 @@ def significance_of_clues(
     """As `significance`, for the rules that have a quality label. The other rules always run."""
     chosen, options = load(rules).choose(only, without), read_options(reading)
     clue_rules = [rule for rule in chosen.ruleset.rules if rule.quality]
-    for rule in (rule for rule in clue_rules if rule.overrides):
-        raise RuledslError(f"`{rule.name.text}` overrides other rules, so it can't be tested apart from them")
+    if name := next((rule.name.text for rule in clue_rules if rule.overrides), None):
+        raise RuledslError(f"`{name}` overrides other rules, so it can't be tested apart from them")
     study, judge = prepare(corpus, load_ontology(ontology, known), chosen, None, gold, options)
     if judge is None:
         raise RuledslError("testing clue rules takes the terms' right classes", hint="add --gold FILE")

@@ -13,7 +13,7 @@ from typing import Any
 
 from ruledsl import limits
 from ruledsl.errors import LimitError, RuledslError, RuledslWarning
-from ruledsl.files import StrPath, decode, os_errors
+from ruledsl.files import StrPath, decode_utf8, os_errors
 from ruledsl.importing.spelling import shown
 from ruledsl.importing.translation import translate
 
@@ -65,10 +65,7 @@ def _read(path: StrPath, file: str) -> Mapping[str, object]:
     if len(data) > limits.PATTERN_FILE_BYTES:
         raise LimitError(f"a file of patterns may have at most {limits.PATTERN_FILE_BYTES:,} bytes", file)
     try:
-        value = json.loads(decode(data, file), object_pairs_hook=unique)
-    except RuledslError as error:
-        hint = "save the file as UTF-8" if error.line else error.hint
-        raise RuledslError(error.message, file, error.line, hint) from None
+        value = json.loads(decode_utf8(data, file), object_pairs_hook=unique)
     except json.JSONDecodeError as error:
         hint = "write the patterns with Python's json.dump"
         raise RuledslError(f"this is not JSON: {error.msg}", file, error.lineno, hint) from None

@@ -13,11 +13,12 @@ from polars import col
 
 from ruledsl.arrays import Floats
 from ruledsl.concepts import findings, store
+from ruledsl.concepts.calculus import LABELS
+from ruledsl.concepts.clues import SIDE
 from ruledsl.concepts.hierarchy import Sparse
 from ruledsl.concepts.knowledge import spaced
 from ruledsl.concepts.learner import SETTINGS, Learner
 from ruledsl.concepts.measures import MEASURES, Judge
-from ruledsl.concepts.selection import LABELS
 from ruledsl.concepts.study import Study
 from ruledsl.errors import RuledslError
 from ruledsl.files import StrPath, whole_file
@@ -75,11 +76,8 @@ class Learning:
     @cached_property
     def facts(self) -> pl.DataFrame:
         """A row for each sentence that fills one of a term's roles."""
-        side = pl.when("is_subject").then(pl.lit("subject")).otherwise(pl.lit("object"))
         facts = self._facts.sort("term", maintain_order=True)
-        return self._spelled(
-            facts.select("term", "property", side.alias("side"), "filler", "filler_iri", *store.PLACE)
-        )
+        return self._spelled(facts.select("term", "property", SIDE, "filler", "filler_iri", *store.PLACE))
 
     @cached_property
     def evidence(self) -> pl.DataFrame:

@@ -5,26 +5,26 @@ from __future__ import annotations
 import warnings
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Unpack
 
 import polars as pl
 
 from ruledsl.api.evaluation import Golds, golds_for
+from ruledsl.api.options import Reading, read_options
 from ruledsl.api.rules import Names, Rules, load
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.corpus.gold import Gold
 from ruledsl.corpus.joining import concatenate
 from ruledsl.corpus.labelled import split_triples
-from ruledsl.corpus.options import ReadOptions
 from ruledsl.corpus.parsing import parse_sentences
 from ruledsl.errors import RuledslError, RuledslWarning
 from ruledsl.extraction.ruleset import RuleSet
 from ruledsl.files import StrPath
 from ruledsl.induction import suggestions
-from ruledsl.induction.search import Progress
 from ruledsl.induction.single import from_example
 from ruledsl.induction.suggestions import Suggestions
 from ruledsl.scoring.modes import checked_mode, mode_for
+from ruledsl.scoring.provenance import Progress
 
 MIN_PRECISION = 0.2
 
@@ -40,7 +40,7 @@ def suggest(
     only: Names = None,
     without: Names = None,
     progress: Progress | None = None,
-    **reading: Any,
+    **reading: Unpack[Reading],
 ) -> Suggestions:
     """New rules for the labelled triples that `rules` miss. The result's `text` can be added to their file.
 
@@ -52,7 +52,7 @@ def suggest(
         raise RuledslError(f"--min-precision must be at least 0 and less than 1, not {floor}")
     if seed < 0:
         raise RuledslError(f"--seed must not be negative, but it is {seed}")
-    chosen, options = load(rules).choose(only, without), ReadOptions(**reading)
+    chosen, options = load(rules).choose(only, without), read_options(reading)
     gold = _pooled(golds_for(chosen, golds, options, part, needs={"pos", "lower"}))
 
     def parse(sentences: list[str]) -> Corpus | None:
@@ -75,7 +75,7 @@ def suggest_rule(
     *,
     only: Names = None,
     without: Names = None,
-    **reading: Any,
+    **reading: Unpack[Reading],
 ) -> Suggestions:
     """A rule that gives `triple` ("subject | relation | object") on `sentence`, alone or added to `rules`."""
     chosen = None if rules is None else load(rules).choose(only, without)
@@ -86,7 +86,7 @@ def suggest_rule(
         )
     if not sentence.strip():
         raise RuledslError("the example sentence is empty")
-    corpus = parse_sentences([sentence], ReadOptions(**reading), "<example>")
+    corpus = parse_sentences([sentence], read_options(reading), "<example>")
     subject, relation, object_ = (" ".join(slot.split()) for slot in slots)
     if chosen is None:
         return from_example(None, RuleSet([]), corpus, (subject, relation, object_))

@@ -8,6 +8,7 @@ import polars as pl
 
 from ruledsl.api.lessons import Json, Learning
 from ruledsl.cli.output import figure, table
+from ruledsl.cli.prose import counted
 from ruledsl.concepts.hierarchy import local_name
 from ruledsl.concepts.measures import MEASURES
 
@@ -72,12 +73,11 @@ def _fact(fact: Json) -> str:
 def _measures(result: Learning) -> Iterator[str]:
     if result.measures is None or result.scores is None:
         return
-    count = len(result.scores)
     rows = [
         (setting, *(figure(found[name], 1 if name == "rate" else 3) for name in MEASURES))
         for setting, found in result.measures.items()
     ]
-    yield f"Mean over {count:,} term{'s' * (count > 1)}\n" + table(
+    yield f"Mean over {counted(len(result.scores), 'term')}\n" + table(
         [("setting", *MEASURES), *rows], "<>>>>>", "  "
     )
     steps = [

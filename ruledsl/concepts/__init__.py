@@ -1,1 +1,1 @@
-"""Placing unknown terms in an ontology: mentions, clues, readings, selection, measures."""
+"""Placing unknown terms in an ontology: mentions, clues, readings, a choice of class, measures."""

@@ -27,6 +27,10 @@ SCHEMA = pl.Schema(
         "other": pl.Int64,  # the entity that the filler names, or -1
     }
 )
+# The term's side in words, and the entities on the two sides.
+SIDE = pl.when("is_subject").then(pl.lit("subject")).otherwise(pl.lit("object")).alias("side")
+SUBJECT = pl.when("is_subject").then("term").otherwise("other").alias("subject")
+OBJECT = pl.when("is_subject").then("other").otherwise("term").alias("object")
 
 
 def lemmas_of(corpus: Corpus) -> dict[str, str]:

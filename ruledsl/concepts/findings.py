@@ -7,11 +7,12 @@ import polars as pl
 from polars import col
 
 from ruledsl.arrays import Ints
+from ruledsl.concepts.calculus import LABELS, blocks
+from ruledsl.concepts.clues import SIDE
 from ruledsl.concepts.hierarchy import Sparse, sparse
 from ruledsl.concepts.knowledge import LITERAL
 from ruledsl.concepts.learner import Cycle
 from ruledsl.concepts.qualities import WEAK
-from ruledsl.concepts.selection import LABELS, blocks
 from ruledsl.concepts.store import term_iri
 from ruledsl.concepts.study import Study
 
@@ -65,7 +66,7 @@ def evidence(study: Study, cycle: Cycle, clues: Ints) -> pl.DataFrame:
         "rule",
         weak=pl.Series(cycle.readings.cues["tier"].gather(found["cue"]) == WEAK),
         words=pl.when(col("words") != "").then("words"),
-        side=pl.when("is_subject").then(pl.lit("subject")).otherwise(pl.lit("object")),
+        side=SIDE,
         filler=pl.when(col("filler") != "").then("filler"),
         **{name: name for name in ("property", "readings", "supported", "source", "sentence_id", "sentence")},
     )

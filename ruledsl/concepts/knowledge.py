@@ -22,9 +22,11 @@ LITERAL = -1  # in place of a class, as the range of a property whose values are
 _BUILT_IN = (str(RDF), str(RDFS), str(OWL), "http://www.w3.org/2001/XMLSchema#")
 _TOPS = {OWL.Thing, RDFS.Resource}
 _PROPERTY_TYPES = {RDF.Property, OWL.ObjectProperty, OWL.DatatypeProperty, OWL.FunctionalProperty}
+_SIDES: dict[Node, Node] = {RDFS.domain: RDFS.range, RDFS.range: RDFS.domain}  # each with its opposite
 
 
 def table(rows: Iterable[Sequence[object]], **schema: type[pl.DataType]) -> pl.DataFrame:
+    """The distinct rows, in their order."""
     return pl.DataFrame(list(dict.fromkeys(rows)), schema, orient="row")
 
 
@@ -141,7 +143,7 @@ class Knowledge:
             found -= {above for each in found for above in self.hierarchy.distances[each] if above != each}
         return sorted(found)
 
-    def _labels(self, iri: str, split: bool) -> list[tuple[str, bool]]:
+    def _labels(self, iri: str, camel_case: bool) -> list[tuple[str, bool]]:
         """Each label, and whether it is a main one. Without a main label, the IRI's last part is one."""
         main, other = (
             [
@@ -153,7 +155,7 @@ class Knowledge:
             for kinds in ((RDFS.label, SKOS.prefLabel), (SKOS.altLabel,))
         )
         name = local_name(iri).replace("_", " ")
-        main = main or [re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name) if split else name]
+        main = main or [re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name) if camel_case else name]
         return [(spaced(text), texts is main) for texts in (main, other) for text in texts if text.strip()]
 
     @cached_property
@@ -162,7 +164,7 @@ class Knowledge:
             (text.lower(), index)
             for iri, index in self.classes.items()
             if index != TOP and iri != THING
-            for text, _ in self._labels(iri, True)
+            for text, _ in self._labels(iri, camel_case=True)
         )
         return table(rows, label=pl.String, reading=pl.Int64)
 
@@ -186,7 +188,7 @@ class Knowledge:
         rows = (
             (text.lower(), str(node), main)
             for node in self._properties
-            for text, main in self._labels(str(node), True)
+            for text, main in self._labels(str(node), camel_case=True)
         )
         labels = table(rows, label=pl.String, property=pl.String, main=pl.Boolean)
         return labels.unique(["label", "property"], keep="first", maintain_order=True)
@@ -195,7 +197,7 @@ class Knowledge:
     def instance_labels(self) -> pl.DataFrame:
         iris = self.types["iri"].unique(maintain_order=True)
         return table(
-            ((iri, text) for iri in iris for text, _ in self._labels(iri, False)),
+            ((iri, text) for iri in iris for text, _ in self._labels(iri, camel_case=False)),
             iri=pl.String,
             name=pl.String,
         )
@@ -209,9 +211,6 @@ class Knowledge:
             if isinstance(subject, URIRef) and isinstance(value, URIRef)
         )
         return table(rows, subject=pl.String, property=pl.String, object=pl.String)
-
-
-_SIDES: dict[Node, Node] = {RDFS.domain: RDFS.range, RDFS.range: RDFS.domain}
 
 
 def _has_parents(triples: Iterable[tuple[Node, Node, Node]]) -> bool:

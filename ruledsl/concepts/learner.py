@@ -10,12 +10,13 @@ import polars as pl
 from polars import col
 
 from ruledsl.arrays import Bools, Floats, Ints
+from ruledsl.concepts.calculus import Calculus
+from ruledsl.concepts.clues import OBJECT, SUBJECT
 from ruledsl.concepts.hierarchy import TOP, Hierarchy, Sparse, sparse
 from ruledsl.concepts.lexicon import Lexicon
 from ruledsl.concepts.posterior import Choice, Posterior
 from ruledsl.concepts.qualities import WEAK
 from ruledsl.concepts.readings import Interpreter, Known, Readings
-from ruledsl.concepts.selection import Calculus
 
 SETTINGS = ("none", "threshold", "credibility", "posterior")
 PRIOR_TERMS = 100  # with this many terms, their classes weigh as much in the prior as the ontology does
@@ -108,11 +109,7 @@ class Cycle:
         placed = np.flatnonzero(self.classes != TOP)
         types = pl.DataFrame({"entity": placed, "type": self.classes.take(placed)})
         stated = self.clues[self.fits["clue"]].with_columns(self.fits["property"]).filter(col("other") >= 0)
-        facts = stated.select(
-            subject=pl.when("is_subject").then("term").otherwise("other"),
-            property="property",
-            object=pl.when("is_subject").then("other").otherwise("term"),
-        )
+        facts = stated.select(SUBJECT, "property", OBJECT)
         return Known(
             pl.concat([given.types.filter(col("entity") >= self.terms), types]),
             pl.concat([given.facts, facts]).unique(maintain_order=True),

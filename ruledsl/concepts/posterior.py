@@ -8,11 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ruledsl.arrays import Bools, Floats, Ints
+from ruledsl.concepts.calculus import blocks
 from ruledsl.concepts.hierarchy import TOP, Hierarchy, Sparse, sparse
 from ruledsl.concepts.knowledge import Knowledge
 from ruledsl.concepts.qualities import PEER, WEAK
 from ruledsl.concepts.readings import Readings
-from ruledsl.concepts.selection import blocks
 
 REPEAT = 0.5  # n equal clues count as n to this power
 RARITY = 0.7  # below 1, a clue that points to a rare class is more often wrong

@@ -16,7 +16,7 @@ from rdflib.term import Node
 
 from ruledsl import limits
 from ruledsl.errors import LimitError, RuledslError
-from ruledsl.files import StrPath, decode, os_errors
+from ruledsl.files import StrPath, decode_utf8, os_errors
 
 Triple = tuple[Node, Node, Node]
 
@@ -77,7 +77,7 @@ def read_triples(path: StrPath) -> list[Triple]:
     is_xml = bool(_XML.match(data))
     if is_xml:
         _vet_xml(data, path)
-    content = data if is_xml else _turtle(data, path)
+    content = data if is_xml else decode_utf8(data, path) + "\n"
     sink, name = _Sink(), "RDF/XML" if is_xml else "Turtle"
     try:
         sink.parse(data=content, format="xml" if is_xml else "turtle", publicID=Path(path).resolve().as_uri())
@@ -91,13 +91,6 @@ def read_triples(path: StrPath) -> list[Triple]:
         why = "it ends in mid-statement" if isinstance(error, IndexError) else str(error).split("\n")[0]
         raise RuledslError(f"this is not valid {name}: {why[:200]}", path) from None
     return sink.found
-
-
-def _turtle(data: bytes, path: StrPath) -> str:
-    try:
-        return decode(data, path) + "\n"
-    except RuledslError as error:
-        raise RuledslError(error.message, path, error.line, "save the file as UTF-8") from None
 
 
 def _vet_xml(data: bytes, path: StrPath) -> None:

@@ -10,6 +10,7 @@ import polars as pl
 from polars import col
 
 from ruledsl.arrays import Ints, distinct
+from ruledsl.concepts.clues import OBJECT, SUBJECT
 from ruledsl.concepts.hierarchy import TOP
 from ruledsl.concepts.knowledge import LITERAL
 from ruledsl.concepts.lexicon import Lexicon
@@ -138,8 +139,7 @@ class Interpreter:
         fits = self.hierarchy.compatible(typed["far"].to_numpy(), typed["type"].to_numpy())
         checked, passed = typed["row"].implode(), typed["row"].filter(fits).implode()
         return roles.filter(~col("row").is_in(checked) | col("row").is_in(passed)).with_columns(
-            subject=pl.when("is_subject").then("term").otherwise("other"),
-            object=pl.when("is_subject").then("other").otherwise("term"),
+            SUBJECT, OBJECT
         )
 
     @staticmethod

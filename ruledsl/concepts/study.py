@@ -11,10 +11,11 @@ from polars import col
 
 from ruledsl.concepts import store
 from ruledsl.concepts.clues import SCHEMA, find_clues, lemmas_of, once
+from ruledsl.concepts.collapsing import collapse
 from ruledsl.concepts.knowledge import Knowledge
 from ruledsl.concepts.learner import Learner
 from ruledsl.concepts.lexicon import Lexicon, Vectors
-from ruledsl.concepts.mentions import collapse, find_mentions, without_class_noun
+from ruledsl.concepts.mentions import find_mentions, without_class_noun
 from ruledsl.concepts.names import find_names
 from ruledsl.concepts.posterior import first_prior
 from ruledsl.concepts.readings import Known

@@ -69,9 +69,8 @@ class Guard(NamedTuple):
 def _rejected(chain: str, graph: Graph) -> Bools:
     rejected = np.zeros(graph.size, bool)
     rejected[graph.live(np.arange(graph.size))] = True
-    rejected[Matcher(parsed(f"rule guard: x unless {chain} -> drop x")[0].premise, "guard")(graph)["x"]] = (
-        False
-    )
+    [rule] = parsed(f"rule guard: x unless {chain} -> drop x")
+    rejected[Matcher(rule.premise, "guard")(graph)["x"]] = False
     return rejected
 
 

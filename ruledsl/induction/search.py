@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import heapq
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -19,11 +19,10 @@ from ruledsl.induction.measuring import Meter, verdicts
 from ruledsl.induction.narrowing import Ends, features_of, narrow
 from ruledsl.induction.vocabulary import learn_vocabulary, nouns_of
 from ruledsl.matching.graph import Graph
+from ruledsl.scoring.provenance import Progress
 
 FOLDS = 5
 LEAST_GAIN = 1.0  # in correct triples, net of the wrong ones
-
-Progress = Callable[[float, float | None], None]
 
 
 @dataclass(frozen=True)

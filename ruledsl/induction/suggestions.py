@@ -14,13 +14,14 @@ from ruledsl.corpus.corpus import Corpus
 from ruledsl.corpus.gold import SLOTS, Gold
 from ruledsl.extraction.ruleset import RuleSet
 from ruledsl.induction.drafts import Draft, parsed, premises
-from ruledsl.induction.search import FOLDS, Finding, Progress, Search
+from ruledsl.induction.search import FOLDS, Finding, Search
 from ruledsl.induction.stages import graphs
 from ruledsl.induction.vocabulary import Vocabulary, nouns_of
 from ruledsl.induction.writing import Example, Writer, commented
 from ruledsl.language.program import Program
 from ruledsl.matching.matcher import Matcher
 from ruledsl.scoring.evaluation import Score, score
+from ruledsl.scoring.provenance import Progress
 
 EARLY = "It runs before the merges, and builds its own phrases."
 _EXAMPLES_TRIED = 4

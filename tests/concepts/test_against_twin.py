@@ -7,10 +7,10 @@ import polars as pl
 import pytest
 
 from ruledsl.concepts.accuracy import accuracy
+from ruledsl.concepts.calculus import Calculus
 from ruledsl.concepts.hierarchy import Hierarchy, sparse
 from ruledsl.concepts.posterior import Posterior
 from ruledsl.concepts.readings import Readings
-from ruledsl.concepts.selection import Calculus
 
 SIZE = 10
 

@@ -8,7 +8,7 @@ from typing import Annotated
 
 from typer import Argument, Option, echo
 
-from ruledsl.cli.output import refuse_overwrite
+from ruledsl.api.overwriting import refuse_overwrite
 from ruledsl.files import whole_file
 
 

@@ -10,7 +10,8 @@ import typer
 from typer import Option
 
 from ruledsl.cli import options
-from ruledsl.cli.output import print_json, refuse_overwrite
+from ruledsl.api.overwriting import refuse_overwrite
+from ruledsl.cli.output import print_json
 from ruledsl.corpus.options import ReadOptions
 
 

@@ -10,7 +10,9 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from ruledsl.cli import options
-from ruledsl.cli.output import figure, progress, refuse_overwrite
+from ruledsl.api.overwriting import refuse_overwrite
+from ruledsl.cli.output import figure, progress
+from ruledsl.cli.prose import counted
 from ruledsl.corpus.options import ReadOptions
 from ruledsl.errors import RuledslError
 from ruledsl.files import whole_file
@@ -57,13 +59,8 @@ def command(
     from ruledsl.api.suggestion import suggest, suggest_rule
 
     loaded = None if rules is None else load(rules)
-    refuse_overwrite(
-        output,
-        [
-            *(golds or ()),
-            *(file.source.name for file in (loaded.program.files if loaded is not None else ())),
-        ],
-    )
+    rule_files = [] if loaded is None else [file.source.name for file in loaded.program.files]
+    refuse_overwrite(output, [*(golds or ()), *rule_files])
     if example is not None or triple is not None:
         if example is None or triple is None:
             raise RuledslError("--example and --triple go together")
@@ -108,6 +105,6 @@ def _summary(result: Suggestions) -> str | None:
     if not result.rules:
         return "No rule helps under cross-validation. Each needs three sentences with the same path."
     return (
-        f"{len(result)} {'rule' if len(result) == 1 else 'rules'}. On the labels that they were fitted to, "
+        f"{counted(len(result), 'rule')}. On the labels that they were fitted to, "
         f"F1 goes from {figure(result.before.f1)} to {figure(result.after.f1)}."
     )
