@@ -42,6 +42,9 @@ class Judge:
         means = np.add.reduceat(scores[same], winners.indptr[:-1]) / count[:, None]
         return np.column_stack([means, self.hierarchy.extent(winners)])
 
+    def strict(self, term: int, predicted: int) -> float:
+        return float(self._best(predicted, int(self._answer[self.terms.searchsorted(term)]))[0])
+
     def final(self, cycle: Cycle) -> Floats:
         return self.score(self.terms, cycle.winners[self.terms])
 

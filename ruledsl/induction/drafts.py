@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import lru_cache
 from typing import NamedTuple
@@ -139,14 +139,40 @@ def parsed(text: str) -> tuple[ast.Rule, ...]:
     return program.rules
 
 
-def premises(drafts: Sequence[Draft], vocabulary: Vocabulary, clauses: str = "") -> list[ast.Premise]:
-    """With the plain names, and these `clauses`. The word lists are long, so they are parsed once for all."""
-    lists = (*(each.words for each in vocabulary.carriers), vocabulary.names)
-    lets = {words: f"$list{i}" for i, words in enumerate(lists) if words}
+def premises(drafts: Sequence[Draft], vocabulary: Vocabulary, clauses: str = "") -> list[ast.Pattern]:
+    """With the plain names, and these `clauses`.
+
+    The word lists and the approaches are most of each text, so they are parsed once and spliced in.
+    """
+    lets = {vocabulary.names: "$names"} if any(draft.named for draft in drafts) and vocabulary.names else {}
     lines = [f"let {name} = {choice(words)}" for words, name in lets.items()]
     for i, draft in enumerate(drafts):
-        lines.append(f"rule r{i}: {draft.premise(draft.plain_names(), vocabulary, lets)} {clauses} -> merge")
-    return [rule.premise for rule in parsed("\n".join(lines))]
+        bare = replace(draft, spread=(Spread.NONE, Spread.NONE))
+        lines.append(f"rule r{i}: {bare.premise(draft.plain_names(), vocabulary, lets)} {clauses} -> merge")
+    patterns = []
+    for draft, pattern in zip(drafts, _patterns("\n".join(lines)), strict=True):
+        path, *branches = pattern.chains
+        subject, *between, object_ = path.items
+        first, last = (_approach_items(end, draft.spread[end], vocabulary) for end in (0, 1))
+        path = replace(path, items=(subject, *first, *between, *last, object_))
+        patterns.append(replace(pattern, chains=(path, *branches)))
+    return patterns
+
+
+def _patterns(text: str) -> list[ast.Pattern]:
+    return [rule.premise for rule in parsed(text) if isinstance(rule.premise, ast.Pattern)]
+
+
+@lru_cache(maxsize=32)
+def approach_pattern(end: int, spread: Spread, vocabulary: Vocabulary) -> ast.Pattern:
+    """An approach with its argument, as a premise of its own."""
+    steps = approach(end, spread, vocabulary)
+    return _patterns(f"rule r: {f'{steps} o' if end else f's {steps}'} -> merge")[0]
+
+
+def _approach_items(end: int, spread: Spread, vocabulary: Vocabulary) -> tuple[ast.Node | ast.Step, ...]:
+    items = approach_pattern(end, spread, vocabulary).chains[0].items
+    return items[:-1] if end else items[1:]
 
 
 @lru_cache(maxsize=1024)

@@ -11,7 +11,7 @@ import numpy as np
 from ruledsl.arrays import Bools, Floats, Ints
 from ruledsl.corpus.columns import Values
 from ruledsl.corpus.corpus import Corpus
-from ruledsl.induction.drafts import Draft, Spread, Test, approach, parsed
+from ruledsl.induction.drafts import Draft, Spread, Test, approach_pattern
 from ruledsl.induction.vocabulary import Vocabulary, word_attribute
 from ruledsl.matching.graph import Graph
 from ruledsl.matching.matcher import Matcher
@@ -47,9 +47,8 @@ class Ends:
         )
         self._pairs = {}
         for end, spread in product((0, 1), (Spread.CONJUNCTS, Spread.CARRIERS)):
-            steps = approach(end, spread, vocabulary)
-            rule = parsed(f"rule ends: {f'{steps} o' if end else f's {steps}'} -> merge")[0]
-            self._pairs[end, spread] = np.sort(self._keys(Matcher(rule.premise, "ends")(graph), end))
+            matches = Matcher(approach_pattern(end, spread, vocabulary), "ends")(graph)
+            self._pairs[end, spread] = np.sort(self._keys(matches, end))
 
     def _keys(self, matches: Matches, end: int) -> Ints:
         return matches[_ENDS[end]] * self._size + matches[_ENDS[end] + "1"]
@@ -89,20 +88,26 @@ def narrow(
     if draft.named:
         passed &= ends.named.take(matches["s"]) & ends.named.take(matches["o"])
     features, before = list(features), matches["s"] < matches["o"]
+    # A switch sets the word order, or one end's spread.
+    switches: list[tuple[bool | tuple[int, Spread], Bools]] = [
+        (True, before),
+        (False, ~before),
+        *within.items(),
+    ]
     for _ in range(MOST_TESTS):
         rows = (passed & (worth != 0)).nonzero()[0]
         weights = worth.take(rows)
         options = [(*_values(each, rows, weights), i) for i, each in enumerate(features)]
         gain, chosen, negated, index = max(options, key=lambda option: option[0])
-        switches = [(replace(draft, subject_first=first), before == first) for first in (True, False)]
-        switches += [
-            (replace(draft, spread=_with(draft.spread, *key)), keeps) for key, keeps in within.items()
-        ]
         gains = [-weights[~keeps.take(rows)].sum() for _, keeps in switches]
         if max(gain, *gains) <= TEST_COST:
             break
         if max(gains) >= gain:
-            draft, keeps = switches[gains.index(max(gains))]
+            switch, keeps = switches[gains.index(max(gains))]
+            if isinstance(switch, bool):
+                draft = replace(draft, subject_first=switch)
+            else:
+                draft = replace(draft, spread=_with(draft.spread, *switch))
         else:
             feature = features.pop(index)
             values = tuple(sorted(feature.values[code] for code in chosen.nonzero()[0]))

@@ -3,8 +3,12 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
+
+import numpy as np
+
+from ruledsl.arrays import Floats
 
 Labels = frozenset[str]
 
@@ -27,27 +31,30 @@ class Shape(NamedTuple):
         wanted, unwanted = reversed(fit) if self.without else fit
         return Shape((self.labels | wanted) - unwanted, self.without)
 
-    def suits(self, fits: Counter[Fit]) -> int:
-        labels, wanted = self.labels, int(self.without)
-        return sum(
-            n for fit, n in fits.items() if fit[wanted] <= labels and labels.isdisjoint(fit[1 - wanted])
-        )
-
 
 def best_shape(fits: Iterable[Fit], starts: Iterable[Shape], margin: int = 1) -> Shape:
     """Climb from each start while a change suits at least `margin` more labels. Ties go to the first."""
     counts = Counter(fits)
     labels = sorted({label for fit in counts for side in fit for label in side})
+    common, weights = [fit for fit, _ in counts.most_common(5)], np.array([*counts.values()])
+
+    def marks(sets: Sequence[Labels]) -> Floats:
+        return np.array([[label in each for label in labels] for each in sets], float).reshape(
+            len(sets), len(labels)
+        )
+
+    inside, outside = marks([fit.inside for fit in counts]), marks([fit.outside for fit in counts])
     best, most = Shape(), -1
     for shape in starts:
-        suited = shape.suits(counts)
+        wanted, unwanted = (outside, inside) if shape.without else (inside, outside)
         while True:
             moves = [Shape(shape.labels ^ {label}, shape.without) for label in labels]
-            moves += [shape.adapted(fit) for fit, _ in counts.most_common(5)]
-            move = max(moves, key=lambda move: move.suits(counts), default=shape)
-            if (more := move.suits(counts)) < suited + margin:
+            moves = [shape, *moves, *map(shape.adapted, common)]
+            listed = marks([move.labels for move in moves])
+            suited = ((1 - listed) @ wanted.T + listed @ unwanted.T == 0) @ weights
+            if suited.max() < suited[0] + margin:
                 break
-            shape, suited = move, more
-        if suited > most:
-            best, most = shape, suited
+            shape = moves[suited.argmax()]
+        if suited[0] > most:
+            best, most = shape, suited[0]
     return best

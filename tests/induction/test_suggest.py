@@ -2,7 +2,6 @@
 
 import json
 import random
-from collections import Counter
 
 import numpy as np
 import pytest
@@ -174,6 +173,11 @@ def test_the_text_extracts_what_the_search_counted(examples, write, no_model, ma
     assert run.f1 == found.after.f1 > 0.7
 
 
+def suits(shape, fits):
+    sides = (fit[::-1] if shape.without else fit for fit in fits)
+    return sum(wanted <= shape.labels and shape.labels.isdisjoint(unwanted) for wanted, unwanted in sides)
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_a_planted_shape_is_found(seed):
     rng = random.Random(seed)
@@ -183,7 +187,8 @@ def test_a_planted_shape_is_found(seed):
         for seen in (frozenset(rng.sample("abcdefgh", 3)) for _ in range(50))
     ]
     assert best_shape(fits, [Shape()]) == Shape(planted)
-    assert Shape(frozenset("abcdefgh") - planted, without=True).suits(Counter(fits)) == 50
+    assert suits(Shape(frozenset("abcdefgh") - planted, without=True), fits) == 50
+    assert suits(best_shape(fits, [Shape(without=True)]), fits) == 50
 
 
 def test_the_command_writes_json_and_spares_its_inputs(cli, write, no_model, tmp_path):
