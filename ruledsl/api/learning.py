@@ -42,6 +42,8 @@ def _paths(given: Paths) -> list[StrPath]:
 def load_ontology(ontology: Paths | Knowledge, known: Paths = ()) -> Knowledge:
     """Read classes, properties and known instances from Turtle or RDF/XML files."""
     if not isinstance(ontology, Knowledge):
+        if not _paths(ontology):
+            raise RuledslError("no ontology is given")
         return Knowledge([*_paths(ontology), *_paths(known)])
     return Knowledge([*ontology.statements.files, *_paths(known)]) if known else ontology
 

@@ -44,7 +44,9 @@ class Cycle:
 
     @cached_property
     def posterior(self) -> Posterior:
-        return Posterior(self.hierarchy, self.readings, self.lexicon.prior, self.prior)
+        return Posterior(
+            self.hierarchy, self.readings, self.lexicon.prior, self.prior, self.lexicon.passed_over
+        )
 
     @cached_property
     def used(self) -> Bools:

@@ -11,7 +11,7 @@ import polars as pl
 from numpy.typing import NDArray
 from polars import col
 
-from ruledsl.arrays import Floats
+from ruledsl.arrays import Bools, Floats
 from ruledsl.concepts.hierarchy import Sparse, sparse
 from ruledsl.concepts.knowledge import Knowledge
 
@@ -109,11 +109,13 @@ def _rows(matrix: Sparse, phrases: pl.DataFrame) -> pl.DataFrame:
 
 
 class Lexicon:
-    def __init__(self, knowledge: Knowledge, vectors: Vectors | None, prior: Floats) -> None:
+    def __init__(
+        self, knowledge: Knowledge, vectors: Vectors | None, prior: Floats, passed_over: Bools
+    ) -> None:
         self.knowledge = knowledge
         self.vectors = vectors
         self.size = len(knowledge.hierarchy)
-        self.prior = prior
+        self.prior, self.passed_over = prior, passed_over
         self.mass: Floats = prior @ knowledge.hierarchy.above  # of each class with those below it
 
     @staticmethod

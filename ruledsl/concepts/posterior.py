@@ -20,6 +20,7 @@ SMALL = 200  # classes, below which an ontology's labels are trusted more
 LARGE = 1000  # classes
 FADE = 0.75  # a clue counts less for each level below its reading, or subclasses could never lose
 RARE = 0.006  # the prior of a class whose members are as often filed under its parent as under itself
+PASSED_OVER = 10  # known instances above a class, which show that people do not file things in it
 
 
 def first_prior(knowledge: Knowledge, types: Ints) -> Floats:
@@ -34,6 +35,13 @@ def first_prior(knowledge: Knowledge, types: Ints) -> Floats:
     )
     weight = 0.5 + domains**1.25 + 2 * ranges**1.25 + 2 * np.sqrt(instances)
     return np.asarray(weight / weight.sum())
+
+
+def passed_over(hierarchy: Hierarchy, types: Ints) -> Bools:
+    """The classes that lie below many known instances, of these `types`."""
+    return np.asarray(
+        hierarchy.above @ np.bincount(types[types > TOP], minlength=len(hierarchy)) >= PASSED_OVER
+    )
 
 
 def _climb(hierarchy: Hierarchy) -> Iterator[tuple[Ints, Ints]]:
@@ -83,7 +91,9 @@ class Choice(NamedTuple):
 class Posterior:
     """A clue is either right, and then the class lies in one of its readings, or it says nothing."""
 
-    def __init__(self, hierarchy: Hierarchy, readings: Readings, first: Floats, prior: Floats) -> None:
+    def __init__(
+        self, hierarchy: Hierarchy, readings: Readings, first: Floats, prior: Floats, passed: Bools
+    ) -> None:
         self.hierarchy, self.prior = hierarchy, prior
         cues, rows = readings.cues, readings.rows
         cue, reading, weight = (rows[name].to_numpy() for name in ("cue", "reading", "weight"))
@@ -101,9 +111,11 @@ class Posterior:
         ratio = sparse(cue[real], reading[real], odds[real], shape) @ _faded(hierarchy)
         self._evidence = ratio.log1p().multiply(cues["strength"].to_numpy()[:, None]).tocsr()
         self._answers = sparse(cue, reading, 1, shape) @ hierarchy.above
-        # A class that the text names outright is taken at its word, if the ontology makes any use of it.
+        # A class that the text names outright is taken at its word. One that the ontology makes no use of
+        # is not if the word is only part of the name ("Markov model"), or if known instances pass it over.
         outright = ((cues["tier"] == 1) & (cues["odds"] > 1)).to_numpy().take(cue) & exact
-        outright &= first.take(reading) > first.min()
+        doubted = (cues["label"] == "NAME-HEAD").to_numpy().take(cue) | passed.take(reading)
+        outright &= (first.take(reading) > first.min()) | ~doubted
         self._stated = sparse(cue[outright], reading[outright], 1, shape)
         meetings = np.array(
             [

@@ -17,7 +17,7 @@ from ruledsl.concepts.learner import Learner
 from ruledsl.concepts.lexicon import Lexicon, Vectors
 from ruledsl.concepts.mentions import find_mentions, without_class_noun
 from ruledsl.concepts.names import find_names
-from ruledsl.concepts.posterior import first_prior
+from ruledsl.concepts.posterior import first_prior, passed_over
 from ruledsl.concepts.readings import Known
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.extraction.ruleset import RuleSet
@@ -57,7 +57,10 @@ class Study:
         hidden = knowledge.instance_labels.join(listed, on="name", how="semi")["iri"].implode()
         known = knowledge.instance_labels.filter(~col("iri").is_in(hidden))
         examples = known.join(knowledge.types, on="iri", maintain_order="left")
-        self.lexicon = Lexicon(knowledge, vectors, first_prior(knowledge, examples["type"].to_numpy()))
+        prior = first_prior(knowledge, examples["type"].to_numpy())
+        # What earlier runs learned says nothing of where people file things.
+        filed = examples.join(learned, on="iri", how="anti").unique(["iri", "type"])["type"].to_numpy()
+        self.lexicon = Lexicon(knowledge, vectors, prior, passed_over(knowledge.hierarchy, filed))
         own = listed.select(
             "name", iri=pl.Series([iris.get(name) or store.term_iri(name) for name in terms], dtype=pl.String)
         )

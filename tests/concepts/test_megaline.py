@@ -77,6 +77,15 @@ def test_curves_count_sentences_and_carry_the_last_value_on(megaline):
     assert [step["strict"] for step in steps] == pytest.approx([(1 / 4 + 1 / 3) / 2, 1.75 / 2, 1.6 / 2])
 
 
+@pytest.mark.parametrize(("instances", "expected"), [(0, "Plotter"), (20, "Printer")])
+def test_a_named_class_wins_unless_known_instances_pass_it_over(learn, turtle, instances, expected):
+    lines = [":Plotter rdfs:subClassOf :Printer .", *(f":p{i} a :Printer ." for i in range(instances))]
+    lines += [f":has{i} rdfs:domain :Printer ." for i in range(5)]
+    lines += [f":Other{i} a owl:Class ." for i in range(700)]
+    sentence = "Zeta/2/nsubj/PROPN is/0/ROOT/AUX/be a/4/det/DET plotter/2/attr/NOUN"
+    assert learn([sentence], "--known", turtle("\n".join(lines)))["Zeta"]["name"] == expected
+
+
 @pytest.mark.model
 def test_from_raw_text(megaline):
     corpus = ruledsl.read(text="The Megaline unit by Aquarius is fast.")
