@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -77,9 +78,11 @@ def _rejected(chain: str, graph: Graph) -> Bools:
 def scheme_labels(corpus: Corpus, labels: Sequence[str]) -> tuple[str, ...]:
     """Those of the labels that the corpus has or that its scheme could give it."""
     present = set(corpus.column("dep").vocabulary.strings)
-    votes = [scheme for label in present for scheme in schemes.schemes_of(label)]
-    scheme = max(schemes.SCHEMES, key=votes.count)
-    return tuple(label for label in labels if label in present or scheme in schemes.schemes_of(label))
+    votes = Counter(scheme for label in present for scheme in schemes.schemes_of(label))
+    # A few short sentences fit several schemes, and a guard that guessed wrong would lack `neg`.
+    most = max(votes.values(), default=0)
+    likely = {scheme for scheme in schemes.SCHEMES if votes[scheme] == most}
+    return tuple(label for label in labels if label in present or likely & {*schemes.schemes_of(label)})
 
 
 def guard_for(corpus: Corpus, words: tuple[str, ...]) -> Guard:

@@ -173,6 +173,12 @@ def test_the_text_extracts_what_the_search_counted(examples, write, no_model, ma
     assert run.f1 == found.after.f1 > 0.7
 
 
+def test_the_guard_holds_when_the_labels_fit_several_schemes(learn, write):
+    _, extended = learn([active(f"drug{i}", "cause", f"ill{i}", "causes") for i in range(10)])
+    assert len(triples(extended, write, active("salt", "cause", "thirst"))) == 1
+    assert not triples(extended, write, negated("salt", "thirst"))
+
+
 def suits(shape, fits):
     sides = (fit[::-1] if shape.without else fit for fit in fits)
     return sum(wanted <= shape.labels and shape.labels.isdisjoint(unwanted) for wanted, unwanted in sides)
