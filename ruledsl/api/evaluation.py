@@ -98,7 +98,7 @@ def evaluate_extractions(
     mode, part = None if match is None else checked_mode(match), part and checked_part(part)
     options = read_options(reading, options)
     triples = extractions.read_extractions(file, options.encoding)
-    golds = list(_read(gold, options, parse=mode == "head"))
+    golds = list(read_golds(gold, options, parse=mode == "head"))
     placed = [extractions.place(triples, one.corpus) for one in golds]
     extractions.report_unplaced(placed, file)
     scores = []
@@ -123,14 +123,14 @@ def golds_for(
         # Head matching finds words by their lemmas too, and that must not depend on the choice of rules.
         options = replace(options, attributes=options.attributes | {"lemma", *needs})
     golds = []
-    for gold in _read(given, options):
+    for gold in read_golds(given, options):
         rules.vet(gold.corpus)
         golds.append(gold.part(part))
     return golds
 
 
-def _read(given: Golds, options: ReadOptions, parse: bool = True) -> Iterator[Gold]:
-    items = list(_items(given))
+def read_golds(given: Golds, options: ReadOptions, parse: bool = True) -> Iterator[Gold]:
+    items = list(gold_items(given))
     if not items:
         raise RuledslError("no labelled corpus is given")
     names = _short_names(
@@ -146,14 +146,14 @@ def _gold(given: StrPath | Frame, options: ReadOptions, parse: bool = True) -> G
     return gold_of(given, options, parse)
 
 
-def _items(given: object) -> Iterator[Gold | Frame | str]:
+def gold_items(given: object) -> Iterator[Gold | Frame | str]:
     if isinstance(given, Gold) or is_frame(given):
         yield given
     elif isinstance(given, str | os.PathLike):
         yield from labelled.gold_files(given)
     elif isinstance(given, Iterable) and not isinstance(given, bytes):
         for item in given:
-            yield from _items(item)
+            yield from gold_items(item)
     else:
         raise TypeError(
             f"expected a path, a data frame or the result of read_gold(), not {type(given).__name__}"

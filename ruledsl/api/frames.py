@@ -12,9 +12,9 @@ import polars as pl
 
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.corpus.formats.jsonl import jsonl_passages
-from ruledsl.corpus.gold import LABELLED_SCHEMA, SLOTS, Gold
+from ruledsl.corpus.gold import SLOTS, Gold
 from ruledsl.corpus.joining import pooled
-from ruledsl.corpus.labelled import _corpus, _report_doubtful, _tabled
+from ruledsl.corpus.labelled import parse_gold
 from ruledsl.corpus.options import ReadOptions
 from ruledsl.corpus.parsing import parse_passages
 from ruledsl.corpus.skipping import Invalid
@@ -92,7 +92,4 @@ def gold_of(frame: Frame, options: ReadOptions, parse: bool) -> Gold:
     data = json_lines(columns_of(frame, [(name,) for name in ("sentence", *SLOTS)]))
     if not data:
         raise RuledslError("this frame has no rows", FRAME)
-    sentences, triples = _tabled(data, FRAME, replace(options, encoding=None))
-    corpus = _corpus(sentences, FRAME, options, parse)
-    _report_doubtful(corpus, triples, FRAME)
-    return Gold(FRAME, corpus, triples.select(LABELLED_SCHEMA.names()).cast(LABELLED_SCHEMA))
+    return parse_gold(data, FRAME, replace(options, encoding=None), parse)

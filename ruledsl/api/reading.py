@@ -13,6 +13,7 @@ from ruledsl.api.frames import FRAME, Frame, columns_of, is_frame, parse_rows
 from ruledsl.api.options import Reading, read_options
 from ruledsl.api.strings import ADVICE, are_text
 from ruledsl.corpus.corpus import Corpus
+from ruledsl.corpus.gold import Gold
 from ruledsl.corpus.joining import collect
 from ruledsl.corpus.options import ReadOptions
 from ruledsl.corpus.parsing import doc_batches
@@ -23,7 +24,7 @@ from ruledsl.files import StrPath
 if TYPE_CHECKING:
     from spacy.tokens import Doc
 
-Readable: TypeAlias = Union[Corpus, StrPath, "Doc", Frame, "Text", Iterable["Readable"]]
+Readable: TypeAlias = Union[Corpus, Gold, StrPath, "Doc", Frame, "Text", Iterable["Readable"]]
 Texts: TypeAlias = str | Iterable[str]
 
 TEXT = "<text>"
@@ -79,6 +80,8 @@ def _kind(item: object) -> str | None:
 def _items(given: object) -> Iterator[Any]:
     if _kind(given):
         yield given
+    elif isinstance(given, Gold):
+        yield given.corpus
     elif isinstance(given, Iterable) and not isinstance(given, bytes | Mapping):
         for item in given:
             yield from _items(item)

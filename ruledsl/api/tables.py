@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, Self, SupportsIndex, overload
 import polars as pl
 
 from ruledsl.api.display import as_html, as_text
+from ruledsl.api.overwriting import refuse_overwrite
 from ruledsl.corpus.gold import SLOTS
 from ruledsl.errors import RuledslError
 from ruledsl.export.columns import PLACE, TRIPLE_SCHEMA, triple_frame
@@ -128,10 +129,8 @@ class Table(Tabular):
         form, frame = choose_format(path, format), self._frame
         if form is TableFormat.ttl and frame.schema != TRIPLE_SCHEMA:
             raise RuledslError("only triples can be written as Turtle", path)
-        if Path(path).is_file():
-            sources = frame["source"].unique() if "source" in frame.columns else ()
-            if Path(path).resolve() in {Path(name).resolve() for name in (*self._inputs, *sources)}:
-                raise RuledslError("the output file is also an input", path, hint="choose another name")
+        sources = frame["source"].unique() if "source" in frame.columns else ()
+        refuse_overwrite(Path(path), (*self._inputs, *sources))
         with whole_file(path) as stream:
             write_frames([frame], frame.schema, form, stream)
 

@@ -3,15 +3,9 @@
 from __future__ import annotations
 
 import json
-import os
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
-from itertools import chain
-from pathlib import Path
-
-from ruledsl.errors import RuledslError
-from ruledsl.language.program import bundled
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 
 FINDINGS = 1
 BAD_INPUT = 2
@@ -41,22 +35,6 @@ def table(rows: Sequence[Sequence[object]], align: str, indent: str = "") -> str
     )
 
 
-def refuse_overwrite(output: Path | None, inputs: Iterable[object]) -> None:
-    """Stop before a result replaces one of the files that it is made from."""
-    if output and os.path.isfile(output):  # noqa: PTH113 (it never raises)
-        for name in map(str, inputs):
-            given = Path("/dev/stdin") if name == "-" else bundled().get(name, Path(name))
-            # A folder may reach the file through a link.
-            for file in chain(
-                [given], (Path(top, each) for top, _, names in os.walk(given) for each in names)
-            ):
-                with suppress(OSError, ValueError):
-                    if output.samefile(file):
-                        raise RuledslError(
-                            "the output file is also an input", output, hint="choose another name"
-                        )
-
-
 @contextmanager
 def progress(description: str) -> Iterator[Callable[[float, float | None], None]]:
     """Give a function of (done, total) that drives a bar on a terminal, and does nothing elsewhere."""
@@ -66,6 +44,16 @@ def progress(description: str) -> Iterator[Callable[[float, float | None], None]
     from rich.console import Console
     from rich.progress import Progress
 
-    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
-        task = bar.add_task(description, total=None)
-        yield lambda done, total: bar.update(task, completed=done, total=total)
+    bar = Progress(console=Console(stderr=True), transient=True, redirect_stdout=False)
+    task = bar.add_task(description, total=None)
+
+    def advance(done: float, total: float | None) -> None:
+        bar.update(task, completed=done, total=total)
+        # Not sooner: reading comes first, and a running bar would garble its own progress line.
+        bar.start()
+
+    try:
+        yield advance
+    finally:
+        if bar.live.is_started:
+            bar.stop()

@@ -19,7 +19,7 @@ PARTS = ("work", "held-out")
 LABELLED_SCHEMA = pl.Schema({"sentence_index": pl.Int64, **dict.fromkeys(SLOTS, pl.String)})
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Gold:
     """A sentence with no row in `triples` states no triple.
 
@@ -31,6 +31,9 @@ class Gold:
     corpus: Corpus
     triples: pl.DataFrame  # LABELLED_SCHEMA
     mode: str = "exact"  # the match mode to use when none is asked for
+
+    def __repr__(self) -> str:
+        return f"<Gold {self.name}: {len(self.triples):,} triples in {len(self.corpus):,} sentences>"
 
     def take(self, sentences: Bools) -> Gold:
         """The marked sentences with their labels. They keep their ids."""

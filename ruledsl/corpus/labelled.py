@@ -52,27 +52,32 @@ def gold_files(path: StrPath) -> list[str]:
 def read_gold(path: StrPath, options: ReadOptions, parse: bool = True) -> Gold:
     """One file's sentences and labelled triples. With `parse`, spaCy parses those that come as text."""
     source = os.fspath(path)
-    name = printable(Path(source).name)
     if suffix_of(source) in _CONLLU_SUFFIXES:
-        corpus, triples = _commented(open_input(source, options.encoding), options)
-    else:
-        data = b"".join(read_bytes(source))
-        # Without its zero bytes, the start of UTF-16 text reads as ASCII.
-        if _CONLLU_START.match(data[:100_000].replace(b"\0", b"")):
-            corpus, triples = _commented(as_input(source, iter([data]), options.encoding), options)
-        else:
-            try:
-                sentences, triples = _tabled(data, source, options)
-            except MissingColumns as error:
-                found = error.delimited and read_benchmark(decode(data, source, options.encoding), source)
-                if not found:
-                    raise
-                corpus = _corpus(found.sentences, source, replace(options, pretokenized=True), parse)
-                corpus.sentences = corpus.sentences.with_columns(sentence_id=pl.Series(found.ids))
-                return Gold(name, corpus, found.triples, found.mode)
-            corpus = _corpus(sentences, source, options, parse)
+        return _gold(source, *_commented(open_input(source, options.encoding), options))
+    return parse_gold(b"".join(read_bytes(source)), source, options, parse)
+
+
+def parse_gold(data: bytes, source: str, options: ReadOptions, parse: bool) -> Gold:
+    """As `read_gold`, for a file's content, which tells its format."""
+    # Without its zero bytes, the start of UTF-16 text reads as ASCII.
+    if _CONLLU_START.match(data[:100_000].replace(b"\0", b"")):
+        return _gold(source, *_commented(as_input(source, iter([data]), options.encoding), options))
+    try:
+        sentences, triples = _tabled(data, source, options)
+    except MissingColumns as error:
+        found = error.delimited and read_benchmark(decode(data, source, options.encoding), source)
+        if not found:
+            raise
+        corpus = _corpus(found.sentences, source, replace(options, pretokenized=True), parse)
+        corpus.sentences = corpus.sentences.with_columns(sentence_id=pl.Series(found.ids))
+        return Gold(printable(Path(source).name), corpus, found.triples, found.mode)
+    return _gold(source, _corpus(sentences, source, options, parse), triples)
+
+
+def _gold(source: str, corpus: Corpus, triples: pl.DataFrame) -> Gold:
     _report_doubtful(corpus, triples, source)
-    return Gold(name, corpus, triples.select(LABELLED_SCHEMA.names()).cast(LABELLED_SCHEMA))
+    labelled = triples.select(LABELLED_SCHEMA.names()).cast(LABELLED_SCHEMA)
+    return Gold(printable(Path(source).name), corpus, labelled)
 
 
 def _corpus(sentences: Sequence[str], source: str, options: ReadOptions, parse: bool) -> Corpus:

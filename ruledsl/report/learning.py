@@ -35,7 +35,7 @@ def page_writer(path: StrPath, inputs: Sequence[StrPath]) -> Callable[[Learning]
         raise RuledslError(
             "the report's file is also an input or the output", path, hint="choose another name"
         )
-    Report(path)._spare(inputs)
+    Report(path).spare(inputs)
     return lambda result: save(page(result), path)
 
 

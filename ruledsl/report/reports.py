@@ -12,12 +12,12 @@ from tempfile import TemporaryFile
 from typing import Any
 
 from ruledsl.api import evaluation, selection, significance
-from ruledsl.api.evaluation import Evaluation, Golds, _items, _read
+from ruledsl.api.evaluation import Evaluation, Golds, gold_items, read_golds
+from ruledsl.api.overwriting import refuse_overwrite
 from ruledsl.api.results import Significance
 from ruledsl.api.rules import Rules, load
 from ruledsl.api.selection import Selection
 from ruledsl.api.significance import Table
-from ruledsl.cli.output import refuse_overwrite
 from ruledsl.corpus.gold import Gold
 from ruledsl.corpus.options import ReadOptions
 from ruledsl.errors import RuledslError
@@ -50,12 +50,12 @@ class Report:
     def evaluate_extractions(
         self, file: StrPath, gold: Golds, match: str | None = None, **options: Any
     ) -> Evaluation:
-        given, reading = list(_items(gold)), _reading(options)
-        self._spare([file, *given])
+        given, reading = list(gold_items(gold)), _reading(options)
+        self.spare([file, *given])
         golds: list[Gold] = []
 
         def read() -> Iterator[Gold]:
-            golds.extend(_read(given, reading, parse=(match or "").lower() == "head"))
+            golds.extend(read_golds(given, reading, parse=(match or "").lower() == "head"))
             yield from golds
 
         result = evaluation.evaluate_extractions(file, read(), match, **options)
@@ -79,7 +79,7 @@ class Report:
 
     def significance_of_ratios(self, ratios: Any, test: Any = None, **options: Any) -> Significance:
         ratios = list(ratios) if isinstance(ratios, Iterator) else ratios
-        self._spare(
+        self.spare(
             [ratios] if isinstance(ratios, str | PathLike) else () if hasattr(ratios, "items") else ratios
         )
         result = significance.significance_of_ratios(ratios, test, **options)
@@ -87,7 +87,7 @@ class Report:
         return result
 
     def significance_of_table(self, *tables: Table, **options: Any) -> Significance:
-        self._spare(())
+        self.spare(())
         result = significance.significance_of_table(*tables, **options)
         save(pages.significance(result), self.path)
         return result
@@ -99,18 +99,18 @@ class Report:
         return result
 
     def _run(self, rules: Rules | StrPath, golds: Golds, options: dict[str, Any]) -> _Run:
-        run = _Run(load(rules), list(_items(golds)), options)
+        run = _Run(load(rules), list(gold_items(golds)), options)
         files = [locate(file.source.name) for file in run.rules.program.files]
-        self._spare([*files, *run.given, options.get("subsets")])
+        self.spare([*files, *run.given, options.get("subsets")])
         return run
 
-    def _spare(self, inputs: Iterable[object]) -> None:
+    def spare(self, inputs: Iterable[object]) -> None:
         files: list[object] = []
         for item in inputs:
             if isinstance(item, Gold):
                 files.extend(item.corpus.sentences["source"].unique())
             elif isinstance(item, str | PathLike):
-                files.append("/dev/stdin" if item == "-" else item)
+                files.append(item)
         refuse_overwrite(self.path, (file for file in files if not Path(str(file)).is_dir()))
         # With its own name forgotten, --report takes that of the corpus that follows it.
         if (

@@ -7,8 +7,8 @@ from typing import Annotated
 
 from typer import Option
 
+from ruledsl.api.overwriting import refuse_overwrite
 from ruledsl.cli import options
-from ruledsl.cli.output import refuse_overwrite
 from ruledsl.corpus.options import ReadOptions
 from ruledsl.errors import RuledslError
 from ruledsl.export.formats import TableFormat, choose_format

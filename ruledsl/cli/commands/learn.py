@@ -9,8 +9,8 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from ruledsl.cli import options
 from ruledsl.api.overwriting import refuse_overwrite
+from ruledsl.cli import options
 from ruledsl.cli.output import print_json
 from ruledsl.corpus.options import ReadOptions
 

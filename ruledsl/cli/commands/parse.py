@@ -5,8 +5,8 @@ from typing import Annotated
 
 from typer import Argument, Option, echo
 
+from ruledsl.api.overwriting import refuse_overwrite
 from ruledsl.cli import options
-from ruledsl.cli.output import refuse_overwrite
 from ruledsl.corpus.options import DEFAULT_MODEL, ReadOptions
 
 

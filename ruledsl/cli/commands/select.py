@@ -8,8 +8,9 @@ from typing import Annotated
 from typer import Option
 
 import ruledsl
+from ruledsl.api.overwriting import refuse_overwrite
 from ruledsl.cli import options
-from ruledsl.cli.output import print_json, progress, refuse_overwrite
+from ruledsl.cli.output import print_json, progress
 from ruledsl.corpus.options import ReadOptions
 from ruledsl.errors import RuledslError
 

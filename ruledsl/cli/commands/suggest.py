@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from ruledsl.cli import options
 from ruledsl.api.overwriting import refuse_overwrite
+from ruledsl.cli import options
 from ruledsl.cli.output import figure, progress
 from ruledsl.cli.prose import counted
 from ruledsl.corpus.options import ReadOptions
