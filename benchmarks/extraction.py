@@ -9,7 +9,7 @@ from importlib.util import find_spec
 from harness import parser, show
 
 from ruledsl.api.evaluation import evaluate, evaluate_extractions, read_gold
-from ruledsl.cli.output import figure
+from ruledsl.display.prose import figure
 from ruledsl.errors import RuledslWarning
 
 MODELS = ("en_core_web_sm", "en_core_web_md")

@@ -6,7 +6,7 @@ import warnings
 from harness import parser, show
 
 import ruledsl
-from ruledsl.cli.output import figure
+from ruledsl.display.prose import figure
 
 MERGES = ("(compound | amod)", "compound", "(compound | amod | nummod | nmod | npadvmod)", None)
 

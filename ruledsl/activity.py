@@ -1,9 +1,12 @@
-"""How far reading has got, for whoever shows progress."""
+"""How far work has got, for whoever shows progress."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
 from contextvars import ContextVar
+
+# Called with how much of a job is done, and its total where that is known.
+Progress = Callable[[float, float | None], None]
 
 # Called with "parsed" or "read" and a further number of words, and with "done" when an input ends.
 LISTENER: ContextVar[Callable[[str, int], None] | None] = ContextVar("listener", default=None)

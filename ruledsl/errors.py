@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 # Control characters but tab and line feed.
 _CONTROLS = {code: f"\\x{code:02x}" for code in (*range(9), *range(11, 32), *range(127, 160))}
 
@@ -35,3 +37,12 @@ class LimitError(RuledslError):
 
 class RuledslWarning(UserWarning):
     """Something that probably makes a result differ from what the user meant."""
+
+
+def abridged(items: Sequence[str], most: int) -> list[str]:
+    """A list as a message shows it.
+
+    >>> abridged(["a", "b", "c"], 2)
+    ['a', 'b', 'and 1 more']
+    """
+    return [*items[:most], f"and {len(items) - most:,} more"] if len(items) > most else list(items)

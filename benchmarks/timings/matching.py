@@ -12,7 +12,7 @@ from timings.bench import output
 from udapi.core.document import Document
 
 import ruledsl
-from ruledsl.corpus.parsing import from_docs
+from ruledsl.corpus.text.parsing import from_docs
 
 MILLION = 1_000_000
 

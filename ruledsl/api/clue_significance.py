@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Unpack
 
+from ruledsl.activity import Progress
 from ruledsl.api.learning import GoldClasses, Paths, load_ontology, prepare
 from ruledsl.api.options import Reading, read_options
 from ruledsl.api.reading import Readable
@@ -15,7 +16,6 @@ from ruledsl.concepts.knowledge import Knowledge
 from ruledsl.concepts.subsets import ClueScorer
 from ruledsl.errors import RuledslError
 from ruledsl.files import StrPath
-from ruledsl.scoring.provenance import Progress
 from ruledsl.statistics.listed import Names
 from ruledsl.statistics.subjects import Subject
 

@@ -15,9 +15,10 @@ from ruledsl.api.frames import FRAME, Frame, gold_of, is_frame
 from ruledsl.api.options import Reading, read_options
 from ruledsl.api.results import Summary, frame_of
 from ruledsl.api.rules import Names, Rules, load
-from ruledsl.corpus import extractions, labelled
-from ruledsl.corpus.gold import Gold, checked_part, rows_in
 from ruledsl.corpus.inputs import printable
+from ruledsl.corpus.labels import extractions
+from ruledsl.corpus.labels import reading as labelled
+from ruledsl.corpus.labels.gold import Gold, checked_part, rows_in
 from ruledsl.corpus.options import ReadOptions
 from ruledsl.errors import RuledslError
 from ruledsl.files import StrPath

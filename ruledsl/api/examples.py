@@ -12,7 +12,7 @@ from ruledsl.api.rules import Names, Rules
 from ruledsl.authoring.examples import ExampleResult, run_examples
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.corpus.options import DEFAULT_MODEL, ReadOptions
-from ruledsl.corpus.parsing import parse_sentences
+from ruledsl.corpus.text.parsing import parse_sentences
 from ruledsl.errors import RuledslError
 from ruledsl.files import StrPath
 from ruledsl.language import ast

@@ -17,7 +17,7 @@ from ruledsl.authoring.explanation import Explanation, explain_sentence
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.corpus.inputs import SUFFIXES
 from ruledsl.corpus.options import ReadOptions
-from ruledsl.corpus.parsing import parse_sentences
+from ruledsl.corpus.text.parsing import parse_sentences
 from ruledsl.errors import LimitError, RuledslError
 from ruledsl.files import StrPath
 

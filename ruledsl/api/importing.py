@@ -6,13 +6,13 @@ import json
 import sys
 import warnings
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
 from ruledsl import limits
-from ruledsl.errors import LimitError, RuledslError, RuledslWarning
+from ruledsl.errors import LimitError, RuledslError, RuledslWarning, abridged
 from ruledsl.files import StrPath, decode_utf8, os_errors
 from ruledsl.importing.spelling import shown
 from ruledsl.importing.translation import translate
@@ -28,7 +28,7 @@ def import_patterns(patterns: StrPath | Mapping[str, Any], *, skip_invalid: bool
     file = None if isinstance(patterns, Mapping) else "<stdin>" if patterns == "-" else str(patterns)
     found = translate(patterns if isinstance(patterns, Mapping) else _read(patterns, str(file)))
     if found.refused and not (skip_invalid and found.rules):
-        lines = "\n  ".join(_first(found.refused, limits.DIAGNOSTICS))
+        lines = "\n  ".join(abridged(found.refused, limits.DIAGNOSTICS))
         hint = "--skip-invalid imports the others" if found.rules else None
         raise RuledslError(f"cannot import\n  {lines}", file, hint=hint)
     if not found.rules:
@@ -38,19 +38,15 @@ def import_patterns(patterns: StrPath | Mapping[str, Any], *, skip_invalid: bool
         raise LimitError(message, file, hint="split the patterns over several files")
     notes = [f"left out {each}" for each in found.refused]
     if found.declared:
-        notes.append(f"no known scheme has {', '.join(_first(found.declared))}; see `labels` for any typo")
+        notes.append(f"no known scheme has {', '.join(abridged(found.declared, 10))}; see `labels` for typos")
     if found.narrower:
         notes.append(
-            f"spaCy may give one word to two nodes of {', '.join(_first(found.narrower))}, "
+            f"spaCy may give one word to two nodes of {', '.join(abridged(found.narrower, 10))}, "
             "and a rule never does; see the comments"
         )
     for note in notes:
         warnings.warn(note, RuledslWarning, stacklevel=2)
     return found.text
-
-
-def _first(items: Sequence[str], most: int = 10) -> list[str]:
-    return [*items[:most], f"and {len(items) - most:,} more"] if len(items) > most else list(items)
 
 
 def _read(path: StrPath, file: str) -> Mapping[str, object]:

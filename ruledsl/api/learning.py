@@ -23,9 +23,9 @@ from ruledsl.concepts.measures import Judge
 from ruledsl.concepts.study import Study, unknown_names
 from ruledsl.concepts.terms import gold_classes, read_classes, read_terms
 from ruledsl.corpus.joining import collect
-from ruledsl.corpus.models import load_model
 from ruledsl.corpus.options import DEFAULT_MODEL, ReadOptions
-from ruledsl.errors import RuledslError, RuledslWarning
+from ruledsl.corpus.text.models import load_model
+from ruledsl.errors import RuledslError, RuledslWarning, abridged
 from ruledsl.files import StrPath
 
 Paths = StrPath | Sequence[StrPath]
@@ -63,8 +63,7 @@ def _vectors(model: str) -> Vectors | None:
 
 def _warn_of(names: Sequence[str], what: str) -> None:
     if names:
-        more = f" and {len(names) - 5:,} more" if len(names) > 5 else ""
-        warnings.warn(f"{what}: {', '.join(names[:5])}{more}", RuledslWarning, stacklevel=4)
+        warnings.warn(f"{what}: {', '.join(abridged(names, 5))}", RuledslWarning, stacklevel=4)
 
 
 def prepare(

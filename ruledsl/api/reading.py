@@ -13,11 +13,11 @@ from ruledsl.api.frames import FRAME, Frame, columns_of, is_frame, parse_rows
 from ruledsl.api.options import Reading, read_options
 from ruledsl.api.strings import ADVICE, are_text
 from ruledsl.corpus.corpus import Corpus
-from ruledsl.corpus.gold import Gold
 from ruledsl.corpus.joining import collect
+from ruledsl.corpus.labels.gold import Gold
 from ruledsl.corpus.options import ReadOptions
-from ruledsl.corpus.parsing import doc_batches
 from ruledsl.corpus.reading import parse_text, read_batches
+from ruledsl.corpus.text.parsing import doc_batches
 from ruledsl.errors import RuledslError
 from ruledsl.files import StrPath
 

@@ -10,6 +10,7 @@ from typing import Any, Unpack
 import polars as pl
 
 from ruledsl import limits
+from ruledsl.activity import Progress
 from ruledsl.api.evaluation import Golds
 from ruledsl.api.options import Reading, read_options
 from ruledsl.api.results import Summary, frame_of
@@ -21,7 +22,7 @@ from ruledsl.language import ast
 from ruledsl.language.excerpt import excerpt
 from ruledsl.statistics.selection import Choice, Chooser, deal
 from ruledsl.statistics.shift import check_seed
-from ruledsl.statistics.subjects import Progress, checked_metric
+from ruledsl.statistics.subjects import checked_metric
 
 
 @dataclass(frozen=True, repr=False)

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Unpack
 
 import numpy as np
 
+from ruledsl.activity import Progress
 from ruledsl.api.options import Reading, read_options
 from ruledsl.api.results import Significance
 from ruledsl.errors import RuledslError
@@ -23,7 +24,7 @@ from ruledsl.statistics.listed import Names, advice, list_ratios, list_subsets
 from ruledsl.statistics.notation import counts, rule_names
 from ruledsl.statistics.results import CorpusResult, RuleTest, collect, with_members
 from ruledsl.statistics.shift import Settings, Shift, shifts
-from ruledsl.statistics.subjects import Progress, Subject, checked_metric
+from ruledsl.statistics.subjects import Subject, checked_metric
 
 if TYPE_CHECKING:
     from ruledsl.api.evaluation import Golds

@@ -9,9 +9,9 @@ from typing import Unpack
 
 from ruledsl.api.options import Reading, read_options
 from ruledsl.api.reading import Inputs, Readable, batches
-from ruledsl.corpus import cache
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.corpus.options import ReadOptions
+from ruledsl.corpus.text import cache
 from ruledsl.errors import RuledslError
 from ruledsl.export.corpora import WRITERS
 from ruledsl.files import StrPath, whole_file

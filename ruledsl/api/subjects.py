@@ -6,10 +6,11 @@ from typing import cast
 
 import numpy as np
 
+from ruledsl.activity import Progress
 from ruledsl.api.evaluation import Golds, golds_for
 from ruledsl.api.rules import Names, Rules, load
 from ruledsl.arrays import Bools
-from ruledsl.corpus.gold import Gold
+from ruledsl.corpus.labels.gold import Gold
 from ruledsl.corpus.options import ReadOptions
 from ruledsl.errors import RuledslError
 from ruledsl.files import StrPath
@@ -17,7 +18,7 @@ from ruledsl.scoring.modes import checked_mode, mode_for
 from ruledsl.scoring.subsets import SubsetScorer
 from ruledsl.statistics.conduct import RuleConduct
 from ruledsl.statistics.firing import branching
-from ruledsl.statistics.subjects import Progress, Scorer, Subject
+from ruledsl.statistics.subjects import Scorer, Subject
 
 
 class Experiment:

@@ -9,14 +9,15 @@ from typing import Unpack
 
 import polars as pl
 
+from ruledsl.activity import Progress
 from ruledsl.api.evaluation import Golds, golds_for
 from ruledsl.api.options import Reading, read_options
 from ruledsl.api.rules import Names, Rules, load
 from ruledsl.corpus.corpus import Corpus
-from ruledsl.corpus.gold import Gold
 from ruledsl.corpus.joining import concatenate
-from ruledsl.corpus.labelled import split_triples
-from ruledsl.corpus.parsing import parse_sentences
+from ruledsl.corpus.labels.gold import Gold
+from ruledsl.corpus.labels.reading import split_triples
+from ruledsl.corpus.text.parsing import parse_sentences
 from ruledsl.errors import RuledslError, RuledslWarning
 from ruledsl.extraction.ruleset import RuleSet
 from ruledsl.files import StrPath
@@ -24,7 +25,6 @@ from ruledsl.induction import suggestions
 from ruledsl.induction.single import from_example
 from ruledsl.induction.suggestions import Suggestions
 from ruledsl.scoring.modes import checked_mode, mode_for
-from ruledsl.scoring.provenance import Progress
 
 MIN_PRECISION = 0.2
 

@@ -14,7 +14,7 @@ import polars as pl
 
 from ruledsl.api.display import as_html, as_text
 from ruledsl.api.overwriting import refuse_overwrite
-from ruledsl.corpus.gold import SLOTS
+from ruledsl.corpus.labels.gold import SLOTS
 from ruledsl.errors import RuledslError
 from ruledsl.export.columns import PLACE, TRIPLE_SCHEMA, triple_frame
 from ruledsl.export.formats import TableFormat, choose_format

@@ -9,6 +9,7 @@ import numpy as np
 
 from ruledsl.authoring.history import Arc, History, arcs
 from ruledsl.authoring.prefixes import move_of
+from ruledsl.errors import abridged
 from ruledsl.language import ast
 from ruledsl.language.builder import written
 from ruledsl.language.spelling import nearest
@@ -25,9 +26,7 @@ def listed(items: Iterable[str], most: int = SHOWN, joint: str = ", ") -> str:
     ('a, b, c', 'a, b, and 4 more')
     """
     distinct = list(dict.fromkeys(items))
-    if len(distinct) <= most + 1:
-        return joint.join(distinct)
-    return joint.join([*distinct[:most], f"and {len(distinct) - most} more"])
+    return joint.join(distinct if len(distinct) <= most + 1 else abridged(distinct, most))
 
 
 def cases(reasons: Iterable[str]) -> str:

@@ -13,6 +13,7 @@ from ruledsl.checking.silencing import Silences
 from ruledsl.checking.values import CLOSED, Lexicon
 from ruledsl.corpus.columns import Values
 from ruledsl.corpus.corpus import Corpus
+from ruledsl.errors import abridged
 from ruledsl.language import ast
 from ruledsl.language.labels import spellings
 from ruledsl.language.program import Program
@@ -197,5 +198,4 @@ def _stranger(part: object, is_foreign: Callable[[Value], bool]) -> ast.Word | N
 def _affected(rules: list[ast.Rule]) -> str:
     """The end of a message that stands for several rules."""
     names = list(dict.fromkeys(f"`{rule.name.text}`" for rule in rules))
-    more = f" and {len(names) - 5} more" if len(names) > 5 else ""
-    return f"; this affects {', '.join(names[:5])}{more}" if len(names) > 1 else ""
+    return f"; this affects {', '.join(abridged(names, 5))}" if len(names) > 1 else ""

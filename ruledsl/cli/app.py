@@ -74,7 +74,8 @@ def run(arguments: Sequence[str]) -> int:
             try:
                 _application(arguments)(list(arguments), prog_name="ruledsl")
             except SystemExit as stop:
-                sys.stdout.flush()
+                if not sys.stdout.closed:  # The language server closes it.
+                    sys.stdout.flush()
                 return int(stop.code or 0)
     except BrokenPipeError:
         return 1

@@ -10,8 +10,8 @@ from polars import col
 
 from ruledsl.concepts.hierarchy import local_name
 from ruledsl.concepts.knowledge import Knowledge, spaced
+from ruledsl.corpus.labels.tables import parse_table
 from ruledsl.corpus.streams import read_bytes
-from ruledsl.corpus.tables import parse_table
 from ruledsl.errors import RuledslError
 from ruledsl.files import StrPath, decode
 from ruledsl.language.spelling import nearest

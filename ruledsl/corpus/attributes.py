@@ -11,8 +11,8 @@ import numpy as np
 
 from ruledsl.arrays import Bools, Ints, row_keys
 from ruledsl.corpus.columns import Column, Vocabulary, encode
-from ruledsl.corpus.models import load_model
 from ruledsl.corpus.options import DEFAULT_MODEL
+from ruledsl.corpus.text.models import load_model
 from ruledsl.language.ast import FLAGS, FROM_FORM
 
 if TYPE_CHECKING:

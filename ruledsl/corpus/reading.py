@@ -15,9 +15,9 @@ from ruledsl.corpus.formats.text import text_passages
 from ruledsl.corpus.inputs import Format, Input, find_files, open_input
 from ruledsl.corpus.joining import BATCH_WORDS, collect, pooled
 from ruledsl.corpus.options import ReadOptions
-from ruledsl.corpus.parsing import Passage, parse_passages
 from ruledsl.corpus.skipping import Invalid
 from ruledsl.corpus.streams import text_blocks
+from ruledsl.corpus.text.parsing import Passage, parse_passages
 from ruledsl.files import StrPath
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
-from ruledsl.corpus.gold import SLOTS
+from ruledsl.corpus.labels.gold import SLOTS
 
 if TYPE_CHECKING:
     from ruledsl.extraction.triples import Triples

@@ -7,7 +7,7 @@ from typing import BinaryIO
 
 import polars as pl
 
-from ruledsl.corpus.gold import SLOTS
+from ruledsl.corpus.labels.gold import SLOTS
 
 NAMESPACE = "urn:ruledsl:extract#"
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, BinaryIO
 
 import polars as pl
 
-from ruledsl.corpus.parquet import write_parquet
+from ruledsl.corpus.formats.parquet import write_parquet
 from ruledsl.export.columns import FLAT_COLUMNS, PLACE, TRIPLE_SCHEMA, flattened, triple_frame
 from ruledsl.export.formats import TableFormat
 from ruledsl.export.turtle import write_turtle

@@ -12,7 +12,7 @@ import polars as pl
 from ruledsl.arrays import NO_INTS, Bools, Ints, changes, ranges, row_keys, scramble, set_hashes
 from ruledsl.corpus.columns import encode
 from ruledsl.corpus.corpus import Corpus
-from ruledsl.corpus.gold import SLOTS
+from ruledsl.corpus.labels.gold import SLOTS
 from ruledsl.extraction.cells import Cells
 from ruledsl.lazy import lazy
 

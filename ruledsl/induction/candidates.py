@@ -10,9 +10,9 @@ import numpy as np
 import polars as pl
 
 from ruledsl.arrays import Bools, Ints
-from ruledsl.corpus.gold import SLOTS, Gold
-from ruledsl.corpus.openie import in_full
-from ruledsl.corpus.wording import folded, trimmed
+from ruledsl.corpus.labels.gold import SLOTS, Gold
+from ruledsl.corpus.labels.openie import in_full
+from ruledsl.corpus.labels.wording import folded, trimmed
 from ruledsl.extraction.cells import render
 from ruledsl.extraction.slots import fill_slots
 from ruledsl.induction.carriers import shortenings

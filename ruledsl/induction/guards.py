@@ -11,7 +11,7 @@ import polars as pl
 
 from ruledsl.arrays import Bools, Ints, row_keys
 from ruledsl.corpus.corpus import Corpus
-from ruledsl.corpus.gold import SLOTS, Gold
+from ruledsl.corpus.labels.gold import SLOTS, Gold
 from ruledsl.induction.drafts import Draft, choice, parsed, premises
 from ruledsl.induction.seeds import Case
 from ruledsl.induction.vocabulary import Vocabulary

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from ruledsl.arrays import Ints, distinct
-from ruledsl.corpus.gold import Gold
+from ruledsl.corpus.labels.gold import Gold
 from ruledsl.scoring.carb import Pairing, pack
 from ruledsl.scoring.modes import Judgement, judge, numbered_triples
 from ruledsl.scoring.tally import Tally

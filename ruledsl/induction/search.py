@@ -10,8 +10,9 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from ruledsl.activity import Progress
 from ruledsl.arrays import Bools, Ints, distinct
-from ruledsl.corpus.gold import LABELLED_SCHEMA, Gold
+from ruledsl.corpus.labels.gold import LABELLED_SCHEMA, Gold
 from ruledsl.induction.candidates import Candidate, candidates_of, cases_of, usable
 from ruledsl.induction.drafts import Draft
 from ruledsl.induction.guards import Denials
@@ -19,7 +20,6 @@ from ruledsl.induction.measuring import Meter, verdicts
 from ruledsl.induction.narrowing import Ends, features_of, narrow
 from ruledsl.induction.vocabulary import learn_vocabulary, nouns_of
 from ruledsl.matching.graph import Graph
-from ruledsl.scoring.provenance import Progress
 
 FOLDS = 5
 LEAST_GAIN = 1.0  # in correct triples, net of the wrong ones

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from ruledsl.corpus.wording import folded
+from ruledsl.corpus.labels.wording import folded
 from ruledsl.extraction.punctuation import is_punctuation
 from ruledsl.language.ast import NEXT
 from ruledsl.matching.graph import Graph

@@ -10,8 +10,8 @@ import numpy as np
 import polars as pl
 
 from ruledsl.corpus.corpus import Corpus
-from ruledsl.corpus.gold import SLOTS
-from ruledsl.corpus.wording import folded
+from ruledsl.corpus.labels.gold import SLOTS
+from ruledsl.corpus.labels.wording import folded
 from ruledsl.errors import RuledslError
 from ruledsl.extraction.ruleset import RuleSet
 from ruledsl.induction.drafts import Draft, Spread, Test, parsed

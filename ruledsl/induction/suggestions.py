@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from ruledsl.activity import Progress
 from ruledsl.corpus.corpus import Corpus
-from ruledsl.corpus.gold import SLOTS, Gold
+from ruledsl.corpus.labels.gold import SLOTS, Gold
 from ruledsl.extraction.ruleset import RuleSet
 from ruledsl.induction.drafts import Draft, parsed, premises
 from ruledsl.induction.search import FOLDS, Finding, Search
@@ -21,7 +22,6 @@ from ruledsl.induction.writing import Example, Writer, commented
 from ruledsl.language.program import Program
 from ruledsl.matching.matcher import Matcher
 from ruledsl.scoring.evaluation import Score, score
-from ruledsl.scoring.provenance import Progress
 
 EARLY = "It runs before the merges, and builds its own phrases."
 _EXAMPLES_TRIED = 4

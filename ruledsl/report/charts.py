@@ -11,7 +11,7 @@ from markupsafe import Markup
 from matplotlib.ticker import MaxNLocator
 
 from ruledsl.api.selection import Selection
-from ruledsl.cli.prose import metric_name
+from ruledsl.display.prose import metric_name
 from ruledsl.report import svg
 from ruledsl.statistics.effects import Effect
 from ruledsl.statistics.selection import Candidate

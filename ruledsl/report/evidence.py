@@ -14,7 +14,7 @@ from polars import col
 
 from ruledsl.api.rules import Rules
 from ruledsl.authoring.effects import effects
-from ruledsl.corpus.gold import LABELLED_SCHEMA, SLOTS, Gold
+from ruledsl.corpus.labels.gold import LABELLED_SCHEMA, SLOTS, Gold
 from ruledsl.extraction.triples import Triples
 from ruledsl.language import ast
 from ruledsl.language.program import Program

@@ -12,10 +12,10 @@ from polars import col
 
 from ruledsl.api.rules import Rules
 from ruledsl.api.selection import Selection
-from ruledsl.cli import effects_text
-from ruledsl.cli.prose import counted, metric_name, p_value
-from ruledsl.corpus.extractions import place, read_extractions
-from ruledsl.corpus.gold import Gold, rows_in
+from ruledsl.corpus.labels.extractions import place, read_extractions
+from ruledsl.corpus.labels.gold import Gold, rows_in
+from ruledsl.display import effects
+from ruledsl.display.prose import counted, metric_name, p_value
 from ruledsl.files import StrPath
 from ruledsl.report import charts
 from ruledsl.report.evidence import GROUP, Group, Pool, by_credit, credited, gather, group_size, sample
@@ -92,7 +92,7 @@ def significance(
         result=result,
         tests=tests,
         singles=singles,
-        advice=list(effects_text.advice(result)),
+        advice=list(effects.advice(result)),
         axis=charts.Axis.of(each.effect for test in tests for each in test.corpora if each.effect),
         choice=choice,
         scores_at_all=scores_at_all(result),
@@ -169,7 +169,7 @@ def _page(
         "charts": charts,
         "counted": counted,
         "metric_name": metric_name,
-        "name_of": effects_text.name_of,
+        "name_of": effects.name_of,
         "p_value": p_value,
         "THIN": THIN,
         "FEWEST_DIFFERING": FEWEST_DIFFERING,

@@ -18,7 +18,7 @@ from ruledsl.api.results import Significance
 from ruledsl.api.rules import Rules, load
 from ruledsl.api.selection import Selection
 from ruledsl.api.significance import Table
-from ruledsl.corpus.gold import Gold
+from ruledsl.corpus.labels.gold import Gold
 from ruledsl.corpus.options import ReadOptions
 from ruledsl.errors import RuledslError
 from ruledsl.files import StrPath, os_errors

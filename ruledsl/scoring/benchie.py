@@ -6,8 +6,8 @@ import polars as pl
 from polars import col
 
 from ruledsl.arrays import Ints
-from ruledsl.corpus.gold import SLOTS, Gold
-from ruledsl.corpus.openie import Unit, units
+from ruledsl.corpus.labels.gold import SLOTS, Gold
+from ruledsl.corpus.labels.openie import Unit, units
 from ruledsl.scoring.pairs import limit_pairs
 
 _UNIT_SCHEMA = pl.Schema({"pattern": pl.String, "step": pl.Int64, "unit": pl.String, "optional": pl.Boolean})

@@ -15,7 +15,7 @@ import polars as pl
 from polars import col
 
 from ruledsl.arrays import Bits, Bools, Floats, Ints, changes, offsets
-from ruledsl.corpus.gold import SLOTS, Gold
+from ruledsl.corpus.labels.gold import SLOTS, Gold
 from ruledsl.scoring.conditions import unpack
 from ruledsl.scoring.pairs import limit_pairs
 from ruledsl.scoring.tally import Tally

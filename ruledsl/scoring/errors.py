@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from polars import col
 
-from ruledsl.corpus.gold import LABELLED_SCHEMA, SLOTS, Gold
+from ruledsl.corpus.labels.gold import LABELLED_SCHEMA, SLOTS, Gold
 from ruledsl.scoring.benchie import wordings
 from ruledsl.scoring.carb import Pairing, pack
 from ruledsl.scoring.modes import judge

@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 from polars import col
 
-from ruledsl.corpus.gold import Gold
+from ruledsl.corpus.labels.gold import Gold
 from ruledsl.language import ast
 from ruledsl.scoring.carb import Pairing, pack
 from ruledsl.scoring.errors import counted_errors, credit_errors

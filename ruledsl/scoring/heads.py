@@ -8,7 +8,7 @@ from polars import col
 
 from ruledsl.arrays import Ints, distinct, row_keys
 from ruledsl.corpus.corpus import Corpus
-from ruledsl.corpus.wording import pieces, places
+from ruledsl.corpus.labels.wording import pieces, places
 
 # Only a word's first occurrences in a sentence are tried, which keeps the work linear.
 _OCCURRENCES = 32

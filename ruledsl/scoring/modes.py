@@ -9,8 +9,8 @@ import polars as pl
 
 from ruledsl.arrays import Ints, row_keys
 from ruledsl.corpus.columns import encode
-from ruledsl.corpus.gold import LABELLED_SCHEMA, SLOTS, Gold
-from ruledsl.corpus.wording import trimmed
+from ruledsl.corpus.labels.gold import LABELLED_SCHEMA, SLOTS, Gold
+from ruledsl.corpus.labels.wording import trimmed
 from ruledsl.errors import RuledslError
 from ruledsl.scoring.benchie import facts_hit
 from ruledsl.scoring.heads import heads

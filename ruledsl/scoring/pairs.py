@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from ruledsl import limits
-from ruledsl.corpus.gold import Gold
+from ruledsl.corpus.labels.gold import Gold
 from ruledsl.errors import LimitError
 
 

@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 import polars as pl
 
+from ruledsl.activity import Progress
 from ruledsl.arrays import NO_INTS, Bits, Bools, Ints, scramble, set_hashes
 from ruledsl.corpus.corpus import Corpus
-from ruledsl.corpus.gold import SLOTS
 from ruledsl.corpus.joining import split
+from ruledsl.corpus.labels.gold import SLOTS
 from ruledsl.extraction.cells import render
 from ruledsl.extraction.ruleset import RuleSet
 from ruledsl.extraction.slots import fill_slots
@@ -22,8 +23,6 @@ from ruledsl.matching.matches import Matches
 from ruledsl.scoring.conditions import Cubes, cube_hashes, literal_hashes
 from ruledsl.scoring.variants import WORDS_PER_GRAPH, Explorer, Variants
 from ruledsl.sharding import map_shards
-
-Progress = Callable[[float, float | None], None]
 
 
 @dataclass(frozen=True)

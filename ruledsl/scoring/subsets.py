@@ -6,13 +6,14 @@ from collections.abc import Callable
 
 import numpy as np
 
+from ruledsl.activity import Progress
 from ruledsl.arrays import Bits, Bools, Ints
-from ruledsl.corpus.gold import Gold
+from ruledsl.corpus.labels.gold import Gold
 from ruledsl.extraction.ruleset import RuleSet
 from ruledsl.scoring.carb import Pairing
 from ruledsl.scoring.conditions import Formulas, unpack
 from ruledsl.scoring.modes import judge, mode_for, numbered_triples
-from ruledsl.scoring.provenance import Progress, Provenance, trace
+from ruledsl.scoring.provenance import Provenance, trace
 from ruledsl.scoring.tally import Tally
 
 

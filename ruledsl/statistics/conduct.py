@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from ruledsl.arrays import NO_INTS, Bits, Bools, Floats, scramble
-from ruledsl.corpus.gold import LABELLED_SCHEMA, Gold
+from ruledsl.corpus.labels.gold import LABELLED_SCHEMA, Gold
 from ruledsl.extraction.ruleset import Outcome, RuleSet
 from ruledsl.language import ast
 from ruledsl.language.labels import spellings

@@ -15,7 +15,7 @@ import polars as pl
 
 from ruledsl import limits
 from ruledsl.arrays import Floats
-from ruledsl.corpus.tables import read_table
+from ruledsl.corpus.labels.tables import read_table
 from ruledsl.errors import LimitError, RuledslError, RuledslWarning
 from ruledsl.files import StrPath, read_text
 from ruledsl.language.spelling import nearest

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from ruledsl.activity import Progress
 from ruledsl.arrays import Bools, Floats, Ints
 from ruledsl.errors import RuledslError
 from ruledsl.scoring.tally import Tally
@@ -17,7 +18,7 @@ from ruledsl.statistics.design import combinations, every_subset, in_order
 from ruledsl.statistics.effects import tidy
 from ruledsl.statistics.front import best, front
 from ruledsl.statistics.search import Search
-from ruledsl.statistics.subjects import Progress, Scorer, Subject, score, share_of, stacked
+from ruledsl.statistics.subjects import Scorer, Subject, score, share_of, stacked
 
 EXACT_RULES = 20
 # With up to this many costly rules a search matches once, for all their combinations.

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ruledsl.activity import Progress
 from ruledsl.arrays import Bools
 from ruledsl.statistics import shapley
 from ruledsl.statistics.conduct import ScoreConduct
@@ -17,7 +18,7 @@ from ruledsl.statistics.interplay import Pairing
 from ruledsl.statistics.paired import holm, shuffles_for
 from ruledsl.statistics.results import CorpusResult, Overview, Significance, collect, with_members
 from ruledsl.statistics.shift import Settings, Shift, shifts
-from ruledsl.statistics.subjects import Conduct, Progress, Standing, Subject, share_of, stacked, without
+from ruledsl.statistics.subjects import Conduct, Standing, Subject, share_of, stacked, without
 
 
 class _Findings(NamedTuple):

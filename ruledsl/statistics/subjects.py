@@ -8,12 +8,12 @@ from typing import Literal, NamedTuple, Protocol
 
 import numpy as np
 
+from ruledsl.activity import Progress
 from ruledsl.arrays import Bools, Floats
 from ruledsl.scoring.tally import Tally
 from ruledsl.statistics.design import Tested
 
 # Is told how much is done, and out of how much.
-Progress = Callable[[float, float | None], None]
 
 
 class Scorer(Protocol):

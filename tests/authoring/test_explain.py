@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import ruledsl
-from ruledsl.cli.tree_text import branches
+from ruledsl.display.tree import branches
 from tests.parses import conllu
 from tests.random_rules import Writer, corpus_of, tree
 

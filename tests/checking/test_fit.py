@@ -59,7 +59,7 @@ def test_no_false_alarm(fit, premise, sentence):
 
 def test_a_mismatched_file_is_one_warning(fit):
     [warning] = fit("\n".join(f"rule r{n}: path prep pobj -> merge" for n in range(40)), UD)
-    assert "`r4` and 35 more" in warning.message
+    assert "`r4`, and 35 more" in warning.message
 
 
 def test_a_value_that_nobody_knows_is_an_error(fit):

@@ -101,8 +101,7 @@ def test_a_closed_pipe_ends_quietly(large, tmp_path):
 def test_a_stop_is_quiet_and_leaves_the_old_file(large, write, tmp_path, stop):
     output = write("out/triples.tsv", "old")
     with start("extract", "std:paper", "-", "-o", output, cache=tmp_path, stdin=subprocess.PIPE) as run:
-        run.stdin.write(large.read_bytes())
-        wait_for(lambda: len(list(output.parent.iterdir())) == 2)
+        run.stdin.write(large.read_bytes())  # It returns once nearly all has been read.
         run.send_signal(stop)
         run.stdin.close()  # Ctrl-C also stops whatever writes to the pipe.
         assert run.wait(60) == 130 and run.stderr.read().strip() == b""

@@ -3,8 +3,8 @@
 import pytest
 
 import ruledsl
-from ruledsl.corpus import cache, parsing
 from ruledsl.corpus.formats.stored import to_frame
+from ruledsl.corpus.text import cache, parsing
 
 pytestmark = pytest.mark.model
 

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ruledsl import RuledslError, RuledslWarning, read_gold
-from ruledsl.corpus.labelled import gold_files
+from ruledsl.corpus.labels.reading import gold_files
 from tests.parses import conllu
 
 pytestmark = pytest.mark.filterwarnings("error::ruledsl.errors.RuledslWarning")

@@ -8,9 +8,9 @@ from ruledsl import RuledslError, RuledslWarning, read
 from ruledsl.corpus import streams
 from ruledsl.corpus.corpus import COLUMNS
 from ruledsl.corpus.formats.text import PIECE_WORDS, text_passages
-from ruledsl.corpus.models import load_model
 from ruledsl.corpus.options import DEFAULT_MODEL, ReadOptions
-from ruledsl.corpus.parsing import parse_sentences
+from ruledsl.corpus.text.models import load_model
+from ruledsl.corpus.text.parsing import parse_sentences
 from ruledsl.errors import LimitError
 
 CLEAN = "IL-6 worsens type 2 diabetes. Doctors in Paris don't prescribe zinc."

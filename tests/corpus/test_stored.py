@@ -9,8 +9,7 @@ import polars as pl
 import pytest
 
 import ruledsl
-from ruledsl.corpus import parquet
-from ruledsl.corpus.formats import stored
+from ruledsl.corpus.formats import parquet, stored
 
 # Written by the first release. It has to open in every later one, so never write it again.
 FORMAT_1 = Path(__file__).with_name("format-1.parquet")
@@ -55,6 +54,7 @@ def test_triples_are_the_same_from_a_copy(examples, tmp_path, suffix, monkeypatc
     monkeypatch.setattr(stored, "BATCH_WORDS", 100)
     monkeypatch.setattr(parquet, "BATCH_WORDS", 100)
     copy, rules = tmp_path / f"copy.{suffix}", ruledsl.load("std:paper")
+    examples = sorted(examples.glob("*.conllu"))
     ruledsl.parse(examples, copy)
     assert rules.extract(copy).tuples() == rules.extract(examples).tuples()
     assert len(ruledsl.search("v[Tense=Pres]", copy)) == len(ruledsl.search("v[Tense=Pres]", examples)) > 0

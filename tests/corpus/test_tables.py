@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ruledsl.corpus.tables import parse_table, read_table
+from ruledsl.corpus.labels.tables import parse_table, read_table
 from ruledsl.errors import RuledslError, RuledslWarning
 
 COLUMNS = ["sentence", "subject", "object"]

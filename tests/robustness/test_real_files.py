@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import ruledsl
-from ruledsl.corpus.labelled import read_gold
+from ruledsl.corpus.labels.reading import read_gold
 from ruledsl.corpus.options import ReadOptions
 from ruledsl.errors import RuledslError, RuledslWarning
 from tests.parses import conllu

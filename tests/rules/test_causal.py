@@ -8,7 +8,7 @@ import pytest
 import ruledsl
 from ruledsl.api import examples
 from ruledsl.corpus.options import ReadOptions
-from ruledsl.corpus.parsing import parse_sentences
+from ruledsl.corpus.text.parsing import parse_sentences
 
 pytestmark = pytest.mark.model
 

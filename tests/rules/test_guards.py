@@ -8,7 +8,7 @@ import pytest
 
 import ruledsl
 from ruledsl.corpus.options import ReadOptions
-from ruledsl.corpus.parsing import parse_sentences
+from ruledsl.corpus.text.parsing import parse_sentences
 
 STYLES = ["std:facts", "std:clauses", "std:causal"]
 TOKEN = re.compile(r"\w+(?=n['’]t)|n['’]t|['’]s\b|\w+(?:-\w+)*|\S")

@@ -13,10 +13,10 @@ import pytest
 
 import ruledsl
 from ruledsl import limits
-from ruledsl.corpus import labelled
-from ruledsl.corpus.gold import LABELLED_SCHEMA, Gold, held_out
+from ruledsl.corpus.labels import reading as labelled
+from ruledsl.corpus.labels.gold import LABELLED_SCHEMA, Gold, held_out
+from ruledsl.corpus.labels.unparsed import unparsed
 from ruledsl.corpus.options import ReadOptions
-from ruledsl.corpus.unparsed import unparsed
 from ruledsl.errors import LimitError, RuledslError
 from ruledsl.extraction.ruleset import RuleSet
 from ruledsl.scoring import carb

@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 
 from ruledsl import read
-from ruledsl.corpus.gold import LABELLED_SCHEMA, Gold
+from ruledsl.corpus.labels.gold import LABELLED_SCHEMA, Gold
 from ruledsl.errors import RuledslError
 from ruledsl.scoring.modes import judge
 from tests.parses import conllu

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from ruledsl.corpus.gold import Gold
+from ruledsl.corpus.labels.gold import Gold
 from ruledsl.extraction.ruleset import RuleSet
 from ruledsl.scoring import conditions, variants
 from ruledsl.scoring.conditions import Formulas

@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 
 import ruledsl
-from ruledsl.corpus.gold import Gold
+from ruledsl.corpus.labels.gold import Gold
 from ruledsl.extraction.ruleset import RuleSet
 from tests.parses import conllu
 from tests.random_rules import Writer, corpus_of, tree

@@ -16,7 +16,7 @@ def command(
 
     Example: ruledsl cache --clear
     """
-    from ruledsl.corpus import cache
+    from ruledsl.corpus.text import cache
 
     size, limit = cache.trim(-1 if clear else 2**63), cache.capacity()
     if format is options.Format.json:

@@ -10,9 +10,10 @@ from typer import Argument, Option
 
 import ruledsl
 from ruledsl.cli import options
-from ruledsl.cli.output import figure, print_json, table
-from ruledsl.cli.styles import BOLD, RED, YELLOW, paint, safe
+from ruledsl.cli.output import print_json
 from ruledsl.corpus.options import ReadOptions
+from ruledsl.display.prose import figure, table
+from ruledsl.display.styles import BOLD, RED, YELLOW, paint, safe
 from ruledsl.errors import RuledslError
 
 if TYPE_CHECKING:

@@ -11,7 +11,8 @@ from ruledsl.api.checking import rule_files
 from ruledsl.api.formatting import STDIN, Formatted, format_file
 from ruledsl.cli import options
 from ruledsl.cli.output import BAD_INPUT, FINDINGS, print_json
-from ruledsl.cli.styles import CYAN, GREEN, RED, counted, paint, safe
+from ruledsl.display.prose import counted
+from ruledsl.display.styles import CYAN, GREEN, RED, paint, safe
 from ruledsl.errors import RuledslError
 from ruledsl.language.source import RuleError
 

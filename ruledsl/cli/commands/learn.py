@@ -67,8 +67,8 @@ def command(
     """
     from ruledsl.api.learning import learn
     from ruledsl.api.rules import load
-    from ruledsl.cli import learning_text
     from ruledsl.concepts.store import is_base
+    from ruledsl.display import learning as learning_text
 
     chosen, known = load(rules), known or []
     inputs = [*corpus, *ontology, *known, *filter(None, (terms, gold))]

@@ -42,7 +42,7 @@ def command(
       ruledsl select std:paper examples/health.conllu examples/exercise.conllu -o best.rules
     """
     from ruledsl.api.rules import load
-    from ruledsl.cli.selection_text import render
+    from ruledsl.display.selection import render
     from ruledsl.language.program import locate
 
     if output and report and output.resolve() == Path(report).resolve():

@@ -11,9 +11,9 @@ from typer import Argument, Option
 
 from ruledsl.api.overwriting import refuse_overwrite
 from ruledsl.cli import options
-from ruledsl.cli.output import figure, progress
-from ruledsl.cli.prose import counted
+from ruledsl.cli.output import progress
 from ruledsl.corpus.options import ReadOptions
+from ruledsl.display.prose import counted, figure
 from ruledsl.errors import RuledslError
 from ruledsl.files import whole_file
 

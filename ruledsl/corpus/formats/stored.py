@@ -15,11 +15,11 @@ from ruledsl import limits
 from ruledsl.arrays import Ints
 from ruledsl.corpus.columns import Column, Encoded, Vocabulary, encode
 from ruledsl.corpus.corpus import COLUMNS, SENTENCE_SCHEMA, Contractions, Corpus, Enhanced
+from ruledsl.corpus.formats.parquet import CHECKSUM_KEY, is_altered, write_parquet
 from ruledsl.corpus.heads import in_cycles
 from ruledsl.corpus.inputs import Input
 from ruledsl.corpus.joining import BATCH_WORDS
 from ruledsl.corpus.options import ReadOptions
-from ruledsl.corpus.parquet import CHECKSUM_KEY, is_altered, write_parquet
 from ruledsl.corpus.streams import STDIN
 from ruledsl.errors import RuledslError
 from ruledsl.language.ast import stored_column

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 
 from ruledsl import limits
 from ruledsl.corpus.options import ReadOptions
-from ruledsl.corpus.parsing import Passage
+from ruledsl.corpus.text.parsing import Passage
 
 PIECE_WORDS = 2_000
 

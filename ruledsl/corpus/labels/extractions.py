@@ -10,11 +10,11 @@ import polars as pl
 from polars import col
 
 from ruledsl.corpus.corpus import Corpus
-from ruledsl.corpus.gold import SLOTS
-from ruledsl.corpus.openie import is_number, last_spellings, sentence_key, trimmed_lines
+from ruledsl.corpus.labels.gold import SLOTS
+from ruledsl.corpus.labels.openie import is_number, last_spellings, sentence_key, trimmed_lines
+from ruledsl.corpus.labels.tables import MissingColumns, parse_table
+from ruledsl.corpus.labels.wording import folded
 from ruledsl.corpus.streams import read_bytes
-from ruledsl.corpus.tables import MissingColumns, parse_table
-from ruledsl.corpus.wording import folded
 from ruledsl.errors import RuledslError, RuledslWarning
 from ruledsl.files import StrPath, decode
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from rich.cells import cell_len
 
 from ruledsl.authoring.explanation import Node
-from ruledsl.cli.styles import BOLD, CYAN, DIM, MAGENTA, RED, paint, safe
+from ruledsl.display.styles import BOLD, CYAN, DIM, MAGENTA, RED, paint, safe
 
 UP, DOWN, LEFT, RIGHT = 1, 2, 4, 8
 # Indexed by the sum of the directions in which lines leave a cell.

@@ -36,7 +36,3 @@ def paint(text: str, *styles: str) -> str:
 def as_written(triple: tuple[str, str, str]) -> str:
     """A triple as it stands after `gives`, ready to be pasted there."""
     return f"({', '.join(map(quote, triple))})"
-
-
-def counted(number: int, noun: str, plural: str = "s") -> str:
-    return f"{number:,} {noun}{'' if number == 1 else plural}"

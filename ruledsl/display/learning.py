@@ -7,10 +7,9 @@ from collections.abc import Iterator
 import polars as pl
 
 from ruledsl.api.lessons import Json, Learning
-from ruledsl.cli.output import figure, table
-from ruledsl.cli.prose import counted
 from ruledsl.concepts.hierarchy import local_name
 from ruledsl.concepts.measures import MEASURES
+from ruledsl.display.prose import counted, figure, table
 
 _FACTS = 2  # shown for each term
 

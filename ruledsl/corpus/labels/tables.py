@@ -14,8 +14,8 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
+from ruledsl.corpus.labels.workbooks import Row, read_sheets
 from ruledsl.corpus.streams import read_bytes
-from ruledsl.corpus.workbooks import Row, read_sheets
 from ruledsl.errors import RuledslError, RuledslWarning
 from ruledsl.files import StrPath, decode
 

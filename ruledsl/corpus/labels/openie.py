@@ -10,7 +10,7 @@ from typing import NamedTuple
 import polars as pl
 from polars import col
 
-from ruledsl.corpus.gold import LABELLED_SCHEMA, SLOTS
+from ruledsl.corpus.labels.gold import LABELLED_SCHEMA, SLOTS
 from ruledsl.errors import RuledslError
 
 _BENCHIE_START = re.compile(r"\s*sent_id:[^\t\r\n]*\t")

@@ -9,9 +9,21 @@ import polars as pl
 from polars import col
 
 from ruledsl.authoring.concordance import Found, Key
-from ruledsl.cli.output import table
-from ruledsl.cli.styles import BLUE, BOLD, CONTROLS, CYAN, DIM, GREEN, MAGENTA, RED, YELLOW, coloured, escape
 from ruledsl.corpus.corpus import SENTENCE_SCHEMA
+from ruledsl.display.prose import table
+from ruledsl.display.styles import (
+    BLUE,
+    BOLD,
+    CONTROLS,
+    CYAN,
+    DIM,
+    GREEN,
+    MAGENTA,
+    RED,
+    YELLOW,
+    coloured,
+    escape,
+)
 from ruledsl.export.writers import quote_openers
 
 PALETTE = (GREEN, RED, BLUE, YELLOW, MAGENTA, CYAN)

@@ -5,10 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from ruledsl.cli import effects_text
-from ruledsl.cli.effects_text import name_of
-from ruledsl.cli.output import figure, table
-from ruledsl.cli.prose import WIDTH, counted, metric_name, p_value, wrap
+from ruledsl.display import effects
+from ruledsl.display.effects import name_of
+from ruledsl.display.prose import WIDTH, counted, figure, metric_name, p_value, table, wrap
 from ruledsl.statistics.chi_square import THIN
 from ruledsl.statistics.results import CorpusResult, RuleTest, Significance
 from ruledsl.statistics.shift import Shift
@@ -61,16 +60,16 @@ def _overview(result: Significance, metric: str, effect: str, unit: str) -> Iter
     for corpus, overview in enumerate(result.corpora):
         size = counted(overview.sentences, unit)
         title = wrap(f"{overview.corpus}: {size}, {effect} {figure(overview.score)}")
-        yield f"{title}\n{effects_text.rows(result.tests, corpus)}"
-        yield from effects_text.pairs(overview, unit="labelled triple" if unit == "sentence" else unit)
+        yield f"{title}\n{effects.rows(result.tests, corpus)}"
+        yield from effects.pairs(overview, unit="labelled triple" if unit == "sentence" else unit)
         shifts = [test.corpora[corpus].shift for test in result.tests]
         reasons = dict.fromkeys(
             _no_test(shift, "the rule", metric) for shift in shifts if shift.test.p is None
         )
         yield from (wrap(reason, "  ") for reason in reasons)
     if len(result.corpora) > 1:
-        yield effects_text.across(result.tests)
-    if advice := "\n".join(effects_text.advice(result)):
+        yield effects.across(result.tests)
+    if advice := "\n".join(effects.advice(result)):
         yield advice
     yield wrap(
         "`shift` (* if significant) and `chi2 p` describe subsets of the rules on this text. `delta` is the "
@@ -107,10 +106,10 @@ def _details(result: Significance, metric: str) -> Iterator[str]:
             yield f"{wrap(f'{name} on {found.corpus}')}\n{_counts(found.shift)}"
             yield _meaning(found, name, metric)
             if found.effect:
-                yield effects_text.detail(found.effect, name, result.corpora[corpus], result)
-                yield from effects_text.pairs(result.corpora[corpus], test.rules)
+                yield effects.detail(found.effect, name, result.corpora[corpus], result)
+                yield from effects.pairs(result.corpora[corpus], test.rules)
             if test.members:
-                rows = effects_text.rows if found.effect else _rows
+                rows = effects.rows if found.effect else _rows
                 yield f"  Each member by itself:\n{rows(test.members, corpus)}"
         if len(test.corpora) > 1:
             scope = f"only on {', '.join(test.significant_in)}" if test.significant_in else "on no corpus"
@@ -119,7 +118,7 @@ def _details(result: Significance, metric: str) -> Iterator[str]:
                 helps, hurts = ", ".join(test.judged("helps")), ", ".join(test.judged("hurts"))
                 text += f" It helps on {helps} but hurts on {hurts}."
             yield wrap(text)
-    if advice := "\n".join(effects_text.advice(result)):
+    if advice := "\n".join(effects.advice(result)):
         yield advice
 
 

@@ -14,7 +14,7 @@ from ruledsl.arrays import Ints
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.corpus.formats.stored import FORMAT
 from ruledsl.corpus.joining import empty_corpus, sized
-from ruledsl.corpus.models import Needs, describe_model, idle_components, load_model
+from ruledsl.corpus.text.models import Needs, describe_model, idle_components, load_model
 from ruledsl.corpus.tokens import Tokens, to_corpus
 from ruledsl.errors import LimitError, RuledslError
 

@@ -14,7 +14,6 @@ from polars import col
 
 from ruledsl.corpus.conllu import read_commented
 from ruledsl.corpus.corpus import Corpus
-from ruledsl.corpus.gold import LABELLED_SCHEMA, SLOTS, Gold
 from ruledsl.corpus.inputs import (
     SUFFIXES,
     Format,
@@ -25,14 +24,15 @@ from ruledsl.corpus.inputs import (
     printable,
     suffix_of,
 )
-from ruledsl.corpus.openie import read_benchmark
+from ruledsl.corpus.labels.gold import LABELLED_SCHEMA, SLOTS, Gold
+from ruledsl.corpus.labels.openie import read_benchmark
+from ruledsl.corpus.labels.tables import MissingColumns, parse_table
+from ruledsl.corpus.labels.unparsed import unparsed
+from ruledsl.corpus.labels.wording import folded, pieces, places, trimmed
 from ruledsl.corpus.options import ReadOptions
-from ruledsl.corpus.parsing import parse_sentences
 from ruledsl.corpus.skipping import Invalid
 from ruledsl.corpus.streams import read_bytes
-from ruledsl.corpus.tables import MissingColumns, parse_table
-from ruledsl.corpus.unparsed import unparsed
-from ruledsl.corpus.wording import folded, pieces, places, trimmed
+from ruledsl.corpus.text.parsing import parse_sentences
 from ruledsl.errors import RuledslError, RuledslWarning
 from ruledsl.files import StrPath, decode
 

@@ -6,7 +6,8 @@ import shlex
 from collections.abc import Iterator
 
 from ruledsl.api.examples import ExampleReport
-from ruledsl.cli.styles import BOLD, DIM, GREEN, RED, YELLOW, as_written, counted, paint, safe
+from ruledsl.display.prose import counted
+from ruledsl.display.styles import BOLD, DIM, GREEN, RED, YELLOW, as_written, paint, safe
 
 _NAMES_SHOWN = 8
 

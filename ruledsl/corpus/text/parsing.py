@@ -14,14 +14,14 @@ import polars as pl
 
 from ruledsl import activity
 from ruledsl.arrays import Ints, offsets
-from ruledsl.corpus.cache import ParseCache
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.corpus.inputs import printable
 from ruledsl.corpus.joining import BATCH_WORDS, concatenate, sized
-from ruledsl.corpus.models import Needs, describe_model, is_loaded
 from ruledsl.corpus.options import ReadOptions
-from ruledsl.corpus.shards import Parsed, Shard, even_spacing, parse_shard
 from ruledsl.corpus.skipping import Invalid
+from ruledsl.corpus.text.cache import ParseCache
+from ruledsl.corpus.text.models import Needs, describe_model, is_loaded
+from ruledsl.corpus.text.shards import Parsed, Shard, even_spacing, parse_shard
 from ruledsl.corpus.tokens import Tokens, numbered, to_corpus
 from ruledsl.errors import RuledslError
 from ruledsl.sharding import map_shards

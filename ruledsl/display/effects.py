@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from ruledsl.cli.output import table
-from ruledsl.cli.prose import WIDTH, counted, metric_name, p_value, wrap
+from ruledsl.display.prose import WIDTH, counted, metric_name, p_value, table, wrap
 from ruledsl.statistics.effects import Effect, Verdict
 from ruledsl.statistics.intervals import FEWEST_DIFFERING
 from ruledsl.statistics.results import Overview, RuleTest, Significance

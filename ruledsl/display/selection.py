@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from ruledsl.api.selection import Selection
-from ruledsl.cli.output import figure, table
-from ruledsl.cli.prose import counted, metric_name, wrap
+from ruledsl.display.prose import counted, figure, metric_name, table, wrap
 from ruledsl.statistics.selection import Candidate
 
 # A longer front is shown by the best set of each size.

@@ -10,9 +10,9 @@ from rich.cells import cell_len
 
 from ruledsl.authoring.explanation import Explanation, Match, Stage, Verdict
 from ruledsl.authoring.misses import Miss
-from ruledsl.cli.prose import line_width
-from ruledsl.cli.styles import BOLD, DIM, GREEN, RED, YELLOW, as_written, counted, paint, safe
-from ruledsl.cli.tree_text import tree_lines
+from ruledsl.display.prose import counted, line_width
+from ruledsl.display.styles import BOLD, DIM, GREEN, RED, YELLOW, as_written, paint, safe
+from ruledsl.display.tree import tree_lines
 from ruledsl.language import ast
 
 # How much an overview shows of a large rule set.

@@ -1,0 +1,1 @@
+"""Labelled triples, other systems' triples, and the tables that they come in."""

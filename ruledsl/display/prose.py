@@ -1,0 +1,61 @@
+"""Sentences, figures and tables as plain text."""
+
+from __future__ import annotations
+
+import shutil
+import sys
+from collections.abc import Sequence
+from textwrap import fill
+
+WIDTH = 100
+
+
+def figure(value: float | None, digits: int = 3) -> str:
+    """A number for a table, with a dash where it is undefined."""
+    return "-" if value is None else f"{value:.{digits}f}"
+
+
+def table(rows: Sequence[Sequence[object]], align: str, indent: str = "") -> str:
+    """Rows in columns; `align` has `<` or `>` for each column. Nothing is ever cut off.
+
+    >>> print(table([("rule", "F1"), ("svo", 0.5)], "<>"))
+    rule   F1
+    svo   0.5
+    """
+    cells = [[str(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return "\n".join(
+        indent + "  ".join(f"{c:{a}{w}}" for c, a, w in zip(row, align, widths, strict=True)).rstrip()
+        for row in cells
+    )
+
+
+def line_width() -> int:
+    return max(shutil.get_terminal_size().columns, 40) if sys.stdout.isatty() else WIDTH
+
+
+def wrap(text: str, indent: str = "", hanging: str = "") -> str:
+    return fill(
+        text,
+        min(WIDTH, line_width()),
+        initial_indent=indent,
+        subsequent_indent=indent + hanging,
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
+
+
+def metric_name(metric: str) -> str:
+    return {"ratio": "performance ratio", "f1": "F1"}.get(metric, metric)
+
+
+def counted(count: float, noun: str, plural: str = "s") -> str:
+    """
+    >>> counted(1, "rule"), counted(1200, "rule"), counted(2.25, "triple")
+    ('1 rule', '1,200 rules', '2.2 triples')
+    """
+    return f"{count:,.{0 if count == int(count) else 1}f} {noun}{plural * (count != 1)}"
+
+
+def p_value(p: float | None, digits: int = 4) -> str:
+    return f"<{figure(10**-digits, digits)}" if p is not None and p < 10**-digits else figure(p, digits)
