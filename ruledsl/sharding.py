@@ -6,6 +6,7 @@ process and memory stays flat.
 
 from __future__ import annotations
 
+import gc
 import os
 import signal
 import threading
@@ -26,6 +27,8 @@ R = TypeVar("R")
 # Each thread holds a batch in memory, and the interpreter's lock leaves little for more to gain.
 THREADS = 2
 CONNECT_SECONDS = 10
+# A model is many lasting objects, which the collector would otherwise scan again and again.
+COLLECT_EVERY = 50_000
 
 # "local" work is not worth sending anywhere; "arrays" releases the interpreter's lock; "python" holds it.
 Work = Literal["local", "arrays", "python"]
@@ -91,6 +94,7 @@ def _serve_parent() -> None:
             parent.join()
             os._exit(1)
 
+    gc.set_threshold(COLLECT_EVERY)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()
 

@@ -33,14 +33,14 @@ def large_files(bench):
 
 def raw_text(bench):
     ours, theirs, text = bench.folder / "ours.tsv", bench.folder / "theirs.tsv", bench.text()
-    command = RULEDSL, "extract", bench.rules("text", with_spacy.RULES), text, "-o", ours
-    peer = seconds(sys.executable, with_spacy.__file__, text, theirs, runs=1)
-    cache = {"RULEDSL_CACHE": str(bench.folder / "text-cache")}
-    seconds(RULEDSL, "cache", "--clear", runs=1, **cache)
-    rows = [HEADER]
-    for name in "empty cache", "parsed before":
-        rows.append(row(name, seconds(*command, runs=1, **cache), peer))
-        same_triples(ours, theirs)
+    cache, rows = {"RULEDSL_CACHE": str(bench.folder / "text-cache")}, [HEADER]
+    for kind, rules in with_spacy.RULES.items():
+        command = RULEDSL, "extract", bench.rules("text", rules), text, "-o", ours
+        peer = seconds(sys.executable, with_spacy.__file__, kind, text, theirs, runs=1)
+        seconds(RULEDSL, "cache", "--clear", runs=1, **cache)
+        for state in "empty cache", "parsed before":
+            rows.append(row(f"rules on {kind}, {state}", seconds(*command, runs=1, **cache), peer))
+            same_triples(ours, theirs)
     show("Raw prose to triples, against spaCy with DependencyMatcher", rows)
 
 

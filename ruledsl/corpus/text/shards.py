@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from spacy.tokens import Doc
 
 # spaCy holds the activations of a whole batch.
-_PIPE_WORDS = 2_000
+_PIPE_WORDS = 3_000
 
 
 def even_spacing(text: str) -> str:
