@@ -22,7 +22,7 @@ from ruledsl.statistics.subjects import Scorer, Subject, score, share_of, stacke
 
 EXACT_RULES = 20
 # With up to this many costly rules a search matches once, for all their combinations.
-MATCHED_ONCE = 12
+MATCHED_ONCE = 16
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from ruledsl.corpus.joining import sized
 from ruledsl.corpus.streams import Block
 from ruledsl.errors import LimitError, RuledslError
 
-BATCH_BYTES = 18_000_000  # 250,000 to 500,000 words
+BATCH_BYTES = 14_000_000  # 200,000 to 400,000 words; larger is a little faster, but takes a gigabyte
 
 _HEADER = re.compile(rb"(?:\s++|#[^\n]*+)*+")
 _LAYOUT = re.compile(rb"#[ \t]*global\.columns[ \t]*=(.*)")
