@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 
 from harness import parser
-from timings import commands, matching, scale, subsets
+from timings import commands, functions, matching, scale, subsets
 from timings.bench import Bench
 
 PARTS = {
@@ -18,6 +18,7 @@ PARTS = {
     "statistics": subsets.against_evaluate,
     "start": commands.start_up,
     "everything": commands.every_command,
+    "python": functions.every_function,
     "scale": scale.memory_and_growth,
 }
 
