@@ -98,6 +98,12 @@ def whole_file(path: StrPath, durable: bool = True) -> Iterator[BinaryIO]:
             draft.unlink(missing_ok=True)
 
 
+def package_folder(name: str) -> Path:
+    """`grammar` or `rules`. An install has them in the package, and a clone beside it."""
+    package = Path(__file__).parent
+    return package / name if (package / name).is_dir() else package.parent / name
+
+
 def cache_folder() -> Path:
     """Where parses and the parser's tables are kept. It may not exist yet."""
     import platformdirs

@@ -6,12 +6,11 @@ import io
 import pickle
 from contextlib import suppress
 from functools import cache
-from importlib.resources import files
 from typing import Any
 
 from lark import Lark, Token, __version__
 
-from ruledsl.files import cache_folder, read_cached, write_cached
+from ruledsl.files import cache_folder, package_folder, read_cached, write_cached
 
 
 class _PlainData(pickle.Unpickler):
@@ -25,7 +24,7 @@ class _PlainData(pickle.Unpickler):
 
 @cache
 def lark_parser() -> Lark:
-    grammar = files("ruledsl.grammar").joinpath("rules.lark").read_text("utf-8")
+    grammar = package_folder("grammar").joinpath("rules.lark").read_text("utf-8")
     options: dict[str, Any] = {"parser": "lalr", "start": ["file", "search"], "keep_all_tokens": True}
     path, stamp = cache_folder() / "grammar.tables", repr((__version__, options, grammar)).encode()
     if (data := read_cached(path)) and data.startswith(stamp):

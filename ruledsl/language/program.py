@@ -6,13 +6,12 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
 from graphlib import CycleError, TopologicalSorter
-from importlib.resources import files
 from pathlib import Path
 from typing import BinaryIO, TypeVar
 
 from ruledsl import limits
 from ruledsl.errors import LimitError, RuledslError
-from ruledsl.files import BOM, StrPath, decode_utf8, os_errors
+from ruledsl.files import BOM, StrPath, decode_utf8, os_errors, package_folder
 from ruledsl.language import ast
 from ruledsl.language.parser import parse_file, parse_premise
 from ruledsl.language.source import Diagnostic, Source
@@ -53,7 +52,7 @@ class Program:
 @cache
 def bundled() -> dict[str, Path]:
     """The files behind the `std:` names."""
-    entries = sorted(Path(str(entry)) for entry in files("ruledsl.rules").iterdir())
+    entries = sorted(package_folder("rules").iterdir())
     return {STD + entry.stem: entry for entry in entries if entry.suffix == ".rules"}
 
 
