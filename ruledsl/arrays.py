@@ -26,12 +26,6 @@ def ranges(first: Ints, count: Ints) -> tuple[Ints, Ints]:
     return rows, (first - count.cumsum() + count).take(rows) + np.arange(len(rows))
 
 
-def join(sorted_keys: Ints | Bits, queries: Ints | Bits) -> tuple[Ints, Ints]:
-    """Every (query row, key position) pair with equal values."""
-    first = sorted_keys.searchsorted(queries)
-    return ranges(first, sorted_keys.searchsorted(queries, "right") - first)
-
-
 def changes(values: NDArray[Any]) -> Bools:
     """Mark the first element of each run of equal values."""
     marks = np.empty(len(values), bool)

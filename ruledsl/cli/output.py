@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import json
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
+
+from ruledsl import activity
 
 FINDINGS = 1
 BAD_INPUT = 2
@@ -16,7 +18,7 @@ def print_json(value: object) -> None:
 
 
 @contextmanager
-def progress(description: str) -> Iterator[Callable[[float, float | None], None]]:
+def progress(description: str) -> Iterator[activity.Progress]:
     """Give a function of (done, total) that drives a bar on a terminal, and does nothing elsewhere."""
     if not sys.stderr.isatty():
         yield lambda done, total: None

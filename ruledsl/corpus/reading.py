@@ -69,10 +69,6 @@ def read_batches(inputs: Sequence[StrPath], options: ReadOptions) -> Iterator[Co
     return _batches(find_files(inputs), options)
 
 
-def read_corpus(inputs: Sequence[StrPath], options: ReadOptions) -> Corpus:
-    return collect(read_batches(inputs, options))
-
-
 def parse_text(text: str, options: ReadOptions, source: str) -> Corpus:
     """Parse a string as if it were a text file."""
     return collect(parse_passages(text_passages([text], source, options), options, None))
