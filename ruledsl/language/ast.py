@@ -223,6 +223,7 @@ class Rule(Syntax):
     overrides: tuple[Name, ...] = ()
     quality: Name | None = None
     examples: tuple[Example, ...] = ()
+    fixed: bool = False
 
     @property
     def stage(self) -> tuple[int, int]:
@@ -236,6 +237,14 @@ class Use(Syntax):
 
 
 @dataclass(frozen=True)
+class Scope(Syntax):
+    """The label schemes, or the languages, that a file's rules are written for."""
+
+    kind: Literal["scheme", "language"]
+    values: tuple[Word, ...]
+
+
+@dataclass(frozen=True)
 class Labels(Syntax):
     labels: tuple[Word, ...]
 
@@ -246,7 +255,7 @@ class Let(Syntax):
     values: Choice
 
 
-Statement = Use | Labels | Let | Rule
+Statement = Use | Scope | Labels | Let | Rule
 
 
 @dataclass(frozen=True)

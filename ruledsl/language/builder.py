@@ -14,7 +14,7 @@ Bounds = tuple[int, int | None]
 # The terminals that carry more than punctuation.
 MEANINGFUL = {
     *("WORD", "NAME", "REF", "NEXT", "STRING", "REGEX", "COUNT", "SIGNED"),
-    *("DIRECTION", "QUANTIFIER", "EQUAL", "UNEQUAL", "BEFORE", "AFTER", "LEMMA"),
+    *("DIRECTION", "QUANTIFIER", "EQUAL", "UNEQUAL", "BEFORE", "AFTER", "LEMMA", "SCHEME", "LANGUAGE"),
 }
 QUANTIFIERS: dict[str, Bounds] = {"?": (0, 1), "*": (0, None), "+": (1, None)}
 
@@ -78,6 +78,9 @@ class Builder:
     def use(self, span: Span, target: Token) -> ast.Use:
         return ast.Use(span, ast.Word(self._named(target).span, unquote(target)))
 
+    def scope(self, span: Span, kind: Token, *words: ast.Word) -> ast.Scope:
+        return ast.Scope(span, "scheme" if kind == "scheme" else "language", words)
+
     def labels(self, span: Span, *words: ast.Word | None) -> ast.Labels:
         return ast.Labels(span, tuple(word for word in words if word))
 
@@ -101,6 +104,9 @@ class Builder:
 
     def quality(self, span: Span, name: Token) -> tuple[str, object, Span]:
         return "quality", self._named(name), span
+
+    def fixed(self, span: Span) -> tuple[str, object, Span]:
+        return "fixed", True, span
 
     def example(self, span: Span, sentence: Token, *triples: tuple[str, str, str]) -> ast.Example:
         return ast.Example(span, unquote(sentence), triples)

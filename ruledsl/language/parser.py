@@ -21,7 +21,7 @@ from ruledsl.language.syntax_errors import describe
 # A keyword runs into the next word where no name could stand, as in `rules:`.
 WORD_GOES_ON = re.compile(r"\w")
 # Keywords that authors may well want as the names of nodes.
-NOUN_KEYWORDS = ("use", "rule", "labels", "example")
+NOUN_KEYWORDS = ("use", "rule", "labels", "example", "scheme", "language")
 
 
 def _parse(builder: Builder, span: Span, start: str, tokens: list[Token]) -> Any:
