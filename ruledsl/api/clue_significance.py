@@ -60,4 +60,5 @@ def significance_of_clues(
         classes=classes,
         progress=progress,
         encoding=options.encoding,
+        fixed=[rule.name.text for rule in clue_rules if rule.fixed],
     )

@@ -60,4 +60,8 @@ class Significance(Summary, results.Significance):
         lines = [f"Chi-square tests of the {settings.metric} at alpha {settings.alpha:g}."]
         if self.corpora:
             lines.append(f"delta is the rules' effect on {settings.effect_metric}, from low to high.")
+        if advice := self.advice:
+            what = f"remove {', '.join(advice.remove)}" if advice.remove else "keep every rule"
+            scores = f"{settings.effect_metric} {advice.score_before:.3f} to {advice.score_after:.3f}"
+            lines.insert(0, f"Advice: {what} ({scores}).")
         return "\n".join([*lines, *self.remarks])

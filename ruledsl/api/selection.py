@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from typing import Any, Unpack
 
 import polars as pl
@@ -16,13 +15,13 @@ from ruledsl.api.options import Reading, read_options
 from ruledsl.api.results import Summary, frame_of
 from ruledsl.api.rules import Names, Rules
 from ruledsl.api.subjects import Experiment
-from ruledsl.errors import RuledslError, RuledslWarning
+from ruledsl.errors import RuledslError
 from ruledsl.files import StrPath, whole_file
-from ruledsl.language import ast
 from ruledsl.language.excerpt import excerpt
-from ruledsl.statistics.selection import Choice, Chooser, deal
+from ruledsl.statistics.selection import Choice, Chooser
 from ruledsl.statistics.shift import check_seed
 from ruledsl.statistics.subjects import checked_metric
+from ruledsl.statistics.units import deal
 
 
 @dataclass(frozen=True, repr=False)
@@ -49,22 +48,6 @@ class Selection(Summary, Choice):
         """Save the recommended set."""
         with whole_file(path) as stream:
             stream.write(self.text().encode())
-        kept = {rule.name.text: rule for rule in self.rules.ruleset.rules}
-        shaping = [
-            rule.name.text
-            for rule in self.source.program.rules
-            if rule.name.text not in kept
-            and (
-                not isinstance(rule.action, ast.Extract) or any(name.text in kept for name in rule.overrides)
-            )
-        ]
-        if shaping and any(rule.examples for rule in kept.values()):
-            warnings.warn(
-                f"{path}: the examples are unchanged, but may depend on rules that were left out "
-                f"({', '.join(shaping)}); check them with `ruledsl test`",
-                RuledslWarning,
-                stacklevel=2,
-            )
 
     def to_polars(self) -> pl.DataFrame:
         """A row for each non-dominated set, with its score on each corpus."""
@@ -98,6 +81,7 @@ class Selection(Summary, Choice):
             ],
             "front": [candidate.to_json() for candidate in self.front],
             "recommended": self.recommended.to_json(),
+            "kept": [asdict(each) | {"because_of": list(each.because_of)} for each in self.kept],
             "all_rules": self.everything.to_json(),
             "cross_validated": self.estimate and self.estimate.to_json(),
         }
@@ -127,11 +111,10 @@ def select(
         raise RuledslError(f"--folds must be from 2 to {limits.FOLDS}, not {folds}")
     experiment = Experiment(rules, match, only, without, read_options(reading))
     labelled = experiment.read(golds, part)
-    subjects = [experiment.subject(gold) for gold in labelled]
+    evaluator = experiment.evaluator(labelled, metric)
+    subjects = evaluator.subjects
     dealt = deal([gold.corpus.sentences["sentence"] for gold in labelled], folds, seed)
-    choice = Chooser(experiment.rules.names, subjects, dealt, metric, experiment.costly).choose(
-        seed, progress
-    )
+    choice = Chooser(evaluator, dealt).choose(seed, progress)
     return Selection(
         **vars(choice),
         metric=metric,

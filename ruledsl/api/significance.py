@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import partial
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from numbers import Integral
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
-
-import numpy as np
 
 from ruledsl.activity import Progress
 from ruledsl.api.options import Reading, read_options
@@ -18,7 +16,7 @@ from ruledsl.api.results import Significance
 from ruledsl.errors import RuledslError
 from ruledsl.files import StrPath
 from ruledsl.statistics.chi_square import chi_square
-from ruledsl.statistics.classes import choose_classes
+from ruledsl.statistics.classes import PAPER_BOUNDS, choose_classes
 from ruledsl.statistics.design import DEFAULT_SIZE, Design, Tested, choose_design
 from ruledsl.statistics.listed import Names, advice, list_ratios, list_subsets
 from ruledsl.statistics.notation import counts, rule_names
@@ -61,13 +59,14 @@ def significance(
     from ruledsl.statistics.study import Study
 
     settings = _settings(alpha, seed, classes, metric)
-    experiment = Experiment(rules, match, only, without, read_options(reading))
-    names = experiment.rules.names
-    asked = _asked(test, names, experiment.rules.find)
-    design = _design(subsets, names, with_members(asked), seed, experiment.options.encoding)
-    study = Study(names, asked, design, settings, experiment.costly)
-    subjects = [experiment.subject(gold) for gold in experiment.read(golds, part)]
-    return Significance.of(study.run(subjects, progress))
+    sets = _sets(test)
+    tested = [name for each in sets for name in each]
+    experiment = Experiment(rules, match, only, without, read_options(reading), tested)
+    names = experiment.names
+    asked = _asked(sets, names)
+    design = _design(subsets, names, with_members(asked), seed, experiment.options.encoding, experiment.fixed)
+    evaluator = experiment.evaluator(experiment.read(golds, part), settings.effect_metric)
+    return Significance.of(Study(names, asked, design, settings, evaluator.costly).run(evaluator, progress))
 
 
 def significance_of_scorers(
@@ -82,17 +81,22 @@ def significance_of_scorers(
     classes: str | Sequence[float] | None = None,
     progress: Progress | None = None,
     encoding: str | None = None,
+    fixed: Sequence[str] = (),
 ) -> Significance:
-    """Test rules of any kind, given their names and a `Subject` that scores them for each corpus."""
+    """Test rules of any kind, given their names and a `Subject` that scores them for each corpus.
+
+    The advice keeps the `fixed` rules.
+    """
+    from ruledsl.statistics.evaluator import Evaluator
     from ruledsl.statistics.study import Study
 
     settings = _settings(alpha, seed, classes, metric)
     if not names or not subjects:
         raise RuledslError(f"there are no {'corpora' if names else 'rules'} to test")
-    asked = _asked(test, names, partial(_find, names))
+    asked = _asked(_sets(test), names)
     design = _design(subsets, names, with_members(asked), seed, encoding)
-    study = Study(names, asked, design, settings, np.zeros(len(names), bool))
-    return Significance.of(study.run(subjects, progress))
+    evaluator = Evaluator(names, subjects, settings.effect_metric, fixed=fixed)
+    return Significance.of(Study(names, asked, design, settings, evaluator.costly).run(evaluator, progress))
 
 
 def significance_of_ratios(
@@ -120,7 +124,7 @@ def significance_of_ratios(
     if pairs or not files:
         tables.append(list_ratios(pairs, encoding))
     names = tuple(dict.fromkeys(name for table in tables for name in table.listing.names()))
-    asked = _asked(test, names, partial(_find, names))
+    asked = _asked(_sets(test), names)
     corpora = []
     for table in tables:
         found = shifts(table.scores, table.listing.design(names), with_members(asked), settings)
@@ -141,8 +145,8 @@ def significance_of_table(
     >>> significance_of_table([[8, 5, 7, 9], [8, 7, 12, 10]]).tests[0].significant_everywhere
     False
     """
-    settings = Settings(alpha, seed, choose_classes(classes))
-    if settings.classes == "quartiles":
+    settings = Settings(alpha, seed, PAPER_BOUNDS if classes is None else choose_classes(classes))
+    if isinstance(settings.classes, str):
         raise RuledslError("a table is already in classes, so it has no quartiles", hint="use --ratios")
     if not tables:
         raise RuledslError("no table is given")
@@ -170,14 +174,15 @@ def _find(names: Sequence[str], wanted: Sequence[str]) -> list[int]:
     return [names.index(name) for name in wanted]
 
 
-def _asked(
-    test: str | Iterable[Names] | None, names: Sequence[str], find: Callable[[list[str]], list[int]]
-) -> list[Tested]:
+def _sets(test: str | Iterable[Names] | None) -> list[list[str]]:
+    return [rule_names(item) for item in ([test] if isinstance(test, str) else test or ())]
+
+
+def _asked(sets: Sequence[Sequence[str]], names: Sequence[str]) -> list[Tested]:
     """The distinct sets to test, in the order given."""
-    sets = [rule_names(item) for item in ([test] if isinstance(test, str) else test or ())]
     if not all(sets):
         raise RuledslError("--test names no rule", hint=f"write it as --test {names[0]}")
-    asked = dict.fromkeys(tuple(sorted(find(wanted))) for wanted in sets)
+    asked = dict.fromkeys(tuple(sorted(_find(names, wanted))) for wanted in sets)
     return list(asked) or [(rule,) for rule in range(len(names))]
 
 
@@ -187,6 +192,7 @@ def _design(
     tests: Sequence[Tested],
     seed: int,
     encoding: str | None,
+    fixed: Sequence[str] = (),
 ) -> Design:
     if given is None:
         given = DEFAULT_SIZE
@@ -199,4 +205,6 @@ def _design(
             raise RuledslError(f"--subsets: `{given}` is not a whole number, `all` or a file")
     if isinstance(given, int | Integral):
         return choose_design(len(names), tests, int(given), seed)
-    return list_subsets(given, names, encoding)
+    # A listed subset holds the fixed rules whether or not it names them.
+    listed = list_subsets(given, list(dict.fromkeys([*names, *fixed])), encoding)
+    return replace(listed, subsets=listed.subsets[:, : len(names)])

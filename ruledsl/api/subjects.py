@@ -2,48 +2,99 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import cast
-
-import numpy as np
 
 from ruledsl.activity import Progress
 from ruledsl.api.evaluation import Golds, golds_for
 from ruledsl.api.rules import Names, Rules, load
 from ruledsl.arrays import Bools
+from ruledsl.corpus.corpus import Corpus
 from ruledsl.corpus.labels.gold import Gold
 from ruledsl.corpus.options import ReadOptions
+from ruledsl.corpus.text.models import describe_model
+from ruledsl.corpus.text.parsing import parse_sentences
 from ruledsl.errors import RuledslError
+from ruledsl.extraction.ruleset import RuleSet
 from ruledsl.files import StrPath
+from ruledsl.language import ast
+from ruledsl.language.program import STD
+from ruledsl.language.source import Source
 from ruledsl.scoring.modes import checked_mode, mode_for
-from ruledsl.scoring.subsets import SubsetScorer
+from ruledsl.scoring.subsets import SubsetScorer, widened
 from ruledsl.statistics.conduct import RuleConduct
-from ruledsl.statistics.firing import branching
+from ruledsl.statistics.guards import RuleEvaluator
 from ruledsl.statistics.subjects import Scorer, Subject
 
 
 class Experiment:
-    """The chosen rules and match mode, checked before any corpus is parsed."""
+    """The chosen rules and match mode, checked before any corpus is parsed.
+
+    `names` are the rules that vary between subsets: all but the fixed ones that `tested` doesn't name.
+    """
 
     def __init__(
-        self, rules: Rules | StrPath, match: str | None, only: Names, without: Names, options: ReadOptions
+        self,
+        rules: Rules | StrPath,
+        match: str | None,
+        only: Names,
+        without: Names,
+        options: ReadOptions,
+        tested: Sequence[str] = (),
     ) -> None:
         self.match = None if match is None else checked_mode(match)
         self.rules = load(rules).choose(only, without)
         self.options = options
         if not self.rules.names:
             raise RuledslError("there are no rules to test")
-        self.costly: Bools = np.isin(np.arange(len(self.rules)), branching(self.rules.ruleset))
+        self.rules.find(tested)
+        main = self.rules.program.files[-1].source
+        self.fixed = [
+            rule.name.text
+            for rule in self.rules.ruleset.rules
+            if rule.fixed or (is_bundled_edit(rule, main) and rule.name.text not in tested)
+        ]
+        constant = set(self.fixed) - set(tested)
+        self.names = tuple(name for name in self.rules.names if name not in constant)
+        if not self.names:
+            hint = "add a rule that is not fixed, or name one with `ruledsl significance --test`"
+            raise RuledslError("every rule is fixed, so there is nothing to test or choose", hint=hint)
+        # The subsets' columns are the first rules.
+        self._ruleset = RuleSet(sorted(self.rules.ruleset.rules, key=lambda rule: rule.name.text in constant))
 
     def read(self, golds: Golds, part: str | None) -> list[Gold]:
         return golds_for(self.rules, golds, self.options, part)
 
-    def subject(self, gold: Gold) -> Subject:
-        ruleset, mode = self.rules.ruleset, mode_for(gold, self.match)
+    def evaluator(self, golds: Sequence[Gold], metric: str) -> RuleEvaluator:
+        subjects, corpora = list(map(self._subject, golds)), [gold.corpus for gold in golds]
+        return RuleEvaluator(
+            self._ruleset, len(self.names), self.fixed, subjects, corpora, metric, self._parse_examples
+        )
+
+    def _parse_examples(self, sentences: list[str]) -> Corpus | None:
+        """None if the model is missing: labels that come parsed need none."""
+        options = self.rules.reading(replace(self.options, pretokenized=False))
+        try:
+            describe_model(options.model)
+        except RuledslError:
+            return None
+        return parse_sentences(sentences, options, "<examples>")
+
+    def _subject(self, gold: Gold) -> Subject:
+        ruleset, mode = self._ruleset, mode_for(gold, self.match)
 
         def scorer(subsets: Bools, progress: Progress) -> Scorer:
             return SubsetScorer(ruleset, gold, mode, subsets, progress)
 
         def conduct(scorer: Scorer, subsets: Bools) -> RuleConduct:
-            return RuleConduct(ruleset, gold, mode, cast(SubsetScorer, scorer).provenance.fired, subsets)
+            fired = cast(SubsetScorer, scorer).provenance.fired
+            return RuleConduct(ruleset, gold, mode, fired, widened(subsets, len(ruleset.rules)))
 
-        return Subject(gold.name, scorer, mode, conduct)
+        return Subject(gold.name, scorer, mode, conduct, gold.corpus.sentences["sentence"])
+
+
+def is_bundled_edit(rule: ast.Rule, main: Source) -> bool:
+    """Whether a rule is a link, drop or merge that came in through `use "std:…"`."""
+    source = rule.span.source
+    return source != main and source.name.startswith(STD) and not isinstance(rule.action, ast.Extract)

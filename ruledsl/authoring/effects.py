@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import numpy as np
 
-from ruledsl.extraction.cells import render
+from ruledsl.arrays import Ints
+from ruledsl.extraction.cells import Cells, render
 from ruledsl.extraction.edits import apply_edits
+from ruledsl.extraction.ruleset import Outcome
 from ruledsl.extraction.slots import fill_slots
 from ruledsl.extraction.triples import Triples, collect
 from ruledsl.language import ast
@@ -17,6 +19,21 @@ Triple = tuple[str, str, str]
 
 def effects(rule: ast.Rule, graph: Graph, matches: Matches) -> Triples:
     """A link reads (head, label, dependent), a merge (text, "merge", "") and a drop (text, "drop", "")."""
+    cells, sentence = _written(rule, graph, matches)
+    return collect(graph.corpus, cells, sentence, np.zeros_like(sentence), [rule.name.text])
+
+
+def effects_by_sentence(outcome: Outcome) -> dict[int, set[Triple]]:
+    """The text of a rule's effects in each sentence of its graph, which may be a copy of the corpus's."""
+    cells, sentence = _written(outcome.rule, outcome.graph, outcome.survivors())
+    found: dict[int, set[Triple]] = {}
+    for place, (s, r, o) in zip(sentence.tolist(), cells.text.reshape(-1, 3).tolist(), strict=True):
+        found.setdefault(place, set()).add((cells.strings[s], cells.strings[r], cells.strings[o]))
+    return found
+
+
+def _written(rule: ast.Rule, graph: Graph, matches: Matches) -> tuple[Cells, Ints]:
+    """A row of slots for each effect, and its sentence."""
     action, span = rule.action, rule.span
 
     def node(name: ast.Name) -> ast.Slot:
@@ -39,7 +56,5 @@ def effects(rule: ast.Rule, graph: Graph, matches: Matches) -> Triples:
         after = graph.node_of(tokens)
         matches = Matches((np.unique(after[after != before]),), 1, ("merged",))
         action = ast.Extract(span, (node(ast.Name(span, "merged")), word("merge"), word("")))
-    corpus = graph.corpus
     tables = [(len(matches), fill_slots(action, graph, matches))] if len(matches) else []
-    sentence = corpus.sentence.take(matches.columns[0])
-    return collect(corpus, render(corpus, tables), sentence, np.zeros_like(sentence), [rule.name.text])
+    return render(graph.corpus, tables), graph.sentence.take(matches.columns[0])

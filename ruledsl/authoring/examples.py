@@ -56,9 +56,13 @@ def run_examples(
                 example.span.source.name,
                 example.span.line,
                 example.sentence,
-                tuple(dict.fromkeys(map(_as_parsed, example.gives))),
+                expected(example),
                 tuple(given.get(sentences[example.sentence], ())),
             )
+
+
+def expected(example: ast.Example) -> tuple[Triple, ...]:
+    return tuple(dict.fromkeys(map(_as_parsed, example.gives)))
 
 
 def _as_parsed(triple: Triple) -> Triple:

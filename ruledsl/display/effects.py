@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
+from ruledsl.display.advice import verdict_label
 from ruledsl.display.prose import WIDTH, counted, metric_name, p_value, table, wrap
-from ruledsl.statistics.effects import Effect, Verdict
+from ruledsl.statistics.advice import Advice
+from ruledsl.statistics.effects import Effect
 from ruledsl.statistics.intervals import FEWEST_DIFFERING
 from ruledsl.statistics.results import Overview, RuleTest, Significance
 
 PAIRS = 5
-IDLE: tuple[Verdict, ...] = ("never fires", "shadowed", "redundant")
 
 
 def name_of(test: RuleTest) -> str:
@@ -19,7 +20,7 @@ def name_of(test: RuleTest) -> str:
     return test.rules[0] if test.rules else "T"
 
 
-def rows(tests: Sequence[RuleTest], corpus: int) -> str:
+def rows(tests: Sequence[RuleTest], corpus: int, advice: Advice | None) -> str:
     """One row a rule, with both tests, and then what shadows or covers any of them."""
     cells = [("shift", "chi2 p", "delta", "95% interval", "p_holm", "Shapley", "verdict")]
     causes = []
@@ -29,12 +30,14 @@ def rows(tests: Sequence[RuleTest], corpus: int) -> str:
         cells.append(
             (
                 (shift.direction or "-") + "*" * shift.test.significant,
-                p_value(shift.test.deciding_p, 3),
+                "no test"
+                if shift.test.p is None
+                else p_value(shift.test.deciding_p, 3, shift.test.p_is_bound),
                 _signed(effect.delta),
                 "..".join(map(_signed, effect.interval)) if effect.interval else "-",
-                p_value(effect.p_holm, 3),
+                p_value(effect.p_holm, 3, effect.p_is_bound),
                 _signed(effect.shapley),
-                effect.verdict,
+                verdict_label(effect.verdict, test.rules, advice),
             )
         )
         if effect.because_of:
@@ -49,7 +52,8 @@ def rows(tests: Sequence[RuleTest], corpus: int) -> str:
     return "\n\n".join(filter(None, [listing, "\n".join(causes)]))
 
 
-def detail(effect: Effect, name: str, overview: Overview, result: Significance) -> str:
+def detail(effect: Effect, test: RuleTest, overview: Overview, result: Significance) -> str:
+    name = name_of(test)
     metric = metric_name(result.settings.effect_metric)
     interval = (
         f"95% interval {' to '.join(map(_signed, effect.interval))}"
@@ -60,11 +64,11 @@ def detail(effect: Effect, name: str, overview: Overview, result: Significance) 
     lines = (
         f"{metric} {effect.score_with:.3f} with all rules and {effect.score_without:.3f} without {name}: "
         f"delta {_signed(effect.delta)}, {interval}",
-        f"{effect.differing:,} of {counted(overview.sentences, 'sentence')} differ; "
-        f"paired p {p_value(effect.p)} ({'exact' if effect.exact else 'sampled'}), "
-        f"after Holm's correction {p_value(effect.p_holm)}",
+        f"{effect.differing:,} of {counted(overview.distinct, 'sentence')} differ; "
+        f"paired p {p_value(effect.p, bound=effect.p_is_bound)} ({'exact' if effect.exact else 'sampled'}), "
+        f"after Holm's correction {p_value(effect.p_holm, bound=effect.p_is_bound)}",
         f"Shapley value {_signed(effect.shapley)} ({error})",
-        f"Verdict: {effect.verdict}. {_verdict(effect, name)}",
+        f"Verdict: {verdict_label(effect.verdict, test.rules, result.advice)}. {_verdict(effect, name)}",
     )
     return "\n".join(wrap(line, "  ", "  ") for line in lines)
 
@@ -74,10 +78,10 @@ def _verdict(effect: Effect, name: str) -> str:
     return {
         "never fires": f"{name} matches nothing here, whichever other rules run.",
         "shadowed": f"{name} is shadowed by {others}.",
-        "redundant": f"{name} is covered by {others}; it can go only while its cover stays.",
+        "redundant": f"{name} is covered by {others}.",
         "helps": f"The gain from {name} is more than chance in the choice of sentences would give.",
         "hurts": f"The loss from {name} is more than chance in the choice of sentences would give.",
-        "too little evidence": f"These sentences can't tell whether {name} helps or hurts.",
+        "too little evidence": f"The paired test can't tell whether {name} helps or hurts.",
     }[effect.verdict]
 
 
@@ -120,21 +124,6 @@ def across(tests: Sequence[RuleTest]) -> str:
             groups.setdefault(f"H{heading[1:]}", []).append(name_of(test))
     lines += (f"{heading}: {', '.join(names)}." for heading, names in groups.items())
     return "\n".join(wrap(line, hanging="  ") for line in lines)
-
-
-def advice(result: Significance) -> Iterator[str]:
-    if result.removable:
-        scope = "any of these corpora" if len(result.corpora) > 1 else "this corpus"
-        yield wrap(f"Can be removed, all at once, with no change on {scope}: {', '.join(result.removable)}.")
-    singles = [each for test in result.tests for each in test.members or (test,)]
-    if staying := dict.fromkeys(
-        name_of(test)
-        for test in singles
-        if test.judged("redundant")
-        and sum(len(test.judged(verdict)) for verdict in IDLE) == len(test.corpora)
-        and test.rules[0] not in result.removable
-    ):
-        yield wrap(f"Keep these redundant rules, which are needed once those are gone: {', '.join(staying)}.")
 
 
 def _signed(value: float) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import shutil
 import sys
 from collections.abc import Sequence
+from math import ceil
 from textwrap import fill
 
 WIDTH = 100
@@ -57,5 +58,12 @@ def counted(count: float, noun: str, plural: str = "s") -> str:
     return f"{count:,.{0 if count == int(count) else 1}f} {noun}{plural * (count != 1)}"
 
 
-def p_value(p: float | None, digits: int = 4) -> str:
-    return f"<{figure(10**-digits, digits)}" if p is not None and p < 10**-digits else figure(p, digits)
+def p_value(p: float | None, digits: int = 4, bound: bool = False) -> str:
+    """With `bound`, p is the least that sampling could give, and the true value is below it.
+
+    >>> p_value(0.0054, 3), p_value(0.0054, 3, bound=True), p_value(0.00002)
+    ('0.005', '<0.006', '<0.0001')
+    """
+    if p is None or not (p < 10**-digits or (bound and p < 1)):
+        return figure(p, digits)
+    return f"<{figure(max(ceil(round(p * 10**digits, 6)), 1) / 10**digits, digits)}"

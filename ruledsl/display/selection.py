@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from ruledsl.api.selection import Selection
+from ruledsl.display.advice import kept_lines
 from ruledsl.display.prose import counted, figure, metric_name, table, wrap
 from ruledsl.statistics.selection import Candidate
 
@@ -13,7 +15,7 @@ ROWS = 30
 
 
 def render(result: Selection) -> str:
-    metric, rules = metric_name(result.metric), counted(len(result.everything.rules), "rule")
+    metric, rules = metric_name(result.metric), counted(len(_free(result, result.everything).rules), "rule")
     method = (
         f"Exact: all {result.scored:,} subsets of {rules} were scored."
         if result.exact
@@ -43,7 +45,8 @@ def _front(result: Selection) -> Iterator[str]:
         for each in shown
     ]
     lines = table(rows, ">" * len(rows[0])).splitlines()
-    members = ["rules", *(_members(each, shown[:row]) for row, each in enumerate(shown))]
+    free = [_free(result, each) for each in shown]
+    members = ["rules", *(_members(each, free[:row]) for row, each in enumerate(free))]
     legend = (f"{heading} {corpus}" for heading, corpus in zip(headings, result.corpora, strict=False))
     yield "\n".join(legend if several else result.corpora)
     margin = " " * (len(lines[0]) + 2)
@@ -54,9 +57,15 @@ def _front(result: Selection) -> Iterator[str]:
         yield f"These are the best of each size among {len(result.front):,} sets; --format json has them all."
 
 
+def _free(result: Selection, candidate: Candidate) -> Candidate:
+    """A set less the fixed rules, which all sets have."""
+    fixed = {each.rule for each in result.kept if each.reason == "fixed"}
+    return replace(candidate, rules=tuple(rule for rule in candidate.rules if rule not in fixed))
+
+
 def _members(candidate: Candidate, above: Sequence[Candidate]) -> str:
     """A set's rules, or for a long list how it differs from the row above."""
-    listed = ", ".join(candidate.rules)
+    listed = ", ".join(candidate.rules) or "the fixed rules alone"
     if not above or len(listed) <= 60:
         return listed
     changes = [f"+{rule}" for rule in candidate.rules if rule not in above[-1].rules]
@@ -77,9 +86,12 @@ def _figures(scores: Sequence[float], mean: float) -> list[str]:
 def _advice(result: Selection, metric: str) -> Iterator[str]:
     chosen, everything, estimate = result.recommended, result.everything, result.estimate
     several = len(result.corpora) > 1
-    lines = [f"* Recommended, for the best {'mean ' * several}{metric}: {', '.join(chosen.rules)}."]
+    free = _free(result, chosen).rules
+    names = [*free, *["the fixed rules"] * (free != chosen.rules)]
+    lines = [f"* Recommended, for the best {'mean ' * several}{metric}: {', '.join(names)}."]
     if left := [rule for rule in everything.rules if rule not in chosen.rules]:
         lines.append(f"  Left out: {', '.join(left)}.")
+    lines += (f"  {line}" for line in kept_lines(result.kept))
     yield "\n".join(wrap(line, hanging="  ") for line in lines)
     rows: list[Sequence[object]] = [
         ("", *_headings(result)),

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from ruledsl.display import effects
+from ruledsl.display import advice, effects
 from ruledsl.display.effects import name_of
 from ruledsl.display.prose import WIDTH, counted, figure, metric_name, p_value, table, wrap
 from ruledsl.statistics.chi_square import THIN
@@ -27,6 +27,9 @@ def render(result: Significance, detailed: bool, of_clues: bool = False) -> str:
             else f"Would they help on new {unit}s? Paired test of {effect} with and without them."
         )
     blocks = ["\n".join(map(wrap, questions))]
+    if result.advice:
+        lines = (wrap(line, "  ", "  ") for line in advice.notes(result))
+        blocks.insert(0, "\n".join([wrap(advice.headline(result.advice, effect), hanging="  "), *lines]))
     blocks += _details(result, metric) if detailed else _overview(result, metric, effect, unit)
     if result.kind:
         blocks += map(wrap, result.remarks)
@@ -59,8 +62,9 @@ def _design(result: Significance) -> str:
 def _overview(result: Significance, metric: str, effect: str, unit: str) -> Iterator[str]:
     for corpus, overview in enumerate(result.corpora):
         size = counted(overview.sentences, unit)
+        size += f" ({overview.distinct:,} without repeats)" * (overview.distinct < overview.sentences)
         title = wrap(f"{overview.corpus}: {size}, {effect} {figure(overview.score)}")
-        yield f"{title}\n{effects.rows(result.tests, corpus)}"
+        yield f"{title}\n{effects.rows(result.tests, corpus, result.advice)}"
         yield from effects.pairs(overview, unit="labelled triple" if unit == "sentence" else unit)
         shifts = [test.corpora[corpus].shift for test in result.tests]
         reasons = dict.fromkeys(
@@ -69,13 +73,12 @@ def _overview(result: Significance, metric: str, effect: str, unit: str) -> Iter
         yield from (wrap(reason, "  ") for reason in reasons)
     if len(result.corpora) > 1:
         yield effects.across(result.tests)
-    if advice := "\n".join(effects.advice(result)):
-        yield advice
     yield wrap(
         "`shift` (* if significant) and `chi2 p` describe subsets of the rules on this text. `delta` is the "
         f"{effect} that a rule adds to all the others, and `Shapley` its fair share of the total. "
-        "`too little evidence` is no reason to drop a rule. For the detail add --test RULE"
-        + ("; to choose a set, run `ruledsl select`." if unit == "sentence" else ".")
+        "A verdict judges one rule beside all the others; the advice judges removals together. "
+        "For the detail add --test RULE"
+        + ("; for smaller sets, run `ruledsl select`." if unit == "sentence" else ".")
     )
 
 
@@ -92,7 +95,7 @@ def _rows(tests: Sequence[RuleTest], corpus: int) -> str:
                 shift.direction or "-",
                 figure(test.chi2, 2),
                 figure(test.df, 0),
-                p_value(test.deciding_p) + (" " if test.p_exact is None else "*"),
+                p_value(test.deciding_p, bound=test.p_is_bound) + (" " if test.p_exact is None else "*"),
                 "no test" if test.p is None else "yes" if test.significant else "no",
             )
         )
@@ -106,11 +109,15 @@ def _details(result: Significance, metric: str) -> Iterator[str]:
             yield f"{wrap(f'{name} on {found.corpus}')}\n{_counts(found.shift)}"
             yield _meaning(found, name, metric)
             if found.effect:
-                yield effects.detail(found.effect, name, result.corpora[corpus], result)
+                yield effects.detail(found.effect, test, result.corpora[corpus], result)
                 yield from effects.pairs(result.corpora[corpus], test.rules)
             if test.members:
-                rows = effects.rows if found.effect else _rows
-                yield f"  Each member by itself:\n{rows(test.members, corpus)}"
+                rows = (
+                    effects.rows(test.members, corpus, result.advice)
+                    if found.effect
+                    else _rows(test.members, corpus)
+                )
+                yield f"  Each member by itself:\n{rows}"
         if len(test.corpora) > 1:
             scope = f"only on {', '.join(test.significant_in)}" if test.significant_in else "on no corpus"
             text = f"{name} is significant {'on every corpus' if test.significant_everywhere else scope}."
@@ -118,8 +125,6 @@ def _details(result: Significance, metric: str) -> Iterator[str]:
                 helps, hurts = ", ".join(test.judged("helps")), ", ".join(test.judged("hurts"))
                 text += f" It helps on {helps} but hurts on {hurts}."
             yield wrap(text)
-    if advice := "\n".join(effects.advice(result)):
-        yield advice
 
 
 def _counts(shift: Shift) -> str:
@@ -152,10 +157,11 @@ def _meaning(found: CorpusResult, name: str, metric: str) -> str:
         return wrap(_no_test(shift, name, metric) + means, "  ")
     figures = f"chi-square {figure(test.chi2, 4)}, df {test.df}, p {p_value(test.p)}"
     if test.p_exact is not None:
-        figures += f"; an expected count is below {THIN}, so the resampled p {p_value(test.p_exact)} decides"
+        resampled = p_value(test.p_exact, bound=test.p_is_bound)
+        figures += f"; an expected count is below {THIN}, so the resampled p {resampled} decides"
     way = {"up": "higher", "down": "lower"}.get(shift.direction or "")
     if test.significant and way:
-        harm = ", so it does harm" if way == "lower" else ""
+        harm = ", so it does harm" if way == "lower" and not found.effect else ""
         sentence = f"Significant: subsets with {name} fall in {way} classes than those without{harm}."
     elif test.significant:
         sentence = (
@@ -177,6 +183,6 @@ def _no_test(shift: Shift, name: str, metric: str) -> str:
         return f"No test: {'every' if any(present) else 'no'} subset contains {name}."
     if shift.bounds == ():
         return f"No test: every subset has the same {metric}."
-    label = next(label for label, count in zip(_labels(shift), present, strict=True) if count)
-    advice = "Try --classes quartiles, or bounds of your own."
-    return f"No test: every subset falls in one class, {label}. {advice}"
+    sizes = [a + b for a, b in zip(present, absent, strict=True)]
+    most = "every subset falls" if max(sizes) == sum(sizes) else "nearly all subsets fall"
+    return f"No test: {most} in one class, {_labels(shift)[sizes.index(max(sizes))]}."

@@ -14,16 +14,18 @@ from ruledsl.api.rules import Rules
 from ruledsl.api.selection import Selection
 from ruledsl.corpus.labels.extractions import place, read_extractions
 from ruledsl.corpus.labels.gold import Gold, rows_in
-from ruledsl.display import effects
+from ruledsl.display import advice, effects
 from ruledsl.display.prose import counted, metric_name, p_value
 from ruledsl.files import StrPath
 from ruledsl.report import charts
 from ruledsl.report.evidence import GROUP, Group, Pool, by_credit, credited, gather, group_size, sample
 from ruledsl.report.page import render
 from ruledsl.scoring.evaluation import Evaluation
+from ruledsl.statistics.advice import Advice
 from ruledsl.statistics.chi_square import THIN
 from ruledsl.statistics.intervals import FEWEST_DIFFERING
 from ruledsl.statistics.results import Significance
+from ruledsl.statistics.selection import Candidate
 
 # An evaluation has no seed of its own, and its examples are drawn with this one.
 SEED = 0
@@ -92,13 +94,21 @@ def significance(
         result=result,
         tests=tests,
         singles=singles,
-        advice=list(effects.advice(result)),
         axis=charts.Axis.of(each.effect for test in tests for each in test.corpora if each.effect),
-        choice=choice,
+        choice=choice and result.advice and _advised(choice, result.advice),
         scores_at_all=scores_at_all(result),
         evidence=gather(rules, golds, modes, list(singles), size, seed) if rules else {},
         size=size,
     )
+
+
+def _advised(choice: Selection, given: Advice) -> Selection:
+    """The front with the advised set marked, so that a page never recommends two."""
+    chosen = Candidate(
+        tuple(rule for rule in choice.everything.rules if rule not in given.remove), given.after
+    )
+    front = sorted(dict.fromkeys([*choice.front, chosen]), key=lambda each: len(each.rules))
+    return replace(choice, front=tuple(front), recommended=chosen, estimate=None)
 
 
 def scores_at_all(result: Significance) -> bool:
@@ -166,6 +176,7 @@ def _page(
         "seed": seed,
         "part": part,
         "evidence": {},
+        "advice": advice,
         "charts": charts,
         "counted": counted,
         "metric_name": metric_name,

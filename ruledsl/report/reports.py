@@ -72,7 +72,10 @@ class Report:
         if (result.kind == "all" or len(result.rules) <= EXACT_RULES) and pages.scores_at_all(result):
             metric, seed, match = result.settings.effect_metric, result.settings.seed, options.get("match")
             with _unvetted():
-                choice = selection.select(run.chosen, run.golds, metric=metric, seed=seed, match=match)
+                model = _reading(options).model
+                choice = selection.select(
+                    run.chosen, run.golds, metric=metric, seed=seed, match=match, model=model
+                )
         page = pages.significance(result, run.chosen, run.golds, choice, options.get("part"))
         save(page, self.path)
         return result

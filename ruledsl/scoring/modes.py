@@ -16,6 +16,8 @@ from ruledsl.scoring.benchie import facts_hit
 from ruledsl.scoring.heads import heads
 
 MODES = ("exact", "head", "arguments", "carb", "benchie")
+# These compare only some of a triple's words, so they can't tell "causes" from "does not cause".
+PARTIAL_MODES = ("head", "arguments")
 
 
 class Judgement(NamedTuple):

@@ -7,7 +7,7 @@ copies are its variants: each has the cube of the subsets that lead to it.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -29,20 +29,30 @@ class Variants(NamedTuple):
     graph: Graph
     cubes: Cubes
     found: dict[int, Matches]
-    # For `extract` rules, the graph that each saw: it decides the words in their slots.
+    # For `extract` rules and watched ones, the graph that each saw: it decides the words in their slots.
     seen: dict[int, Graph]
 
 
-class Explorer:
-    """Finds the variants that any of `subsets` leads to."""
+def shaping_rules(ruleset: RuleSet) -> set[int]:
+    """The rules that decide the graph: links, drops, merges, and whatever overrides those."""
+    edits = {i for i, extracts in enumerate(ruleset.extracts) if not extracts}
+    return edits.union(*(ruleset.overriders[i] for i in edits))
 
-    def __init__(self, ruleset: RuleSet, subsets: Bools) -> None:
+
+class Explorer:
+    """Finds the variants that any of `subsets` leads to.
+
+    A variant alone decides the outcome of each `watched` rule, whatever its action and whoever overrides it.
+    """
+
+    def __init__(self, ruleset: RuleSet, subsets: Bools, watched: Collection[int] = ()) -> None:
         self.ruleset = ruleset
-        edits = {i for i, extracts in enumerate(ruleset.extracts) if not extracts}
-        branching = edits.union(*(ruleset.overriders[i] for i in edits))
+        branching = shaping_rules(ruleset).union(*(ruleset.overriders[i] for i in watched))
+        branching -= set(np.flatnonzero(subsets.all(axis=0)).tolist())
         self.branching = [i for stage in ruleset.stages for i in stage if i in branching]
         self.fired = np.zeros(len(ruleset.rules), bool)
-        self._overriders = {i for overriders in ruleset.overriders for i in overriders}
+        self._recorded = {i for i, extracts in enumerate(ruleset.extracts) if extracts}.union(watched)
+        self._needed = self._recorded.union(*ruleset.overriders)
         samples = _distinct_rows(subsets[:, self.branching])
         self._wanted = literal_table(subsets.take(samples, axis=0))
         # A cube with few literals is all but sure to be wanted, and keeping one does no harm.
@@ -68,8 +78,7 @@ class Explorer:
         found = found | {i: ruleset.matchers[i](graph) for i in stage}
         self.fired[[i for i in stage if len(found[i])]] = True
         extracting = ruleset.extracts[stage[0]]
-        if extracting:
-            seen = seen | dict.fromkeys(stage, graph)
+        seen = seen | {i: graph for i in stage if i in self._recorded}
         splits = [i for i in stage if i in self.branching and len(found[i])]
         parts = (
             self._split(Variants(graph, cubes, found, seen), splits)
@@ -78,7 +87,7 @@ class Explorer:
         )
         for part in parts:
             if not extracting:
-                needed = {i: m for i, m in part.found.items() if ruleset.extracts[i] or i in self._overriders}
+                needed = {i: m for i, m in part.found.items() if i in self._needed}
                 part = part._replace(graph=ruleset.edit(stage, part.graph, part.found), found=needed)
             yield part
 

@@ -15,7 +15,7 @@ BATCH = 100_000
 
 @dataclass(frozen=True)
 class ChiSquare:
-    """The figures are None where there is no test: a row is empty, or only one column is not."""
+    """The figures are None where there is no test: a row is empty, or one class has nearly everything."""
 
     table: list[list[int]]
     expected: list[list[float]]
@@ -24,10 +24,16 @@ class ChiSquare:
     p: float | None = None
     p_exact: float | None = None  # by resampling, for thin tables only
     significant: bool = False
+    p_is_bound: bool = False  # no random table was as extreme, so the true p is below `p_exact`
 
     @property
     def deciding_p(self) -> float | None:
         return self.p if self.p_exact is None else self.p_exact
+
+
+def untested(table: Ints) -> ChiSquare:
+    expected = np.outer(table.sum(axis=1), table.sum(axis=0)) / max(table.sum(), 1)
+    return ChiSquare(table.tolist(), expected.tolist())
 
 
 def chi_square(table: Ints, alpha: float, seed: int) -> ChiSquare:
@@ -37,27 +43,24 @@ def chi_square(table: Ints, alpha: float, seed: int) -> ChiSquare:
     >>> round(test.chi2, 3), test.df, round(test.p, 3)
     (0.743, 3, 0.863)
     """
-    rows, columns = table.sum(axis=1), table.sum(axis=0)
-    expected: Floats = np.outer(rows, columns) / max(rows.sum(), 1)
-    used = columns > 0
-    df = int(used.sum()) - 1
-    if df < 1 or not rows.all():
-        return ChiSquare(table.tolist(), expected.tolist())
-
+    result, used = untested(table), table.sum(axis=0) > 0
+    expected, df = np.array(result.expected), int(used.sum()) - 1
+    if df < 1 or not table.sum(axis=1).all():
+        return result
     from scipy.special import chdtrc
 
     chi2 = float(((table - expected)[:, used] ** 2 / expected[:, used]).sum())
     p = float(chdtrc(df, chi2))
-    p_exact = None
+    p_exact, bound = None, False
     if expected[:, used].min() < THIN:
         # Every table is at least as uneven as an even one, so that case needs no resampling.
-        p_exact = _resampled_p(table[:, used], alpha, seed) if chi2 else 1.0
+        p_exact, bound = _resampled_p(table[:, used], alpha, seed) if chi2 else (1.0, False)
     significant = (p if p_exact is None else p_exact) <= alpha
-    return ChiSquare(table.tolist(), expected.tolist(), chi2, df, p, p_exact, significant)
+    return ChiSquare(table.tolist(), expected.tolist(), chi2, df, p, p_exact, significant, bound)
 
 
-def _resampled_p(table: Ints, alpha: float, seed: int) -> float:
-    """The share of random tables with the same totals whose chi-square is at least as large."""
+def _resampled_p(table: Ints, alpha: float, seed: int) -> tuple[float, bool]:
+    """The share of random tables with the same totals and at least this chi-square, and whether none had."""
     # The least p that n tables can give is 1 / (n + 1), so a strict alpha needs more of them.
     tables = round(min(max(100 / alpha, 10_000), 1_000_000)) - 1
     columns, size = table.sum(axis=0), table[0].sum()
@@ -78,4 +81,4 @@ def _resampled_p(table: Ints, alpha: float, seed: int) -> float:
         )
         for done in range(0, tables, BATCH)
     )
-    return (extreme + 1) / (tables + 1)
+    return (extreme + 1) / (tables + 1), not extreme

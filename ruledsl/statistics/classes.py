@@ -17,9 +17,12 @@ from ruledsl.statistics.notation import shares
 
 # Where each class after the first begins. The first begins at 0, and the last includes 1.
 Bounds = tuple[float, ...]
-Classes = Bounds | Literal["quartiles"]
+# "auto" is the paper's classes, or quartiles where those don't separate the scores.
+Classes = Bounds | Literal["quartiles", "auto"]
 
 PAPER_BOUNDS: Bounds = (0.2, 0.5, 0.8)
+# Classes don't separate scores when one holds this share of them.
+NEARLY_ALL = 0.95
 # Rounding to this many digits puts an F1 that comes out as 0.19999999999999998 on its bound.
 DIGITS = 12
 
@@ -31,7 +34,7 @@ def choose_classes(given: str | Sequence[float] | None) -> Classes:
     ((0.1, 0.3), (0.1, 0.3))
     """
     if given is None:
-        return PAPER_BOUNDS
+        return "auto"
     text = given.strip() if isinstance(given, str) else ";".join(map(str, given))
     if text.lower() == "quartiles":
         return "quartiles"
@@ -54,8 +57,13 @@ def choose_classes(given: str | Sequence[float] | None) -> Classes:
 def classify(scores: Floats, classes: Classes) -> tuple[Ints, Bounds]:
     """Each score's class, and the bounds that were used. A score on a bound is in the class above it."""
     scores = scores.round(DIGITS)
-    bounds = _quartiles(scores) if classes == "quartiles" else classes
-    return np.searchsorted(bounds, scores, "right"), bounds
+    bounds = _quartiles(scores) if classes == "quartiles" else PAPER_BOUNDS if classes == "auto" else classes
+    found = np.searchsorted(bounds, scores, "right")
+    if classes == "auto" and (largest := np.bincount(found).max()) >= NEARLY_ALL * len(scores):
+        other = classify(scores, "quartiles")
+        if np.bincount(other[0]).max() < largest:
+            return other
+    return found, bounds
 
 
 def _quartiles(scores: Floats) -> Bounds:

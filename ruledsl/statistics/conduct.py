@@ -42,20 +42,8 @@ class RuleConduct:
             if rerun is None:
                 return None
             because_of = because_of or rerun
-        return Standing("redundant", tuple(sorted(because_of))) if because_of else None
-
-    def can_spare(self, rule: int, gone: Sequence[int]) -> bool:
-        if rule in self.firing.idle and self.firing.idle[rule] is None:
-            return True
-        # While the graph and the overrides are as in the full set, so is the work of each other rule.
-        undisturbed = not any(
-            self.ruleset.rules[other].overrides or not (self._plain(other) or other in self.firing.idle)
-            for other in (rule, *gone)
-            if self.firing.idle.get(other, ()) is not None
-        )
-        if undisturbed:
-            return rule in self.firing.idle or bool(self._covers(rule, (rule, *gone)))
-        return self._rerun((rule, *gone)) is not None
+        sentences = np.unique(np.concatenate([sentences_of(self.firing.outcomes[rule]) for rule in active]))
+        return Standing("redundant", tuple(sorted(because_of)), len(sentences)) if because_of else None
 
     def _plain(self, rule: int) -> bool:
         """Whether all that the rule does is to give triples."""
@@ -71,11 +59,11 @@ class RuleConduct:
             outcome = self.firing.outcomes[rule]
             edits = [i for i in self.firing.branching if i not in absent]
             others = {
-                other: _edits(found)
+                other: edits_of(found)
                 for other, found in self.firing.run(edits, self.gold.corpus).items()
                 if type(found.rule.action) is type(outcome.rule.action)
             }
-            own = _edits(outcome)
+            own = edits_of(outcome)
         done = {other: np.isin(own, work) for other, work in others.items()}
         if not len(own) or not np.any(list(done.values()), axis=0).all():
             return []
@@ -118,7 +106,7 @@ class RuleConduct:
         )
 
 
-def _edits(outcome: Outcome) -> Bits:
+def edits_of(outcome: Outcome) -> Bits:
     """A key for each edge that a rule adds, or each node that it drops or merges."""
     action, matches = outcome.rule.action, outcome.survivors()
     if isinstance(action, ast.Link):
@@ -158,7 +146,5 @@ class ScoreConduct:
             return None
         settled = dict(zip(others, ~changed[1:, changed[0]], strict=True))
         covers = [rule for rule, part in settled.items() if part.all()]
-        return Standing("redundant", tuple(covers or (rule for rule, part in settled.items() if part.any())))
-
-    def can_spare(self, rule: int, gone: Sequence[int]) -> bool:
-        return np.array_equal(*self._counts(without(self.rules, [(), (rule, *gone)])))
+        covers = covers or [rule for rule, part in settled.items() if part.any()]
+        return Standing("redundant", tuple(covers), int(changed[0].sum()))

@@ -51,7 +51,7 @@ def choose_design(rules: int, tests: Sequence[Tested], size: int | Literal["all"
             f"{limits.SUBSETS:,} in all",
             hint="lower --subsets, or choose tests with --test",
         )
-    keys = [_keys(_pairs(rules, tested, size // 2, seed)) for tested in tests]
+    keys = [subset_keys(_pairs(rules, tested, size // 2, seed)) for tested in tests]
     # The tests share their draws, so about half of these subsets are repeats.
     unique, rows = np.unique(np.concatenate(keys), return_inverse=True)
     ends = np.cumsum([len(part) for part in keys])
@@ -83,7 +83,7 @@ def _distinct_draws(inside: Bools, wanted: int, seed: int) -> Bools:
     draws = np.empty((0, len(inside)), bool)
     while len(draws) < wanted:
         draws = np.concatenate([draws, rng.integers(2, size=(wanted, len(inside)), dtype=bool)])
-        draws = draws[np.sort(np.unique(_keys(draws | inside), return_index=True)[1])]
+        draws = draws[np.sort(np.unique(subset_keys(draws | inside), return_index=True)[1])]
     return draws[:wanted]
 
 
@@ -105,7 +105,7 @@ def in_order(subsets: Bools) -> Ints:
     return np.unique(octets.view(f"V{octets.shape[1]}").ravel(), return_index=True)[1]
 
 
-def _keys(subsets: Bools) -> NDArray[Any]:
+def subset_keys(subsets: Bools) -> NDArray[Any]:
     """One sortable value a subset. Up to 64 rules it is an integer, which sorts much faster than bytes."""
     packed = np.packbits(subsets, axis=1, bitorder="little")
     width = max(packed.shape[1], 8)

@@ -25,6 +25,7 @@ class Change(NamedTuple):
     p: float
     exact: bool  # whether p counts every way to swap, or a sample
     differing: int  # the sentences in which T changes a count that the metric reads
+    p_is_bound: bool  # no sampled swap was as extreme, so the true p is below this one
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,7 @@ class Effect:
     p: float
     exact: bool
     differing: int
+    p_is_bound: bool
     p_holm: float
     shapley: float
     shapley_error: float | None  # the standard error; None where the value is exact
@@ -55,7 +57,8 @@ def measure(present: Floats, absent: Floats, metric: str, shuffles: int, seed: i
     ):
         high, low = float(score(total, metric)), float(score(rest, metric))
         p, exact = permutation_p(total, rest, change, metric, shuffles, seed)
-        found.append(Change(tidy(high), tidy(low), tidy(high - low), interval, p, exact, len(change)))
+        bound = not exact and p <= 1 / (shuffles + 1)
+        found.append(Change(tidy(high), tidy(low), tidy(high - low), interval, p, exact, len(change), bound))
     return found
 
 

@@ -14,7 +14,7 @@ from ruledsl.language import ast
 from ruledsl.language.program import Program
 from ruledsl.matching.graph import Graph
 from ruledsl.matching.matcher import Matcher
-from ruledsl.scoring.variants import Explorer
+from ruledsl.scoring.variants import Explorer, shaping_rules
 from ruledsl.statistics.design import combinations
 
 # The search for a subset in which a silent rule fires tries every combination of this many edit rules,
@@ -23,11 +23,6 @@ COMBINED_RULES = 20
 SEARCHED_WORDS = 4_000_000
 # Shadowing rules are sought in this many of the sentences where the shadowed rule can fire.
 SAMPLE = 200
-
-
-def branching(ruleset: RuleSet) -> list[int]:
-    """The rules that decide the graph: links, drops, merges, and whatever overrides those."""
-    return sorted(Explorer(ruleset, np.ones((1, len(ruleset.rules)), bool)).branching)
 
 
 def sentences_of(outcome: Outcome) -> Ints:
@@ -43,7 +38,7 @@ class Firing:
 
     def __init__(self, ruleset: RuleSet, corpus: Corpus, fired: Bools, subsets: Bools) -> None:
         self.ruleset, self.corpus = ruleset, corpus
-        self.branching = branching(ruleset)
+        self.branching = sorted(shaping_rules(ruleset))
         self.outcomes = self._by_rule(ruleset.run(corpus))
         self.idle: dict[int, set[int] | None] = {}
         for rule, outcome in self.outcomes.items():
@@ -86,18 +81,16 @@ class Firing:
             # A rule may need nearly all of the edits, or nearly none.
             rng = np.random.default_rng(0)
             subsets = rng.random((4096, len(columns))) < rng.random((4096, 1))
-        explorer = Explorer(RuleSet([self.ruleset.rules[rule] for rule in columns]), subsets)
+        ruleset = RuleSet([self.ruleset.rules[rule] for rule in columns])
+        explorer = Explorer(ruleset, subsets, [columns.index(rule) for rule in silent])
+        always = subsets.all(axis=0)
         corpus = self.corpus.take(np.any([possible[rule] for rule in silent], axis=0).nonzero()[0])
         found: dict[int, list[int]] = {}
         for variants in explorer.explore(corpus):
             for rule in (rule for rule in silent if rule not in found):
-                column = columns.index(rule)
-                if self.ruleset.extracts[rule]:
-                    hits = variants.graph.sentence.take(variants.found[column].columns[0])
-                else:
-                    hits = variants.cubes[:, column].nonzero()[0]
+                hits = variants.graph.sentence.take(variants.found[columns.index(rule)].columns[0])
                 if len(hits):
-                    on = variants.cubes[hits.min()] > 0
+                    on = (variants.cubes[hits.min()] > 0) | always
                     found[rule] = [other for other in self._earlier(rule) if on[columns.index(other)]]
             words -= variants.graph.size
             if len(found) == len(silent) or words < 0:

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, is_dataclass
 from typing import Any
 
+from ruledsl.statistics.advice import Advice
 from ruledsl.statistics.design import DEFAULT_SIZE, Kind, Tested
 from ruledsl.statistics.effects import Effect, Verdict
 from ruledsl.statistics.interplay import Pair
@@ -28,6 +29,7 @@ class CorpusResult:
             "match": self.match,
             **asdict(shift.test),
             "bounds": None if shift.bounds is None else [0.0, *shift.bounds, 1.0],
+            "classes_adapted": shift.adapted,
             "direction": shift.direction,
             "mean_with": shift.mean_with,
             "mean_without": shift.mean_without,
@@ -42,6 +44,7 @@ class Overview:
     corpus: str
     match: str | None
     sentences: int
+    distinct: int  # the sentences less their repeats
     score: float  # in the metric of the effects; the Shapley values add up to it
     pairs: tuple[Pair, ...] | None  # None if there are too many rules to try their pairs
 
@@ -99,12 +102,25 @@ class Significance:
     rules: tuple[str, ...] = ()  # the rules that the subsets are made of
     subsets: int | None = None  # the most that one test counts
     corpora: tuple[Overview, ...] = ()  # none for given figures
-    removable: tuple[str, ...] = ()  # tested rules that can all go at once, with no change on any corpus
+    advice: Advice | None = None  # likewise
+    removable: tuple[str, ...] = ()  # advised removals that, made alone, change no triple
+
+    @property
+    def _adapted(self) -> list[str]:
+        """The corpora on which quartiles took the place of the paper's classes."""
+        results = (found for test in self.tests for each in (test, *test.members) for found in each.corpora)
+        return list(dict.fromkeys(found.corpus for found in results if found.shift.adapted))
 
     @property
     def remarks(self) -> list[str]:
         """What a reader must know about the design before trusting a p."""
         remarks = []
+        if self._adapted:
+            remarks.append(
+                f"On {', '.join(self._adapted)} nearly all subsets fall in one of the paper's four classes, "
+                "so the chi-square test uses the quartiles of their scores instead. A small shift can then "
+                "be significant."
+            )
         if 0 < len(self.rules) <= FEW_RULES:
             remarks.append(
                 f"With five rules or fewer there are too few subsets ({self.subsets} here) for the "
@@ -124,6 +140,7 @@ class Significance:
     def to_json(self) -> dict[str, Any]:
         """Plain lists and dictionaries, as `--format json` prints them."""
         return {
+            "advice": _plain(self.advice),
             "alpha": self.settings.alpha,
             "metric": self.settings.metric,
             "effect_metric": self.settings.effect_metric if self.corpora else None,
@@ -131,7 +148,7 @@ class Significance:
                 "kind": self.kind or "table",
                 "rules": list(self.rules),
                 "subsets": self.subsets,
-                "classes": "quartiles" if self.settings.classes == "quartiles" else "fixed",
+                "classes": "quartiles" if self.settings.classes == "quartiles" or self._adapted else "fixed",
                 "seed": self.settings.seed,
             },
             "remarks": self.remarks,

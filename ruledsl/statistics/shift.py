@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 
 from ruledsl.arrays import Floats, Ints
 from ruledsl.errors import RuledslError
-from ruledsl.statistics.chi_square import ChiSquare, chi_square
-from ruledsl.statistics.classes import DIGITS, Bounds, Classes, classify
+from ruledsl.statistics.chi_square import THIN, ChiSquare, chi_square, untested
+from ruledsl.statistics.classes import DIGITS, NEARLY_ALL, PAPER_BOUNDS, Bounds, Classes, classify
 from ruledsl.statistics.design import Design, Tested
 
 Direction = Literal["up", "down", "mixed", "none"]
@@ -52,6 +52,7 @@ class Shift:
     mean_with: float | None = None
     mean_without: float | None = None
     histogram: list[list[int]] | None = None  # the subsets with T and those without, in BINS bins
+    adapted: bool = False  # whether quartiles took the place of the paper's classes
 
     @property
     def direction(self) -> Direction | None:
@@ -112,5 +113,10 @@ class _Sample:
             round(total / size, DIGITS) + 0.0 if size else None
             for total, size in zip((total, self.total - total), sides.sum(axis=(1, 2)).tolist(), strict=True)
         )
-        test = chi_square(sides.sum(axis=2), self.settings.alpha, self.settings.seed)
-        return Shift(test, self.bounds, mean_with, mean_without, sides.sum(axis=1).tolist())
+        table, settings = sides.sum(axis=2), self.settings
+        # A handful of subsets outside one class can't show even the largest shift.
+        outside = table.sum() - table.sum(axis=0).max()
+        testable = outside >= 2 * THIN or outside > (1 - NEARLY_ALL) * table.sum()
+        test = chi_square(table, settings.alpha, settings.seed) if testable else untested(table)
+        adapted = settings.classes == "auto" and self.bounds != PAPER_BOUNDS
+        return Shift(test, self.bounds, mean_with, mean_without, sides.sum(axis=1).tolist(), adapted)

@@ -7,18 +7,23 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+import polars as pl
 
 from ruledsl.activity import Progress
 from ruledsl.arrays import Bools
 from ruledsl.statistics import shapley
+from ruledsl.statistics.advice import Advice, Adviser
 from ruledsl.statistics.conduct import ScoreConduct
 from ruledsl.statistics.design import Design, Tested, every_subset
 from ruledsl.statistics.effects import Change, judged, measure
+from ruledsl.statistics.evaluator import Evaluator
 from ruledsl.statistics.interplay import Pairing
+from ruledsl.statistics.intervals import FEWEST_DIFFERING
 from ruledsl.statistics.paired import holm, shuffles_for
 from ruledsl.statistics.results import CorpusResult, Overview, Significance, collect, with_members
 from ruledsl.statistics.shift import Settings, Shift, shifts
-from ruledsl.statistics.subjects import Conduct, Standing, Subject, share_of, stacked, without
+from ruledsl.statistics.subjects import Conduct, Scorer, Standing, Subject, share_of, stacked, without
+from ruledsl.statistics.units import pooled, units_of
 
 
 class _Findings(NamedTuple):
@@ -50,16 +55,21 @@ class Study:
             parts = design.subsets, self._orders.subsets, self._pairing.subsets, self._absent
             self._wanted = np.concatenate(parts)
 
-    def run(self, subjects: Sequence[Subject], progress: Progress | None = None) -> Significance:
+    def run(self, evaluator: Evaluator, progress: Progress | None = None) -> Significance:
+        subjects = evaluator.subjects
         shuffles = shuffles_for(len(self.tests) * len(subjects), self.settings.alpha)
-        findings = [
-            self._examine(subject, shuffles, share_of(progress, number, len(subjects)))
-            for number, subject in enumerate(subjects)
-        ]
+        # Matching takes most of the time.
+        scorers = evaluator.match(self._wanted, share_of(progress, 0, 1.5)).scorers
+        findings = []
+        for subject, scorer in zip(subjects, scorers, strict=True):
+            findings.append(self._examine(subject, scorer, shuffles))
+            share_of(progress, 4, 6)(len(findings), len(subjects))
+        advice = self._advice(evaluator, findings)
+        share_of(progress, 0, 1)(1, 1)
         p = np.array([[found.changes[tested].p for tested in self.tests] for found in findings])
         corpora = [
             {
-                tested: self._result(found, tested, p_holm)
+                tested: self._result(found, tested, p_holm, evaluator.all_names)
                 for tested, p_holm in zip(self.tests, row.tolist(), strict=True)
             }
             for found, row in zip(findings, holm(p.ravel()).reshape(p.shape), strict=True)
@@ -71,26 +81,23 @@ class Study:
             self.names,
             self.design.size,
             tuple(found.overview for found in findings),
-            self._removable(findings),
+            advice,
+            self._removable(evaluator, advice),
         )
 
-    def _examine(self, subject: Subject, shuffles: int, progress: Progress) -> _Findings:
+    def _examine(self, subject: Subject, scorer: Scorer, shuffles: int) -> _Findings:
         settings, metric = self.settings, self.settings.effect_metric
-        # Matching takes most of the time.
-        scorer = subject.scorer(self._wanted, lambda done, total: progress(0.8 * done, total))
         tally = scorer.totals(self.design.subsets)
         shifted = shifts(tally.metric(settings.metric), self.design, self.tests, settings)
-        progress(0.85, 1)
         if self._orders:
             values = self._orders.estimate(scorer.totals(self._orders.subsets).metric(metric))
         else:
             every = tally if self.design.kind == "all" else scorer.totals(self._wanted)
             values = shapley.exact(every.metric(metric))
         pairs = self._pairing.pairs(scorer.totals(self._pairing.subsets), metric)
-        progress(0.9, 1)
         counts = stacked(scorer.by_sentence(self._absent))
-        measured = measure(counts[0], counts[1:], metric, shuffles, settings.seed)
-        progress(0.95, 1)
+        units = counts if subject.texts is None else pooled(counts, units_of([subject.texts])[0])
+        measured = measure(units[0], units[1:], metric, shuffles, settings.seed)
         conduct = (
             subject.conduct(scorer, self._wanted)
             if subject.conduct
@@ -100,29 +107,38 @@ class Study:
             tested: conduct.standing(tested, np.abs(absent - counts[0]).max(initial=0) < 1e-9)
             for tested, absent in zip(self.tests, counts[1:], strict=True)
         }
-        progress(1, 1)
-        overview = Overview(subject.name, subject.match, counts.shape[1], measured[0].score_with, pairs)
+        overview = Overview(
+            subject.name, subject.match, counts.shape[1], units.shape[1], measured[0].score_with, pairs
+        )
         changes = dict(zip(self.tests, measured, strict=True))
         return _Findings(overview, shifted, changes, standings, values, conduct)
 
-    def _result(self, found: _Findings, tested: Tested, p_holm: float) -> CorpusResult:
+    def _result(self, found: _Findings, tested: Tested, p_holm: float, names: Sequence[str]) -> CorpusResult:
         value, standing = found.values.of(tested), found.standings[tested]
-        effect = judged(found.changes[tested], p_holm, self.settings.alpha, value, standing, self.names)
+        effect = judged(found.changes[tested], p_holm, self.settings.alpha, value, standing, names)
         shift = found.shifts[tested]
         if effect.verdict == "never fires":
-            # In subsets that the user lists, it may keep better company than its absence does.
+            # In listed subsets, a dead rule can look significant by being listed beside good ones.
             shift = replace(shift, test=replace(shift.test, significant=False))
         return CorpusResult(found.overview.corpus, shift, found.overview.match, effect)
 
-    def _removable(self, findings: Sequence[_Findings]) -> tuple[str, ...]:
-        """Idle rules that can all go at once. Of rules that cover each other, the first in the file stays."""
-        idle = {}
-        for tested in self.tests:
-            verdicts = [standing.verdict for found in findings if (standing := found.standings[tested])]
-            if len(tested) == 1 and len(verdicts) == len(findings):
-                idle[tested[0]] = "redundant" in verdicts
-        gone: list[int] = []
-        for rule in sorted(idle, key=lambda rule: (idle[rule], -rule)):
-            if all(found.conduct.can_spare(rule, gone) for found in findings):
-                gone.append(rule)
-        return tuple(self.names[rule] for rule in sorted(gone))
+    def _advice(self, evaluator: Evaluator, findings: Sequence[_Findings]) -> Advice:
+        """The advice weighs every rule, so that it is the same whichever are tested."""
+
+        def is_spare(rule: int) -> bool:
+            found = [each.standings.get((rule,)) or each.conduct.standing((rule,), True) for each in findings]
+            standings = [each for each in found if each]
+            shadowed = any(each.verdict == "shadowed" for each in standings)
+            return shadowed or sum(each.sentences for each in standings) >= FEWEST_DIFFERING
+
+        texts = [
+            pl.Series([f"{number} {n}" for n in range(found.overview.sentences)])
+            if subject.texts is None
+            else subject.texts
+            for number, (subject, found) in enumerate(zip(evaluator.subjects, findings, strict=True))
+        ]
+        return Adviser(evaluator, units_of(texts), self.settings.seed).advise(is_spare)
+
+    def _removable(self, evaluator: Evaluator, advice: Advice) -> tuple[str, ...]:
+        pair = np.array([evaluator.everything, ~np.isin(self.names, advice.no_change)])
+        return advice.no_change if advice.no_change and evaluator.same_output(pair)[1] else ()

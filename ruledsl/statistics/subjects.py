@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, Protocol
 
 import numpy as np
+import polars as pl
 
 from ruledsl.activity import Progress
 from ruledsl.arrays import Bools, Floats
 from ruledsl.scoring.tally import Tally
 from ruledsl.statistics.design import Tested
-
-# Is told how much is done, and out of how much.
 
 
 class Scorer(Protocol):
@@ -35,6 +34,7 @@ class Standing(NamedTuple):
 
     verdict: Literal["never fires", "shadowed", "redundant"]
     because_of: tuple[int, ...] = ()
+    sentences: int = 0  # in which a redundant set fires
 
 
 class Conduct(Protocol):
@@ -42,9 +42,6 @@ class Conduct(Protocol):
 
     def standing(self, tested: Tested, unchanged: bool, /) -> Standing | None:
         """`unchanged` says that every sentence has the same counts without T."""
-
-    def can_spare(self, rule: int, gone: Sequence[int], /) -> bool:
-        """Whether the output stays the same without `rule`, given that it does without `gone`."""
 
 
 @dataclass(frozen=True)
@@ -55,6 +52,7 @@ class Subject:
     scorer: ScorerFactory
     match: str | None = None
     conduct: Callable[[Scorer, Bools], Conduct] | None = None  # is given the scorer and its subsets
+    texts: pl.Series | None = None  # of the sentences, so that repeats count as one piece of evidence
 
 
 def without(rules: int, sets: Iterable[Iterable[int]]) -> Bools:
@@ -87,7 +85,7 @@ def checked_metric(name: str) -> str:
     return name.lower()
 
 
-def share_of(progress: Progress | None, part: int, parts: int) -> Progress:
+def share_of(progress: Progress | None, part: int, parts: float) -> Progress:
     """The progress of one of several equal parts of a job."""
 
     def report(done: float, total: float | None) -> None:
