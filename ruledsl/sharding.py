@@ -7,18 +7,22 @@ process and memory stays flat.
 from __future__ import annotations
 
 import gc
+import logging
 import os
 import signal
+import sys
 import threading
+import time
+import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future, ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from concurrent.futures import BrokenExecutor, CancelledError, Future, ThreadPoolExecutor, wait
+from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
 from itertools import chain, islice
-from typing import Literal, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 
-from ruledsl.errors import RuledslError
+from ruledsl.errors import RuledslError, RuledslWarning
 from ruledsl.extras import require
 
 T = TypeVar("T")
@@ -27,6 +31,8 @@ R = TypeVar("R")
 # Each thread holds a batch in memory, and the interpreter's lock leaves little for more to gain.
 THREADS = 2
 CONNECT_SECONDS = 10
+# How long a cluster may be without workers, as while they restart, or its scheduler without an answer.
+PATIENCE_SECONDS = 30
 # A model is many lasting objects, which the collector would otherwise scan again and again.
 COLLECT_EVERY = 50_000
 
@@ -35,8 +41,9 @@ Work = Literal["local", "arrays", "python"]
 
 
 class _Pool(NamedTuple):
-    executor: Executor
+    submit: Callable[..., Future[Any]]
     size: int
+    result: Callable[[Future[Any]], Any] = Future.result
 
 
 class _Settings(NamedTuple):
@@ -63,26 +70,85 @@ def workers(jobs: int | None = None, scheduler: str | None = None) -> Iterator[N
         yield
 
 
+class _Cluster:
+    """Tasks on a Dask cluster. Left to itself, Dask waits for ever once the workers are gone."""
+
+    def __init__(self, client: Any, address: str) -> None:
+        self._client, self._address = client, address
+        self._executor = client.get_executor(pure=False)
+
+    def _lost(self) -> RuledslError:
+        hint = "start it again and repeat the command; text that was parsed is in the cache"
+        return RuledslError("the Dask scheduler has stopped answering", self._address, hint=hint)
+
+    @contextmanager
+    def _connected(self) -> Iterator[None]:
+        if self._client.status != "running":
+            raise self._lost()
+        try:
+            yield
+        except Exception as error:
+            # A client that is losing its connection fails in many ways.
+            if isinstance(error, OSError) or self._client.status != "running":
+                raise self._lost() from None
+            raise
+
+    def threads(self) -> int:
+        with self._connected():
+            counts = self._client.sync(self._client.scheduler.ncores, callback_timeout=PATIENCE_SECONDS)
+        return sum(counts.values())
+
+    def await_workers(self, problem: str) -> None:
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        if not self.threads():
+            message = f"{self._address}: {problem}; waiting {PATIENCE_SECONDS} seconds for one"
+            warnings.warn(message, RuledslWarning, stacklevel=2)
+        while not self.threads():
+            if time.monotonic() > deadline:
+                hint = f"start some with `dask worker {self._address}`"
+                raise RuledslError(problem, self._address, hint=hint)
+            time.sleep(0.2)
+
+    def submit(self, function: Callable[[T], R], shard: T) -> Future[R]:
+        with self._connected():
+            future: Future[R] = self._executor.submit(function, shard)
+        return future
+
+    def result(self, future: Future[R]) -> R:
+        while not wait([future], timeout=1).done:
+            self.await_workers("every worker of this scheduler has gone")
+        if future.cancelled():
+            self.threads()  # A lost connection cancels every task.
+        return future.result()
+
+
 @contextmanager
 def _cluster(address: str) -> Iterator[_Pool]:
     distributed, dask = require("distributed", "cluster"), require("dask", "cluster")
-    # Shards are sent with their tasks on purpose: the workers need not see the files.
-    with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1GB"}):
+    with ExitStack() as stack:
+        # Shards are sent with their tasks on purpose: the workers need not see the files.
+        stack.enter_context(dask.config.set({"distributed.admin.large-graph-warning-threshold": "1GB"}))
+        # Dask logs tracebacks for the failures that are reported here.
+        log = logging.getLogger("distributed.client")
+        stack.callback(log.setLevel, log.level)
+        log.setLevel(logging.CRITICAL + 1)
         try:
             client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError):
             hint = "start one with `dask scheduler`, and give its address, such as tcp://127.0.0.1:8786"
             raise RuledslError("no Dask scheduler answers here", address, hint=hint) from None
-        with client:
-            try:
-                client.wait_for_workers(1, timeout=3 * CONNECT_SECONDS)
-            except TimeoutError:
-                hint = f"start some with `dask worker {address}`"
-                raise RuledslError("this scheduler has no workers", address, hint=hint) from None
-            try:
-                yield _Pool(client.get_executor(pure=False), 2 * sum(client.nthreads().values()))
-            except (distributed.KilledWorker, CancelledError) as error:
-                raise RuledslError(f"the cluster could not finish the job: {error}", address) from None
+        stack.callback(_close, client)
+        cluster = _Cluster(client, address)
+        cluster.await_workers("this scheduler has no workers")
+        try:
+            yield _Pool(cluster.submit, 2 * cluster.threads(), cluster.result)
+        except (distributed.KilledWorker, CancelledError) as error:
+            raise RuledslError(f"the cluster could not finish the job: {error}", address) from None
+
+
+def _close(client: Any) -> None:
+    with suppress(OSError):  # A scheduler that does not answer has been reported.
+        client.close()
 
 
 def _serve_parent() -> None:
@@ -99,6 +165,24 @@ def _serve_parent() -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
+def _block_interrupts() -> None:
+    if sys.platform != "win32":
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+
+
+def _processes(jobs: int, stack: ExitStack) -> _Pool:
+    from concurrent.futures import ProcessPoolExecutor
+    from multiprocessing import get_context
+
+    # Polars' threads don't survive a fork.
+    processes = ProcessPoolExecutor(jobs, get_context("spawn"), _serve_parent)
+    stack.callback(processes.shutdown, cancel_futures=True)
+    # Submitting starts the processes. Ctrl-C can't cut that short on this thread, and they inherit
+    # its mask, so it doesn't reach them while they import either.
+    starter = stack.enter_context(ThreadPoolExecutor(1, initializer=_block_interrupts))
+    return _Pool(lambda *task: starter.submit(lambda: processes.submit(*task)).result(), 2 * jobs)
+
+
 def _pool(work: Work, stack: ExitStack) -> _Pool | None:
     jobs, cluster = _SETTINGS.get()
     if cluster and work != "local":
@@ -106,15 +190,18 @@ def _pool(work: Work, stack: ExitStack) -> _Pool | None:
     if jobs == 1 or (work == "python" and jobs is None):
         return None
     if work == "python" and jobs:
-        from concurrent.futures import ProcessPoolExecutor
-        from multiprocessing import get_context
+        return _processes(jobs, stack)
+    threads = ThreadPoolExecutor(THREADS)
+    stack.callback(threads.shutdown, cancel_futures=True)
+    return _Pool(threads.submit, THREADS)
 
-        # Polars' threads don't survive a fork.
-        pool = _Pool(ProcessPoolExecutor(jobs, get_context("spawn"), _serve_parent), 2 * jobs)
-    else:
-        pool = _Pool(ThreadPoolExecutor(THREADS), THREADS)
-    stack.callback(pool.executor.shutdown, cancel_futures=True)
-    return pool
+
+@contextmanager
+def _reporting_deaths() -> Iterator[None]:
+    try:
+        yield
+    except BrokenExecutor:
+        raise RuledslError("a worker process died", hint="if memory ran out, use fewer --jobs") from None
 
 
 def _until_failure(items: Iterable[T], failures: list[RuledslError]) -> Iterator[T]:
@@ -145,17 +232,14 @@ def map_shards(
 
     def oldest() -> tuple[T, R]:
         shard, future = pending.popleft()
-        try:
-            return shard, future.result()
-        except BrokenExecutor:
-            raise RuledslError("a worker process died", hint="if memory ran out, use fewer --jobs") from None
+        return shard, pool.result(future) if pool else future.result()
 
-    with ExitStack() as stack:
+    with _reporting_deaths(), ExitStack() as stack:
         pool = None if small else _pool(work, stack)
         for shard in source:
             result = known(shard)
             if pool and result is None:
-                pending.append((shard, pool.executor.submit(function, shard)))
+                pending.append((shard, pool.submit(function, shard)))
             else:
                 pending.append((shard, Future()))
                 pending[-1][1].set_result(function(shard) if result is None else result)

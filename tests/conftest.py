@@ -30,6 +30,7 @@ def pytest_runtest_setup(item):
 @pytest.fixture(scope="session", autouse=True)
 def _own_cache(tmp_path_factory):
     os.environ["RULEDSL_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+    os.environ.pop("RULEDSL_CACHE_MB", None)
 
 
 @pytest.fixture(scope="session")

@@ -6,7 +6,6 @@ import gc
 import io
 import os
 import pkgutil
-import signal
 import sys
 import warnings
 from collections.abc import Iterator, Sequence
@@ -19,7 +18,8 @@ import typer
 from ruledsl import __version__
 from ruledsl.cli import commands
 from ruledsl.cli.completion import after_colon
-from ruledsl.cli.output import BAD_INPUT
+from ruledsl.cli.interrupts import stop_on_signals
+from ruledsl.cli.output import BAD_INPUT, INTERRUPTED
 from ruledsl.cli.running import with_shared_flags
 from ruledsl.errors import RuledslError, RuledslWarning, harmless
 from ruledsl.files import os_errors
@@ -74,9 +74,13 @@ def run(arguments: Sequence[str]) -> int:
             try:
                 _application(arguments)(list(arguments), prog_name="ruledsl")
             except SystemExit as stop:
+                return int(stop.code or 0)
+            finally:
+                # Also after a failure: Polars flushes this buffer too, and loses the number of its error.
                 if not sys.stdout.closed:  # The language server closes it.
                     sys.stdout.flush()
-                return int(stop.code or 0)
+    except KeyboardInterrupt:
+        return INTERRUPTED
     except BrokenPipeError:
         return 1
     except RuledslError as error:
@@ -96,8 +100,7 @@ def main() -> None:
         return
     # Idle BLAS threads only slow the start: nothing here multiplies large matrices.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Unwind on a kill, as on Ctrl-C, so that no partial file stays behind.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    stop_on_signals()
     # Importing makes many lasting objects, which the collector would scan again and again, and at exit.
     gc.set_threshold(200_000)
     if sys.stdout is None:

@@ -11,6 +11,7 @@ from ruledsl import activity
 
 FINDINGS = 1
 BAD_INPUT = 2
+INTERRUPTED = 130
 
 
 def print_json(value: object) -> None:

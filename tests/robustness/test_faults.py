@@ -55,11 +55,24 @@ def test_a_full_disk_leaves_the_old_file(child, here, write, line, name):
 
 
 @pytest.mark.parametrize("line", ["extract a.rules a.conllu", "check a.rules", "import p.json"])
-def test_a_full_standard_output(child, line):
+@pytest.mark.parametrize("unbuffered", ["", "1"])
+def test_a_full_standard_output(child, line, unbuffered):
     with Path("/dev/full").open("wb") as full:
-        done = child(line, stdout=full)
+        done = child(line, {"PYTHONUNBUFFERED": unbuffered}, stdout=full)
     assert done.returncode == 2
     assert "standard output: no space left" in done.stderr
+
+
+@pytest.mark.parametrize("unbuffered", ["", "1"])
+@pytest.mark.parametrize("form", ["tsv", "csv", "jsonl", "ttl", "parquet"])
+def test_a_pipe_that_is_closed_from_the_start_ends_quietly(child, form, unbuffered):
+    reader, writer = os.pipe()
+    os.close(reader)
+    with os.fdopen(writer, "wb") as pipe:
+        done = child(
+            f"extract a.rules a.conllu --format {form}", {"PYTHONUNBUFFERED": unbuffered}, stdout=pipe
+        )
+    assert (done.returncode, done.stderr) == (1, "")
 
 
 def test_a_kill_during_a_write_leaves_nothing(here):
