@@ -54,7 +54,11 @@ GoldClasses = Annotated[
     str | None, Option("--gold", metavar="FILE", help="Terms with their right classes, to measure against.")
 ]
 
-Model = Annotated[str, Option("--model", metavar="NAME", help="The spaCy model that parses raw text.")]
+Model = Annotated[
+    str,
+    # Typer's own parser would make a plain string of the default, as if the user had typed it.
+    Option("--model", metavar="NAME", parser=lambda name: name, help="The spaCy model that parses raw text."),
+]
 Lines = Annotated[bool, Option("--lines", help="Raw text has one sentence a line.")]
 Pretokenized = Annotated[bool, Option("--pretokenized", help="As --lines, keeping the spaced tokens.")]
 Enhanced = Annotated[bool, Option("--enhanced", help="Also match the edges of CoNLL-U's DEPS column.")]

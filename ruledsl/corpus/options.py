@@ -4,7 +4,12 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-DEFAULT_MODEL = "en_core_web_sm"
+
+class DefaultModel(str):
+    """A model's name that the user did not give. Text in another language is then refused, not warned of."""
+
+
+DEFAULT_MODEL: str = DefaultModel("en_core_web_sm")
 
 
 @dataclass(frozen=True)

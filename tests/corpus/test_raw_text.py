@@ -188,6 +188,7 @@ def test_a_bad_record_is_located_or_skipped(write, line, cause):
 
 
 @pytest.mark.model
+@pytest.mark.filterwarnings("ignore:.*this text seems to be")
 @pytest.mark.parametrize("options", [{}, {"lines": True}, {"pretokenized": True}])
 def test_any_characters_keep_their_offsets(options):
     alphabet = [*"ab.('-#_\"é😀\u0301\u200b\ufeff\x01\x1c\x85\u2028\u2029\u3000\u3001 \t\r\n", "\n\n", "n't"]

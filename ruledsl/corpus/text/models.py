@@ -1,24 +1,24 @@
-"""Loading spaCy models, and choosing which of their components to run."""
+"""Identifying and loading spaCy models, and choosing which of their components to run."""
 
 from __future__ import annotations
 
 import json
-from functools import cache
+import os
+from contextlib import suppress
+from functools import lru_cache
+from hashlib import file_digest, sha256
 from importlib.util import find_spec
 from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from ruledsl.corpus.text.components import CUSTOM, EVERYTHING, TAGS, effects
 from ruledsl.errors import RuledslError
 from ruledsl.language.ast import stored_column
 
 if TYPE_CHECKING:
     from spacy.language import Language
 
-# By factory. Any other component always runs, since the parse may depend on it.
-_TAGGERS = {"tagger", "morphologizer", "attribute_ruler"}
-_LEMMATIZERS = {"lemmatizer", "trainable_lemmatizer"}
-_RECOGNISERS = {"ner", "beam_ner", "entity_ruler"}
 _NEW_STRINGS = 300_000
 
 
@@ -45,37 +45,93 @@ def _folder(name: str) -> Path:
     raise _missing(name)
 
 
-@cache
-def describe_model(name: str) -> tuple[str, str]:
-    """A model's name and version, and a stamp that changes whenever its parses might."""
+class Model(NamedTuple):
+    """A model as its files were at one moment."""
+
+    name: str  # a package or a folder
+    language: str
+    version: str  # with its own name, as in "en_core_web_sm 3.8.0"
+    digest: str  # of its files and spaCy's version, so it is the same on every machine that has them
+
+
+def _files(folder: Path) -> dict[str, Path]:
+    """The files that decide a model's parses, by names that don't depend on where it is installed."""
+    files = {"<spacy>": spacy / "about.py"} if (spacy := _package("spacy")) else {}
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        folders[:] = [name for name in folders if not name.startswith((".", "__pycache__"))]
+        paths = (Path(parent, name) for name in names if not name.startswith("."))
+        files |= {path.relative_to(folder).as_posix(): path for path in paths if path.is_file()}
+    return files
+
+
+@lru_cache(1024)
+def _file_digest(path: Path, _state: tuple[int, ...]) -> str:
+    """A file is read again only once its state changes."""
+    with path.open("rb") as stream:
+        return file_digest(stream, "sha256").hexdigest()
+
+
+def _digest(folder: Path) -> str:
+    """A digest of the contents, since a model that is trained again often keeps its version and sizes."""
+    digests = []
+    for name, path in sorted(_files(folder).items()):
+        status = path.stat()
+        state = status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+        digests.append((name, _file_digest(path, state)))
+    return sha256(ascii(digests).encode()).hexdigest()
+
+
+def describe_model(name: str) -> Model:
+    """The model that has this name now."""
     folder = _folder(name)
     try:
         meta = json.loads((folder / "meta.json").read_bytes())
-        version = f"{meta['lang']}_{meta['name']} {meta['version']}"
-    except (OSError, ValueError, KeyError, TypeError) as error:
+        return Model(name, meta["lang"], f"{meta['lang']}_{meta['name']} {meta['version']}", _digest(folder))
+    except OSError as error:
+        raise RuledslError(f"the spaCy model `{name}` does not load: {error}") from None
+    except (ValueError, KeyError, TypeError) as error:
         raise RuledslError(f"the spaCy model `{name}` does not load: meta.json: {error}") from None
-    # A model that is trained again often keeps its version.
-    spacy = _package("spacy") or folder
-    files = [spacy / "about.py", *sorted(p for p in folder.rglob("*") if p.is_file() and p.suffix != ".pyc")]
-    return version, repr(
-        [version, *((path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in files)]
-    )
 
 
-_LOADED: dict[str, tuple[Language, int]] = {}
+class _Loaded(NamedTuple):
+    model: Model
+    nlp: Language
+    strings: int  # how many its vocabulary had at first
 
 
-def is_loaded(name: str) -> bool:
-    return name in _LOADED
+_LOADED: dict[str, _Loaded] = {}
+
+
+def is_loaded(model: Model) -> bool:
+    return model.name in _LOADED and _LOADED[model.name].model == model
 
 
 def load_model(name: str) -> Language:
     """A model by its package name or its folder."""
+    return load_exactly(describe_model(name))
+
+
+def load_exactly(model: Model) -> Language:
+    """This very model, which another process may have identified. Any other of its name is refused."""
+    held = _LOADED.get(model.name)
     # spaCy keeps every string that it meets, so a long run starts afresh now and then.
-    if name not in _LOADED or len(_LOADED[name][0].vocab.strings) > _LOADED[name][1] + _NEW_STRINGS:
-        nlp = _load(name)
-        _LOADED[name] = nlp, len(nlp.vocab.strings)
-    return _LOADED[name][0]
+    if held and held.model == model and len(held.nlp.vocab.strings) <= held.strings + _NEW_STRINGS:
+        return held.nlp
+    _confirm(model)
+    nlp = _load(model.name)
+    _confirm(model)  # It may have been saved again meanwhile.
+    _LOADED[model.name] = _Loaded(model, nlp, len(nlp.vocab.strings))
+    return nlp
+
+
+def _confirm(model: Model) -> None:
+    with suppress(RuledslError):  # Its advice to install the model would be taken for the user's machine.
+        if describe_model(model.name) == model:
+            return
+    raise RuledslError(
+        f"the spaCy model `{model.name}` changed during this run, or a worker lacks this version of it",
+        hint="run the command again; Dask workers need the same model files and spaCy version as you",
+    )
 
 
 def _load(name: str) -> Language:
@@ -109,17 +165,20 @@ class Needs(NamedTuple):
         """These needs, then every other whose parse would serve."""
         return [Needs(*needs) for needs in product(*([True] if need else [False, True] for need in self))]
 
+    def unwanted(self) -> set[str]:
+        """The columns that may be left empty."""
+        groups = TAGS, {"lemma"}, {"ent"}
+        return {column for need, group in zip(self, groups, strict=True) if not need for column in group}
+
 
 def idle_components(nlp: Language, needs: Needs) -> list[str]:
-    """The components that neither the parse nor these annotations need."""
-    idle = {"ruledsl"}
-    factories = {name: nlp.get_pipe_meta(name).factory for name in nlp.pipe_names}
-    if not needs.entities:
-        idle |= _RECOGNISERS
-    # An entity ruler's patterns may test any attribute.
-    if not needs.entities or "entity_ruler" not in factories.values():
-        if not needs.lemmas:
-            idle |= _LEMMATIZERS
-        if not needs.tags:
-            idle |= _TAGGERS
-    return [name for name, factory in factories.items() if factory in idle]
+    """The components that write nothing that is wanted, and nothing that a later one that runs may read."""
+    wanted = set(EVERYTHING - needs.unwanted() - {CUSTOM})
+    idle = []
+    for name in reversed(nlp.pipe_names):
+        reads, writes = effects(nlp, name)
+        if wanted.isdisjoint(writes):
+            idle.append(name)
+        else:
+            wanted.update(reads)
+    return idle[::-1]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby
+from itertools import chain, groupby
 from typing import TYPE_CHECKING, NamedTuple
 from unicodedata import normalize
 from zlib import crc32
@@ -14,12 +14,14 @@ import polars as pl
 
 from ruledsl import activity
 from ruledsl.arrays import Ints, offsets
+from ruledsl.corpus.columns import Column, Vocabulary
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.corpus.inputs import printable
 from ruledsl.corpus.joining import BATCH_WORDS, concatenate, sized
 from ruledsl.corpus.options import ReadOptions
 from ruledsl.corpus.skipping import Invalid
 from ruledsl.corpus.text.cache import ParseCache
+from ruledsl.corpus.text.mismatch import check_language
 from ruledsl.corpus.text.models import Needs, describe_model, is_loaded
 from ruledsl.corpus.text.shards import Parsed, Shard, even_spacing, parse_shard
 from ruledsl.corpus.tokens import Tokens, numbered, to_corpus
@@ -88,11 +90,15 @@ def _place(corpus: Corpus, passages: Sequence[Passage]) -> None:
 
 def _shards(passages: Iterable[Passage], options: ReadOptions) -> Iterator[tuple[list[Passage], Shard]]:
     """Where a shard ends depends on the text there, so an edit leaves the other shards in the cache."""
+    passages = iter(passages)
+    if (opening := next(passages, None)) is None:  # Empty input needs no model.
+        return
+    model = describe_model(options.model)
     held: list[Passage] = []
     texts: list[tuple[str, bool]] = []
     words, first = 0, True
-    settings = options.model, options.pretokenized, Needs.of(options.attributes)
-    for passage in passages:
+    settings = model, options.pretokenized, Needs.of(options.attributes)
+    for passage in check_language(chain([opening], passages), model):
         text = even_spacing(passage.text)
         held.append(passage)
         texts.append((text, passage.whole))
@@ -103,7 +109,7 @@ def _shards(passages: Iterable[Passage], options: ReadOptions) -> Iterator[tuple
             held, texts, words, first = [], [], 0, False
     if held:
         # With the model at hand, a few sentences are parsed sooner than they are stored.
-        brief = first and words < _BRIEF_WORDS and is_loaded(options.model)
+        brief = first and words < _BRIEF_WORDS and is_loaded(model)
         yield held, Shard(texts, *settings, cacheable=not brief)
 
 
@@ -138,7 +144,10 @@ def parse_passages(
                 pl.Series("source", [printable(owner.source) for owner in owners]),
                 pl.Series("sentence_id", [names.next(owner, owner.whole) for owner in owners]),
             )
-            corpus.parser = describe_model(options.model)[0]
+            corpus.parser = shard.model.version
+            # What these hold depends on which components ran, and so on which parse the cache had.
+            blank = Column.encoded(np.zeros(len(corpus.head), np.int32), Vocabulary([""]))
+            corpus.columns = {**corpus.columns, **dict.fromkeys(shard.needs.unwanted(), blank)}
             _place(corpus, [passage for row, passage in enumerate(held) if row not in faults])
             activity.report("parsed", len(corpus.head))
             yield corpus

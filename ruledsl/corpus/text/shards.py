@@ -14,7 +14,7 @@ from ruledsl.arrays import Ints
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.corpus.formats.stored import FORMAT
 from ruledsl.corpus.joining import empty_corpus, sized
-from ruledsl.corpus.text.models import Needs, describe_model, idle_components, load_model
+from ruledsl.corpus.text.models import Model, Needs, idle_components, load_exactly
 from ruledsl.corpus.tokens import Tokens, to_corpus
 from ruledsl.errors import LimitError, RuledslError
 
@@ -33,14 +33,14 @@ def even_spacing(text: str) -> str:
 
 class Shard(NamedTuple):
     texts: list[tuple[str, bool]]  # evenly spaced, each with whether it is exactly one sentence
-    model: str
+    model: Model
     pretokenized: bool
     needs: Needs
     cacheable: bool = True
 
     def cache_keys(self) -> list[str]:
         """Its own name in the cache, then those of the fuller parses that would serve as well."""
-        content = ascii((FORMAT, describe_model(self.model)[1], self.pretokenized, self.texts))
+        content = ascii((FORMAT, self.model.digest, self.pretokenized, self.texts))
         digest = sha256(content.encode()).hexdigest()
         return [f"{digest}-{''.join(str(int(need)) for need in needs)}" for needs in self.needs.or_more()]
 
@@ -71,7 +71,7 @@ def _tokenized(nlp: Language, text: str, whole: bool, pretokenized: bool) -> Doc
 
 
 def parse_shard(shard: Shard) -> Parsed:
-    nlp = load_model(shard.model)
+    nlp = load_exactly(shard.model)
     docs: dict[int, Doc] = {}
     faults: dict[int, RuledslError] = {}
     for row, (text, whole) in enumerate(shard.texts):
