@@ -28,9 +28,12 @@ def pytest_runtest_setup(item):
 
 
 @pytest.fixture(scope="session", autouse=True)
-def _own_cache(tmp_path_factory):
+def _own_environment(tmp_path_factory):
+    """The tests depend on no setting of the shell that runs them."""
     os.environ["RULEDSL_CACHE"] = str(tmp_path_factory.mktemp("cache"))
-    os.environ.pop("RULEDSL_CACHE_MB", None)
+    os.environ.setdefault("PATH", os.defpath)
+    for name in "RULEDSL_CACHE_MB", "FORCE_COLOR", "NO_COLOR", "PYTHONUNBUFFERED":
+        os.environ.pop(name, None)
 
 
 @pytest.fixture(scope="session")

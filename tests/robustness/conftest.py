@@ -36,8 +36,7 @@ def child(here):
         code = CHILD.format(caps={"DATA": 1_500_000_000, **caps})
         done = subprocess.run(
             [sys.executable, "-c", code, *line.split()],
-            # Output is buffered, as it is for most users, unless a test says otherwise.
-            env={**os.environ, "PYTHONUNBUFFERED": "", "POLARS_MAX_THREADS": "2", **(env or {})},
+            env={**os.environ, "POLARS_MAX_THREADS": "2", **(env or {})},
             stdout=stdout,
             stderr=subprocess.PIPE,
             encoding="utf-8",
