@@ -15,6 +15,7 @@ from ruledsl.api.frames import FRAME, Frame, gold_of, is_frame
 from ruledsl.api.options import Reading, read_options
 from ruledsl.api.results import Summary, frame_of
 from ruledsl.api.rules import Names, Rules, load
+from ruledsl.checking.watch import Watch
 from ruledsl.corpus.inputs import printable
 from ruledsl.corpus.labels import extractions
 from ruledsl.corpus.labels import reading as labelled
@@ -81,8 +82,12 @@ def evaluate(
     mode = None if match is None else checked_mode(match)  # A typo is refused before anything is parsed.
     chosen = load(rules).choose(only, without)
     ruleset = chosen.ruleset
-    golds = golds_for(chosen, gold, read_options(reading, options), part)
+    watch = chosen.watch()
+    golds = _watched_golds(chosen, gold, read_options(reading, options), part, (), watch)
     scores = [score(ruleset.rules, ruleset.frame(one.corpus), one, mode) for one in golds]
+    fired = {name for each in scores for name, rule in each.rules.items() if rule.extracted}
+    # The rules ran on one part only, while the watch saw all.
+    chosen.conclude(watch, not fired, None if part else fired)
     return cast(Evaluation, Evaluation.of(scores, part and checked_part(part)))
 
 
@@ -118,6 +123,16 @@ def golds_for(
 
     `needs` names the node attributes that will be read besides those that the rules test.
     """
+    watch = rules.watch()
+    golds = _watched_golds(rules, given, options, part, needs, watch)
+    # Nothing has run yet, so any absent value may turn out to leave the result empty.
+    rules.conclude(watch, empty=True)
+    return golds
+
+
+def _watched_golds(
+    rules: Rules, given: Golds, options: ReadOptions, part: str | None, needs: Iterable[str], watch: Watch
+) -> list[Gold]:
     part = part and checked_part(part)
     options = rules.reading(options)
     if options.attributes is not None:
@@ -126,6 +141,7 @@ def golds_for(
     golds = []
     for gold in read_golds(given, options):
         rules.vet(gold.corpus)
+        rules.warn(watch.see(gold.corpus))
         golds.append(gold.part(part))
     return golds
 

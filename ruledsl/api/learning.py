@@ -90,7 +90,8 @@ def prepare(
         raise RuledslError("none of the terms has a gold class", None if isinstance(gold, Mapping) else gold)
     _warn_of(sorted(answers.keys() - set(names)), "not scored, as they are not among the terms")
 
-    parsed = collect(batches(corpus, replace(options, attributes=None)))
+    # Each batch is admitted alone, since a joined corpus forgets its parsers if they differ.
+    parsed = collect(map(rules.admit, batches(corpus, replace(options, attributes=None))))
     rules.vet(parsed)
     if listed is None and gold is None:
         names = unknown_names(parsed, knowledge)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Unpack
@@ -11,8 +11,11 @@ from typing import Unpack
 from ruledsl.api.options import Reading, read_options
 from ruledsl.api.reading import Inputs, Readable, Texts, batches
 from ruledsl.api.tables import TripleTable
+from ruledsl.checking.annotation import Annotation
 from ruledsl.checking.checker import blocking
-from ruledsl.checking.fit import Fit
+from ruledsl.checking.fit import FEW_SENTENCES, Fit
+from ruledsl.checking.refusals import Refusals
+from ruledsl.checking.watch import Suspects, Watch
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.corpus.options import ReadOptions
 from ruledsl.errors import RuledslError, RuledslWarning
@@ -21,7 +24,7 @@ from ruledsl.extraction.triples import Triples
 from ruledsl.files import StrPath
 from ruledsl.language import ast
 from ruledsl.language.program import Program, load_program, read_source
-from ruledsl.language.source import RuleError, Source
+from ruledsl.language.source import Diagnostic, RuleError, Source
 from ruledsl.language.spelling import nearest
 
 Names = str | Iterable[str] | None
@@ -30,10 +33,15 @@ Names = str | Iterable[str] | None
 class Rules:
     """Checked and compiled rules. Get them from `load` or `loads`."""
 
+    # The codes that a run keeps to itself.
+    unreported: tuple[str, ...] = ()
+
     def __init__(self, program: Program, chosen: Sequence[ast.Rule] | None = None) -> None:
         if chosen is None and (errors := blocking(program)):
             raise RuleError(errors)
         self.program = program
+        self._said: set[Diagnostic] = set()
+        self._fresh = True
         self.ruleset = RuleSet(program.rules if chosen is None else chosen)
 
     def __len__(self) -> int:
@@ -74,26 +82,66 @@ class Rules:
         """`options`, narrowed to the attributes that these rules read."""
         return replace(options, attributes=frozenset(self._fit.attributes))
 
+    @cached_property
+    def _refusals(self) -> Refusals:
+        return Refusals(self.program, self.ruleset.rules)
+
+    @cached_property
+    def _suspects(self) -> Suspects:
+        return Suspects(self.program, self.ruleset.rules, self.unreported)
+
+    def admit(self, corpus: Corpus, known: Annotation | None = None) -> Corpus:
+        """Refuse a corpus of another scheme or language, or one whose negation these rules can't see."""
+        if errors := self._refusals.of(corpus, known):
+            raise RuleError(errors)
+        return corpus
+
     def vet(self, corpus: Corpus) -> None:
-        """Refuse labels that nothing knows, and warn of those that don't suit this corpus."""
+        """As `admit`. Also refuse labels that nothing knows, and warn of those that don't suit the corpus."""
+        self.admit(corpus)
         found = self._fit.misfits(corpus)
         if errors := [each for each in found if each.severity == "error"]:
             raise RuleError(errors)
-        for each in found:
-            warnings.warn(str(each), RuledslWarning, stacklevel=2)
+        self.warn(found)
 
-    def corpora(self, corpus: Readable, options: ReadOptions) -> Iterator[Corpus]:
-        """The batches of an input, the first of each source vetted."""
+    def warn(self, diagnostics: Iterable[Diagnostic]) -> None:
+        """Give the warnings that these rules have not given yet."""
+        for each in diagnostics:
+            if each not in self._said:
+                self._said.add(each)
+                warnings.warn(str(each), RuledslWarning, stacklevel=3)
+
+    def watch(self) -> Watch:
+        """Start a run that reports what `check --corpus` would. `conclude` ends it."""
+        first, self._fresh = self._fresh, False
+        return Watch(self._suspects, first)
+
+    def conclude(self, watch: Watch, empty: bool, fired: Collection[str] | None = None) -> None:
+        self.warn(watch.end(self._said, empty, fired))
+        if watch.sentences >= FEW_SENTENCES:
+            # This was no turn of a loop over sentences, so the next run is judged afresh.
+            self._said, self._fresh = set(), True
+
+    def corpora(self, corpus: Readable, options: ReadOptions, watch: Watch) -> Iterator[Corpus]:
+        """The batches of an input, each admitted and the first of each source vetted."""
         sources: set[str] = set()
         for batch in batches(corpus, self.reading(options)):
             if len(batch) and (source := batch.sentences["source"][0]) not in sources:
                 sources.add(source)
                 self.vet(batch)
+            else:
+                self.admit(batch)
+            self.warn(watch.see(batch))
             yield batch
 
     def stream(self, corpus: Readable, options: ReadOptions) -> Iterator[Triples]:
         """The triples of an input, a batch at a time."""
-        return self.ruleset.extract_all(self.corpora(corpus, options))
+        watch = self.watch()
+        fired: set[str] = set()
+        for triples in self.ruleset.extract_all(self.corpora(corpus, options, watch)):
+            fired.update(*triples.rule_sets)
+            yield triples
+        self.conclude(watch, not fired, fired)
 
     def extract(
         self, corpus: Readable | None = None, *, text: Texts | None = None, **options: Unpack[Reading]

@@ -34,6 +34,9 @@ PREMISE = "<premise>"
 class Query(Rules):
     """A premise, run as an `extract` rule after all the links, drops and merges of `rules`."""
 
+    # These judge a rule by its action, and a premise has none.
+    unreported = ("unused-name", "unused-let", "unseen-edit", "repeated-rule", "subsumed-rule")
+
     def __init__(self, premise: str, rules: StrPath | Rules | None = None, group_by: Names = None) -> None:
         base = None if rules is None else load(rules)
         others = () if base is None else base.ruleset.rules
@@ -75,13 +78,16 @@ class Query(Rules):
         """The matches, a batch at a time. Reading stops at the `limit`."""
         if limit is not None and limit < 1:
             raise RuledslError("the limit must be at least 1")
-        for batch in filter(len, self.corpora(corpus, options)):
+        watch, empty = self.watch(), True
+        for batch in filter(len, self.corpora(corpus, options, watch)):
             outcomes = self.ruleset.run(batch, edits=False)
             outcome = next(each for each in outcomes if each.rule.name.text == PREMISE)
             found = Found(outcome.graph, outcome.matches)
+            empty &= not len(found)
             yield found if limit is None else found.first(limit)
             if limit is not None and (limit := limit - len(found)) <= 0:
                 return
+        self.conclude(watch, empty)
 
     def counts(self, parts: Iterable[Found]) -> pl.DataFrame:
         """A row for each combination of the keys' values, with its `count`, the commonest first."""

@@ -48,7 +48,9 @@ def check_attributes(survey: Survey) -> Iterator[Diagnostic]:
         name = test.attribute.text
         if name == "Form":
             # UD has this feature too. Its values tell it from a slip for `form`.
-            usual = (isinstance(word, ast.Word) and word.text in FEATURES[name] for word in test.values)
+            usual = (
+                isinstance(word, ast.Word) and word.text in {"", *FEATURES[name]} for word in test.values
+            )
             if name not in declared and not all(usual):
                 hint = "did you mean `form`? For the feature with this value, declare it: `labels {Form}`"
                 message = "unknown attribute `Form`"

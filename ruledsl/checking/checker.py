@@ -13,7 +13,7 @@ from ruledsl.checking.regexes import check_regexes
 from ruledsl.checking.scopes import check_scopes
 from ruledsl.checking.silencing import Silences, check_silences
 from ruledsl.checking.sizes import check_sizes
-from ruledsl.checking.values import check_features, check_values
+from ruledsl.checking.values import check_features, check_spaces, check_stated, check_values
 from ruledsl.language.program import Program
 from ruledsl.language.source import Diagnostic
 
@@ -27,9 +27,10 @@ BLOCKING: tuple[Pass, ...] = (
     check_actions,
     check_overrides,
     check_regexes,
+    check_stated,
 )
 # Rules run in spite of these. They may meet a program that the passes above have refused.
-LINTS: tuple[Pass, ...] = (check_values, check_features, check_phrases, check_silences)
+LINTS: tuple[Pass, ...] = (check_values, check_features, check_spaces, check_phrases, check_silences)
 
 
 def blocking(program: Program) -> list[Diagnostic]:
@@ -39,16 +40,21 @@ def blocking(program: Program) -> list[Diagnostic]:
 
 def check_program(program: Program, enhanced: bool = False) -> list[Diagnostic]:
     """Everything that is wrong with a program, in file order. `enhanced` allows edges beyond the tree."""
-    survey, silences = Survey(program), Silences(program)
+    survey = Survey(program)
     errors = _errors(survey)
+    return in_file_order(program, [*errors, *lints(survey, enhanced, runnable=not errors)])
+
+
+def lints(survey: Survey, enhanced: bool, runnable: bool = True) -> list[Diagnostic]:
+    """The diagnostics that a comment can silence, less those that one does."""
     passes = [check(survey) for check in LINTS]
-    if not errors:
+    if runnable:
         # Imported here because every command needs `blocking`, and few need these.
         from ruledsl.checking.meaning.passes import check_meaning
 
         passes += check_meaning(survey, enhanced)
-    found = (each for diagnostics in passes for each in capped(silences.apply(diagnostics)))
-    return in_file_order(program, [*errors, *found])
+    silences = Silences(survey.program)
+    return [each for diagnostics in passes for each in capped(silences.apply(diagnostics))]
 
 
 def _errors(survey: Survey) -> list[Diagnostic]:

@@ -23,6 +23,8 @@ FATAL = (
     "unknown-rule",
     "override-cycle",
     "late-override",
+    "bad-scope",
+    "out-of-scope",
 )
 SILENCEABLE = (
     "unknown-label",
@@ -31,12 +33,15 @@ SILENCEABLE = (
     "unknown-subtype",
     "unknown-feature",
     "unknown-entity",
+    "several-words",
     "next-in-phrase",
     "bad-ignore",
     "contradiction",
     "not-lower-case",
     "not-a-tree",
+    "root-edge",
     "merged-edge",
+    "unmade-link",
     "mixed-schemes",
     "repeated-rule",
     "subsumed-rule",
@@ -44,8 +49,15 @@ SILENCEABLE = (
     "unused-name",
     "unused-let",
     "may-explode",
+    "unseen-negation",
     "wrong-scheme",
     "missing-column",
     "absent-value",
     "never-fires",
+)
+# These are withdrawn when the corpus has the value.
+CLEARED_BY_CORPUS = (
+    *(code for code in SILENCEABLE if code.startswith("unknown-")),
+    "several-words",
+    "unmade-link",
 )

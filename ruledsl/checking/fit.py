@@ -7,6 +7,7 @@ from dataclasses import replace
 from itertools import compress, islice
 
 from ruledsl import limits
+from ruledsl.checking.annotation import annotations_in
 from ruledsl.checking.checker import in_file_order
 from ruledsl.checking.parts import Parts
 from ruledsl.checking.silencing import Silences
@@ -17,7 +18,7 @@ from ruledsl.errors import abridged
 from ruledsl.language import ast
 from ruledsl.language.labels import spellings
 from ruledsl.language.program import Program
-from ruledsl.language.schemes import SCHEMES, SPACY, UD, named_schemes, schemes_of
+from ruledsl.language.schemes import SPACY, UD, named_schemes, schemes_of
 from ruledsl.language.source import Diagnostic
 
 # How the same thing is said on the other side, for the labels that most often meet the wrong corpus.
@@ -57,20 +58,11 @@ def values_in(corpus: Corpus, attribute: str) -> frozenset[str]:
     return frozenset(values - {""})
 
 
-def likely_schemes(corpus: Corpus) -> tuple[str, ...]:
-    """The schemes that cover most of the corpus's tokens. A tiny corpus fits several."""
-    column = corpus.column("dep")
-    cover = dict.fromkeys(SCHEMES, 0)
-    for label, count in zip(column.vocabulary.strings, column.counts.tolist(), strict=True):
-        for scheme in schemes_of(label):
-            cover[scheme] += count
-    best = max(cover.values())
-    # Labels of no scheme that we know say that the corpus has another.
-    if best < 0.8 * len(column.codes):
-        return ()
-    if cover[SPACY] == best and (corpus.parser or "").startswith("en_core_web"):
-        return (SPACY,)
-    return tuple(scheme for scheme in SCHEMES if cover[scheme] == best)
+def lacks(corpus: Corpus, column: str) -> bool:
+    """Whether the input left a column out. A few tagged sentences may well have no entity or feature."""
+    if any(corpus.column(column).vocabulary.strings):
+        return False
+    return not (column in ("ent", "feats") and len(corpus) < FEW_SENTENCES and _from_model(corpus))
 
 
 class Fit:
@@ -110,6 +102,8 @@ class Fit:
                 continue
             self.attributes.add(name)
             column = ast.stored_column(name)
+            if isinstance(part, ast.Test) and ast.Word(part.span, "") in part.values:
+                continue  # The rule allows for a missing value.
             if column in COLUMN_NAMES and not self._silenced("missing-column", rule, part):
                 self.readers.setdefault(column, []).append((rule, part))
 
@@ -135,7 +129,8 @@ class Fit:
                 yield replace(error, message=f"{error.message}, which the corpus does not have either")
 
     def _wrong_scheme(self, corpus: Corpus) -> Iterator[Diagnostic]:
-        if not (schemes := likely_schemes(corpus)):
+        schemes = tuple(dict.fromkeys(scheme for each in annotations_in(corpus) for scheme in each.schemes))
+        if not schemes:
             return
         if schemes not in self._foreign:
             theirs = ((label, schemes_of(label)) for label in self.labels)
@@ -155,7 +150,7 @@ class Fit:
             message = (
                 f"`{word.text}` is a label of {named_schemes(schemes_of(word.text))}, "
                 f"but the corpus has {named_schemes(schemes)} labels"
-                f"{_affected([rule for rule, _ in found])}"
+                f"{affected([rule for rule, _ in found])}"
             )
             advice = (TO_UD if schemes[0] == UD else FROM_UD if schemes[0] == SPACY else {}).get(
                 spellings(word.text.partition(":")[0])[0]
@@ -165,10 +160,8 @@ class Fit:
 
     def _missing_columns(self, corpus: Corpus) -> Iterator[Diagnostic]:
         for column, uses in self.readers.items():
-            # A few sentences from a tagger may well have no entity and no feature.
-            rare = column in ("ent", "feats") and len(corpus) < FEW_SENTENCES
-            if not any(corpus.column(column).vocabulary.strings) and not (rare and _from_model(corpus)):
-                message = f"the corpus has no {COLUMN_NAMES[column]}{_affected([rule for rule, _ in uses])}"
+            if lacks(corpus, column):
+                message = f"the corpus has no {COLUMN_NAMES[column]}{affected([rule for rule, _ in uses])}"
                 hint = "every token has the empty value; test another attribute, or parse the text again"
                 yield Diagnostic("missing-column", message, uses[0][1].span, hint, "warning")
 
@@ -195,7 +188,7 @@ def _stranger(part: object, is_foreign: Callable[[Value], bool]) -> ast.Word | N
     return next(filter(None, (_stranger(child, is_foreign) for child in children)), None)
 
 
-def _affected(rules: list[ast.Rule]) -> str:
+def affected(rules: list[ast.Rule]) -> str:
     """The end of a message that stands for several rules."""
     names = list(dict.fromkeys(f"`{rule.name.text}`" for rule in rules))
     return f"; this affects {', '.join(abridged(names, 5))}" if len(names) > 1 else ""

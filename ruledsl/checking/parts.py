@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from ruledsl.language import ast
 from ruledsl.language.program import Program
@@ -70,12 +70,33 @@ class Parts:
 
 
 class Survey:
-    """A program with the parts of each of its rules."""
+    """A program with the parts of the rules that are to be checked, which by default are all."""
 
-    def __init__(self, program: Program) -> None:
+    def __init__(self, program: Program, rules: Iterable[ast.Rule] | None = None) -> None:
         self.program = program
-        self.rules = [Parts(rule) for rule in program.rules]
+        self.rules = [Parts(rule) for rule in (program.rules if rules is None else rules)]
 
     def choices(self) -> Iterable[tuple[str, ast.Choice]]:
         """Each choice once, although many rules share the one that a `$name` stands for."""
         return {(each[0], id(each[1])): each for parts in self.rules for each in parts.choices}.values()
+
+
+def required_choices(part: ast.Syntax) -> Iterator[tuple[str, ast.Choice]]:
+    """The choices of which every match of a premise has a value, each with its attribute."""
+    inner: Iterable[ast.Syntax] = ()
+    if isinstance(part, ast.Pattern):
+        inner = (item for chain in part.chains for item in chain.items)
+    elif isinstance(part, ast.Path):
+        inner = part.steps
+    elif isinstance(part, ast.Node):
+        inner = part.tests
+    elif isinstance(part, ast.Step) and part.least:
+        inner = (part.move, *part.tests)
+    elif isinstance(part, ast.Group) and len(part.branches) == 1:
+        inner = part.branches[0]
+    elif isinstance(part, ast.Edge) and part.labels:
+        yield "dep", part.labels
+    elif isinstance(part, ast.Test) and not part.negated:
+        yield part.attribute.text, part.values
+    for each in inner:
+        yield from required_choices(each)

@@ -12,20 +12,22 @@ import polars as pl
 
 from ruledsl import limits
 from ruledsl.checking.checker import capped, in_file_order
-from ruledsl.checking.fit import Fit, values_in
+from ruledsl.checking.codes import CLEARED_BY_CORPUS
+from ruledsl.checking.fit import Fit, lacks, values_in
 from ruledsl.checking.parts import Survey
+from ruledsl.checking.refusals import Refusals
 from ruledsl.checking.silencing import Silences
-from ruledsl.checking.values import Lexicon
+from ruledsl.checking.values import TEXTUAL, Lexicon
 from ruledsl.corpus.columns import Vocabulary
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.extraction.ruleset import RuleSet
 from ruledsl.language import ast
 from ruledsl.language.builder import written
 from ruledsl.language.program import Program
-from ruledsl.language.source import Diagnostic, Span
+from ruledsl.language.source import Diagnostic
 from ruledsl.matching.node_tests import values_of
 
-TEXTUAL = ("form", "lower", "lemma")
+EXPLAIN = "`ruledsl explain` shows the step at which it fails on a sentence that should match"
 # A longer list is a lexicon, of which any corpus lacks some words.
 SHORT_LIST = 3
 # The most tokens that a value is thought to be split into.
@@ -35,12 +37,16 @@ PIECES = 8
 def check_on_corpus(program: Program, corpus: Corpus, static: list[Diagnostic]) -> list[Diagnostic]:
     """The `static` diagnostics of a program that can run, as a corpus corrects and extends them."""
     survey, silences = Survey(program), Silences(program)
+    values = ValueCheck(survey, corpus)
+    kept = values.uncleared(static)
+    if refusals := Refusals(program, program.rules).of(corpus):
+        return in_file_order(program, [*kept, *refusals])
     unfit = [each for each in Fit(program, program.rules).misfits(corpus) if each.severity == "warning"]
-    values = _Values(survey, corpus, labels=all(each.code != "wrong-scheme" for each in unfit))
-    present = values.present()
-    kept = [each for each in static if not (each.code.startswith("unknown-") and each.span in present)]
+    # A wrong scheme has a warning of its own.
+    labels = all(each.code != "wrong-scheme" for each in unfit)
+    choices = (each for each in survey.choices() if labels or each[0] != "dep")
     reported = {each.span for each in kept}
-    absent = (each for each in values.absent() if each.span not in reported)
+    absent = (each for choice in choices for each in values.absent(*choice) if each.span not in reported)
     found = (each for check in (absent, _idle(program, corpus)) for each in capped(silences.apply(check)))
     return in_file_order(program, [*kept, *unfit, *found])
 
@@ -50,9 +56,8 @@ def _idle(program: Program, corpus: Corpus) -> Iterator[Diagnostic]:
         name = outcome.rule.name
         if not len(outcome.matches):
             sentences = "the one sentence" if len(corpus) == 1 else f"{len(corpus):,} sentences"
-            hint = "`ruledsl explain` shows the step at which it fails on a sentence that should match"
             message = f"`{name.text}` has no match in {sentences}"
-            yield Diagnostic("never-fires", message, name.span, hint, "warning")
+            yield Diagnostic("never-fires", message, name.span, EXPLAIN, "warning")
         elif not len(outcome.survivors()):
             others = [program.rules[i].name.text for i, lost in outcome.suppressed.items() if lost.any()]
             message = f"every match of `{name.text}` is overridden"
@@ -60,48 +65,51 @@ def _idle(program: Program, corpus: Corpus) -> Iterator[Diagnostic]:
             yield Diagnostic("never-fires", message, name.span, hint, "warning")
 
 
-class _Values:
-    """Compares the values in rules with a corpus's. Without `labels`, absent labels go unreported."""
+class ValueCheck:
+    """Compares the values in rules with a corpus's."""
 
-    def __init__(self, survey: Survey, corpus: Corpus, labels: bool) -> None:
-        self.survey, self.corpus, self.labels = survey, corpus, labels
+    def __init__(self, survey: Survey, corpus: Corpus) -> None:
+        self.survey, self.corpus = survey, corpus
         self.lexicon = Lexicon(survey.program)
         self.known = cache(partial(values_in, corpus))
         self._searches = 0
 
-    def present(self) -> set[Span]:
-        """The places of the labels, tags and features that the corpus has."""
-        tests = (test for parts in self.survey.rules for test in parts.tests)
-        return {test.attribute.span for test in tests if self.known(test.attribute.text)} | {
+    def uncleared(self, diagnostics: list[Diagnostic]) -> list[Diagnostic]:
+        """The diagnostics less those that doubt a value or a feature which the corpus has."""
+        doubted = {each.span for each in diagnostics if each.code in CLEARED_BY_CORPUS}
+        if not doubted:
+            return diagnostics
+        names = (test.attribute for parts in self.survey.rules for test in parts.tests)
+        present = {name.span for name in names if name.span in doubted and self.known(name.text)} | {
             word.span
             for attribute, choice in self.survey.choices()
-            for word in (choice if attribute not in TEXTUAL else ())
-            if isinstance(word, ast.Word) and word.text in self.known(attribute)
+            for word in choice
+            if isinstance(word, ast.Word) and word.span in doubted and word.text in self.known(attribute)
         }
+        return [
+            each for each in diagnostics if each.code not in CLEARED_BY_CORPUS or each.span not in present
+        ]
 
-    def absent(self) -> Iterator[Diagnostic]:
-        for attribute, choice in self.survey.choices():
-            known = self.known(attribute)
-            # An empty column and a wrong scheme have warnings of their own.
-            if not choice or (not known and attribute in ast.ATTRIBUTES):
-                continue
-            if attribute == "dep" and not self.labels:
-                continue
-            if not known and not any(self.corpus.column("feats").vocabulary.strings):
-                continue
-            missing = [value for value in choice if not self._occurs(attribute, value)]
-            hopeless = len(missing) == len(choice)
-            # A choice of labels or tags often covers several schemes.
-            if not hopeless and attribute not in TEXTUAL:
-                continue
-            short = len(choice) <= SHORT_LIST
-            slips = {id(word): slip for word in missing if (slip := self._slip(attribute, word, short))}
-            yield from slips.values()
-            if short:
-                yield from (self._plain(attribute, word) for word in missing if id(word) not in slips)
-            elif hopeless and not slips:
-                message = f"no token has any of these {len(choice):,} values as its `{attribute}`"
-                yield replace(self._plain(attribute, choice[0]), message=message)
+    def has_any(self, attribute: str, choice: ast.Choice) -> bool:
+        return any(self._occurs(attribute, value) for value in choice)
+
+    def absent(self, attribute: str, choice: ast.Choice) -> Iterator[Diagnostic]:
+        # An empty column has a warning of its own.
+        if not choice or lacks(self.corpus, ast.stored_column(attribute)):
+            return
+        missing = [value for value in choice if not self._occurs(attribute, value)]
+        hopeless = len(missing) == len(choice)
+        # A choice of labels or tags often covers several schemes.
+        if not hopeless and attribute not in TEXTUAL:
+            return
+        short = len(choice) <= SHORT_LIST
+        slips = {id(word): slip for word in missing if (slip := self._slip(attribute, word, short))}
+        yield from slips.values()
+        if short:
+            yield from (self._plain(attribute, word) for word in missing if id(word) not in slips)
+        elif hopeless and not slips:
+            message = f"no token has any of these {len(choice):,} values as its `{attribute}`"
+            yield replace(self._plain(attribute, choice[0]), message=message)
 
     def _occurs(self, attribute: str, value: ast.Word | ast.Regex | ast.Ref) -> bool:
         if isinstance(value, ast.Word):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import chain
@@ -14,7 +15,7 @@ from ruledsl.language.builder import written
 from ruledsl.language.labels import spellings
 from ruledsl.language.program import Program
 from ruledsl.language.source import Diagnostic
-from ruledsl.language.spelling import nearest
+from ruledsl.language.spelling import nearest, unknown
 
 LABELS = frozenset(
     spelling for labels in schemes.SCHEMES.values() for label in labels for spelling in spellings(label)
@@ -25,6 +26,7 @@ CLOSED = {
     "pos": ("unknown-pos", "part of speech", schemes.POS),
     "tag": ("unknown-tag", "tag", schemes.PENN | schemes.STTS),
 }
+TEXTUAL = ("form", "lower", "lemma")
 # Stricter than for other words, because an open list has many values that are only new to us.
 NEAR_MISS = 0.8
 
@@ -45,7 +47,9 @@ class Lexicon:
         self._guesses: dict[tuple[str, str], str | None] = {}
 
     def knows(self, attribute: str, value: str) -> bool:
-        """Whether a value of one of the CLOSED attributes is known."""
+        """Whether a value of one of the CLOSED attributes is known. The empty one is a missing value."""
+        if not value:
+            return True
         if attribute == "dep":
             return value in self.own or value in LABELS or bool(schemes.schemes_of(value))
         return value in self.declared or value in CLOSED[attribute][2]
@@ -85,7 +89,7 @@ def check_values(survey: Survey) -> Iterator[Diagnostic]:
     words = {
         (attribute, id(word)): word
         for attribute, choice in survey.choices()
-        if attribute not in ("form", "lower", "lemma", "Form")
+        if attribute not in (*TEXTUAL, "Form")
         for word in choice
         if isinstance(word, ast.Word) and word.text not in program.broken
     }
@@ -110,6 +114,30 @@ def check_features(survey: Survey) -> Iterator[Diagnostic]:
             )
             fix = close and name.text.replace(base, close, 1)
             yield Diagnostic("unknown-feature", f"unknown feature `{base}`", name.span, hint, "warning", fix)
+
+
+def check_spaces(survey: Survey) -> Iterator[Diagnostic]:
+    """Tests that compare one token with several words."""
+    for attribute, choice in survey.choices():
+        for word in choice if attribute in (*TEXTUAL, "norm") else ():
+            if isinstance(word, ast.Word) and len(pieces := word.text.split()) > 1:
+                message = f"`{attribute}` is that of one token, and `{word.span.text}` has several words"
+                steps = f" >{ast.NEXT} ".join(f"_[{attribute}={written(piece)}]" for piece in pieces)
+                hint = f"give each word a node: `{steps}`; a merged node has only its head's `{attribute}`"
+                yield Diagnostic("several-words", message, word.span, hint, "warning")
+
+
+def check_stated(survey: Survey) -> Iterator[Diagnostic]:
+    """The values of `scheme` and `language` statements."""
+    statements = (each for file in survey.program.files for each in file.statements)
+    for scope in (each for each in statements if isinstance(each, ast.Scope)):
+        for word in scope.values:
+            if scope.kind == "scheme" and word.text not in schemes.SCHEME_NAMES:
+                advice = f"the schemes are {', '.join(schemes.SCHEME_NAMES)}"
+                yield unknown("bad-scope", "scheme", word.text, word.span, schemes.SCHEME_NAMES, advice)
+            elif scope.kind == "language" and not re.fullmatch("[a-z]{2,3}", word.text):
+                hint = "write the code that starts the names of spaCy's models, such as `en` or `de`"
+                yield Diagnostic("bad-scope", f"`{word.text}` is not a language code", word.span, hint)
 
 
 def _value(lexicon: Lexicon, attribute: str, word: ast.Word) -> Iterator[Diagnostic]:

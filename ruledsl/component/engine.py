@@ -11,6 +11,7 @@ import numpy as np
 
 from ruledsl.api.rules import Rules
 from ruledsl.arrays import NO_INTS, Ints, offsets
+from ruledsl.checking.annotation import annotation_of_parser
 from ruledsl.checking.fit import Fit
 from ruledsl.corpus.columns import Column, encode
 from ruledsl.corpus.corpus import Corpus
@@ -53,6 +54,7 @@ class Engine:
 
     def __init__(self, program: Program, labels: frozenset[str], parser: str) -> None:
         self._rules, self._labels, self._parser = Rules(program), labels, parser
+        self._annotation = annotation_of_parser(labels)
         self._vetted = False
 
     def __call__(self, batch: Batch) -> list[list[Stored]]:
@@ -68,6 +70,7 @@ class Engine:
         corpus.columns, corpus.parser = {**corpus.columns, **batch.given}, self._parser
         if not len(corpus):
             return [[] for _ in range(count)]
+        self._rules.admit(corpus, self._annotation)
         if not self._vetted:
             self._vet(corpus)
         triples = self._rules.ruleset.extract(corpus)

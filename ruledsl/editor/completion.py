@@ -48,7 +48,11 @@ def completions(analysis: Analysis, offset: int) -> tuple[Span, list[Offer]]:
     expected = expected_after(probed.text[cursor.tokens[0].span.start : typed.start])
     offers = [*_words(analysis, cursor, expected)]
     if not typed.text.startswith(("$", "@")):
-        offers += (Offer(word, Kind.Keyword) for word in sorted(expected or ()) if word.islower())
+        offers += (
+            Offer(word, Kind.Keyword, meanings.KEYWORDS.get(word))
+            for word in sorted(expected or ())
+            if word.islower()
+        )
     return typed, list({offer.text: offer for offer in offers}.values())
 
 
@@ -56,7 +60,10 @@ def _words(analysis: Analysis, cursor: Cursor, expected: frozenset[str] | None) 
     kind = cursor.token.kind
     if expected is not None and not expected & {"WORD", "NAME"}:
         return
-    if kind is lexer.NODE:
+    if cursor.statement in ("scheme", "language") and kind is lexer.VALUE:
+        for name, scheme in schemes.SCHEME_NAMES.items() if cursor.statement == "scheme" else ():
+            yield Offer(name, Kind.EnumMember, scheme)
+    elif kind is lexer.NODE:
         names = (each.span.text for each in cursor.of_kind(lexer.NODE) if each is not cursor.token)
         yield from (Offer(name, Kind.Variable, "node") for name in names if name != "_")
     elif kind is lexer.RULE and cursor.tokens.index(cursor.token) > 1:
@@ -72,7 +79,7 @@ def _words(analysis: Analysis, cursor: Cursor, expected: frozenset[str] | None) 
         if kind is lexer.LABEL:
             yield Offer(ast.NEXT, Kind.EnumMember, meanings.of_label(ast.NEXT))
         if expected is None or "REF" in expected:
-            own = cursor.tokens[1].span.text if cursor.tokens[0].span.text == "let" else None
+            own = cursor.tokens[1].span.text if cursor.statement == "let" else None
             for let in analysis.statements(ast.Let):
                 if let.name.text != own:
                     yield Offer(let.name.text, Kind.Constant, _file_name(let), meanings.code(let.span.text))

@@ -28,11 +28,16 @@ class Cursor:
     tokens: list[Token]
 
     @property
+    def statement(self) -> str:
+        """The word that opens the statement."""
+        return self.tokens[0].span.text
+
+    @property
     def attribute(self) -> str | None:
         """What the word is a value of. Labels are `dep`."""
         if self.token.kind is not lexer.VALUE:
             return "dep" if self.token.kind is lexer.LABEL else None
-        if self.tokens[0].span.text == "let":
+        if self.statement == "let":
             # A list's other words show what it is a list of.
             others = {each.span.text for each in self.of_kind(lexer.VALUE) if each is not self.token}
             return next((name for name, (*_, known) in CLOSED.items() if others and others <= known), None)

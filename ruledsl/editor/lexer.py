@@ -8,6 +8,8 @@ import pygments.lexer
 from pygments.lexer import RegexLexer, default, include, words
 from pygments.token import Comment, Keyword, Name, Number, Operator, Punctuation, String, Whitespace
 
+from ruledsl.language.recovery import SCOPE
+
 bygroups: Any = pygments.lexer.bygroups  # Its stub has no types.
 
 # The part that a word plays.
@@ -24,8 +26,10 @@ NAME = r"\w+(?:-\w+)*"
 STRING = r'"(?:[^"\\\n]|\\.)*+"?'
 END = r"(?!\w|[-:'’]\w)"
 # No word is reserved, so a keyword that opens a statement is known by what follows it.
-OPENS_RULE = rf"(?:^rule{END}|rule(?=\s+{NAME}\s*(?::(?!\w)|(?:priority|overrides|quality)\b)|\s+{NAME}:))"
-STATEMENT = rf'(?={OPENS_RULE}|let\s*\$|use\s*"|labels\s*\{{)'
+OPENS_RULE = (
+    rf"(?:^rule{END}|rule(?=\s+{NAME}\s*(?::(?!\w)|(?:priority|overrides|quality|fixed)\b)|\s+{NAME}:))"
+)
+STATEMENT = rf'(?={OPENS_RULE}|let\s*\$|use\s*"|labels\s*\{{|^{SCOPE})'
 CLAUSES = ("and", "unless", "maybe", "where", "before", "after")
 ACTIONS = ("extract", "merge", "link", "drop", "phrase", "except", "example", "gives", "nothing")
 
@@ -82,6 +86,7 @@ class RuledslLexer(RegexLexer):
             include("space"),
             (OPENS_RULE, Keyword.Declaration, ("premise", "options", "rule name")),
             (r"let(?=\s*\$)", Keyword.Declaration),
+            (f"^{SCOPE}", Keyword.Declaration, "values"),
             (r'use(?=\s*")', Keyword.Namespace, "file"),
             (
                 r"(labels)(\s*)(\{)",
@@ -102,10 +107,11 @@ class RuledslLexer(RegexLexer):
         "options": [
             include("inside"),
             (rf"(quality)(\s+)({NAME})", bygroups(Keyword, Whitespace, VALUE)),
-            (words(("priority", "overrides", "quality"), suffix=r"(?![\w-])"), Keyword),
+            (r"overrides(?![\w-])", Keyword, "rule name"),
+            (words(("priority", "quality", "fixed"), suffix=r"(?![\w-])"), Keyword),
             (r"[-+]?[0-9]+", Number.Integer),
             (NAME, RULE),
-            (r",", Punctuation),
+            (r",", Punctuation, "rule name"),
             (r":", Punctuation, "#pop"),
             default("#pop"),
         ],

@@ -14,6 +14,11 @@ from ruledsl.language.source import Span
 SHOWN_VALUES = 60
 SHOWN_CHARACTERS = 3_000
 
+KEYWORDS = {
+    "scheme": "the label schemes that this file's rules read; a corpus with another is refused",
+    "language": "the languages that this file's rules read; a corpus parsed as another is refused",
+    "fixed": "significance and select always keep this rule",
+}
 ATTRIBUTES = {
     "form": "the word as written",
     "lower": "the word in lower case",

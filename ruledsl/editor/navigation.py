@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from lsprotocol import types
+from pygments.token import Keyword
 
 from ruledsl.editor import lexer, meanings
 from ruledsl.editor.cursor import Cursor
@@ -13,6 +14,7 @@ from ruledsl.editor.positions import Positions
 from ruledsl.editor.problems import used_file
 from ruledsl.language import ast
 from ruledsl.language.labels import spellings
+from ruledsl.language.schemes import SCHEME_NAMES
 from ruledsl.language.source import Span
 
 Origin = ast.Let | ast.Rule | ast.File | ast.Labels
@@ -23,6 +25,10 @@ def hover(analysis: Analysis, cursor: Cursor) -> str | None:
     word = cursor.token.span.text
     if cursor.token.kind is lexer.ATTRIBUTE:
         return meanings.of_attribute(word)
+    if cursor.token.kind in Keyword:
+        return meanings.KEYWORDS.get(word)
+    if cursor.statement == "scheme" and word in SCHEME_NAMES:
+        return f"the labels of {SCHEME_NAMES[word]}"
     if cursor.attribute == "pos":
         return meanings.PARTS_OF_SPEECH.get(word)
     parts = [meanings.of_label(word)] if cursor.attribute == "dep" else []

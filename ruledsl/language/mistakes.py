@@ -34,7 +34,10 @@ SIGNS = (
     Mistake(r"['`]", "a string needs double quotes", 'write "…"'),
     Mistake(r'"(?!(?:[^"\\\n]|\\.)*+").*', "this string is not closed", 'end it with " on the same line'),
     Mistake(
-        r"//|/\*", "a comment starts with `#`", "write `# …`", section="top|action|example|header|let|use"
+        r"//|/\*",
+        "a comment starts with `#`",
+        "write `# …`",
+        section="top|action|example|header|let|use|scheme|language",
     ),
     Mistake(
         r"//", "`//` is neither a regex nor a comment", "a regex is `/…/`, and a comment starts with `#`"
@@ -68,6 +71,16 @@ SHAPES = (
     ),
     Mistake(r"\w+", "a `let` name starts with `$`", "write `$$$found`", "$$$found", "let", after="^let"),
     Mistake(r",", "the values of a `let` have `|` between them", "write `a | b`", " |", "let"),
+    Mistake(r"[:=]", "`$last` takes no `$found`", "remove it", "", after="^(?:scheme|language)"),
+    Mistake(r",", "several values have `|` between them", "write `a | b`", " |", "scheme|language"),
+    Mistake(
+        "",
+        "a value is missing before `$last`",
+        "write `scheme spacy` or `language en`",
+        after=r"^(?:scheme|language)(?: \S+ \|)* (?:rule|let|use|labels|scheme|language)",
+        on_last=True,
+    ),
+    Mistake(r"\w+", "several values have `|` between them", "write `a | b`", "| $found", "scheme|language"),
     Mistake(
         r"[\w./][^\s#]*", "the file's name needs quotes", 'write `use "$found"`', '"$found"', after="^use"
     ),
@@ -81,6 +94,14 @@ SHAPES = (
         None,
         "header",
     ),
+    Mistake(
+        r"=|(?:true|false|yes|no)\b",
+        "`fixed` takes no value",
+        "write `rule NAME fixed:`",
+        None,
+        "header",
+        r"rule \S+ (?:.* )?fixed",
+    ),
     Mistake(r"\w+\s*:", "a rule's name is one word", "join its words with `_`", after=r"^rule \S+"),
     Mistake("", "`:` is missing after `$last`", _RULE, "$last:", "header", wants=":", on_last=True),
     Mistake(
@@ -88,6 +109,15 @@ SHAPES = (
         "`$last` goes before the colon",
         "write `rule NAME $last …:`",
         after=": (?:priority|overrides)",
+        on_last=True,
+    ),
+    Mistake(
+        r"\w",
+        "`fixed` goes before the colon",
+        "write `rule NAME fixed:`",
+        None,
+        "chain",
+        ": fixed",
         on_last=True,
     ),
     Mistake(r"->", "this path has no labels", "write `path nsubj dobj`", after="path(?: with)?"),
@@ -109,6 +139,9 @@ SHAPES = (
         "`$found` goes before the colon",
         "write `rule NAME $found …:`",
         section="action|example",
+    ),
+    Mistake(
+        r"fixed\b", "`fixed` goes before the colon", "write `rule NAME fixed:`", section="action|example"
     ),
     # Tests
     Mistake(r"or\b", "a choice of values has `|` between them", "write `[lemma=buy | sell]`", "|", "tests"),

@@ -14,7 +14,7 @@ from ruledsl.errors import LimitError, RuledslError
 from ruledsl.files import BOM, StrPath, decode_utf8, os_errors, package_folder
 from ruledsl.language import ast
 from ruledsl.language.parser import parse_file, parse_premise
-from ruledsl.language.source import Diagnostic, Source
+from ruledsl.language.source import Diagnostic, Source, Span
 from ruledsl.language.spelling import nearest, unknown
 
 STD = "std:"
@@ -54,6 +54,10 @@ def bundled() -> dict[str, Path]:
     """The files behind the `std:` names."""
     entries = sorted(package_folder("rules").iterdir())
     return {STD + entry.stem: entry for entry in entries if entry.suffix == ".rules"}
+
+
+def is_bundled(span: Span) -> bool:
+    return span.source.name.startswith(STD)
 
 
 def locate(name: str) -> Path:

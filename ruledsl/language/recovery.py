@@ -13,11 +13,13 @@ INERT = re.compile(r'"(?:[^"\\\n]|\\.)*+"?|/(?:[^/\\\n]|\\.)*+/?|#.*')
 KEYWORD = re.compile(
     r'[ \t]*+(?:rule(?:[ \t]++\w|[ \t]*+:)|let[ \t]++[$\w]|use[ \t]*+"|labels[ \t]*+\{)', re.I
 )
+# A node may be named so too, and then a step or a clause follows.
+SCOPE = r"(?:scheme|language)(?=[ \t]++(?!(?:and|unless|maybe|where|before|after)\b)[\w\"])"
 # A statement whose keyword is mistyped or left out.
-HEADER = re.compile(r"(?!priority|overrides|quality)\w[\w \t,-]*+:\s|(?:\w++[ \t]++)?\$\w++[ \t]*+=")
-INLINE = re.compile(r"(?<=\s)rule[ \t]++[\w-]++[ \t]*+(?::|priority\b|overrides\b)")
+HEADER = re.compile(r"(?!priority|overrides|quality|fixed\b)\w[\w \t,-]*+:\s|(?:\w++[ \t]++)?\$\w++[ \t]*+=")
+INLINE = re.compile(r"(?<=\s)rule[ \t]++[\w-]++[ \t]*+(?::|priority\b|overrides\b|fixed\b)")
 # A line that ends a statement, and an unindented one that cannot go on with it.
-FINAL = re.compile(r"[-=]>[ \t]*+\w|^[ \t]*+(?:example|let|use|labels)\b")
+FINAL = re.compile(r"[-=]>[ \t]*+\w|^[ \t]*+(?:example|let|use|labels)\b|^" + SCOPE)
 FRESH = re.compile(r"(?!example\b|gives\b|nothing\b)\w")
 DEFINED = re.compile(r"\A\s*+(?:\w++\s++)?(\$?\w[\w-]*+)|\b(?:rule|let)\s++(\$?\w[\w-]*+)")
 
@@ -34,7 +36,8 @@ def statements(source: Source) -> list[Span]:
     ended = False
     for start, line in zip(source.line_starts, code.split("\n"), strict=True):
         if line.strip():
-            if KEYWORD.match(line) or HEADER.match(line + "\n") or (ended and FRESH.match(line)):
+            opens = KEYWORD.match(line) or re.match(SCOPE, line) or HEADER.match(line + "\n")
+            if opens or (ended and FRESH.match(line)):
                 cuts.add(start)
             ended = bool(FINAL.search(line)) and line.rstrip()[-1] not in ",|({="
     return [Span(source, start, end) for start, end in pairwise(sorted(cuts))]
@@ -57,7 +60,9 @@ def not_rules(source: Source) -> Diagnostic | None:
     elif found := re.match(r'\s*+[\[{]\s*+[\[{"]', text):
         kind = "JSON"
     elif not re.search(
-        r"[-=]>|→|\s[<>]\w|\$\w++\s*+=|^\s*+(?:rule|let|use|labels|path)\b", code[:10_000], re.M
+        r"[-=]>|→|\s[<>]\w|\$\w++\s*+=|^\s*+(?:rule|let|use|labels|scheme|language|path)\b",
+        code[:10_000],
+        re.M,
     ):
         found, kind = re.search(r"\w++(?:[ \t,]++\w++){2}", code[:10_000]), "plain text"
     if not found:

@@ -162,6 +162,12 @@ SCHEMES: dict[str, dict[str, str]] = {
     TIGER: _scheme("ROOT dep punct") | _TIGER,
 }
 
+# What a `scheme` statement calls them.
+SCHEME_NAMES = {"spacy": SPACY, "ud": UD, "tiger": TIGER, "stanford": STANFORD}
+# The label that each scheme gives to the words of NOT.
+NEGATION = {UD: "advmod", SPACY: "neg", STANFORD: "neg", TIGER: "ng"}
+NOT = _words("not n't n’t nicht")
+
 # The subtypes that many UD treebanks have. A treebank is free to add others.
 UD_SUBTYPES = _words(
     """acl:relcl advcl:relcl advmod:emph advmod:lmod advmod:neg aux:pass cc:preconj compound:lvc compound:prt

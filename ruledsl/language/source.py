@@ -42,6 +42,9 @@ class Span:
     def column(self) -> int:
         return self.start - self.source.line_starts[self.line - 1] + 1
 
+    def holds(self, other: Span) -> bool:
+        return self.source is other.source and self.start <= other.start and other.end <= self.end
+
     def tail(self, pattern: str) -> Span:
         """The end of this span that fits a regex, for a part that has no node of its own."""
         found = re.compile(rf"(?:{pattern})\Z").search(

@@ -14,7 +14,7 @@ from ruledsl.language.recovery import masked
 from ruledsl.language.source import Diagnostic, Span
 from ruledsl.language.spelling import nearest
 
-STATEMENTS = ("rule", "let", "use", "labels")
+STATEMENTS = ("rule", "let", "use", "labels", "scheme", "language")
 CLOSERS = {"(": ")", "[": "]", "{": "}"}
 # The grammar's terminals that are no fixed text, as an author knows them.
 KINDS = {
@@ -30,11 +30,13 @@ KINDS = {
     "SIGNED": "a number",
 }
 FORMS = {
-    "top": "a file is made of `rule`, `let`, `use` and `labels` statements",
+    "top": "a file is made of `rule`, `let`, `use`, `labels`, `scheme` and `language` statements",
     "use": 'write `use "other.rules"`',
     "labels": "write `labels {a, b}`",
+    "scheme": "write `scheme spacy`, or `scheme spacy | ud` for several",
+    "language": "write `language en`, or `language en | de` for several",
     "let": "write `let $name = word | word`",
-    "header": "write `rule NAME priority 10 overrides OTHER:`; the name alone will do",
+    "header": "write `rule NAME priority 10 overrides OTHER fixed:`; the name alone will do",
     "path": "write `path a b`, `path with a b` or `path only {a, b}`",
     "chain": "write a chain such as `s <nsubj v >dobj o`",
     "tests": "write `[pos=NOUN, lemma=dose | amount]`",
@@ -79,7 +81,7 @@ class Stop:
             return "top"
         if "[" in self.open:
             return "tests"
-        for keyword in ("example", "let", "use", "labels"):
+        for keyword in ("example", "let", "use", "labels", "scheme", "language"):
             if keyword.upper() in types:
                 return keyword
         if "->" in self.tokens:
@@ -210,6 +212,6 @@ def _unexpected(stop: Stop) -> Diagnostic:
     else:
         whole = "text" if stop.part.end == len(stop.part.source.text) else "statement"
         message = f"the {whole} ends too soon, after `{stop.last.text[:60]}`"
-    if 0 < len(wanted) <= 4 and stop.section != "top":
+    if 0 < len(wanted) <= 4 and stop.section not in ("top", "scheme", "language"):
         message += f"; expected {' or '.join(wanted)}"
     return Diagnostic("syntax", message, stop.found or stop.last, FORMS[stop.section])

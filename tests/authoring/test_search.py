@@ -31,7 +31,8 @@ def test_matches_are_marked(cli, corpus):
     )
     assert cli("search", "path amod", corpus, corpus).out == f"{corpus}:1: [Big] [cafés] sell tea\n" * 2
     assert cli("search", "v[lemma=sleep] >conj* w maybe w >dobj o", corpus).out == "2: Cats [v: [w: sleep]]\n"
-    assert cli("search", "v >conj w", corpus) == (0, "", "0 matches.\n")
+    status, out, err = cli("search", "v >conj w", corpus)
+    assert (status, out) == (0, "") and "no token has `dep=conj`" in err and err.endswith("0 matches.\n")
 
 
 def test_colour(cli, corpus, monkeypatch):

@@ -12,6 +12,14 @@ from tests.parses import conllu
 ROOT = Path(__file__).parents[2]
 PAGE = (ROOT / "docs" / "diagnostics.md").read_text("utf-8")
 ENTRIES = re.findall(r"^### `([\w-]+)`\n.*?^```(.*?)\n(.*?)^```", PAGE, re.M | re.S)
+WITH_CORPUS = (
+    "out-of-scope",
+    "unseen-negation",
+    "wrong-scheme",
+    "missing-column",
+    "absent-value",
+    "never-fires",
+)
 
 
 def test_every_code_has_an_entry():
@@ -31,7 +39,7 @@ def test_every_code_in_the_source_is_listed():
 )
 def test_the_example_gives_its_code(write, code, text):
     diagnostics = ruledsl.check(write("loop.rules", text))
-    if code in ("wrong-scheme", "missing-column", "absent-value", "never-fires"):
+    if code in WITH_CORPUS:
         assert not diagnostics
         corpus = write("ud.conllu", conllu("It/2/nsubj/X/_ works/0/root/X/_ in/4/case/X/_ mice/2/obl/X/_"))
         diagnostics = ruledsl.check(write("loop.rules", text), corpus=corpus)

@@ -18,7 +18,7 @@ PREMISE = """e <nsubjpass v[lemma=$causal, pos!=AUX, Tense=Past] (>agent _ >pobj
     and v >@next* _
     maybe (v >advmod how[form=/.*ly/i] where how before v) unless c >(neg | _) _ where e before c"""
 SEED = f"""labels {{dose, "x y"}}
-let $causal = cause | "set off" | $more
+let $causal = cause | "set/off" | $more
 let $more = /trigger.*/
 # ruledsl: ignore[unknown-label]
 rule noun priority 20: path (nn | num)+ -> merge

@@ -156,7 +156,8 @@ def test_merged_edges(merge, premise, flagged):
     ],
 )
 def test_unseen_links(rest, flagged):
-    assert codes(f"rule l: a >conj b -> link a >peer b {rest}") == ["unseen-edit"] * flagged
+    given = codes(f"rule l: a >conj b -> link a >peer b {rest}")
+    assert [code for code in given if code != "unmade-link"] == ["unseen-edit"] * flagged
 
 
 def test_lets(write):

@@ -8,6 +8,7 @@ from ruledsl.checking.meaning.moves import Move
 from ruledsl.checking.meaning.study import Studied, Study, warning
 from ruledsl.language import ast
 from ruledsl.language.labels import spellings
+from ruledsl.language.schemes import schemes_of
 from ruledsl.language.source import Diagnostic
 
 ANY = None
@@ -17,7 +18,7 @@ def check_merged(study: Study) -> Iterator[Diagnostic]:
     """Steps that need an edge which a merge has always hidden by then."""
     # For each label, the first merge that leaves no edge with it.
     merges: dict[str, Studied] = {}
-    for each in sorted(study.rules, key=lambda each: each.graph):
+    for each in sorted(study.all_rules, key=lambda each: each.graph):
         if isinstance(each.rule.action, ast.Merge) and each.rule.name.text not in study.overridden:
             merges |= dict.fromkeys(_always_merged(study, each) - merges.keys(), each)
     if not merges or study.enhanced:
@@ -72,14 +73,48 @@ def _single_edges(move: Move) -> set[str]:
     return set(move.labels.words if move.labels else ()).union(*inner)
 
 
+def check_linked(study: Study) -> Iterator[Diagnostic]:
+    """Steps along a label that only links have, taken where there is no such link."""
+    declared = study.program.declared_labels
+    makers: dict[str, ast.Rule] = {}
+    for rule in sorted(study.program.rules, key=lambda rule: rule.stage):
+        if isinstance(rule.action, ast.Link):
+            label = rule.action.label.text
+            if not schemes_of(label) and label not in declared:
+                makers.setdefault(label, rule)
+    for rule, parts, _, _ in study.rules if makers else ():
+        parse_only = isinstance(rule.premise, ast.Path) and isinstance(rule.action, ast.Merge)
+        unmade = {label for label, maker in makers.items() if parse_only or maker.stage >= rule.stage}
+        choices = [*(edge.labels or () for edge in parts.edges), *(phrase.route for phrase in parts.phrases)]
+        for choice in choices if unmade else ():
+            words = [word for word in choice if isinstance(word, ast.Word) and word.text in unmade]
+            # A `$name` may serve rules on both sides of the link.
+            own = [word for word in words if rule.span.holds(word.span)]
+            for word in own or (words[:1] if len(words) == len(choice) else ()):
+                maker = makers[word.text]
+                if parse_only:
+                    message = f"a `path` merge follows no links, and only links have the label `{word.text}`"
+                    hint = f"name the nodes: `a >{word.span.text} b -> merge`"
+                else:
+                    message = (
+                        f"`{rule.name.text}` runs before there is any `{word.text}` link: "
+                        f"`{maker.name.text}` makes the first at priority {maker.priority}"
+                    )
+                    below = "below" if isinstance(rule.action, ast.Link) else "of at most"
+                    hint = f"give this rule a priority {below} {maker.priority}"
+                    if maker is rule:
+                        hint = "a rule does not see its own links; to go further, repeat a step with `+`"
+                yield warning("unmade-link", message, word.span if own else rule.name.span, hint)
+
+
 def check_seen(study: Study) -> Iterator[Diagnostic]:
     """Edits that change no triple. What a library does is for the rules of those who use it."""
     if study.library:
         return
-    last = max(each.graph for each in study.rules if _counts(each.rule))
+    last = max(each.graph for each in study.all_rules if _counts(each.rule))
     # The last graph in which some rule follows a link with this label, or with any.
     followed: dict[str | None, int] = {}
-    for rule, parts, _, graph in sorted(study.rules, key=lambda each: each.graph) if study.linked else ():
+    for rule, parts, _, graph in sorted(study.all_rules, key=lambda each: each.graph) if study.linked else ():
         if isinstance(rule.premise, ast.Pattern) or not isinstance(rule.action, ast.Merge):
             routes = [phrase.route for phrase in parts.phrases if phrase.route]
             # Around its steps, `path with` takes any edge.

@@ -48,6 +48,15 @@ def check_lower(study: Study) -> Iterator[Diagnostic]:
                 yield warning("not-lower-case", message, word.span, hint, written(lower))
 
 
+def check_root(study: Study) -> Iterator[Diagnostic]:
+    """Steps along the root's label, which no edge has."""
+    for _, parts, _, _ in study.rules if "ROOT" not in study.linked else ():
+        for edge in parts.edges:
+            if edge.labels and study.normal.options(edge.labels) == (frozenset({"ROOT"}), frozenset()):
+                message = f"the root has no head, so no edge fits `{short(edge.span)}`"
+                yield warning("root-edge", message, edge.span, "test the node instead: `x[dep=root]`")
+
+
 def _reasons(study: Study, clause: Clause, graph: int) -> Iterator[Diagnostic]:
     scopes = clause.scopes
     shape = clause.shape

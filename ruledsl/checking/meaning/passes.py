@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from ruledsl.checking.meaning.edits import check_merged, check_seen
+from ruledsl.checking.meaning.edits import check_linked, check_merged, check_seen
 from ruledsl.checking.meaning.growth import check_growth
-from ruledsl.checking.meaning.impossible import check_lower, check_possible
+from ruledsl.checking.meaning.impossible import check_lower, check_possible, check_root
 from ruledsl.checking.meaning.mixing import check_schemes
 from ruledsl.checking.meaning.repeats import check_repeats
 from ruledsl.checking.meaning.study import Study
@@ -17,7 +17,9 @@ from ruledsl.language.source import Diagnostic
 PASSES = (
     check_possible,
     check_lower,
+    check_root,
     check_merged,
+    check_linked,
     check_schemes,
     check_repeats,
     check_seen,

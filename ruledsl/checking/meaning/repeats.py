@@ -19,7 +19,8 @@ Need = tuple[str, Options]
 
 def check_repeats(study: Study) -> Iterator[Diagnostic]:
     kinds: dict[object, list[_Rule]] = defaultdict(list)
-    for each in study.rules:
+    graphs = {each.graph for each in study.rules}
+    for each in (each for each in study.all_rules if each.graph in graphs):
         rule = _Rule(study, each)
         kinds[each.graph, each.rule.quality, rule.kind].append(rule)
     rank = {file.source.name: number for number, file in enumerate(study.program.files)}

@@ -26,7 +26,10 @@ class Studied(NamedTuple):
 
 
 class Study:
-    """A program's rules, in file order, and the first graph in which each kind of edit shows."""
+    """A program's rules, in file order, and the first graph in which each kind of edit shows.
+
+    `rules` are those to be checked, and `all_rules` has the rest of the program's too.
+    """
 
     def __init__(self, survey: Survey, enhanced: bool) -> None:
         self.survey, self.program, self.enhanced = survey, survey.program, enhanced
@@ -40,7 +43,9 @@ class Study:
         self._tangled = 0 if enhanced else inf
         studied: dict[str, Studied] = {}
         graph = 0
-        for _, stage in groupby(sorted(survey.rules, key=_stage), _stage):
+        checked = {parts.rule.name.text: parts for parts in survey.rules}
+        everything = (checked.get(rule.name.text) or Parts(rule) for rule in self.program.rules)
+        for _, stage in groupby(sorted(everything, key=_stage), _stage):
             for parts in stage:
                 rule = parts.rule
                 studied[rule.name.text] = each = Studied(rule, parts, Shape(rule.premise, self.normal), graph)
@@ -50,7 +55,8 @@ class Study:
                 elif isinstance(rule.action, ast.Merge) and not self._keeps_tree(each, rule.action):
                     self._tangled = min(self._tangled, graph + 1)
             graph += not isinstance(rule.action, ast.Extract)
-        self.rules = [studied[rule.name.text] for rule in self.program.rules]
+        self.all_rules = [studied[rule.name.text] for rule in self.program.rules]
+        self.rules = [studied[name] for name in checked]
 
     def in_tree(self, move: Move, graph: int) -> bool:
         """Whether a move surely takes edges of a tree, each labelled with its dependent's `dep`."""
