@@ -11,7 +11,7 @@ from typing import Unpack
 from ruledsl.api.options import Reading, read_options
 from ruledsl.api.reading import Inputs, Readable, Texts, batches
 from ruledsl.api.tables import TripleTable
-from ruledsl.checking.annotation import Annotation
+from ruledsl.checking.annotation import Annotations, annotations_in
 from ruledsl.checking.checker import blocking
 from ruledsl.checking.fit import FEW_SENTENCES, Fit
 from ruledsl.checking.refusals import Refusals
@@ -90,7 +90,7 @@ class Rules:
     def _suspects(self) -> Suspects:
         return Suspects(self.program, self.ruleset.rules, self.unreported)
 
-    def admit(self, corpus: Corpus, known: Annotation | None = None) -> Corpus:
+    def admit(self, corpus: Corpus, known: Annotations | None = None) -> Corpus:
         """Refuse a corpus of another scheme or language, or one whose negation these rules can't see."""
         if errors := self._refusals.of(corpus, known):
             raise RuleError(errors)
@@ -98,8 +98,8 @@ class Rules:
 
     def vet(self, corpus: Corpus) -> None:
         """As `admit`. Also refuse labels that nothing knows, and warn of those that don't suit the corpus."""
-        self.admit(corpus)
-        found = self._fit.misfits(corpus)
+        known = annotations_in(corpus, self._refusals.declared)
+        found = self._fit.misfits(self.admit(corpus, known), known)
         if errors := [each for each in found if each.severity == "error"]:
             raise RuleError(errors)
         self.warn(found)

@@ -31,8 +31,13 @@ class Annotation(NamedTuple):
     negations: frozenset[str]
 
     @classmethod
+    @lru_cache(256)
     def of(cls, schemes: tuple[str, ...], *seen: str) -> Annotation:
         return cls(schemes, frozenset((*map(NEGATION.__getitem__, schemes), *seen)))
+
+
+# Each annotation among a corpus's sources, with the first sentence that has it.
+Annotations = dict[Annotation, int]
 
 
 def language_of(corpus: Corpus) -> str | None:
@@ -41,25 +46,31 @@ def language_of(corpus: Corpus) -> str | None:
     return found[0] if found else None
 
 
-def annotation_of_parser(labels: frozenset[str]) -> Annotation | None:
+def annotation_of_parser(labels: frozenset[str]) -> Annotations | None:
     """The annotation of all that a pipeline with these labels parses, if they tell."""
     cover = {scheme: sum(scheme in schemes_of(label) for label in labels) for scheme in SCHEMES}
     best = tuple(scheme for scheme in SCHEMES if cover[scheme] == max(cover.values()))
-    return Annotation.of(best, *labels.intersection(NEGATING)) if len(best) == 1 else None
+    return {Annotation.of(best, *labels.intersection(NEGATING)): 0} if len(best) == 1 else None
 
 
-def annotations_in(corpus: Corpus, declared: frozenset[str] = frozenset()) -> dict[Annotation, int]:
-    """Each annotation among a corpus's sources, with its first sentence. `declared` labels fit any scheme."""
+def annotations_in(corpus: Corpus, declared: frozenset[str] = frozenset()) -> Annotations:
+    """The annotations of a corpus's sources. `declared` labels fit any scheme."""
+    if not len(corpus):
+        return {}
     if (corpus.parser or "").startswith("en_core_web"):
         return {Annotation.of((SPACY,)): 0}
     dep = corpus.column("dep")
-    firsts = [0]
-    if len(corpus) > 1:
-        firsts = changes(corpus.sentences["source"].rle_id().to_numpy()).nonzero()[0].tolist()
-    starts = corpus.starts.take(firsts)
-    table = np.array([_marks(label, label in declared) for label in dep.vocabulary.strings], np.int32)
-    rows = np.add.reduceat(table.take(dep.codes, axis=0), starts).tolist()
-    found: dict[Annotation, int] = {}
+    labels, sources = dep.vocabulary.strings, corpus.sentences["source"] if len(corpus) > 1 else None
+    if sources is None or (sources == sources[0]).all():
+        firsts, tokens = [0], dep.counts[None]
+    else:
+        runs = sources.rle_id().to_numpy().astype(np.intp)
+        firsts = changes(runs).nonzero()[0].tolist()
+        cells = runs.take(corpus.sentence) * len(labels) + dep.codes
+        tokens = np.bincount(cells, minlength=len(firsts) * len(labels)).reshape(len(firsts), -1)
+    marks = b"".join([_marks(label, label in declared) for label in labels])
+    rows = tokens.dot(np.frombuffer(marks, np.uint8).reshape(len(labels), -1)).tolist()
+    found: Annotations = {}
     adverbial: Bools | None = None
     for source, (size, adverbs, *counts) in enumerate(rows):
         cover, seen = counts[: len(SCHEMES)], counts[len(SCHEMES) :]
@@ -67,7 +78,7 @@ def annotations_in(corpus: Corpus, declared: frozenset[str] = frozenset()) -> di
         schemes = tuple(scheme for scheme, count in zip(SCHEMES, cover, strict=True) if count >= least)
         if adverbs and len(schemes) > 1 and UD in schemes and not any(seen):
             if adverbial is None:
-                adverbial = np.logical_or.reduceat(_negating_adverbs(corpus), starts)
+                adverbial = np.logical_or.reduceat(_negating_adverbs(corpus), corpus.starts.take(firsts))
             schemes = (UD,) if adverbial[source] else schemes
         present = (label for label, count in zip(NEGATING, seen, strict=True) if count)
         found.setdefault(Annotation.of(schemes, *present), firsts[source])
@@ -75,11 +86,11 @@ def annotations_in(corpus: Corpus, declared: frozenset[str] = frozenset()) -> di
 
 
 @lru_cache(1024)
-def _marks(label: str, declared: bool) -> tuple[bool, ...]:
+def _marks(label: str, declared: bool) -> bytes:
     """What a token with this label counts towards: all, the adverbs, each scheme, and each of NEGATING."""
     schemes = schemes_of(label) or (SCHEMES if declared else ())
     fits = (scheme in schemes for scheme in SCHEMES)
-    return True, label == NEGATION[UD], *fits, *(label == each for each in NEGATING)
+    return bytes((True, label == NEGATION[UD], *fits, *(label == each for each in NEGATING)))
 
 
 def _negating_adverbs(corpus: Corpus) -> Bools:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import compress, islice
 
 from ruledsl import limits
-from ruledsl.checking.annotation import annotations_in
+from ruledsl.checking.annotation import Annotations, annotations_in
 from ruledsl.checking.checker import in_file_order
 from ruledsl.checking.parts import Parts
 from ruledsl.checking.silencing import Silences
@@ -110,13 +110,13 @@ class Fit:
     def _silenced(self, code: str, rule: ast.Rule, part: ast.Syntax) -> bool:
         return self.silences.covers(code, rule.span) or self.silences.covers(code, part.span)
 
-    def misfits(self, corpus: Corpus) -> list[Diagnostic]:
+    def misfits(self, corpus: Corpus, known: Annotations | None = None) -> list[Diagnostic]:
         """Errors for values that neither `check` nor the corpus has; warnings for tests that can't hold."""
         if not len(corpus):
             return []
         found = [
             *islice(self._unknown_values(corpus), limits.DIAGNOSTICS),
-            *self._wrong_scheme(corpus),
+            *self._wrong_scheme(corpus, known or annotations_in(corpus)),
             *self._missing_columns(corpus),
         ]
         return in_file_order(self.program, found)
@@ -128,8 +128,8 @@ class Fit:
                 error = self.lexicon.unknown(attribute, word, present[attribute])
                 yield replace(error, message=f"{error.message}, which the corpus does not have either")
 
-    def _wrong_scheme(self, corpus: Corpus) -> Iterator[Diagnostic]:
-        schemes = tuple(dict.fromkeys(scheme for each in annotations_in(corpus) for scheme in each.schemes))
+    def _wrong_scheme(self, corpus: Corpus, known: Annotations) -> Iterator[Diagnostic]:
+        schemes = tuple(dict.fromkeys(scheme for each in known for scheme in each.schemes))
         if not schemes:
             return
         if schemes not in self._foreign:

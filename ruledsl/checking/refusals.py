@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from ruledsl.checking.annotation import Annotation, annotations_in, language_of
+from ruledsl.checking.annotation import Annotation, Annotations, annotations_in, language_of
 from ruledsl.checking.fit import affected
 from ruledsl.checking.negation import blind_guards
 from ruledsl.checking.silencing import Silences
@@ -32,12 +32,10 @@ class Refusals:
         ]
         self._verdicts: dict[tuple[Annotation, str | None], bool] = {}
 
-    def of(self, corpus: Corpus, known: Annotation | None = None) -> list[Diagnostic]:
-        """The error for the first source that is refused, if any. `known` is what the parser tells."""
-        if not len(corpus):
-            return []
+    def of(self, corpus: Corpus, known: Annotations | None = None) -> list[Diagnostic]:
+        """The error for the first source that is refused, if any. `known` saves telling the annotations."""
         language = language_of(corpus)
-        for annotation, row in ({known: 0} if known else annotations_in(corpus, self.declared)).items():
+        for annotation, row in (known or annotations_in(corpus, self.declared)).items():
             if not self._verdicts.get((annotation, language)):
                 source = corpus.sentences["source"][row]
                 name = "the corpus" if source.startswith("<") else source

@@ -54,7 +54,7 @@ class Engine:
 
     def __init__(self, program: Program, labels: frozenset[str], parser: str) -> None:
         self._rules, self._labels, self._parser = Rules(program), labels, parser
-        self._annotation = annotation_of_parser(labels)
+        self._annotations = annotation_of_parser(labels)
         self._vetted = False
 
     def __call__(self, batch: Batch) -> list[list[Stored]]:
@@ -70,7 +70,7 @@ class Engine:
         corpus.columns, corpus.parser = {**corpus.columns, **batch.given}, self._parser
         if not len(corpus):
             return [[] for _ in range(count)]
-        self._rules.admit(corpus, self._annotation)
+        self._rules.admit(corpus, self._annotations)
         if not self._vetted:
             self._vet(corpus)
         triples = self._rules.ruleset.extract(corpus)

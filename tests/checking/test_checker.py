@@ -159,7 +159,7 @@ IGNORE = "# ruledsl: ignore[unknown-pos, unknown-label]"
         ("rule a: path zza -> merge # ruledsl: ignore[unknown-tag]", ["zza"]),
         ("rule a: path zza -> merge # ruledsl: ignore[unknown-lable]", ["zza", "unknown-lable"]),
         ("rule a: a -> drop b # ruledsl: ignore[unbound-name]", ["b", "unbound-name"]),
-        (f'rule a: a[form="{IGNORE}"] >zza b -> merge', ["zza"]),
+        (f'rule a: a[form="{IGNORE}"] >zza b -> merge', [f'"{IGNORE}"', "zza"]),
     ],
 )
 def test_silencing(text, left):
