@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ruledsl.arrays import Bools, Floats, Ints
-from ruledsl.statistics.design import every_subset
+from ruledsl.statistics.design import combinations, every_subset
 from ruledsl.statistics.effects import tidy
 from ruledsl.statistics.evaluator import Evaluator, Kept
 from ruledsl.statistics.shapley import EXACT_RULES
@@ -17,6 +17,13 @@ from ruledsl.statistics.subjects import score
 FOLDS = 5
 # A removal must gain in this many of the folds.
 GAINING_FOLDS = 3
+# With up to this many costly rules all their combinations are matched, and then with up to this many
+# rules in all every subset is scored.
+MATCHED_ONCE = 8
+LISTED_RULES = 16
+# The search's random starts, and the most pairs of changes that it tries in one round.
+RESTARTS = 8
+PAIRS = 2000
 # Differences of scores below this are rounding.
 TOLERANCE = 1e-9
 
@@ -42,13 +49,15 @@ class Adviser:
         self._flips = np.eye(len(evaluator.names), dtype=bool)
         self._before = evaluator.scores(evaluator.everything[None])
         size = max(int(each.max(initial=-1)) for each in units) + 1
-        self._shuffled = np.random.default_rng([seed, 7]).permutation(size)
+        self._rng = np.random.default_rng([seed, 7])
+        self._shuffled = self._rng.permutation(size)
 
     def advise(self, is_spare: Callable[[int], bool]) -> Advice:
         """`is_spare` says whether the labels show that others do a rule's work, or keep it from firing."""
         evaluator = self.evaluator
-        useful = self._confirmed_part(self._best())
-        final = self._without_spare(useful, is_spare)
+        best = self._best()
+        useful = self._confirmed_part(best)
+        final = self._without_spare(useful, best, is_spare)
         before, after = self._before[:, 0], evaluator.scores(final[None])[:, 0]
         remove, no_change = (
             tuple(evaluator.names[rule] for rule in gone.nonzero()[0]) for gone in (~final, useful & ~final)
@@ -64,7 +73,7 @@ class Adviser:
         )
 
     def _values(self, subsets: Bools) -> tuple[Floats, Bools]:
-        """What the search maximises, and which subsets are worse on no corpus. The best of them are allowed."""
+        """What the search maximises, and which subsets are worse on no corpus. The best are allowed."""
         scores = self.evaluator.scores(subsets)
         loss = np.maximum(self._before - scores, 0).sum(axis=0)
         values, fit = (scores.mean(axis=0) - loss).round(10), loss < TOLERANCE
@@ -87,12 +96,24 @@ class Adviser:
                 best, top = subsets[row], values[row]
             return values
 
-        if len(costly) <= EXACT_RULES:
+        cheap = costly.sum() <= MATCHED_ONCE
+        if len(costly) <= EXACT_RULES or (cheap and len(costly) <= LISTED_RULES):
             tried(every_subset(len(costly)))
-        else:
-            # Copies of a harmful rule hide each other from above, so there are starts from below too.
-            for start in {each.tobytes(): each for each in (best, costly, ~costly)}.values():
-                self._climb(start, tried)
+            return best
+        # Copies of a harmful rule hide each other from above, so there are starts from below too.
+        starts = [best, costly, ~costly]
+        if cheap:
+            self.evaluator.match(combinations(len(costly), costly.nonzero()[0].tolist()))
+            starts += list(self._rng.random((RESTARTS, len(costly))) < 0.5)
+        for start in {each.tobytes(): each for each in starts}.values():
+            self._climb(start, tried)
+        first, second = np.triu_indices(len(costly), 1)
+        # A pair with at most one costly rule needs no matching beyond that of single changes.
+        pairs = self._rng.permutation((cheap | ~(costly[first] & costly[second])).nonzero()[0])[:PAIRS]
+        changes, centre = self._flips[first[pairs]] ^ self._flips[second[pairs]], ~best
+        while (centre != best).any():
+            tried(np.vstack([centre := best, best ^ changes]))
+            self._climb(best, tried)
         return best
 
     def _climb(self, centre: Bools, tried: Callable[[Bools], Floats]) -> None:
@@ -151,13 +172,18 @@ class Adviser:
         fold[self._shuffled] = matters[self._shuffled].cumsum() % FOLDS
         return [fold.take(units) for units in self.units]
 
-    def _without_spare(self, subset: Bools, is_spare: Callable[[int], bool]) -> Bools:
-        """Leave out the rules that are shown to do nothing. Of copies, the first stays."""
+    def _without_spare(self, subset: Bools, best: Bools, is_spare: Callable[[int], bool]) -> Bools:
+        """Leave out the rules that are shown to do nothing. Of copies, the first stays.
+
+        A rule that the `best` set needs stays too: only a harmful rule may be in its way.
+        """
         evaluator, rules = self.evaluator, subset.nonzero()[0][::-1]
         idle = evaluator.same_output(np.vstack([subset, subset & ~self._flips[rules]]))[1:]
         for rule in rules[idle].tolist():
-            pair = np.array([subset, subset & ~self._flips[rule]])
-            needless = not evaluator.may_guard(rule, pair[1]) if evaluator.costly[rule] else is_spare(rule)
-            if needless and evaluator.same_output(pair)[1] and evaluator.allowed(pair[1:])[0]:
-                subset = pair[1]
+            pairs = [np.array([each, each & ~self._flips[rule]]) for each in (subset, best)]
+            rest = pairs[0][1]
+            needless = not evaluator.may_guard(rule, rest) if evaluator.costly[rule] else is_spare(rule)
+            needless = needless and all(evaluator.same_output(pair)[1] for pair in pairs)
+            if needless and evaluator.allowed(rest[None])[0]:
+                subset, best = rest, pairs[1][1]
         return subset

@@ -11,9 +11,11 @@ import ruledsl
 from ruledsl.language.excerpt import excerpt
 from ruledsl.scoring.tally import Tally
 from ruledsl.statistics import selection
+from ruledsl.statistics.evaluator import Evaluator
 from ruledsl.statistics.front import front
-from ruledsl.statistics.selection import Chooser, deal
+from ruledsl.statistics.selection import Chooser
 from ruledsl.statistics.subjects import Subject
+from ruledsl.statistics.units import deal
 
 
 @pytest.fixture(scope="module")
@@ -74,8 +76,8 @@ def test_the_estimate_does_not_share_the_luck_of_the_choice(monkeypatch, exact_r
     for seed in range(4):
         coins = Coins(np.random.default_rng(seed).integers(2, size=(rules, 60)).astype(np.float32))
         subject = Subject("coins", lambda subsets, progress, coins=coins: coins)
-        names, costly = list(map(str, range(rules))), np.zeros(rules, bool)
-        choice = Chooser(names, [subject], [np.arange(60) % 3], "f1", costly).choose(seed)
+        evaluator = Evaluator(list(map(str, range(rules))), [subject], "f1")
+        choice = Chooser(evaluator, [np.arange(60) % 3]).choose(seed)
         chosen.append(choice.recommended.mean)
         estimated.append(choice.estimate.mean)
     assert np.mean(chosen) > 0.66
