@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import nullcontext
 from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
-from ruledsl import limits
 from ruledsl.arrays import NO_INTS, Bools, Ints
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.corpus.joining import BATCH_WORDS, split
+from ruledsl.corpus.skipping import Invalid
 from ruledsl.extraction.cells import Cells, render
+from ruledsl.extraction.dividing import in_parts
 from ruledsl.extraction.edits import apply_edits
 from ruledsl.extraction.overrides import covered
 from ruledsl.extraction.slots import fill_slots
@@ -23,8 +23,7 @@ from ruledsl.language import ast
 from ruledsl.matching.graph import Graph
 from ruledsl.matching.matcher import Matcher
 from ruledsl.matching.matches import Matches
-from ruledsl.matching.room import Crowded, claim, room
-from ruledsl.sharding import map_shards
+from ruledsl.matching.room import claim
 
 _Fields = tuple[Ints, Cells, Ints, Ints, list[list[str]]]
 
@@ -116,17 +115,21 @@ class RuleSet:
         rule = np.arange(len(names)).repeat([size for size, _ in tables])
         return collect(corpus, render(corpus, tables), np.concatenate(sentences), rule, names)
 
-    def extract_all(self, corpora: Iterable[Corpus]) -> Iterator[Triples]:
-        """The triples of each corpus, found by whichever workers there are. A crowded one comes in parts."""
-        for corpus, fields in map_shards(self._extract_alone, corpora, "arrays"):
-            yield from self._in_parts(corpus, fields)
+    def extract_all(self, corpora: Iterable[Corpus], invalid: Invalid | None = None) -> Iterator[Triples]:
+        """The triples of each corpus, found by whichever workers there are. A crowded one comes in parts.
 
-    def _in_parts(self, corpus: Corpus, fields: _Fields | None) -> Iterator[Triples]:
-        if fields:
+        A sentence that passes a limit by itself goes to `invalid`, or with None is an error.
+        """
+        for corpus, fields in in_parts(self._fields, corpora, invalid, parallel=True):
             yield Triples(corpus, *fields)
-            return
-        for half in map(corpus.take, np.array_split(np.arange(len(corpus)), 2)):
-            yield from self._in_parts(half, self._extract_alone(half))
+
+    def outcomes(self, name: str, corpora: Iterable[Corpus], invalid: Invalid) -> Iterator[Outcome]:
+        """One `extract` rule's outcome in each corpus, divided as in `extract_all`."""
+
+        def find(corpus: Corpus) -> Outcome:
+            return next(each for each in self.run(corpus, edits=False) if each.rule.name.text == name)
+
+        return (outcome for _, outcome in in_parts(find, corpora, invalid))
 
     def frame(self, corpus: Corpus) -> pl.DataFrame:
         """`extract(corpus).frame`, found by whichever workers there are."""
@@ -136,13 +139,7 @@ class RuleSet:
             first += len(triples.corpus)
         return pl.concat(frames)
 
-    def _extract_alone(self, corpus: Corpus) -> _Fields | None:
-        """What a worker sends back: the triples without their corpus, or None if it must be divided."""
-        try:
-            with room(limits.SLOT_WORDS) if len(corpus) > 1 else nullcontext():
-                triples = self.extract(corpus)
-        except Crowded:
-            if len(corpus) > 1:
-                return None
-            raise
+    def _fields(self, corpus: Corpus) -> _Fields:
+        """What a worker sends back: the triples without their corpus."""
+        triples = self.extract(corpus)
         return triples.sentence, triples.cells, triples.row, triples.rule_set, triples.rule_sets

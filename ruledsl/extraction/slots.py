@@ -10,14 +10,13 @@ import numpy as np
 from ruledsl import limits
 from ruledsl.arrays import Bools, Ints, changes, distinct
 from ruledsl.corpus.columns import Values
-from ruledsl.errors import LimitError
 from ruledsl.extraction.punctuation import is_punctuation, partners
 from ruledsl.language import ast
 from ruledsl.matching.edges import Edges
 from ruledsl.matching.graph import Graph
 from ruledsl.matching.matches import Matches
 from ruledsl.matching.node_tests import labels_of
-from ruledsl.matching.room import claim
+from ruledsl.matching.room import SentenceTooLarge, claim
 
 
 class Words(NamedTuple):
@@ -67,9 +66,12 @@ class _Tally:
         words = by_sentence([*self._parts, *coming])
         if words.max() > limits.SLOT_WORDS:
             token = graph.in_corpus(graph.starts[[words.argmax()]])[0]
-            source, name = graph.corpus.sentences.row(int(graph.corpus.sentence[token]))[:2]
-            message = f"a rule puts more than {limits.SLOT_WORDS:,} words into one slot in sentence {name}"
-            raise LimitError(message, source, hint="make it match less, or narrow its `phrase`")
+            raise SentenceTooLarge.at(
+                graph.corpus,
+                int(graph.corpus.sentence[token]),
+                f"a rule puts more than {limits.SLOT_WORDS:,} words into one slot",
+                "make it match less, or narrow its `phrase`",
+            )
         claim(total)
 
 

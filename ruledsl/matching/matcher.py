@@ -9,6 +9,7 @@ from ruledsl.matching.graph import Graph
 from ruledsl.matching.matches import Matches
 from ruledsl.matching.paths import PathMatcher
 from ruledsl.matching.patterns import PatternMatcher
+from ruledsl.matching.room import SentenceTooLarge
 from ruledsl.matching.walks import TooManyMatches, View
 
 
@@ -30,10 +31,9 @@ class Matcher:
 
     def refusal(self, graph: Graph, excess: TooManyMatches) -> LimitError:
         token = excess.token if graph.origin is None else graph.origin[excess.token]
-        sentence = graph.corpus.sentences.row(int(graph.corpus.sentence[token]), named=True)
-        return LimitError(
-            f"`{self.name}` passes the limit of {limits.MATCHES_PER_SENTENCE:,} partial matches "
-            f"in sentence {sentence['sentence_id']}",
-            sentence["source"],
-            hint="give its steps labels or bounds, as in `>conj{1,3}`",
+        return SentenceTooLarge.at(
+            graph.corpus,
+            int(graph.corpus.sentence[token]),
+            f"`{self.name}` passes the limit of {limits.MATCHES_PER_SENTENCE:,} partial matches",
+            "give its steps labels or bounds, as in `>conj{1,3}`",
         )

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 
 from ruledsl import limits
+from ruledsl.corpus.corpus import Corpus
 from ruledsl.errors import LimitError
 
 _ROOM = ContextVar[int | None]("room", default=None)
@@ -14,6 +15,19 @@ _ROOM = ContextVar[int | None]("room", default=None)
 
 class Crowded(LimitError):
     """Fewer sentences at a time would fit."""
+
+
+class SentenceTooLarge(LimitError):
+    """The rules pass a limit in one sentence, whose index in its corpus is `sentence`."""
+
+    sentence: int
+
+    @classmethod
+    def at(cls, corpus: Corpus, sentence: int, message: str, hint: str) -> SentenceTooLarge:
+        source, name = corpus.sentences.row(sentence)[:2]
+        error = cls(f"{message} in sentence {name}", source, hint=hint)
+        error.sentence = sentence
+        return error
 
 
 @contextmanager

@@ -92,9 +92,10 @@ def test_a_divided_batch_gives_the_same_triples(examples, monkeypatch):
     assert rules.ruleset.frame(corpus).equals(whole[1])
 
 
-def test_a_search_that_would_not_fit_is_refused(write):
+def test_sentences_that_would_not_fit_in_one_table_are_refused(write):
+    rules = ruledsl.loads("rule r: v >dep a and v >dep b -> extract (a, v, b)")
     with pytest.raises(LimitError, match=r"30,000,000 partial matches .* at once"):
-        ruledsl.search("v >dep a and v >dep b", write("x.conllu", star(1_300) * 25))
+        rules.ruleset.extract(ruledsl.read(write("x.conllu", star(1_300) * 25)))
 
 
 def test_running_out_of_memory_gets_a_message(cli, here, monkeypatch):
