@@ -83,6 +83,7 @@ class Edges:
     # Where links are all that keeps these edges from being a tree, those links.
     links: Edges | None = None
     _counts: dict[Labels, int] = field(default_factory=dict, init=False)
+    _drifts: dict[Labels, frozenset[bool]] = field(default_factory=dict, init=False)
     _selections: dict[Labels, Ints] = field(default_factory=dict, init=False)
     _adjacencies: dict[tuple[Labels, bool], Adjacency] = field(default_factory=dict, init=False)
 
@@ -109,6 +110,15 @@ class Edges:
             codes = self.labels.find(labels) if labels and plain else self.mask(labels).nonzero()[0].tolist()
             count = self._counts[labels] = sum(map(self._label_counts.__getitem__, codes))
         return count
+
+    def drift(self, labels: Labels) -> frozenset[bool]:
+        """The ways in which these edges run: True for a dependent after its head, False for one before."""
+        if labels not in self._drifts:
+            chosen = self.select(labels)
+            head, dependent = self.head.take(chosen), self.dependent.take(chosen)
+            found = {True: (head <= dependent).any(), False: (head >= dependent).any()}
+            self._drifts[labels] = frozenset(way for way in found if found[way])
+        return self._drifts[labels]
 
     def form_tree(self, labels: Labels) -> bool:
         """Whether the edges with these labels are known to form a tree."""

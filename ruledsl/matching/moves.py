@@ -36,9 +36,17 @@ class Move(ABC):
     def reverse(self) -> Move:
         return self._reverse()
 
+    @abstractmethod
     def in_tree(self, view: View) -> bool:
         """Whether the move keeps to edges that form a tree."""
-        return view.edges.tree
+
+    def drift(self, view: View) -> frozenset[bool]:
+        """The ways in which its edges run in the sentence: True for towards the end."""
+        return frozenset()
+
+    def pools(self, view: View) -> bool:
+        """Whether walks of one row that meet go on as one, so that many starts cost no more than one."""
+        return True
 
     def cost(self, view: View) -> float:
         """About how many rows `start` has to handle."""
@@ -128,6 +136,9 @@ class Cross(Move):
     def in_tree(self, view: View) -> bool:
         return view.edges.form_tree(self.labels)
 
+    def drift(self, view: View) -> frozenset[bool]:
+        return frozenset(way == down for way in view.edges.drift(self.labels) for down in self.directions)
+
     def cost(self, view: View) -> float:
         return view.edges.count(self.labels) * len(self.directions)
 
@@ -175,6 +186,12 @@ class Series(Move):
     def in_tree(self, view: View) -> bool:
         return all(part.in_tree(view) for part in self.parts)
 
+    def drift(self, view: View) -> frozenset[bool]:
+        return frozenset(way for part in self.parts for way in part.drift(view))
+
+    def pools(self, view: View) -> bool:
+        return all(part.pools(view) for part in self.parts)
+
     def cost(self, view: View) -> float:
         return self.parts[0].cost(view) if self.parts else super().cost(view)
 
@@ -203,6 +220,15 @@ class Either(Move):
     def possible(self, view: View) -> bool:
         return any(branch.possible(view) for branch in self.branches)
 
+    def in_tree(self, view: View) -> bool:
+        return all(branch.in_tree(view) for branch in self.branches)
+
+    def drift(self, view: View) -> frozenset[bool]:
+        return frozenset(way for branch in self.branches for way in branch.drift(view))
+
+    def pools(self, view: View) -> bool:
+        return all(branch.pools(view) for branch in self.branches)
+
     def cost(self, view: View) -> float:
         return sum(branch.cost(view) for branch in self.branches)
 
@@ -226,7 +252,15 @@ class Repeat(Move):
         if not self.least and not self.body.possible(view):
             return walks.distinct(view)
         fresh = Walks.at(walks.node)
-        if len(self.directions) == 1 and self.body.shortest and self.body.in_tree(view):
+        in_tree = self._through_tree(view)
+        # In a tree, the walks from one start that take equal steps never meet.
+        apart = in_tree and self.body.shortest == self.body.longest and (walks.row[1:] > walks.row[:-1]).all()
+        if not apart and self._needs_no_trail(view):
+            walks = walks.distinct(view)
+            # With `+`, one of a row's starts may be reached from another.
+            walks = self._once(view, walks, must_move=False) if self.least else walks
+            return self._onward._rounds(view, walks, seen=np.sort(walks.keys(view)))
+        if in_tree:
             found = self._rounds(view, fresh)  # One way through a tree never comes back.
         elif self.body.shortest == self.body.longest == 1 and self.least <= 1:
             # The shortest route to a node repeats none, so it is enough to reach each node once.
@@ -234,6 +268,34 @@ class Repeat(Move):
         else:
             found = self._rounds(view, fresh._replace(trail=(walks.node,)))
         return Walks(walks.row.take(found.row), found.node).distinct(view)
+
+    @lazy
+    def _onward(self) -> Repeat:
+        """The rounds after those that must be made."""
+        return Repeat(self.body, 0, None if self.most is None else self.most - self.least)
+
+    def _through_tree(self, view: View) -> bool:
+        return len(self.directions) == 1 and self.body.shortest > 0 and self.body.in_tree(view)
+
+    def _needs_no_trail(self, view: View) -> bool:
+        """Whether the move ends at just the nodes that a breadth-first search finds."""
+        if self.least > 1 or not self.body.shortest:
+            return False
+        by_shortest_route = not self.least and self.body.longest == 1
+        return by_shortest_route or self._through_tree(view) or len(self.drift(view)) < 2
+
+    def in_tree(self, view: View) -> bool:
+        return self.body.in_tree(view)
+
+    def cost(self, view: View) -> float:
+        # An open repeat from every node pairs all the items of a list, so almost any other start is better.
+        return view.graph.size * (4 if self.most is None else 1)
+
+    def drift(self, view: View) -> frozenset[bool]:
+        return self.body.drift(view)
+
+    def pools(self, view: View) -> bool:
+        return self.body.pools(view) and (self.most is not None or self._needs_no_trail(view))
 
     def _rounds(self, view: View, walks: Walks, seen: Ints | None = None) -> Walks:
         done = [walks.none() if self.least else walks]
@@ -248,6 +310,7 @@ class Repeat(Move):
             if times >= self.least:
                 done.append(walks)
                 size += walks.size * (1 + len(walks.trail))
+            view.spend(size)
             if size > 2 * checked + 10_000:
                 checked = size
                 view.afford(np.concatenate([part.node for part in done]), 1, len(walks.trail))

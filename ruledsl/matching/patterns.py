@@ -10,6 +10,7 @@ import numpy as np
 
 from ruledsl.arrays import NO_INTS, Bools, Ints, distinct
 from ruledsl.language import ast
+from ruledsl.matching.joins import Wanted, destinations, from_everywhere, leading_anywhere, leading_to
 from ruledsl.matching.matches import Matches
 from ruledsl.matching.moves import Move, checks, compile_move, series
 from ruledsl.matching.walks import View, Walks
@@ -18,7 +19,6 @@ from ruledsl.matching.walks import View, Walks
 Table = dict[str, Ints]
 # In a `maybe` or `unless`, the column that leads back to the row of the outer table.
 ROW = "#row"
-BLANK = Walks(NO_INTS, NO_INTS)
 
 
 class Hop(NamedTuple):
@@ -105,7 +105,8 @@ class PatternMatcher:
         tests = [Hop(None, test, name) for name, tests in self.tests.items() for test in tests]
         starts += [(test, test) for test in tests or [Hop(None, series([]), self.required[0])]]
         used, (source, move, target) = min(starts, key=lambda start: start[1].move.cost(view))
-        walks = move.start(view, BLANK)
+        hops = [hop for hop in self.hops if hop is not used]
+        walks = from_everywhere(view, move, self._wanted(view, target, hops))
         if source and target and source != target:
             table = {source: walks.row, target: walks.node}
         else:
@@ -114,7 +115,7 @@ class PatternMatcher:
             table = {source or target or "": nodes.take(distinct(nodes)) if move.longest else nodes}
         for name in list(table):
             table = self._admit(view, table, name, list(table)[: list(table).index(name)])
-        return table, [hop for hop in self.hops if hop is not used]
+        return table, hops
 
     def extend(self, view: View, outer: Table) -> Table | None:
         """Every way to find this pattern around the rows of an outer table."""
@@ -124,7 +125,14 @@ class PatternMatcher:
         for name in self.required:
             if name in table:
                 table = self._admit(view, _where(table, table[name] >= 0), name, [])
+        if not self.loose:
+            # A row that the outer names alone rule out need not be joined to all its candidates first.
+            table = self._reject(view, table, self._decided_by(table))
         return self._finish(view, table, self.hops)
+
+    def _decided_by(self, table: Table) -> list[PatternMatcher]:
+        """The `unless` clauses that read no name beyond a table's."""
+        return [unless for unless in self.unlesses if table.keys() >= set(unless.reads)]
 
     def _admit(self, view: View, table: Table, name: str, others: Sequence[str]) -> Table:
         """Keep the rows in which a name's node passes its tests and differs from the others'."""
@@ -144,7 +152,7 @@ class PatternMatcher:
             ]
             index, hop = ways[0] if len(ways) == 1 else min(ways, key=lambda w: self._cost(view, table, w[1]))
             del hops[index]
-            table = self._follow(view, table, hop)
+            table = self._follow(view, table, hop, hops)
         if not _size(table):
             return None
         if self.elastic and not self.loose:
@@ -153,7 +161,11 @@ class PatternMatcher:
             table = maybe._left_join(view, table)
         for first, second in self.orders:
             table = _where(table, (table[first] < table[second]) | (table[second] < 0))
-        for unless in self.unlesses:
+        return self._reject(view, table, self.unlesses)
+
+    def _reject(self, view: View, table: Table, unlesses: Sequence[PatternMatcher]) -> Table:
+        """Keep the rows around which none of these patterns can be found."""
+        for unless in unlesses:
             if not _size(table):
                 break
             if found := unless.extend(view._replace(edges=view.graph.complete), table):
@@ -166,12 +178,27 @@ class PatternMatcher:
             return False, True in hop.move.directions
         return True, min(move.cost(view) for move in [hop.move, *self.tests[hop.target]])
 
-    def _follow(self, view: View, table: Table, hop: Hop) -> Table:
-        walks = hop.move.walk(view, Walks.at(table[hop.source or ""]))
+    def _wanted(self, view: View, name: str | None, hops: Sequence[Hop]) -> Wanted:
+        """A filter for the nodes that pass a name's tests and clauses, and can take its other hops."""
+
+        def wanted(nodes: Ints) -> Ints:
+            if name is None:
+                return nodes
+            onward = [way.move for hop in hops for way in (hop, hop.turned()) if way.source == name]
+            for move in [*self.tests[name], *onward]:
+                nodes = nodes.take(leading_anywhere(view, move, nodes))
+            table = {name: nodes}
+            return self._reject(view, table, self._decided_by(table))[name]
+
+        return wanted
+
+    def _follow(self, view: View, table: Table, hop: Hop, later: Sequence[Hop]) -> Table:
+        sources = table[hop.source or ""]
         if hop.target is None:
-            return _take(table, walks.row.take(distinct(walks.row)))
+            return _take(table, leading_anywhere(view, hop.move, sources))
         if hop.target in table:
-            return _take(table, walks.row[walks.node == table[hop.target].take(walks.row)])
+            return _take(table, leading_to(view, hop.move, sources, table[hop.target]))
+        walks = destinations(view, hop.move, sources, self._wanted(view, hop.target, later))
         return self._admit(view, _take(table, walks.row) | {hop.target: walks.node}, hop.target, list(table))
 
     def _rightly_shared(self, view: View, table: Table) -> Bools:

@@ -21,16 +21,26 @@ class TooManyMatches(Exception):
         self.token = token
 
 
+class OverBudget(Exception):
+    """A move needs more rows than its caller allowed, who has another way to make it."""
+
+
 class View(NamedTuple):
     graph: Graph
     edges: Edges
     within: int | None = None  # the most edges in a walk
+    budget: int | None = None  # the most rows in a table of walks
+
+    def spend(self, rows: int) -> None:
+        if self.budget is not None and rows > self.budget:
+            raise OverBudget
 
     def afford(self, nodes: Ints, count: Ints | int, width: int = 1) -> None:
         """Stop before making `count` rows for each of `nodes`, if that is too many for some sentence."""
         # A long path takes the memory of several short ones.
         weight = 1 + width // 8
         total = len(nodes) * count if isinstance(count, int) else int(count.sum())
+        self.spend(total * weight)
         if total * weight > limits.MATCHES_PER_SENTENCE:
             rows = np.bincount(self.graph.sentence.take(nodes), np.broadcast_to(count, len(nodes)))
             if rows.max() * weight > limits.MATCHES_PER_SENTENCE:

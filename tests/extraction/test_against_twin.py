@@ -4,6 +4,7 @@ import random
 
 import pytest
 
+from ruledsl.matching import joins
 from tests import twin
 from tests.random_rules import Writer, corpus_of, tree
 
@@ -24,7 +25,9 @@ def by_sentence(triples, count):
 
 @pytest.mark.parametrize("count", [1, 2, 4])
 @pytest.mark.parametrize("seed", range(4))
-def test_triples_equal_the_twins(forest, seed, count):
+@pytest.mark.parametrize("steps", [joins.STEPS_PER_ROW, 0], ids=["from each row", "pooled"])
+def test_triples_equal_the_twins(forest, seed, count, steps, monkeypatch):
+    monkeypatch.setattr(joins, "STEPS_PER_ROW", steps)
     trees, corpus = forest
     rng = random.Random(f"{seed} {count}")
     compared = 0
