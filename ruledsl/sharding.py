@@ -6,6 +6,7 @@ process and memory stays flat.
 
 from __future__ import annotations
 
+import _thread
 import gc
 import logging
 import os
@@ -20,10 +21,13 @@ from concurrent.futures import BrokenExecutor, CancelledError, Future, ThreadPoo
 from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
 from itertools import chain, islice
-from typing import Any, Literal, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar
 
 from ruledsl.errors import RuledslError, RuledslWarning
 from ruledsl.extras import require
+
+if TYPE_CHECKING:
+    from multiprocessing.connection import Connection
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -40,10 +44,17 @@ COLLECT_EVERY = 50_000
 Work = Literal["local", "arrays", "python"]
 
 
+def _result(future: Future[R]) -> R:
+    """Waits in steps: Polars sets SIGINT to resume system calls, so Ctrl-C can't end one long wait."""
+    while not future.done():
+        wait([future], timeout=0.05)
+    return future.result()
+
+
 class _Pool(NamedTuple):
     submit: Callable[..., Future[Any]]
     size: int
-    result: Callable[[Future[Any]], Any] = Future.result
+    result: Callable[[Future[Any]], Any] = _result
 
 
 class _Settings(NamedTuple):
@@ -151,18 +162,39 @@ def _close(client: Any) -> None:
         client.close()
 
 
-def _serve_parent() -> None:
-    """Leave Ctrl-C to the parent, and don't outlive it."""
+# A worker process's state.
+_BUSY, _UNWANTED = threading.Event(), threading.Event()
+
+
+def _serve_parent(wanted: Connection) -> None:
+    """Leave Ctrl-C to the parent, drop all work once it closes `wanted`, and don't outlive it."""
     from multiprocessing import parent_process
 
     def watch() -> None:
+        with suppress(OSError):
+            wanted.poll(None)
+        _UNWANTED.set()
+        _thread.interrupt_main()
         if parent := parent_process():
             parent.join()
             os._exit(1)
 
+    def interrupt(*_: object) -> None:
+        # Between tasks, an exception could leave half a result in the pool's pipe.
+        if _BUSY.is_set() and _UNWANTED.is_set():
+            raise KeyboardInterrupt
+
     gc.set_threshold(COLLECT_EVERY)
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGINT, interrupt)
     threading.Thread(target=watch, daemon=True).start()
+
+
+def _unless_unwanted(function: Callable[[T], R], shard: T) -> R | None:
+    try:
+        _BUSY.set()
+        return None if _UNWANTED.is_set() else function(shard)
+    finally:
+        _BUSY.clear()
 
 
 def _block_interrupts() -> None:
@@ -175,12 +207,19 @@ def _processes(jobs: int, stack: ExitStack) -> _Pool:
     from multiprocessing import get_context
 
     # Polars' threads don't survive a fork.
-    processes = ProcessPoolExecutor(jobs, get_context("spawn"), _serve_parent)
+    context = get_context("spawn")
+    wanted, wanting = map(stack.enter_context, context.Pipe(duplex=False))
+    processes = ProcessPoolExecutor(jobs, context, _serve_parent, (wanted,))
     stack.callback(processes.shutdown, cancel_futures=True)
     # Submitting starts the processes. Ctrl-C can't cut that short on this thread, and they inherit
     # its mask, so it doesn't reach them while they import either.
     starter = stack.enter_context(ThreadPoolExecutor(1, initializer=_block_interrupts))
-    return _Pool(lambda *task: starter.submit(lambda: processes.submit(*task)).result(), 2 * jobs)
+    stack.callback(wanting.close)
+
+    def submit(function: Callable[[T], R], shard: T) -> Future[Any]:
+        return _result(starter.submit(lambda: processes.submit(_unless_unwanted, function, shard)))
+
+    return _Pool(submit, 2 * jobs)
 
 
 def _pool(work: Work, stack: ExitStack) -> _Pool | None:
