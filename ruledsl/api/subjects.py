@@ -69,7 +69,14 @@ class Experiment:
     def evaluator(self, golds: Sequence[Gold], metric: str) -> RuleEvaluator:
         subjects, corpora = list(map(self._subject, golds)), [gold.corpus for gold in golds]
         return RuleEvaluator(
-            self._ruleset, len(self.names), self.fixed, subjects, corpora, metric, self._parse_examples
+            self._ruleset,
+            len(self.names),
+            self.fixed,
+            self.rules.names,
+            subjects,
+            corpora,
+            metric,
+            self._parse_examples,
         )
 
     def _parse_examples(self, sentences: list[str]) -> Corpus | None:

@@ -15,8 +15,9 @@ from ruledsl.statistics.shapley import EXACT_RULES
 from ruledsl.statistics.subjects import score
 
 FOLDS = 5
-# A removal must gain in this many of the folds.
+# A removal must gain in this many of the folds, and in all of them if it gains little.
 GAINING_FOLDS = 3
+SMALL_GAIN = 0.005
 # With up to this many costly rules all their combinations are matched, and then with up to this many
 # rules in all every subset is scored.
 MATCHED_ONCE = 8
@@ -160,7 +161,8 @@ class Adviser:
                 total, metric = each[rival].sum(axis=0), self.evaluator.metric
                 alone += score(total + by_fold, metric) - score(total, metric)
                 left_out += score(total + change.sum(axis=0) - by_fold, metric) - score(total, metric)
-            confirmed[rival - 1] = (alone > TOLERANCE).sum() >= GAINING_FOLDS and left_out.min() > TOLERANCE
+            needed = FOLDS if alone.sum() / len(counts) < SMALL_GAIN else GAINING_FOLDS
+            confirmed[rival - 1] = (alone > TOLERANCE).sum() >= needed and left_out.min() > TOLERANCE
         return confirmed
 
     def _deal(self, differing: Sequence[Bools]) -> list[Ints]:

@@ -50,7 +50,8 @@ class Matched:
 class Evaluator:
     """A subset has a column for each of `names`, and also holds the `fixed` rules that are not among those.
 
-    `costly` marks the rules whose combinations a scorer has to match one by one.
+    `costly` marks the rules whose combinations a scorer has to match one by one. `order` is that in
+    which rules are listed.
     """
 
     def __init__(
@@ -60,10 +61,12 @@ class Evaluator:
         metric: str,
         costly: Bools | None = None,
         fixed: Sequence[str] = (),
+        order: Sequence[str] = (),
     ) -> None:
         self.names, self.subjects, self.metric, self.fixed = tuple(names), subjects, metric, tuple(fixed)
         self.costly = np.zeros(len(names), bool) if costly is None else costly
         self.all_names = tuple(dict.fromkeys([*names, *fixed]))
+        self.order = tuple(order) or self.all_names
         self.everything = np.ones(len(names), bool)
         self._matched: list[Matched] = []
 
@@ -96,7 +99,7 @@ class Evaluator:
     def named(self, subset: Bools) -> tuple[str, ...]:
         """The rules in a subset, fixed ones included."""
         absent = {self.names[rule] for rule in (~subset).nonzero()[0]}
-        return tuple(name for name in self.all_names if name not in absent)
+        return tuple(name for name in self.order if name not in absent)
 
     def allowed(self, subsets: Bools) -> Bools:
         """Which subsets may be offered."""

@@ -96,13 +96,14 @@ class RuleEvaluator(Evaluator):
         ruleset: RuleSet,
         varied: int,
         fixed: Sequence[str],
+        order: Sequence[str],
         subjects: Sequence[Subject],
         corpora: Sequence[Corpus],
         metric: str,
         parse: Parser,
     ) -> None:
         costly = np.isin(np.arange(varied), list(shaping_rules(ruleset)))
-        super().__init__(ruleset.names[:varied], subjects, metric, costly, fixed)
+        super().__init__(ruleset.names[:varied], subjects, metric, costly, fixed, order)
         self.ruleset, self._corpora = ruleset, corpora
         self._examples = Examples(ruleset, varied, parse)
 

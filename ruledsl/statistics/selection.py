@@ -161,7 +161,7 @@ class Chooser:
             recommended,
             candidate(sets[-1], scores[:, -1]),
             self._estimate(choices | (chosen & ~sets[top])) if self.held else None,
-            tuple(kept[name] for name in evaluator.all_names if name in kept),
+            tuple(kept[name] for name in evaluator.order if name in kept),
         )
 
     def _with_unjudged(self, subset: Bools) -> tuple[Bools, list[Kept]]:

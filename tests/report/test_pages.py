@@ -49,7 +49,7 @@ def test_significance_has_every_part_and_says_how_it_was_made(paper):
         f"Model none (came parsed) Match mode exact Seed 3 Alpha 0.1 Version ruledsl {ruledsl.__version__}"
         in words(page)
     )
-    assert "The best set is r0, r1, r4, r6, r7, r8, r9," in words(page)
+    assert "Summary Advice: remove r2, r3, r5. The mean F1 goes from 0.472 to 0.733." in words(page)
     assert page.count('class="spread"') == 20
     for test in result.tests:
         for found in test.corpora:

@@ -1,10 +1,14 @@
 """Random rule sets with copies, covers and junk, and labelled sentences of the population that they suit."""
 
+import warnings
+
 import numpy as np
 import polars as pl
 
 import ruledsl
 from ruledsl.corpus.labels.gold import Gold
+from ruledsl.scoring.subsets import SubsetScorer
+from ruledsl.statistics.design import every_subset
 from tests.random_rules import corpus_of
 
 KINDS = 12
@@ -53,3 +57,28 @@ class Population:
                 labels.append((number, f"s{number}", f"v{kind}", "folic acid" if compound else "acid"))
         schema = ["sentence_index", "subject", "relation", "object"]
         return Gold("sample", corpus_of(trees), pl.DataFrame(labels, schema, orient="row"))
+
+
+def follow_advice(seed, sentences=500):
+    """F1 on the labels with all rules and after the advice, then on fresh sentences: all, advised and best."""
+    population = Population(seed, 6 + seed % 11)
+    rules, labelled, fresh = population.rules, population.sample(sentences), population.sample(3000)
+    advice = ruledsl.significance(rules, labelled).advice
+    given = [ruledsl.evaluate(each, labelled).f1 for each in (rules, rules.choose(None, advice.remove))]
+    assert np.allclose(given, [advice.score_before, advice.score_after])
+    subsets = every_subset(len(rules))
+    scores = SubsetScorer(rules.ruleset, fresh, None, subsets).totals(subsets).metric("f1")
+    advised = sum(2**bit for bit, name in enumerate(rules.names) if name not in advice.remove)
+    return *given, scores[-1], scores[advised], scores.max()
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore")
+    for sentences in (500, 50):
+        runs = np.array([follow_advice(seed, sentences) for seed in range(1000, 1200)])
+        before, after, everything, advised, best = runs.T
+        print(
+            f"{sentences} sentences, {len(runs)} runs: lower on the labels {(after < before).mean():.1%}, "
+            f"lower on fresh sentences {(advised < everything).mean():.1%}, "
+            f"within .02 of the best {(best - advised <= 0.02).mean():.1%}"
+        )

@@ -94,7 +94,10 @@ def test_several_corpora(run, cli, rules, gold, write):
     assert "Significant on every corpus: place." in cli("significance", rules, gold, other).out
 
 
-def test_beyond_ten_rules_pairs_are_drawn_from_the_seed(run, cli, many, gold):
+def test_beyond_ten_rules_pairs_are_drawn_from_the_seed(run, cli, many, write):
+    gold = write(
+        "g.conllu", conllu(*(f"# triple = a{n} | b | c\na{n}/2/nsubj b/0/ROOT c/2/dobj" for n in range(6)))
+    )
     result = run(many, gold)
     assert (result["design"]["kind"], result["remarks"]) == ("pairs", [])
     assert [sum(row) for row in by_rule(result)["svo"]["table"]] == [512, 512]
@@ -142,13 +145,15 @@ def test_a_mistyped_subset(cli, rules, gold, write, line, fix):
     assert f"did you mean `{fix}`?" in outcome.err
 
 
-def test_one_class_has_no_test_until_quartiles_are_asked_for(run, cli, rules, write):
+def test_classes_that_separate_nothing_give_way_to_quartiles(run, cli, rules, write):
     weak = write("weak.conllu", conllu(PLACE, *[MISSED] * 9))
-    found = by_rule(run(rules, weak))["place"]
+    found = by_rule(run(rules, weak, "--classes", "0.2,0.5,0.8"))["place"]
     assert (found["table"], found["p"], found["direction"]) == ([[16, 0, 0, 0]] * 2, None, "up")
-    assert "--classes quartiles" in cli("significance", rules, weak).out
-    found = by_rule(run(rules, weak, "--classes", "quartiles"))["place"]
-    assert (found["bounds"], found["table"], found["significant"]) == ([0, 0.1, 1], [[0, 16], [16, 0]], True)
+    for options in ([], ["--classes", "quartiles"]):
+        found = by_rule(run(rules, weak, *options))["place"]
+        assert (found["bounds"], found["table"]) == ([0, 0.1, 1], [[0, 16], [16, 0]])
+        assert (found["significant"], found["classes_adapted"]) == (True, not options)
+    assert "uses the quartiles" in " ".join(cli("significance", rules, weak).out.split())
 
 
 def test_few_rules_get_a_remark(cli, rules, many, gold):

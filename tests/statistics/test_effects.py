@@ -126,4 +126,4 @@ def test_any_scorer_can_be_tested():
         ("never fires", ()),
     ]
     assert effects[0].delta == pytest.approx(credit[0].mean())
-    assert result.removable == ("copy", "dead")
+    assert result.removable == result.advice.remove == ("copy",)

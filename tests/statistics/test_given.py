@@ -51,7 +51,7 @@ def test_the_papers_table_1(cli, data):
         ("30,20,10,5/5,10,20,30", "down", "lower classes than those without, so it does harm"),
         ("30,5,5,30/5,30,30,5", "mixed", "neither plainly higher nor lower"),
         ("10,20/20,40", "none", "fall in the same classes"),
-        ("9,0,0,0/7,0,0,0", "none", "No test: every subset falls in one class, [0, 0.2). Try --classes"),
+        ("9,0,0,0/7,0,0,0", "none", "No test: every subset falls in one class, [0, 0.2)."),
         ("0,0/5,5", None, "No test: no subset contains T."),
     ],
 )

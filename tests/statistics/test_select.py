@@ -65,6 +65,7 @@ class Coins:
         return Tally.of(np.ones(right.shape[1], int), np.ones_like(right), right)
 
     def totals(self, subsets, sentences):
+        sentences = np.ones(self.flips.shape[1], bool) if sentences is None else sentences
         right = self.by_sentence(subsets).correct[:, sentences].sum(axis=1)
         return Tally.of(sentences.sum(), sentences.sum(), right)
 

@@ -80,7 +80,7 @@ def test_copies_are_redundant_and_one_is_kept(cli, write, gold, copied, other, c
     for name in names:
         assert found[name] == ("redundant", *(each for each in names if each != name))
     assert result.removable == tuple(names[1:])
-    assert "once those are gone: a." in cli("significance", write("a.rules", text), gold).out
+    assert f"Advice: remove {', '.join(names[1:])}. " in cli("significance", write("a.rules", text), gold).out
     assert verdicts(text, gold, test=[names])[0] == {",".join(names): ("helps",)}
     assert ruledsl.select(ruledsl.loads(text), gold).recommended.rules == ("a", "other")
 
