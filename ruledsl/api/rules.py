@@ -18,6 +18,7 @@ from ruledsl.checking.refusals import Refusals
 from ruledsl.checking.watch import Suspects, Watch
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.corpus.options import ReadOptions
+from ruledsl.corpus.skipping import Invalid
 from ruledsl.errors import RuledslError, RuledslWarning
 from ruledsl.extraction.ruleset import RuleSet
 from ruledsl.extraction.triples import Triples
@@ -138,7 +139,8 @@ class Rules:
         """The triples of an input, a batch at a time."""
         watch = self.watch()
         fired: set[str] = set()
-        for triples in self.ruleset.extract_all(self.corpora(corpus, options, watch)):
+        corpora = self.corpora(corpus, options, watch)
+        for triples in self.ruleset.extract_all(corpora, Invalid(options.skip_invalid)):
             fired.update(*triples.rule_sets)
             yield triples
         self.conclude(watch, not fired, fired)

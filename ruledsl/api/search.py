@@ -18,6 +18,7 @@ from ruledsl.authoring.concordance import Found, Key
 from ruledsl.checking.attributes import ADVICE, is_feature
 from ruledsl.corpus.corpus import SENTENCE_SCHEMA
 from ruledsl.corpus.options import ReadOptions
+from ruledsl.corpus.skipping import Invalid
 from ruledsl.errors import RuledslError
 from ruledsl.extraction.ruleset import RuleSet
 from ruledsl.files import StrPath
@@ -79,9 +80,8 @@ class Query(Rules):
         if limit is not None and limit < 1:
             raise RuledslError("the limit must be at least 1")
         watch, empty = self.watch(), True
-        for batch in filter(len, self.corpora(corpus, options, watch)):
-            outcomes = self.ruleset.run(batch, edits=False)
-            outcome = next(each for each in outcomes if each.rule.name.text == PREMISE)
+        corpora = filter(len, self.corpora(corpus, options, watch))
+        for outcome in self.ruleset.outcomes(PREMISE, corpora, Invalid(options.skip_invalid)):
             found = Found(outcome.graph, outcome.matches)
             empty &= not len(found)
             yield found if limit is None else found.first(limit)

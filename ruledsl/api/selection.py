@@ -42,7 +42,8 @@ class Selection(Summary, Choice):
     def text(self, rules: Iterable[str] | None = None) -> str:
         """The recommended set, or other rules, as the text of a `.rules` file that needs no other file."""
         kept = self.source.choose(self.recommended.rules if rules is None else rules)
-        return excerpt(self.source.program, set(kept.names))
+        fixed = {each.rule for each in self.kept if each.reason == "fixed"}
+        return excerpt(self.source.program, set(kept.names), fixed)
 
     def write(self, path: StrPath) -> None:
         """Save the recommended set."""

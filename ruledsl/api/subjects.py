@@ -13,7 +13,6 @@ from ruledsl.arrays import Bools
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.corpus.labels.gold import Gold
 from ruledsl.corpus.options import ReadOptions
-from ruledsl.corpus.text.models import describe_model
 from ruledsl.corpus.text.parsing import parse_sentences
 from ruledsl.errors import RuledslError
 from ruledsl.extraction.ruleset import RuleSet
@@ -80,13 +79,12 @@ class Experiment:
         )
 
     def _parse_examples(self, sentences: list[str]) -> Corpus | None:
-        """None if the model is missing: labels that come parsed need none."""
+        """None if the model is missing or is for another language: labels that come parsed need none."""
         options = self.rules.reading(replace(self.options, pretokenized=False))
         try:
-            describe_model(options.model)
+            return parse_sentences(sentences, options, "<examples>")
         except RuledslError:
             return None
-        return parse_sentences(sentences, options, "<examples>")
 
     def _subject(self, gold: Gold) -> Subject:
         ruleset, mode = self._ruleset, mode_for(gold, self.match)

@@ -14,7 +14,7 @@ from ruledsl.statistics.results import RuleTest, Significance
 REASONS: dict[Reason, str] = {
     "fixed": "Kept as fixed",
     "example": "Kept because an example would fail without it",
-    "unchecked example": "Kept because an example may need it, and no spaCy model is installed to run that",
+    "unchecked example": "Kept because an example may need it, and the spaCy model can't run that example",
     "wording": "Kept because it changes words that the match mode can't see",
     "no evidence": "Kept because it may be a guard, and these labels can't judge it",
 }

@@ -18,8 +18,11 @@ from ruledsl.language.source import Span
 Cut = tuple[int, int]
 
 
-def excerpt(program: Program, kept: Collection[str]) -> str:
-    """The program less its other rules and unused `let`s, with the files that it uses written in."""
+def excerpt(program: Program, kept: Collection[str], fixed: Collection[str] = ()) -> str:
+    """The program less its other rules and unused `let`s, with the files that it uses written in.
+
+    The `fixed` rules get that option.
+    """
     parts = []
     # A label that only a removed `link` made would now be taken for a typo.
     lost = _links(program, kept, False) - _links(program, kept, True)
@@ -31,7 +34,11 @@ def excerpt(program: Program, kept: Collection[str]) -> str:
             parts.append(f"labels {{{', '.join(map(written, used))}}}  # made by rules that were left out")
     needed = _needed_lets(program, kept)
     for file in program.files:
-        if text := _without(file.source.text, sorted(_cuts(file, kept, needed))):
+        edits = [(*cut, "") for cut in _cuts(file, kept, needed)]
+        for rule in (each for each in file.statements if isinstance(each, ast.Rule) and not each.fixed):
+            if rule.name.text in fixed and rule.name.text in kept:
+                edits.append((rule.name.span.end, rule.name.span.end, " fixed"))
+        if text := _edited(file.source.text, sorted(edits)):
             origin = re.split(r"[/\\]", file.source.name)[-1]
             parts.append(f"# From {' '.join(origin.split())}\n\n{text}" if len(program.files) > 1 else text)
     return "\n\n".join(parts) + "\n"
@@ -105,9 +112,9 @@ def _line(text: str, start: int, end: int) -> Cut:
     return (first, end + 1) if not text[first:start].strip() and text[end : end + 1] in "\n" else (start, end)
 
 
-def _without(text: str, cuts: list[Cut]) -> str:
+def _edited(text: str, edits: list[tuple[int, int, str]]) -> str:
     pieces, done = [], 0
-    for start, end in cuts:
-        pieces.append(text[done:start])
+    for start, end, new in edits:
+        pieces += text[done:start], new
         done = end
     return re.sub(r"\n{3,}", "\n\n", "".join([*pieces, text[done:]])).strip()

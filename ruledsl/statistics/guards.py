@@ -17,6 +17,7 @@ from ruledsl.language import ast
 from ruledsl.language.labels import spellings
 from ruledsl.lazy import lazy
 from ruledsl.scoring.conditions import Cubes, Formulas
+from ruledsl.scoring.modes import PARTIAL_MODES
 from ruledsl.scoring.subsets import SubsetScorer, widened
 from ruledsl.scoring.variants import Explorer, shaping_rules
 from ruledsl.statistics.conduct import edits_of
@@ -127,8 +128,17 @@ class RuleEvaluator(Evaluator):
         if formulas:
             failing = formulas.count(widened(subsets, len(self.ruleset.rules)), np.ones(len(rules), np.intp))
             found["unchecked example" if self._examples.corpus is None else "example"] = failing[0] > 0
-        found["wording"] = np.any([scorer.rewords(subsets) for scorer in self._scorers(subsets)], axis=0)
+        if any(subject.match in PARTIAL_MODES for subject in self.subjects):
+            found["wording"] = ~subsets[:, self._wording_rules].all(axis=1) | self._rewords(subsets)
         return found
+
+    def _rewords(self, subsets: Bools) -> Bools:
+        return reduce(np.logical_or, (scorer.rewords(subsets) for scorer in self._scorers(subsets)))
+
+    @lazy
+    def _wording_rules(self) -> Bools:
+        """The rules without which the full set words a triple otherwise. Smaller sets would do so too."""
+        return self._rewords(~np.eye(len(self.names), dtype=bool))
 
     def failing_rules(self, subset: Bools) -> tuple[str, ...]:
         rules, formulas = self._failures(subset[None])

@@ -15,7 +15,9 @@ from ruledsl.export.turtle import NAMESPACE
 from ruledsl.export.writers import write_triples
 from tests.parses import conllu
 
-RULES = "rule a: path nsubj dobj -> extract\nrule b: s <nsubj v >dobj o -> extract (s, v, o)"
+RULES = """# ruledsl: ignore-file[subsumed-rule]
+rule a: path nsubj dobj -> extract
+rule b: s <nsubj v >dobj o -> extract (s, v, o)"""
 FORMULAS = ["=1+1", "+1", "-2", "@SUM(A1)", '=HYPERLINK("x")', "＝1"]
 ODD = [
     '"',

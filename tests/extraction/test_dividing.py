@@ -20,8 +20,6 @@ SENTENCES = [LARGE if i in (2, 3, 9) else f"v/0/ROOT a{i}/1/dep b/1/dep" for i i
 KEPT = ["1", "4", "5", "6", "7", "8"]
 LIMITS = ["MATCHES_PER_SENTENCE", "SLOT_WORDS", "ROWS_AT_ONCE"]
 
-needs_api = pytest.mark.xfail(reason="`Rules.stream` and `Query.run` pass no `Invalid`", strict=True)
-
 
 @pytest.fixture
 def path(write):
@@ -72,7 +70,6 @@ def test_scoring_names_the_sentence(cli, write, path, command, limit, monkeypatc
     assert "--skip-invalid" not in err
 
 
-@needs_api
 @pytest.mark.parametrize("command", ["extract", "extract --jobs 2", "search"])
 def test_commands_leave_out_and_count(cli, write, path, command, monkeypatch):
     monkeypatch.setattr(limits, "MATCHES_PER_SENTENCE", 1_000)
@@ -86,7 +83,6 @@ def test_commands_leave_out_and_count(cli, write, path, command, monkeypatch):
     assert all(f"a{i}" in out for i in KEPT)
 
 
-@needs_api
 def test_every_sentence_may_be_left_out(write, monkeypatch):
     monkeypatch.setattr(limits, "MATCHES_PER_SENTENCE", 1_000)
     path = write("x.conllu", conllu(LARGE))

@@ -39,7 +39,7 @@ def test_odd_names_and_labels(cli, write):
     patterns = {"is a\n": [odd, SVO], "is_a_2": [SVO[:2]], "rule": SVO[:1], "²": [SVO[:3]], "": [SVO[:1]]}
     result = cli("import", "-", stdin=json.dumps(patterns))
     assert ruledsl.loads(result.out).names == ("is_a", "is_a_3", "is_a_2", "rule_", "pattern_²", "pattern")
-    assert 'labels {"", "Q!", "and"}' in result.out
+    assert 'labels {"Q!", "and"}' in result.out
     assert not [each for each in ruledsl.check(write("a.rules", result.out)) if each.severity == "error"]
 
 

@@ -60,7 +60,7 @@ class Population:
 
 
 def follow_advice(seed, sentences=500):
-    """F1 on the labels with all rules and after the advice, then on fresh sentences: all, advised and best."""
+    """F1 on the labels before and after the advice, then on fresh sentences: before, after and best."""
     population = Population(seed, 6 + seed % 11)
     rules, labelled, fresh = population.rules, population.sample(sentences), population.sample(3000)
     advice = ruledsl.significance(rules, labelled).advice
