@@ -63,7 +63,10 @@ class Experiment:
         self._ruleset = RuleSet(sorted(self.rules.ruleset.rules, key=lambda rule: rule.name.text in constant))
 
     def read(self, golds: Golds, part: str | None) -> list[Gold]:
-        return golds_for(self.rules, golds, self.options, part)
+        rules = Rules(self.rules.program, self.rules.ruleset.rules)
+        # These lints say which of two rules to remove, which is for the scores to say here.
+        rules.unreported = ("repeated-rule", "subsumed-rule")
+        return golds_for(rules, golds, self.options, part)
 
     def evaluator(self, golds: Sequence[Gold], metric: str) -> RuleEvaluator:
         subjects, corpora = list(map(self._subject, golds)), [gold.corpus for gold in golds]

@@ -113,7 +113,8 @@ def _line(text: str, start: int, end: int) -> Cut:
 
 
 def _edited(text: str, edits: list[tuple[int, int, str]]) -> str:
-    pieces, done = [], 0
+    pieces: list[str] = []
+    done = 0
     for start, end, new in edits:
         pieces += text[done:start], new
         done = end

@@ -55,7 +55,8 @@ def reasons(result):
 def test_a_rule_that_only_junk_covers_stays(cli, write, health):
     rules = write("a.rules", NOUNS + SVO + "rule loose: s <nsubj v >_ o -> extract (s, v, o)")
     for options in ([], ["--test", "svo"]):
-        out = cli("significance", rules, health, *options).out
+        _, out, warnings = cli("significance", rules, health, *options)
+        assert warnings == ""
         assert out.startswith("Advice: remove loose. The F1 goes from 0.188 to 0.312.\n")
         assert "redundant, but keep" in out
         assert not re.search("can be removed|can go", out, re.IGNORECASE)
