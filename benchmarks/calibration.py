@@ -9,8 +9,8 @@ import argparse
 import numpy as np
 from harness import show
 
-from ruledsl.statistics.effects import measure
-from ruledsl.statistics.subjects import score
+from ruledsl.ablation.datasets import score
+from ruledsl.ablation.effects import measure
 
 POPULATION = 1_000_000
 ALPHA = 0.1

@@ -9,8 +9,8 @@ from importlib.util import find_spec
 from harness import parser, show
 
 from ruledsl.api.evaluation import evaluate, evaluate_extractions, read_gold
-from ruledsl.display.prose import figure
 from ruledsl.errors import RuledslWarning
+from ruledsl.render.text.prose import figure
 
 MODELS = ("en_core_web_sm", "en_core_web_md")
 PARTS = ("work", "held-out", None)

@@ -6,7 +6,7 @@ import statistics
 import time
 from pathlib import Path
 
-from ruledsl.display.prose import table
+from ruledsl.render.text.prose import table
 
 ROOT = Path(__file__).parent.parent
 TREEBANK = "treebanks/en_ewt-ud-dev.conllu"

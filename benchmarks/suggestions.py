@@ -6,7 +6,7 @@ import warnings
 from harness import parser, show
 
 import ruledsl
-from ruledsl.display.prose import figure
+from ruledsl.render.text.prose import figure
 
 MERGES = ("(compound | amod)", "compound", "(compound | amod | nummod | nmod | npadvmod)", None)
 

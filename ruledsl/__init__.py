@@ -10,7 +10,7 @@ __version__ = "0.1.0"
 # Each name is imported on first use, so that `ruledsl check` never pays for NumPy or Polars.
 _EXPORTS = {
     "Corpus": "corpus.corpus",
-    "Report": "report.reports",
+    "Report": "render.html.reports",
     "Reading": "api.options",
     "Rules": "api.rules",
     "RuledslError": "errors",
@@ -81,7 +81,7 @@ if TYPE_CHECKING:
     from ruledsl.corpus.corpus import Corpus as Corpus
     from ruledsl.errors import RuledslError as RuledslError
     from ruledsl.errors import RuledslWarning as RuledslWarning
-    from ruledsl.report.reports import Report as Report
+    from ruledsl.render.html.reports import Report as Report
     from ruledsl.sharding import workers as workers
 else:
 

@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass, field
 from itertools import groupby, pairwise, product
 
-from ruledsl.language import ast
-from ruledsl.language.labels import spellings
+from ruledsl.syntax import ast
+from ruledsl.syntax.labels import spellings
 
 
 @dataclass

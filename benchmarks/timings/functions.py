@@ -5,7 +5,7 @@ from harness import ROOT, show, timed
 from timings import workloads
 
 import ruledsl
-from ruledsl.language.program import bundled
+from ruledsl.compiler.program import bundled
 
 
 def every_function(bench):

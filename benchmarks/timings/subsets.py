@@ -9,9 +9,9 @@ from timings.bench import RULEDSL, seconds
 from timings.scale import measured
 
 import ruledsl
-from ruledsl.extraction.ruleset import RuleSet
-from ruledsl.scoring.modes import judge
-from ruledsl.scoring.subsets import SubsetScorer
+from ruledsl.engine.ruleset import RuleSet
+from ruledsl.evaluation.modes import judge
+from ruledsl.evaluation.subsets import SubsetScorer
 
 
 def at_once(ruleset, gold, mode, subsets):

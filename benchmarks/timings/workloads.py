@@ -6,7 +6,7 @@ import numpy as np
 
 import ruledsl
 from ruledsl.corpus.joining import collect
-from ruledsl.corpus.labels.tables import read_table
+from ruledsl.evaluation.gold.tables import read_table
 
 EDITS = [
     "priority 30: path >compound -> merge",

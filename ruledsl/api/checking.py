@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
 from ruledsl.api.options import Reading, read_options
-from ruledsl.checking.checker import blocking, check_program
+from ruledsl.compiler.checker import blocking, check_program
+from ruledsl.compiler.program import STD, Program, load_program, locate, read_source
 from ruledsl.corpus.options import ReadOptions
 from ruledsl.errors import RuledslError
 from ruledsl.files import StrPath, os_errors
-from ruledsl.language.program import STD, Program, load_program, locate, read_source
-from ruledsl.language.source import Diagnostic
+from ruledsl.syntax.source import Diagnostic
 
 if TYPE_CHECKING:
     from ruledsl.api.reading import Readable
@@ -60,7 +60,7 @@ def check_programs(
 def _with_corpus(programs: list[Program], given: Readable, options: ReadOptions) -> list[list[Diagnostic]]:
     # These bring NumPy and Polars, which a check without a corpus must not wait for.
     from ruledsl.api.reading import batches
-    from ruledsl.checking.trial import check_on_corpus
+    from ruledsl.authoring.fit.trial import check_on_corpus
     from ruledsl.corpus.joining import collect
 
     corpus = collect(batches(given, options))

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Unpack
 
+from ruledsl.ablation.datasets import Dataset
+from ruledsl.ablation.listed import Names
 from ruledsl.activity import Progress
 from ruledsl.api.learning import GoldClasses, Paths, load_ontology, prepare
 from ruledsl.api.options import Reading, read_options
@@ -12,12 +14,10 @@ from ruledsl.api.reading import Readable
 from ruledsl.api.results import Significance
 from ruledsl.api.rules import Rules, load
 from ruledsl.api.significance import significance_of_scorers
-from ruledsl.concepts.knowledge import Knowledge
-from ruledsl.concepts.subsets import ClueScorer
 from ruledsl.errors import RuledslError
 from ruledsl.files import StrPath
-from ruledsl.statistics.listed import Names
-from ruledsl.statistics.subjects import Subject
+from ruledsl.ontology.knowledge import Knowledge
+from ruledsl.ontology.subsets import ClueScorer
 
 
 def significance_of_clues(
@@ -48,7 +48,7 @@ def significance_of_clues(
         raise RuledslError("testing clue rules takes the terms' right classes", hint="add --gold FILE")
     names = [rule.name.text for rule in clue_rules]
     scorer = ClueScorer(study, study.clues(chosen.ruleset), judge, names)
-    subject = Subject("<gold>" if isinstance(gold, Mapping) else str(gold), lambda *_: scorer)
+    subject = Dataset("<gold>" if isinstance(gold, Mapping) else str(gold), lambda *_: scorer)
     return significance_of_scorers(
         names,
         [subject],

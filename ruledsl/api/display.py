@@ -6,7 +6,7 @@ from html import escape
 
 import polars as pl
 
-from ruledsl.export.columns import flattened
+from ruledsl.render.files.columns import flattened
 
 ROWS = 30
 COLUMNS = 20

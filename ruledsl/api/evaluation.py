@@ -15,18 +15,18 @@ from ruledsl.api.frames import FRAME, Frame, gold_of, is_frame
 from ruledsl.api.options import Reading, read_options
 from ruledsl.api.results import Summary, frame_of
 from ruledsl.api.rules import Names, Rules, load
-from ruledsl.checking.watch import Watch
+from ruledsl.authoring.fit.watch import Watch
 from ruledsl.corpus.inputs import printable
-from ruledsl.corpus.labels import extractions
-from ruledsl.corpus.labels import reading as labelled
-from ruledsl.corpus.labels.gold import Gold, checked_part, rows_in
 from ruledsl.corpus.options import ReadOptions
 from ruledsl.errors import RuledslError
+from ruledsl.evaluation import evaluation
+from ruledsl.evaluation.evaluation import score, score_extractions
+from ruledsl.evaluation.gold import extractions
+from ruledsl.evaluation.gold import reading as labelled
+from ruledsl.evaluation.gold.gold import Gold, checked_part, rows_in
+from ruledsl.evaluation.modes import checked_mode
+from ruledsl.evaluation.tally import METRICS
 from ruledsl.files import StrPath
-from ruledsl.scoring import evaluation
-from ruledsl.scoring.evaluation import score, score_extractions
-from ruledsl.scoring.modes import checked_mode
-from ruledsl.scoring.tally import METRICS
 
 Golds = Gold | StrPath | Frame | Iterable[Gold | StrPath | Frame]
 

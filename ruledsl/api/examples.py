@@ -10,14 +10,14 @@ from pathlib import Path
 from ruledsl.api.checking import load_programs
 from ruledsl.api.rules import Names, Rules
 from ruledsl.authoring.examples import ExampleResult, run_examples
+from ruledsl.compiler.program import STD, load_program, locate
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.corpus.options import DEFAULT_MODEL, ReadOptions
 from ruledsl.corpus.text.parsing import parse_sentences
 from ruledsl.errors import RuledslError
 from ruledsl.files import StrPath
-from ruledsl.language import ast
-from ruledsl.language.program import STD, load_program, locate
-from ruledsl.language.source import RuleError
+from ruledsl.syntax import ast
+from ruledsl.syntax.source import RuleError
 
 
 @dataclass(frozen=True)

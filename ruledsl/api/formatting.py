@@ -10,11 +10,11 @@ from io import StringIO
 
 from ruledsl import limits
 from ruledsl.api.checking import rule_files
+from ruledsl.compiler.program import STD, locate, read_written
 from ruledsl.errors import LimitError, RuledslError
 from ruledsl.files import BOM, StrPath, os_errors, whole_file
-from ruledsl.language.formatter import format_source
-from ruledsl.language.program import STD, locate, read_written
-from ruledsl.language.source import Source
+from ruledsl.syntax.formatter import format_source
+from ruledsl.syntax.source import Source
 
 STDIN = "-"
 

@@ -13,13 +13,13 @@ import polars as pl
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.corpus.formats.jsonl import jsonl_passages
 from ruledsl.corpus.joining import pooled
-from ruledsl.corpus.labels.gold import SLOTS, Gold
-from ruledsl.corpus.labels.reading import parse_gold
 from ruledsl.corpus.options import ReadOptions
 from ruledsl.corpus.skipping import Invalid
 from ruledsl.corpus.streams import Block
 from ruledsl.corpus.text.parsing import parse_passages
 from ruledsl.errors import RuledslError
+from ruledsl.evaluation.gold.gold import SLOTS, Gold
+from ruledsl.evaluation.gold.reading import parse_gold
 
 
 class Pandas(Protocol):

@@ -16,17 +16,17 @@ from ruledsl.api.lessons import Learning
 from ruledsl.api.options import Reading, read_options
 from ruledsl.api.reading import Readable, batches
 from ruledsl.api.rules import Names, Rules, load
-from ruledsl.concepts.knowledge import Knowledge, spaced
-from ruledsl.concepts.learner import SETTINGS
-from ruledsl.concepts.lexicon import Vectors
-from ruledsl.concepts.measures import Judge
-from ruledsl.concepts.study import Study, unknown_names
-from ruledsl.concepts.terms import gold_classes, read_classes, read_terms
 from ruledsl.corpus.joining import collect
 from ruledsl.corpus.options import DEFAULT_MODEL, ReadOptions
 from ruledsl.corpus.text.models import load_model
 from ruledsl.errors import RuledslError, RuledslWarning, abridged
 from ruledsl.files import StrPath
+from ruledsl.ontology.knowledge import Knowledge, spaced
+from ruledsl.ontology.learner import SETTINGS
+from ruledsl.ontology.lexicon import Vectors
+from ruledsl.ontology.measures import Judge
+from ruledsl.ontology.study import Study, unknown_names
+from ruledsl.ontology.terms import gold_classes, read_classes, read_terms
 
 Paths = StrPath | Sequence[StrPath]
 Terms = StrPath | Iterable[str] | None

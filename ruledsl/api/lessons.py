@@ -12,17 +12,17 @@ import polars as pl
 from polars import col
 
 from ruledsl.arrays import Floats
-from ruledsl.concepts import findings, store
-from ruledsl.concepts.calculus import LABELS
-from ruledsl.concepts.clues import SIDE
-from ruledsl.concepts.hierarchy import Sparse
-from ruledsl.concepts.knowledge import spaced
-from ruledsl.concepts.learner import SETTINGS, Learner
-from ruledsl.concepts.measures import MEASURES, Judge
-from ruledsl.concepts.study import Study
 from ruledsl.errors import RuledslError
 from ruledsl.files import StrPath, whole_file
-from ruledsl.language.spelling import nearest
+from ruledsl.ontology import findings, store
+from ruledsl.ontology.calculus import LABELS
+from ruledsl.ontology.clues import SIDE
+from ruledsl.ontology.hierarchy import Sparse
+from ruledsl.ontology.knowledge import spaced
+from ruledsl.ontology.learner import SETTINGS, Learner
+from ruledsl.ontology.measures import MEASURES, Judge
+from ruledsl.ontology.study import Study
+from ruledsl.syntax.spelling import nearest
 
 Json = dict[str, Any]
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import TypedDict
 
 from ruledsl.corpus.options import ReadOptions
-from ruledsl.language.spelling import nearest
+from ruledsl.syntax.spelling import nearest
 
 
 class Reading(TypedDict, total=False):

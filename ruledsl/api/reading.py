@@ -14,11 +14,11 @@ from ruledsl.api.options import Reading, read_options
 from ruledsl.api.strings import ADVICE, are_text
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.corpus.joining import collect
-from ruledsl.corpus.labels.gold import Gold
 from ruledsl.corpus.options import ReadOptions
 from ruledsl.corpus.reading import parse_text, read_batches
 from ruledsl.corpus.text.parsing import doc_batches
 from ruledsl.errors import RuledslError
+from ruledsl.evaluation.gold.gold import Gold
 from ruledsl.files import StrPath
 
 if TYPE_CHECKING:

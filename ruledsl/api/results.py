@@ -6,8 +6,8 @@ from collections.abc import Iterable, Mapping
 
 import polars as pl
 
+from ruledsl.ablation import results
 from ruledsl.api.tables import Table, Tabular
-from ruledsl.statistics import results
 
 
 class Summary(Tabular):

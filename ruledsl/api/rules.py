@@ -11,22 +11,22 @@ from typing import Unpack
 from ruledsl.api.options import Reading, read_options
 from ruledsl.api.reading import Inputs, Readable, Texts, batches
 from ruledsl.api.tables import TripleTable
-from ruledsl.checking.annotation import Annotations, annotations_in
-from ruledsl.checking.checker import blocking
-from ruledsl.checking.fit import FEW_SENTENCES, Fit
-from ruledsl.checking.refusals import Refusals
-from ruledsl.checking.watch import Suspects, Watch
+from ruledsl.authoring.fit.annotation import Annotations, annotations_in
+from ruledsl.authoring.fit.misfits import FEW_SENTENCES, Fit
+from ruledsl.authoring.fit.refusals import Refusals
+from ruledsl.authoring.fit.watch import Suspects, Watch
+from ruledsl.compiler.checker import blocking
+from ruledsl.compiler.program import Program, load_program, read_source
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.corpus.options import ReadOptions
 from ruledsl.corpus.skipping import Invalid
+from ruledsl.engine.ruleset import RuleSet
+from ruledsl.engine.triples import Triples
 from ruledsl.errors import RuledslError, RuledslWarning
-from ruledsl.extraction.ruleset import RuleSet
-from ruledsl.extraction.triples import Triples
 from ruledsl.files import StrPath
-from ruledsl.language import ast
-from ruledsl.language.program import Program, load_program, read_source
-from ruledsl.language.source import Diagnostic, RuleError, Source
-from ruledsl.language.spelling import nearest
+from ruledsl.syntax import ast
+from ruledsl.syntax.source import Diagnostic, RuleError, Source
+from ruledsl.syntax.spelling import nearest
 
 Names = str | Iterable[str] | None
 

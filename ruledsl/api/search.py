@@ -15,18 +15,18 @@ from ruledsl.api.reading import Inputs, Readable, Texts
 from ruledsl.api.rules import Names, Rules, load
 from ruledsl.api.tables import Table
 from ruledsl.authoring.concordance import Found, Key
-from ruledsl.checking.attributes import ADVICE, is_feature
+from ruledsl.compiler.checks.attributes import ADVICE, is_feature
+from ruledsl.compiler.program import resolve
 from ruledsl.corpus.corpus import SENTENCE_SCHEMA
 from ruledsl.corpus.options import ReadOptions
 from ruledsl.corpus.skipping import Invalid
+from ruledsl.engine.ruleset import RuleSet
 from ruledsl.errors import RuledslError
-from ruledsl.extraction.ruleset import RuleSet
 from ruledsl.files import StrPath
-from ruledsl.language import ast
-from ruledsl.language.parser import parse_premise
-from ruledsl.language.program import resolve
-from ruledsl.language.source import Source
-from ruledsl.language.spelling import nearest
+from ruledsl.syntax import ast
+from ruledsl.syntax.parser import parse_premise
+from ruledsl.syntax.source import Source
+from ruledsl.syntax.spelling import nearest
 
 # A name that no rule in a file can have.
 PREMISE = "<premise>"

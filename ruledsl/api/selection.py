@@ -9,19 +9,19 @@ from typing import Any, Unpack
 import polars as pl
 
 from ruledsl import limits
+from ruledsl.ablation.datasets import checked_metric
+from ruledsl.ablation.selection import Choice, Chooser
+from ruledsl.ablation.shift import check_seed
+from ruledsl.ablation.units import deal
 from ruledsl.activity import Progress
 from ruledsl.api.evaluation import Golds
 from ruledsl.api.options import Reading, read_options
 from ruledsl.api.results import Summary, frame_of
 from ruledsl.api.rules import Names, Rules
 from ruledsl.api.subjects import Experiment
+from ruledsl.compiler.excerpt import excerpt
 from ruledsl.errors import RuledslError
 from ruledsl.files import StrPath, whole_file
-from ruledsl.language.excerpt import excerpt
-from ruledsl.statistics.selection import Choice, Chooser
-from ruledsl.statistics.shift import check_seed
-from ruledsl.statistics.subjects import checked_metric
-from ruledsl.statistics.units import deal
 
 
 @dataclass(frozen=True, repr=False)

@@ -10,19 +10,19 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
+from ruledsl.ablation.chi_square import chi_square
+from ruledsl.ablation.classes import PAPER_BOUNDS, choose_classes
+from ruledsl.ablation.datasets import Subject, checked_metric
+from ruledsl.ablation.design import DEFAULT_SIZE, Design, Tested, choose_design
+from ruledsl.ablation.listed import Names, advice, list_ratios, list_subsets
+from ruledsl.ablation.notation import counts, rule_names
+from ruledsl.ablation.results import CorpusResult, RuleTest, collect, with_members
+from ruledsl.ablation.shift import Settings, Shift, shifts
 from ruledsl.activity import Progress
 from ruledsl.api.options import Reading, read_options
 from ruledsl.api.results import Significance
 from ruledsl.errors import RuledslError
 from ruledsl.files import StrPath
-from ruledsl.statistics.chi_square import chi_square
-from ruledsl.statistics.classes import PAPER_BOUNDS, choose_classes
-from ruledsl.statistics.design import DEFAULT_SIZE, Design, Tested, choose_design
-from ruledsl.statistics.listed import Names, advice, list_ratios, list_subsets
-from ruledsl.statistics.notation import counts, rule_names
-from ruledsl.statistics.results import CorpusResult, RuleTest, collect, with_members
-from ruledsl.statistics.shift import Settings, Shift, shifts
-from ruledsl.statistics.subjects import Subject, checked_metric
 
 if TYPE_CHECKING:
     from ruledsl.api.evaluation import Golds
@@ -55,8 +55,8 @@ def significance(
     options of `read`.
     """
     # Given tables and ratios need no matching engine.
+    from ruledsl.ablation.study import Study
     from ruledsl.api.subjects import Experiment
-    from ruledsl.statistics.study import Study
 
     settings = _settings(alpha, seed, classes, metric)
     sets = _sets(test)
@@ -71,7 +71,7 @@ def significance(
 
 def significance_of_scorers(
     names: Sequence[str],
-    subjects: Sequence[Subject],
+    subjects: Sequence[Dataset],
     test: str | Iterable[Names] | None = None,
     *,
     subsets: int | StrPath | Iterable[Names] | None = None,
@@ -83,12 +83,12 @@ def significance_of_scorers(
     encoding: str | None = None,
     fixed: Sequence[str] = (),
 ) -> Significance:
-    """Test rules of any kind, given their names and a `Subject` that scores them for each corpus.
+    """Test rules of any kind, given their names and a `Dataset` that scores them for each corpus.
 
     The advice keeps the `fixed` rules.
     """
-    from ruledsl.statistics.evaluator import Evaluator
-    from ruledsl.statistics.study import Study
+    from ruledsl.ablation.evaluator import Evaluator
+    from ruledsl.ablation.study import Study
 
     settings = _settings(alpha, seed, classes, metric)
     if not names or not subjects:

@@ -13,8 +13,8 @@ from ruledsl.corpus.corpus import Corpus
 from ruledsl.corpus.options import ReadOptions
 from ruledsl.corpus.text import cache
 from ruledsl.errors import RuledslError
-from ruledsl.export.corpora import WRITERS
 from ruledsl.files import StrPath, whole_file
+from ruledsl.render.files.corpora import WRITERS
 
 
 def parse(inputs: Readable, output: StrPath, **options: Unpack[Reading]) -> int:

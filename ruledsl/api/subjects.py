@@ -6,25 +6,25 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import cast
 
+from ruledsl.ablation.datasets import Dataset, Scorer
+from ruledsl.ablation.guards import RuleEvaluator
+from ruledsl.ablation.redundancy import RuleConduct
 from ruledsl.activity import Progress
 from ruledsl.api.evaluation import Golds, golds_for
 from ruledsl.api.rules import Names, Rules, load
 from ruledsl.arrays import Bools
+from ruledsl.compiler.program import STD
 from ruledsl.corpus.corpus import Corpus
-from ruledsl.corpus.labels.gold import Gold
 from ruledsl.corpus.options import ReadOptions
 from ruledsl.corpus.text.parsing import parse_sentences
+from ruledsl.engine.ruleset import RuleSet
 from ruledsl.errors import RuledslError
-from ruledsl.extraction.ruleset import RuleSet
+from ruledsl.evaluation.gold.gold import Gold
+from ruledsl.evaluation.modes import checked_mode, mode_for
+from ruledsl.evaluation.subsets import SubsetScorer, widened
 from ruledsl.files import StrPath
-from ruledsl.language import ast
-from ruledsl.language.program import STD
-from ruledsl.language.source import Source
-from ruledsl.scoring.modes import checked_mode, mode_for
-from ruledsl.scoring.subsets import SubsetScorer, widened
-from ruledsl.statistics.conduct import RuleConduct
-from ruledsl.statistics.guards import RuleEvaluator
-from ruledsl.statistics.subjects import Scorer, Subject
+from ruledsl.syntax import ast
+from ruledsl.syntax.source import Source
 
 
 class Experiment:
@@ -89,7 +89,7 @@ class Experiment:
         except RuledslError:
             return None
 
-    def _subject(self, gold: Gold) -> Subject:
+    def _subject(self, gold: Gold) -> Dataset:
         ruleset, mode = self._ruleset, mode_for(gold, self.match)
 
         def scorer(subsets: Bools, progress: Progress) -> Scorer:
@@ -99,7 +99,7 @@ class Experiment:
             fired = cast(SubsetScorer, scorer).provenance.fired
             return RuleConduct(ruleset, gold, mode, fired, widened(subsets, len(ruleset.rules)))
 
-        return Subject(gold.name, scorer, mode, conduct, gold.corpus.sentences["sentence"])
+        return Dataset(gold.name, scorer, mode, conduct, gold.corpus.sentences["sentence"])
 
 
 def is_bundled_edit(rule: ast.Rule, main: Source) -> bool:

@@ -15,16 +15,16 @@ from ruledsl.api.options import Reading, read_options
 from ruledsl.api.rules import Names, Rules, load
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.corpus.joining import concatenate
-from ruledsl.corpus.labels.gold import Gold
-from ruledsl.corpus.labels.reading import split_triples
 from ruledsl.corpus.text.parsing import parse_sentences
+from ruledsl.engine.ruleset import RuleSet
 from ruledsl.errors import RuledslError, RuledslWarning
-from ruledsl.extraction.ruleset import RuleSet
+from ruledsl.evaluation.gold.gold import Gold
+from ruledsl.evaluation.gold.reading import split_triples
+from ruledsl.evaluation.modes import checked_mode, mode_for
 from ruledsl.files import StrPath
-from ruledsl.induction import suggestions
-from ruledsl.induction.single import from_example
-from ruledsl.induction.suggestions import Suggestions
-from ruledsl.scoring.modes import checked_mode, mode_for
+from ruledsl.synthesis.induction import suggestions
+from ruledsl.synthesis.induction.single import from_example
+from ruledsl.synthesis.induction.suggestions import Suggestions
 
 MIN_PRECISION = 0.2
 

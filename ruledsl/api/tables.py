@@ -14,17 +14,17 @@ import polars as pl
 
 from ruledsl.api.display import as_html, as_text
 from ruledsl.api.overwriting import refuse_overwrite
-from ruledsl.corpus.labels.gold import SLOTS
 from ruledsl.errors import RuledslError
-from ruledsl.export.columns import PLACE, TRIPLE_SCHEMA, triple_frame
-from ruledsl.export.formats import TableFormat, choose_format
-from ruledsl.export.writers import write_frames
+from ruledsl.evaluation.gold.gold import SLOTS
 from ruledsl.extras import require
 from ruledsl.files import StrPath, whole_file
 from ruledsl.lazy import lazy
+from ruledsl.render.files.columns import PLACE, TRIPLE_SCHEMA, triple_frame
+from ruledsl.render.files.formats import TableFormat, choose_format
+from ruledsl.render.files.writers import write_frames
 
 if TYPE_CHECKING:
-    from ruledsl.extraction.triples import Triples
+    from ruledsl.engine.triples import Triples
 
 
 class Tabular(ABC):

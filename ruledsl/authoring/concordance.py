@@ -12,10 +12,10 @@ from polars import col
 
 from ruledsl.arrays import Ints, offsets, ranges, row_keys
 from ruledsl.corpus.corpus import SENTENCE_SCHEMA, Corpus
-from ruledsl.extraction.cells import render
-from ruledsl.extraction.slots import Words
-from ruledsl.matching.graph import Graph
-from ruledsl.matching.matches import Matches
+from ruledsl.engine.cells import render
+from ruledsl.engine.matching.graph import Graph
+from ruledsl.engine.matching.matches import Matches
+from ruledsl.engine.slots import Words
 
 # Each match carries a copy of its sentence, so matches are written out a few megabytes at a time.
 _CHUNK_WORDS = 500_000

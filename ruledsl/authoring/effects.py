@@ -5,14 +5,14 @@ from __future__ import annotations
 import numpy as np
 
 from ruledsl.arrays import Ints
-from ruledsl.extraction.cells import Cells, render
-from ruledsl.extraction.edits import apply_edits
-from ruledsl.extraction.ruleset import Outcome
-from ruledsl.extraction.slots import fill_slots
-from ruledsl.extraction.triples import Triples, collect
-from ruledsl.language import ast
-from ruledsl.matching.graph import Graph
-from ruledsl.matching.matches import Matches
+from ruledsl.engine.cells import Cells, render
+from ruledsl.engine.edits import apply_edits
+from ruledsl.engine.matching.graph import Graph
+from ruledsl.engine.matching.matches import Matches
+from ruledsl.engine.ruleset import Outcome
+from ruledsl.engine.slots import fill_slots
+from ruledsl.engine.triples import Triples, collect
+from ruledsl.syntax import ast
 
 Triple = tuple[str, str, str]
 

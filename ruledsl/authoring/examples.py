@@ -8,8 +8,8 @@ from unicodedata import normalize
 
 from ruledsl.authoring.effects import Triple, effects
 from ruledsl.corpus.corpus import Corpus
-from ruledsl.extraction.ruleset import RuleSet
-from ruledsl.language import ast
+from ruledsl.engine.ruleset import RuleSet
+from ruledsl.syntax import ast
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,8 @@ from ruledsl.authoring.effects import Triple, effects
 from ruledsl.authoring.history import Change, History, Picture, arcs
 from ruledsl.authoring.misses import Inquiry, Miss
 from ruledsl.corpus.corpus import Corpus
-from ruledsl.extraction.ruleset import RuleSet
-from ruledsl.language import ast
+from ruledsl.engine.ruleset import RuleSet
+from ruledsl.syntax import ast
 
 
 @dataclass(frozen=True)

@@ -11,13 +11,13 @@ import numpy as np
 
 from ruledsl.arrays import Ints
 from ruledsl.corpus.corpus import Corpus
-from ruledsl.extraction.cells import render
-from ruledsl.extraction.edits import apply_edits
-from ruledsl.extraction.ruleset import Outcome, RuleSet
-from ruledsl.extraction.slots import Words
-from ruledsl.language import ast
-from ruledsl.matching.edges import Edges, Labels
-from ruledsl.matching.graph import Graph
+from ruledsl.engine.cells import render
+from ruledsl.engine.edits import apply_edits
+from ruledsl.engine.matching.edges import Edges, Labels
+from ruledsl.engine.matching.graph import Graph
+from ruledsl.engine.ruleset import Outcome, RuleSet
+from ruledsl.engine.slots import Words
+from ruledsl.syntax import ast
 
 
 class Arc(NamedTuple):

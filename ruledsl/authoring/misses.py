@@ -8,10 +8,10 @@ from dataclasses import dataclass, field, replace
 from ruledsl.authoring.history import History
 from ruledsl.authoring.obstacles import Obstacles, as_typed, by_rules, cases, listed
 from ruledsl.authoring.prefixes import Prefix, frontier, path_frontiers, prefixes, witnesses
-from ruledsl.language import ast
-from ruledsl.matching.matcher import Matcher
-from ruledsl.matching.matches import Matches
-from ruledsl.matching.walks import View, Walks
+from ruledsl.engine.matching.matcher import Matcher
+from ruledsl.engine.matching.matches import Matches
+from ruledsl.engine.matching.walks import View, Walks
+from ruledsl.syntax import ast
 
 LEXICAL = ("form", "lower", "lemma")
 

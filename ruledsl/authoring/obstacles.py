@@ -9,13 +9,13 @@ import numpy as np
 
 from ruledsl.authoring.history import Arc, History, arcs
 from ruledsl.authoring.prefixes import move_of
+from ruledsl.engine.matching.moves import cross
+from ruledsl.engine.matching.node_tests import NodeTest
+from ruledsl.engine.matching.walks import View, Walks
 from ruledsl.errors import abridged
-from ruledsl.language import ast
-from ruledsl.language.builder import written
-from ruledsl.language.spelling import nearest
-from ruledsl.matching.moves import cross
-from ruledsl.matching.node_tests import NodeTest
-from ruledsl.matching.walks import View, Walks
+from ruledsl.syntax import ast
+from ruledsl.syntax.builder import written
+from ruledsl.syntax.spelling import nearest
 
 SHOWN = 4
 

@@ -9,11 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ruledsl.arrays import NO_INTS, Ints
-from ruledsl.language import ast
-from ruledsl.matching.matches import Matches
-from ruledsl.matching.moves import Move, compile_move, series
-from ruledsl.matching.patterns import ROW, PatternMatcher
-from ruledsl.matching.walks import View, Walks
+from ruledsl.engine.matching.matches import Matches
+from ruledsl.engine.matching.moves import Move, compile_move, series
+from ruledsl.engine.matching.patterns import ROW, PatternMatcher
+from ruledsl.engine.matching.walks import View, Walks
+from ruledsl.syntax import ast
 
 Item = ast.Node | ast.Step
 Piece = Item | ast.Order | ast.Pattern  # A pattern is the body of an `unless`.

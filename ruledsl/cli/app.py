@@ -23,7 +23,7 @@ from ruledsl.cli.output import BAD_INPUT, INTERRUPTED
 from ruledsl.cli.running import with_shared_flags
 from ruledsl.errors import RuledslError, RuledslWarning, harmless
 from ruledsl.files import os_errors
-from ruledsl.language.source import RuleError
+from ruledsl.syntax.source import RuleError
 
 
 def _version(wanted: bool) -> None:

@@ -15,10 +15,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ruledsl.compiler.program import Program
 from ruledsl.component.engine import Batch, Engine
 from ruledsl.corpus.corpus import COLUMNS
 from ruledsl.errors import RuledslError
-from ruledsl.language.program import Program
 
 if TYPE_CHECKING:
     from ruledsl.component.triples import Stored

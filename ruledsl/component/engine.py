@@ -11,15 +11,15 @@ import numpy as np
 
 from ruledsl.api.rules import Rules
 from ruledsl.arrays import NO_INTS, Ints, offsets
-from ruledsl.checking.annotation import annotation_of_parser
-from ruledsl.checking.fit import Fit
+from ruledsl.authoring.fit.annotation import annotation_of_parser
+from ruledsl.authoring.fit.misfits import Fit
+from ruledsl.compiler.program import Program
 from ruledsl.corpus.columns import Column, encode
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.corpus.tokens import Tokens, numbered, to_corpus
+from ruledsl.engine.triples import Triples
 from ruledsl.errors import RuledslWarning
-from ruledsl.extraction.triples import Triples
-from ruledsl.language.program import Program
-from ruledsl.language.source import RuleError
+from ruledsl.syntax.source import RuleError
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc

@@ -13,13 +13,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from spacy.util import minibatch, raise_error
 
-from ruledsl.checking.checker import blocking
+from ruledsl.compiler.checker import blocking
+from ruledsl.compiler.program import Program, load_program, read_source
 from ruledsl.component.triples import Stored, register, store
 from ruledsl.errors import RuledslError
 from ruledsl.files import StrPath, decode, os_errors, whole_file
-from ruledsl.language import ast
-from ruledsl.language.program import Program, load_program, read_source
-from ruledsl.language.source import RuleError, Source
+from ruledsl.syntax import ast
+from ruledsl.syntax.source import RuleError, Source
 
 if TYPE_CHECKING:
     from spacy.language import Language

@@ -13,7 +13,7 @@ from ruledsl.arrays import Bools, Ints, row_keys
 from ruledsl.corpus.columns import Column, Vocabulary, encode
 from ruledsl.corpus.options import DEFAULT_MODEL
 from ruledsl.corpus.text.models import load_model
-from ruledsl.language.ast import FLAGS, FROM_FORM
+from ruledsl.syntax.ast import FLAGS, FROM_FORM
 
 if TYPE_CHECKING:
     from spacy.language import Language

@@ -11,7 +11,7 @@ from pygments.token import Comment, Keyword, Number, Operator, String
 from ruledsl.editor import lexer
 from ruledsl.editor.cursor import LEXER
 from ruledsl.editor.positions import Positions
-from ruledsl.language.source import Source
+from ruledsl.syntax.source import Source
 
 # The first family that a token belongs to counts.
 KINDS = {

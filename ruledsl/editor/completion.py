@@ -11,15 +11,15 @@ from typing import NamedTuple
 
 from lsprotocol.types import CompletionItemKind as Kind
 
-from ruledsl.checking.values import CLOSED, LABELS, linked_labels
+from ruledsl.compiler.checks.values import CLOSED, LABELS, linked_labels
+from ruledsl.compiler.program import bundled
 from ruledsl.editor import lexer, meanings
 from ruledsl.editor.cursor import Cursor, cursor_at
 from ruledsl.editor.documents import Analysis
-from ruledsl.language import ast, schemes
-from ruledsl.language.builder import written
-from ruledsl.language.parser import expected_after
-from ruledsl.language.program import bundled
-from ruledsl.language.source import Source, Span
+from ruledsl.syntax import ast, schemes
+from ruledsl.syntax.builder import written
+from ruledsl.syntax.parser import expected_after
+from ruledsl.syntax.source import Source, Span
 
 # Put at the cursor so that there is a word to look at, and no keyword.
 PROBE = "ǂ"

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 from pygments.token import Comment, Keyword, Name, Number, String, Whitespace
 
-from ruledsl.checking.values import CLOSED
+from ruledsl.compiler.checks.values import CLOSED
 from ruledsl.editor import lexer
-from ruledsl.language import recovery
-from ruledsl.language.source import Source, Span
+from ruledsl.syntax import recovery
+from ruledsl.syntax.source import Source, Span
 
 LEXER: Any = lexer.RuledslLexer()
 

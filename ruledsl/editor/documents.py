@@ -11,12 +11,12 @@ from pathlib import Path
 from pygls.uris import to_fs_path
 
 from ruledsl import limits
-from ruledsl.checking.checker import check_program
+from ruledsl.compiler.checker import check_program
+from ruledsl.compiler.program import Program, load_program, locate, read_source
 from ruledsl.errors import LimitError
-from ruledsl.language import ast
-from ruledsl.language.parser import parse_file
-from ruledsl.language.program import Program, load_program, locate, read_source
-from ruledsl.language.source import Diagnostic, Source, Span
+from ruledsl.syntax import ast
+from ruledsl.syntax.parser import parse_file
+from ruledsl.syntax.source import Diagnostic, Source, Span
 
 TOO_LONG = f"a rule file may have at most {limits.RULE_FILE_BYTES:,} bytes"
 

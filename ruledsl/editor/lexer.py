@@ -8,7 +8,7 @@ import pygments.lexer
 from pygments.lexer import RegexLexer, default, include, words
 from pygments.token import Comment, Keyword, Name, Number, Operator, Punctuation, String, Whitespace
 
-from ruledsl.language.recovery import SCOPE
+from ruledsl.syntax.recovery import SCOPE
 
 bygroups: Any = pygments.lexer.bygroups  # Its stub has no types.
 

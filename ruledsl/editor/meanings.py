@@ -6,10 +6,10 @@ import re
 from textwrap import wrap
 
 from ruledsl.editor.documents import Analysis
-from ruledsl.language import ast, schemes
-from ruledsl.language.builder import written
-from ruledsl.language.labels import spellings
-from ruledsl.language.source import Span
+from ruledsl.syntax import ast, schemes
+from ruledsl.syntax.builder import written
+from ruledsl.syntax.labels import spellings
+from ruledsl.syntax.source import Span
 
 SHOWN_VALUES = 60
 SHOWN_CHARACTERS = 3_000

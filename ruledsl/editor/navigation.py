@@ -12,10 +12,10 @@ from ruledsl.editor.cursor import Cursor
 from ruledsl.editor.documents import Analysis
 from ruledsl.editor.positions import Positions
 from ruledsl.editor.problems import used_file
-from ruledsl.language import ast
-from ruledsl.language.labels import spellings
-from ruledsl.language.schemes import SCHEME_NAMES
-from ruledsl.language.source import Span
+from ruledsl.syntax import ast
+from ruledsl.syntax.labels import spellings
+from ruledsl.syntax.schemes import SCHEME_NAMES
+from ruledsl.syntax.source import Span
 
 Origin = ast.Let | ast.Rule | ast.File | ast.Labels
 SHOWN_ORIGINS = 3

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from lsprotocol import types
 
-from ruledsl.language.source import Source, Span
+from ruledsl.syntax.source import Source, Span
 
 # For each of the protocol's encodings: Python's codec, and the bytes in one unit.
 CODECS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}

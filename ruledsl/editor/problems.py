@@ -8,13 +8,13 @@ from pathlib import Path
 
 from lsprotocol import types
 
-from ruledsl.checking.codes import SILENCEABLE
+from ruledsl.compiler.codes import SILENCEABLE
+from ruledsl.compiler.program import used_name
 from ruledsl.editor.documents import Analysis, path_of
 from ruledsl.editor.positions import Positions
 from ruledsl.errors import RuledslError
-from ruledsl.language import ast
-from ruledsl.language.program import used_name
-from ruledsl.language.source import Diagnostic, Span
+from ruledsl.syntax import ast
+from ruledsl.syntax.source import Diagnostic, Span
 
 SEVERITIES = {"error": types.DiagnosticSeverity.Error, "warning": types.DiagnosticSeverity.Warning}
 

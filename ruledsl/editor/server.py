@@ -19,8 +19,8 @@ from ruledsl.editor.cursor import Cursor, cursor_at
 from ruledsl.editor.documents import Analysis, Document, Documents
 from ruledsl.editor.positions import Positions
 from ruledsl.editor.problems import problems, quick_fixes
-from ruledsl.language.formatter import format_source
-from ruledsl.language.source import RuleError, Source, Span
+from ruledsl.syntax.formatter import format_source
+from ruledsl.syntax.source import RuleError, Source, Span
 
 # Long enough to read the keystrokes that queued up during the last check, so only the newest is checked.
 PAUSE_SECONDS = 0.02

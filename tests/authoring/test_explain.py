@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import ruledsl
-from ruledsl.display.tree import branches
+from ruledsl.render.text.tree import branches
 from tests.parses import conllu
 from tests.random_rules import Writer, corpus_of, tree
 

@@ -6,11 +6,11 @@ import sys
 import pytest
 
 import ruledsl
-from ruledsl.checking.silencing import Silences
-from ruledsl.language import formatter
-from ruledsl.language.parser import parse_file, tokenize
-from ruledsl.language.program import bundled
-from ruledsl.language.source import Source
+from ruledsl.compiler.program import bundled
+from ruledsl.compiler.silencing import Silences
+from ruledsl.syntax import formatter
+from ruledsl.syntax.parser import parse_file, tokenize
+from ruledsl.syntax.source import Source
 from tests.random_rules import Writer
 
 MESSY = "rule  svo :path nsubj\n  dobj->extract"

@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 from pygments.lexers import get_lexer_by_name, get_lexer_for_filename
 from pygments.token import Error, Keyword
 
+from ruledsl.compiler.program import bundled, read_source
 from ruledsl.editor import lexer
-from ruledsl.language import ast
-from ruledsl.language.parser import parse_file, tokenize
-from ruledsl.language.program import bundled, read_source
+from ruledsl.syntax import ast
+from ruledsl.syntax.parser import parse_file, tokenize
 
 ROOT = Path(__file__).parents[2]
 AWKWARD = Path(__file__).with_name("awkward.rules")

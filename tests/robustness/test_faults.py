@@ -8,7 +8,7 @@ from tempfile import gettempdir
 import pytest
 
 from ruledsl.files import read_cached, whole_file, write_cached
-from ruledsl.language.grammar import lark_parser
+from ruledsl.syntax.grammar import lark_parser
 from tests.parses import conllu
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's devices")

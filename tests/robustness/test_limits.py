@@ -6,8 +6,8 @@ import pytest
 
 import ruledsl
 from ruledsl import limits
+from ruledsl.engine.ruleset import RuleSet
 from ruledsl.errors import LimitError
-from ruledsl.extraction.ruleset import RuleSet
 from tests.parses import conllu
 
 

@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 
 import ruledsl
-from ruledsl.corpus.labels.reading import read_gold
 from ruledsl.corpus.options import ReadOptions
 from ruledsl.errors import RuledslError, RuledslWarning
+from ruledsl.evaluation.gold.reading import read_gold
 from tests.parses import conllu
 
 RULES = '# Mine\nrule svo:\n  s <nsubj v >dobj o -> extract (s, "is good for", o)\n'

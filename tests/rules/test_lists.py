@@ -6,7 +6,7 @@ import pytest
 
 import ruledsl
 from ruledsl import limits
-from ruledsl.matching import joins
+from ruledsl.engine.matching import joins
 from tests.rules import lists
 
 SETS = ["causal", "facts", "clauses", "concepts", "paper"]

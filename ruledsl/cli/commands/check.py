@@ -10,12 +10,12 @@ import typer
 from ruledsl.api.checking import check_programs, load_programs
 from ruledsl.cli import options
 from ruledsl.cli.output import FINDINGS, print_json
+from ruledsl.compiler.program import locate
 from ruledsl.corpus.options import ReadOptions
-from ruledsl.display.prose import counted
-from ruledsl.display.styles import BOLD, CYAN, RED, YELLOW, paint
-from ruledsl.language.ast import Rule
-from ruledsl.language.program import locate
-from ruledsl.language.source import Diagnostic
+from ruledsl.render.text.prose import counted
+from ruledsl.render.text.styles import BOLD, CYAN, RED, YELLOW, paint
+from ruledsl.syntax.ast import Rule
+from ruledsl.syntax.source import Diagnostic
 
 
 class CheckFormat(StrEnum):

@@ -12,12 +12,12 @@ import ruledsl
 from ruledsl.cli import options
 from ruledsl.cli.output import print_json
 from ruledsl.corpus.options import ReadOptions
-from ruledsl.display.prose import figure, table
-from ruledsl.display.styles import BOLD, RED, YELLOW, paint, safe
 from ruledsl.errors import RuledslError
+from ruledsl.render.text.prose import figure, table
+from ruledsl.render.text.styles import BOLD, RED, YELLOW, paint, safe
 
 if TYPE_CHECKING:
-    from ruledsl.scoring.evaluation import CorpusScore, RuleScore, Score
+    from ruledsl.evaluation.evaluation import CorpusScore, RuleScore, Score
 
 
 def command(

@@ -49,7 +49,7 @@ def command(
     from ruledsl.api.explanation import explain
     from ruledsl.api.options import Reading
     from ruledsl.api.rules import load
-    from ruledsl.display.explanation import detail, overview
+    from ruledsl.render.text.explanation import detail, overview
 
     chosen = load(rules).choose(only, without)
     reading = Reading(

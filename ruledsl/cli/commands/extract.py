@@ -11,8 +11,8 @@ from ruledsl.api.overwriting import refuse_overwrite
 from ruledsl.cli import options
 from ruledsl.corpus.options import ReadOptions
 from ruledsl.errors import RuledslError
-from ruledsl.export.formats import TableFormat, choose_format
 from ruledsl.files import os_errors, whole_file
+from ruledsl.render.files.formats import TableFormat, choose_format
 
 
 def command(
@@ -39,7 +39,7 @@ def command(
       ruledsl extract std:paper examples/health.conllu -o triples.csv
     """
     from ruledsl.api.rules import load
-    from ruledsl.export.writers import write_triples
+    from ruledsl.render.files.writers import write_triples
 
     output = None if output == Path("-") else output
     chosen = load(rules).choose(only, without)

@@ -11,10 +11,10 @@ from ruledsl.api.checking import rule_files
 from ruledsl.api.formatting import STDIN, Formatted, format_file
 from ruledsl.cli import options
 from ruledsl.cli.output import BAD_INPUT, FINDINGS, print_json
-from ruledsl.display.prose import counted
-from ruledsl.display.styles import CYAN, GREEN, RED, paint, safe
 from ruledsl.errors import RuledslError
-from ruledsl.language.source import RuleError
+from ruledsl.render.text.prose import counted
+from ruledsl.render.text.styles import CYAN, GREEN, RED, paint, safe
+from ruledsl.syntax.source import RuleError
 
 
 def command(

@@ -67,8 +67,8 @@ def command(
     """
     from ruledsl.api.learning import learn
     from ruledsl.api.rules import load
-    from ruledsl.concepts.store import is_base
-    from ruledsl.display import learning as learning_text
+    from ruledsl.ontology.store import is_base
+    from ruledsl.render.text import learning as learning_text
 
     chosen, known = load(rules), known or []
     inputs = [*corpus, *ontology, *known, *filter(None, (terms, gold))]
@@ -79,7 +79,7 @@ def command(
         typer.echo(f"{output}: adding to what earlier runs learned", err=True)
         known = [*known, str(output)]
     if report is not None:
-        from ruledsl.report.learning import page_writer
+        from ruledsl.render.html.learning import page_writer
 
         write_page = page_writer(report, [*inputs, *filter(None, [output])])
     result = learn(

@@ -12,9 +12,9 @@ from typer import Argument, Option, echo
 
 from ruledsl.cli import options
 from ruledsl.corpus.options import ReadOptions
-from ruledsl.display.prose import counted
 from ruledsl.errors import RuledslError, RuledslWarning
 from ruledsl.files import os_errors
+from ruledsl.render.text.prose import counted
 
 
 class MatchFormat(StrEnum):
@@ -56,7 +56,7 @@ def command(
     """
     from ruledsl.api.rules import load
     from ruledsl.api.search import Query
-    from ruledsl.display.matches import counts_text, flat_frames, write_frames, write_highlighted
+    from ruledsl.render.text.matches import counts_text, flat_frames, write_frames, write_highlighted
 
     if rules is None and (only or without):
         raise RuledslError("--only and --without choose among the rules of --rules FILE")

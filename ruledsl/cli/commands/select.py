@@ -42,8 +42,8 @@ def command(
       ruledsl select std:paper examples/health.conllu examples/exercise.conllu -o best.rules
     """
     from ruledsl.api.rules import load
-    from ruledsl.display.selection import render
-    from ruledsl.language.program import locate
+    from ruledsl.compiler.program import locate
+    from ruledsl.render.text.selection import render
 
     if output and report and output.resolve() == Path(report).resolve():
         raise RuledslError("-o and --report name the same file", output)

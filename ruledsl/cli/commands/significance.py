@@ -86,7 +86,7 @@ def command(
       ruledsl significance --ratios scores.tsv --test r2
       ruledsl significance std:concepts text.txt --ontology it.ttl --gold classes.tsv
     """
-    from ruledsl.display.significance import render
+    from ruledsl.render.text.significance import render
 
     if bool(ontology) != bool(gold) or (known and not ontology):
         raise RuledslError("to test clue rules, give both --ontology and --gold")

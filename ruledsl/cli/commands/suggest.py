@@ -13,12 +13,12 @@ from ruledsl.api.overwriting import refuse_overwrite
 from ruledsl.cli import options
 from ruledsl.cli.output import progress
 from ruledsl.corpus.options import ReadOptions
-from ruledsl.display.prose import counted, figure
 from ruledsl.errors import RuledslError
 from ruledsl.files import whole_file
+from ruledsl.render.text.prose import counted, figure
 
 if TYPE_CHECKING:
-    from ruledsl.induction.suggestions import Suggestions
+    from ruledsl.synthesis.induction.suggestions import Suggestions
 
 
 def command(

@@ -36,7 +36,7 @@ def command(
       ruledsl test std:paper
     """
     from ruledsl.api.examples import test
-    from ruledsl.display.examples import report_lines
+    from ruledsl.render.text.examples import report_lines
 
     report = test(*rules, rule=rule, only=only, without=without, model=model, pretokenized=pretokenized)
     if output_format == options.Format.json:

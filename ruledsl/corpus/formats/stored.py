@@ -22,8 +22,8 @@ from ruledsl.corpus.joining import BATCH_WORDS
 from ruledsl.corpus.options import ReadOptions
 from ruledsl.corpus.streams import STDIN
 from ruledsl.errors import RuledslError
-from ruledsl.language.ast import stored_column
 from ruledsl.sharding import map_shards
+from ruledsl.syntax.ast import stored_column
 
 FORMAT = 1
 METADATA_KEY = "ruledsl"

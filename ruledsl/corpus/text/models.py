@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from ruledsl.corpus.text.components import CUSTOM, EVERYTHING, TAGS, effects
 from ruledsl.errors import RuledslError
-from ruledsl.language.ast import stored_column
+from ruledsl.syntax.ast import stored_column
 
 if TYPE_CHECKING:
     from spacy.language import Language

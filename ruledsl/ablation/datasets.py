@@ -1,0 +1,95 @@
+"""All that the statistics know about a corpus, and about how rules are judged on it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Literal, NamedTuple, Protocol
+
+import numpy as np
+import polars as pl
+
+from ruledsl.ablation.design import Tested
+from ruledsl.activity import Progress
+from ruledsl.arrays import Bools, Floats
+from ruledsl.evaluation.tally import Tally
+
+
+class Scorer(Protocol):
+    """Scores the rows of a [subset, rule] matrix. A `sentence` is any independent unit of the data."""
+
+    def totals(self, subsets: Bools, sentences: Bools | None = None, /) -> Tally:
+        """An entry for each subset, over all sentences or the marked ones."""
+
+    def by_sentence(self, subsets: Bools, /) -> Tally:
+        """A row for each subset and a column for each sentence."""
+
+
+# Is given every subset that its scorer will be asked about.
+ScorerFactory = Callable[[Bools, Progress], Scorer]
+
+
+class Standing(NamedTuple):
+    """Why a set of rules adds nothing to the others."""
+
+    verdict: Literal["never fires", "shadowed", "redundant"]
+    because_of: tuple[int, ...] = ()
+    sentences: int = 0  # in which a redundant set fires
+
+
+class Conduct(Protocol):
+    """What the rules do on one corpus, beyond what their scores show."""
+
+    def standing(self, tested: Tested, unchanged: bool, /) -> Standing | None:
+        """`unchanged` says that every sentence has the same counts without T."""
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """A corpus to test rules on. Without `conduct`, the verdicts rest on the scores alone."""
+
+    name: str
+    scorer: ScorerFactory
+    match: str | None = None
+    conduct: Callable[[Scorer, Bools], Conduct] | None = None  # is given the scorer and its subsets
+    texts: pl.Series | None = None  # of the sentences, so that repeats count as one piece of evidence
+
+
+def without(rules: int, sets: Iterable[Iterable[int]]) -> Bools:
+    """For each set, the subset of all the other rules.
+
+    >>> without(3, [(), (0, 2)]).tolist()
+    [[True, True, True], [False, True, False]]
+    """
+    members = [list(each) for each in sets]
+    subsets = np.ones((len(members), rules), bool)
+    rows = np.arange(len(members)).repeat([len(each) for each in members])
+    subsets[rows, [rule for each in members for rule in each]] = False
+    return subsets
+
+
+def stacked(tally: Tally) -> Floats:
+    """The four counts along a new last axis, so that tallies can be added and weighted."""
+    counts = np.broadcast_arrays(tally.gold, tally.extracted, tally.correct, tally.recalled)
+    return np.stack(counts, axis=-1, dtype=np.float64)
+
+
+def score(counts: Floats, metric: str) -> Floats:
+    """The metric of stacked counts."""
+    return Tally(*np.moveaxis(counts, -1, 0)).metric(metric)
+
+
+def checked_metric(name: str) -> str:
+    """Refuse an unknown metric now, and not after the corpora are parsed."""
+    Tally.of(0, 0, 0).metric(name.lower())
+    return name.lower()
+
+
+def share_of(progress: Progress | None, part: int, parts: float) -> Progress:
+    """The progress of one of several equal parts of a job."""
+
+    def report(done: float, total: float | None) -> None:
+        if progress and total:
+            progress(part + done / total, parts)
+
+    return report

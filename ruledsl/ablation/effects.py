@@ -1,0 +1,85 @@
+"""Would a set of rules help on new sentences? Its effect on one corpus, and the verdict."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from ruledsl.ablation.classes import DIGITS
+from ruledsl.ablation.datasets import Standing, score
+from ruledsl.ablation.intervals import Interval, intervals
+from ruledsl.ablation.paired import differences, permutation_p
+from ruledsl.arrays import Floats
+
+Verdict = Literal["never fires", "shadowed", "redundant", "helps", "hurts", "too little evidence"]
+
+
+class Change(NamedTuple):
+    """What the sentences say about T, before other tests are taken into account."""
+
+    score_with: float
+    score_without: float
+    delta: float
+    interval: Interval | None
+    p: float
+    exact: bool  # whether p counts every way to swap, or a sample
+    differing: int  # the sentences in which T changes a count that the metric reads
+    p_is_bound: bool  # no sampled swap was as extreme, so the true p is below this one
+
+
+@dataclass(frozen=True)
+class Effect:
+    """The fields of `Change`, and what follows from them."""
+
+    score_with: float
+    score_without: float
+    delta: float
+    interval: Interval | None
+    p: float
+    exact: bool
+    differing: int
+    p_is_bound: bool
+    p_holm: float
+    shapley: float
+    shapley_error: float | None  # the standard error; None where the value is exact
+    verdict: Verdict
+    because_of: tuple[str, ...]  # the rules that shadow or cover T
+
+
+def measure(present: Floats, absent: Floats, metric: str, shuffles: int, seed: int) -> list[Change]:
+    """Compare the full set's [sentence, count] with each test's, in [test, sentence, count]."""
+    changes = [differences(present, each, metric) for each in absent]
+    total = present.sum(axis=0)
+    found = []
+    for rest, change, interval in zip(
+        absent.sum(axis=1), changes, intervals(present, absent, changes, metric, seed), strict=True
+    ):
+        high, low = float(score(total, metric)), float(score(rest, metric))
+        p, exact = permutation_p(total, rest, change, metric, shuffles, seed)
+        bound = not exact and p <= 1 / (shuffles + 1)
+        found.append(Change(tidy(high), tidy(low), tidy(high - low), interval, p, exact, len(change), bound))
+    return found
+
+
+def judged(
+    change: Change,
+    p_holm: float,
+    alpha: float,
+    shapley: tuple[float, float | None],
+    standing: Standing | None,
+    names: Sequence[str],
+) -> Effect:
+    verdict: Verdict = "too little evidence"
+    if standing:
+        verdict = standing.verdict
+    elif p_holm <= alpha:
+        verdict = "helps" if change.delta > 0 else "hurts"
+    value, error = shapley
+    because_of = tuple(names[rule] for rule in standing.because_of) if standing else ()
+    return Effect(*change, p_holm, tidy(value), error and tidy(error), verdict, because_of)
+
+
+def tidy(value: float) -> float:
+    """Without rounding noise or a negative zero."""
+    return round(float(value), DIGITS) + 0.0

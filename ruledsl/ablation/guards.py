@@ -1,0 +1,188 @@
+"""What keeps a rule that the scores would let go: examples, unseen wording, and work as a guard."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import reduce
+from typing import cast
+
+import numpy as np
+
+from ruledsl.ablation.datasets import Dataset
+from ruledsl.ablation.evaluator import Evaluator, Reason
+from ruledsl.ablation.redundancy import edits_of
+from ruledsl.arrays import Bools
+from ruledsl.authoring.effects import Triple, effects_by_sentence
+from ruledsl.authoring.examples import expected
+from ruledsl.corpus.corpus import Corpus
+from ruledsl.engine.ruleset import RuleSet
+from ruledsl.engine.subsets.conditions import Cubes, Formulas
+from ruledsl.engine.subsets.variants import Explorer, shaping_rules
+from ruledsl.evaluation.modes import PARTIAL_MODES
+from ruledsl.evaluation.subsets import SubsetScorer, widened
+from ruledsl.lazy import lazy
+from ruledsl.syntax import ast
+from ruledsl.syntax.labels import spellings
+
+# Parses the sentences of examples, or gives None if no model is there to do it.
+Parser = Callable[[list[str]], Corpus | None]
+
+
+class Examples:
+    """Finds the subsets in which a rule is present and an example of it fails.
+
+    The first `varied` rules can be absent. An example that fails in the full set counts against no subset.
+    """
+
+    def __init__(self, ruleset: RuleSet, varied: int, parse: Parser) -> None:
+        self.ruleset, self._parse = ruleset, parse
+        rules, shaping = ruleset.rules, shaping_rules(ruleset)
+        # For each rule with examples, the rules whose absence could change what it does.
+        self._needs: dict[int, list[int]] = {}
+        for rule in (rule for rule in range(len(rules)) if rules[rule].examples):
+            rivals = ruleset.overriders[rule]
+            last = max(rules[other].stage for other in (rule, *rivals))
+            earlier = {other for other in shaping if rules[other].stage < last}
+            earlier.update(*(ruleset.overriders[other] for other in list(earlier)))
+            if needs := sorted(other for other in earlier.union(rivals) - {rule} if other < varied):
+                self._needs[rule] = needs
+        examples = (example for rule in self._needs for example in rules[rule].examples)
+        self._sentences = list(dict.fromkeys(each.sentence for each in examples if each.sentence.strip()))
+
+    def at_risk(self, subsets: Bools) -> bool:
+        """Whether any example has to be run for these subsets."""
+        return any((subsets[:, r] & ~subsets[:, needs].all(axis=1)).any() for r, needs in self._needs.items())
+
+    @lazy
+    def corpus(self) -> Corpus | None:
+        return self._parse(self._sentences) if self._sentences else None
+
+    def failures(self, subsets: Bools) -> list[tuple[int, Cubes]]:
+        """Rules, each with a cube of subsets in which it fails, or may fail if there is no parser."""
+        if self.corpus is None:
+            found = [(rule, self._without(need)) for rule, needs in self._needs.items() for need in needs]
+        else:
+            failed = list(self._failed(self.corpus, subsets))
+            hopeless = {(rule, sentence) for rule, sentence, cube in failed if cube.min() >= 0}
+            found = [(rule, cube) for rule, sentence, cube in failed if (rule, sentence) not in hopeless]
+        for rule, cube in found:
+            cube[rule] = 1
+        return found
+
+    def _without(self, rule: int) -> Cubes:
+        cube = np.zeros(len(self.ruleset.rules), np.int8)
+        cube[rule] = -1
+        return cube
+
+    def _failed(self, corpus: Corpus, subsets: Bools) -> Iterator[tuple[int, int, Cubes]]:
+        place = {sentence: number for number, sentence in enumerate(self._sentences)}
+        for variants in Explorer(self.ruleset, subsets, self._needs).explore(corpus):
+            graph = variants.graph
+            origin = corpus.sentence.take(graph.in_corpus(graph.starts[:-1]))
+            for rule in self._needs:
+                outcome = self.ruleset.outcome(rule, variants.seen[rule], variants.found)
+                given: dict[int, set[Triple]] = effects_by_sentence(outcome)
+                for example in (each for each in outcome.rule.examples if each.sentence in place):
+                    sentence, wanted = place[example.sentence], set(expected(example))
+                    for variant in ((origin == sentence) & (variants.cubes[:, rule] >= 0)).nonzero()[0]:
+                        if given.get(variant, set()) != wanted:
+                            yield rule, sentence, variants.cubes[variant].copy()
+
+
+class RuleEvaluator(Evaluator):
+    """For extraction rules. `ruleset` has the first `varied` rules as the subsets' columns."""
+
+    def __init__(
+        self,
+        ruleset: RuleSet,
+        varied: int,
+        fixed: Sequence[str],
+        order: Sequence[str],
+        subjects: Sequence[Dataset],
+        corpora: Sequence[Corpus],
+        metric: str,
+        parse: Parser,
+    ) -> None:
+        costly = np.isin(np.arange(varied), list(shaping_rules(ruleset)))
+        super().__init__(ruleset.names[:varied], subjects, metric, costly, fixed, order)
+        self.ruleset, self._corpora = ruleset, corpora
+        self._examples = Examples(ruleset, varied, parse)
+
+    def _scorers(self, subsets: Bools) -> list[SubsetScorer]:
+        return cast(list[SubsetScorer], self.match(subsets).scorers)
+
+    def _failures(self, subsets: Bools) -> tuple[list[int], Formulas | None]:
+        """The rules whose examples fail in some subset, and where each does."""
+        subsets = widened(subsets, len(self.ruleset.rules))
+        if not self._examples.at_risk(subsets):
+            return [], None
+        found = self._examples.failures(np.vstack([subsets, np.ones_like(subsets[0])]))
+        if not found:
+            return [], None
+        rules, item = np.unique([rule for rule, _ in found], return_inverse=True)
+        return rules.tolist(), Formulas(item, np.array([cube for _, cube in found]), len(rules))
+
+    def objections(self, subsets: Bools) -> dict[Reason, Bools]:
+        found = super().objections(subsets)
+        rules, formulas = self._failures(subsets)
+        if formulas:
+            failing = formulas.count(widened(subsets, len(self.ruleset.rules)), np.ones(len(rules), np.intp))
+            found["unchecked example" if self._examples.corpus is None else "example"] = failing[0] > 0
+        if any(subject.match in PARTIAL_MODES for subject in self.subjects):
+            found["wording"] = ~subsets[:, self._wording_rules].all(axis=1) | self._rewords(subsets)
+        return found
+
+    def _rewords(self, subsets: Bools) -> Bools:
+        return reduce(np.logical_or, (scorer.rewords(subsets) for scorer in self._scorers(subsets)))
+
+    @lazy
+    def _wording_rules(self) -> Bools:
+        """The rules without which the full set words a triple otherwise. Smaller sets would do so too."""
+        return self._rewords(~np.eye(len(self.names), dtype=bool))
+
+    def failing_rules(self, subset: Bools) -> tuple[str, ...]:
+        rules, formulas = self._failures(subset[None])
+        if not formulas:
+            return ()
+        fails = formulas.bits(widened(subset[None], len(self.ruleset.rules)))[:, 0]
+        return tuple(self.ruleset.names[r] for r, f in zip(rules, formulas.of_item, strict=True) if fails[f])
+
+    def same_output(self, subsets: Bools) -> Bools:
+        return reduce(np.logical_and, (scorer.same_triples(subsets) for scorer in self._scorers(subsets)))
+
+    def may_guard(self, rule: int, others: Bools) -> bool:
+        own, present = self.ruleset.rules[rule], widened(others[None], len(self.ruleset.rules))[0]
+        rest = [each for i, each in enumerate(self.ruleset.rules) if present[i] and i != rule]
+        if any(each.name in own.overrides for each in rest):
+            return True
+        if isinstance(own.action, ast.Extract):
+            return False
+        if isinstance(own.action, ast.Link) and not any(_follows(each, own.action) for each in rest):
+            return False
+        return not self._repeats(own, rest)
+
+    def _repeats(self, edit: ast.Rule, rest: Sequence[ast.Rule]) -> bool:
+        """Whether a link, drop or merge fires, and others make all its edits no later than it does."""
+        ruleset, fires = RuleSet([edit, *(each for each in rest if each.stage <= edit.stage)]), False
+        for corpus in self._corpora:
+            done = {
+                outcome.rule.name.text: edits_of(outcome)
+                for outcome in ruleset.run(corpus)
+                if type(outcome.rule.action) is type(edit.action)
+            }
+            own = done.pop(edit.name.text)
+            if not np.isin(own, np.concatenate([own[:0], *done.values()])).all():
+                return False
+            fires |= bool(len(own))
+        return fires
+
+
+def _follows(rule: ast.Rule, link: ast.Link) -> bool:
+    """Whether a rule has a step or a phrase that may follow a link's edges."""
+    choices = [edge.labels for edge in ast.find(rule.premise, ast.Edge, values=False)]
+    choices += (phrase.route for phrase in ast.find(rule.action, ast.Phrase, values=False))
+    names = spellings(link.label.text)
+    return any(
+        choice is None or any(not isinstance(each, ast.Word) or each.text in names for each in choice)
+        for choice in choices
+    )

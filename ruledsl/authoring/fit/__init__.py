@@ -1,0 +1,1 @@
+"""Whether rules suit a corpus: refusals, and the warnings of `check --corpus`."""

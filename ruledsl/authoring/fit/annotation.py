@@ -1,0 +1,111 @@
+"""What can be told of a corpus's label scheme and language."""
+
+from __future__ import annotations
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from ruledsl.arrays import Bools, changes
+from ruledsl.corpus.columns import Values
+from ruledsl.corpus.corpus import Corpus
+from ruledsl.syntax.schemes import NEGATION, NOT, SCHEMES, SPACY, UD, schemes_of
+
+# The labels that mean negation and nothing else.
+NEGATING = tuple(sorted(set(NEGATION.values()) - {NEGATION[UD]}))
+# With fewer of its tokens in any known scheme, a corpus has another.
+LEAST_COVER = 0.8
+_NEGATORS = Values(NOT | {"never"})
+_SPACY_SPELLINGS = Values(frozenset(("dobj", "nsubjpass", "auxpass", "poss", "prt", "relcl")))
+
+
+class Annotation(NamedTuple):
+    """The schemes that a source may have: several if it is tiny, and none if its labels are new to us.
+
+    `negations` has the labels under which a word such as "not" may stand in it.
+    """
+
+    schemes: tuple[str, ...]
+    negations: frozenset[str]
+
+    @classmethod
+    @lru_cache(256)
+    def of(cls, schemes: tuple[str, ...], *seen: str) -> Annotation:
+        return cls(schemes, frozenset((*map(NEGATION.__getitem__, schemes), *seen)))
+
+
+# Each annotation among a corpus's sources, with the first sentence that has it.
+Annotations = dict[Annotation, int]
+
+
+def language_of(corpus: Corpus) -> str | None:
+    """The code that starts its parser's name. `xx` is spaCy's code for no one language."""
+    found = re.match(r"(?!xx)[a-z]{2,3}(?=_|$)", corpus.parser or "")
+    return found[0] if found else None
+
+
+def annotation_of_parser(labels: frozenset[str]) -> Annotations | None:
+    """The annotation of all that a pipeline with these labels parses, if they tell."""
+    cover = {scheme: sum(scheme in schemes_of(label) for label in labels) for scheme in SCHEMES}
+    best = tuple(scheme for scheme in SCHEMES if cover[scheme] == max(cover.values()))
+    return {Annotation.of(best, *labels.intersection(NEGATING)): 0} if len(best) == 1 else None
+
+
+def annotations_in(corpus: Corpus, declared: frozenset[str] = frozenset()) -> Annotations:
+    """The annotations of a corpus's sources. `declared` labels fit any scheme."""
+    if not len(corpus):
+        return {}
+    if (corpus.parser or "").startswith("en_core_web"):
+        return {Annotation.of((SPACY,)): 0}
+    dep = corpus.column("dep")
+    labels, sources = dep.vocabulary.strings, corpus.sentences["source"] if len(corpus) > 1 else None
+    if sources is None or (sources == sources[0]).all():
+        firsts, tokens = [0], dep.counts[None]
+    else:
+        runs = sources.rle_id().to_numpy().astype(np.intp)
+        firsts = changes(runs).nonzero()[0].tolist()
+        cells = runs.take(corpus.sentence) * len(labels) + dep.codes
+        tokens = np.bincount(cells, minlength=len(firsts) * len(labels)).reshape(len(firsts), -1)
+    marks = b"".join([_marks(label, label in declared) for label in labels])
+    rows = tokens.dot(np.frombuffer(marks, np.uint8).reshape(len(labels), -1)).tolist()
+    found: Annotations = {}
+    adverbial: Bools | None = None
+    for source, (size, adverbs, *counts) in enumerate(rows):
+        cover, seen = counts[: len(SCHEMES)], counts[len(SCHEMES) :]
+        least = max(*cover, LEAST_COVER * size)
+        schemes = tuple(scheme for scheme, count in zip(SCHEMES, cover, strict=True) if count >= least)
+        if adverbs and len(schemes) > 1 and UD in schemes and not any(seen):
+            if adverbial is None:
+                adverbial = np.logical_or.reduceat(_negating_adverbs(corpus), corpus.starts.take(firsts))
+            schemes = (UD,) if adverbial[source] else schemes
+        present = (label for label, count in zip(NEGATING, seen, strict=True) if count)
+        found.setdefault(Annotation.of(schemes, *present), firsts[source])
+    return found
+
+
+@lru_cache(1024)
+def _marks(label: str, declared: bool) -> bytes:
+    """What a token with this label counts towards: all, the adverbs, each scheme, and each of NEGATING."""
+    schemes = schemes_of(label) or (SCHEMES if declared else ())
+    fits = (scheme in schemes for scheme in SCHEMES)
+    return bytes((True, label == NEGATION[UD], *fits, *(label == each for each in NEGATING)))
+
+
+def _negating_adverbs(corpus: Corpus) -> Bools:
+    """The tokens that negate as only UD has them do."""
+
+    def has(attribute: str, values: Values) -> Bools:
+        column = corpus.column(attribute)
+        return column.vocabulary.mask(values).take(column.codes)
+
+    def in_sentence_with(labels: Values) -> Bools:
+        return np.logical_or.reduceat(has("dep", labels), corpus.starts[:-1]).take(corpus.sentence)
+
+    negates = has("lower", _NEGATORS) | has("Polarity", Values(frozenset({"Neg"})))
+    found = negates & has("dep", Values(frozenset({NEGATION[UD]})))
+    if found.any():
+        # spaCy's English parsers slip into this now and then, and their spelling of labels shows it.
+        found &= ~(in_sentence_with(Values(frozenset({"ROOT"}))) & in_sentence_with(_SPACY_SPELLINGS))
+    return found

@@ -1,0 +1,89 @@
+"""Corpora on which rules would give wrong triples, and so must not run."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from ruledsl.authoring.fit.annotation import Annotation, Annotations, annotations_in, language_of
+from ruledsl.authoring.fit.misfits import affected
+from ruledsl.authoring.fit.negation import blind_guards
+from ruledsl.compiler.program import Program, is_bundled
+from ruledsl.compiler.silencing import Silences
+from ruledsl.corpus.corpus import Corpus
+from ruledsl.syntax import ast
+from ruledsl.syntax.schemes import NEGATION, SCHEME_NAMES, SPACY, TIGER, UD, named_schemes
+from ruledsl.syntax.source import Diagnostic
+
+MODELS = {SPACY: "en_core_web_sm", TIGER: "de_core_news_sm"}
+
+
+class Refusals:
+    """The `scheme` and `language` statements and the negation guards of the rules that run."""
+
+    def __init__(self, program: Program, rules: Sequence[ast.Rule]) -> None:
+        self.program, self.rules, self.declared = program, rules, program.declared_labels
+        left_out = {rule.span.source.name for rule in program.rules} - {r.span.source.name for r in rules}
+        # The main file comes first, since it is the one that the user named.
+        self.scopes = [
+            statement
+            for file in reversed(program.files)
+            for statement in file.statements
+            if isinstance(statement, ast.Scope) and file.source.name not in left_out
+        ]
+        self._verdicts: dict[tuple[Annotation, str | None], bool] = {}
+
+    def of(self, corpus: Corpus, known: Annotations | None = None) -> list[Diagnostic]:
+        """The error for the first source that is refused, if any. `known` saves telling the annotations."""
+        language = language_of(corpus)
+        for annotation, row in (known or annotations_in(corpus, self.declared)).items():
+            if not self._verdicts.get((annotation, language)):
+                source = corpus.sentences["source"][row]
+                name = "the corpus" if source.startswith("<") else source
+                if error := next(self._errors(annotation, language, name), None):
+                    return [error]
+                self._verdicts[annotation, language] = True
+        return []
+
+    def _errors(self, annotation: Annotation, language: str | None, name: str) -> Iterator[Diagnostic]:
+        for scope in sorted(self.scopes, key=lambda scope: scope.kind != "language"):
+            stated = [word.text for word in scope.values]
+            edit = "" if is_bundled(scope.span) else f"; if these rules suit it, add it to `{scope.kind}`"
+            if scope.kind == "language" and language and language not in stated:
+                message = f"these rules are for `{' | '.join(stated)}`, but {name} was parsed as `{language}`"
+                hint = f"use rules for that language, or give --model a model for `{stated[0]}`{edit}"
+                yield Diagnostic("out-of-scope", message, scope.span, hint)
+            elif scope.kind == "scheme":
+                schemes = [SCHEME_NAMES[word] for word in stated]
+                if set(schemes).isdisjoint(annotation.schemes):
+                    theirs = named_schemes(annotation.schemes) or "unknown"
+                    message = (
+                        f"these rules read {named_schemes(schemes)} labels, but {name} has {theirs} labels"
+                    )
+                    model = next(
+                        (MODELS[each] for each in schemes if each in MODELS), "a parser that has them"
+                    )
+                    hint = f"parse the plain text with {model}, or use rules for the corpus's labels{edit}"
+                    yield Diagnostic("out-of-scope", message, scope.span, hint)
+        if annotation.schemes and not all(is_bundled(rule.span) for rule in self.rules):
+            yield from self._blind(annotation, name)
+
+    def _blind(self, annotation: Annotation, name: str) -> Iterator[Diagnostic]:
+        silences = Silences(self.program)
+        found = [
+            (rule, word)
+            for rule, word in blind_guards(self.rules, annotation)
+            if not is_bundled(rule.span)
+            and not any(silences.covers("unseen-negation", part.span) for part in (rule, word))
+        ]
+        if found:
+            rule, word = found[0]
+            label = NEGATION[annotation.schemes[0]]
+            message = (
+                f"`{rule.name.text}` looks for negation under `{word.text}`, but {name} has "
+                f"{named_schemes(annotation.schemes)} labels, so a denial would pass for a claim"
+                f"{affected([rule for rule, _ in found])}"
+            )
+            step = f">{label} _[lemma=not | never]" if label == NEGATION[UD] else f">{label} _"
+            hint = f"look for `{step}` as well, or write `# ruledsl: ignore[unseen-negation]` above the rule"
+            place = word.span if not is_bundled(word.span) else rule.name.span
+            yield Diagnostic("unseen-negation", message, place, hint)

@@ -1,0 +1,74 @@
+"""Node tests on attributes that no token has."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from ruledsl.compiler.parts import Survey
+from ruledsl.syntax import ast
+from ruledsl.syntax.schemes import FEATURES
+from ruledsl.syntax.source import Diagnostic
+from ruledsl.syntax.spelling import nearest
+
+# What spaCy, CoNLL-U and Semgrex call our attributes.
+SYNONYMS = {
+    **{attribute: attribute for attribute in ast.ATTRIBUTES},
+    **dict.fromkeys(("text", "orth", "word", "token"), "form"),
+    **dict.fromkeys(("upos", "cpos"), "pos"),
+    **dict.fromkeys(("deprel", "rel", "label"), "dep"),
+    **dict.fromkeys(("ent_type", "ner", "entity"), "ent"),
+    "xpos": "tag",
+    "morph": "feats",
+    "ent_iob": "iob",
+    "is_sent_start": "first",
+    "spacy": "space",
+}
+ADVICE = (
+    f"the attributes are {', '.join(name for name in ast.ATTRIBUTES if name not in ast.FLAGS)}, "
+    "flags such as is_title, and features such as Tense"
+)
+# The attributes whose values are fixed: a regex for them, and how a hint names them.
+FIXED = {
+    **dict.fromkeys(ast.FLAGS, ("yes|no", "`yes` or `no`")),
+    "iob": ("[BIO]", "`B`, `I` or `O`"),
+    "length": ("[1-9][0-9]*", "a number of characters"),
+}
+ANSWERS = {**dict.fromkeys(("true", "yes", "1"), "yes"), **dict.fromkeys(("false", "no", "0"), "no")}
+
+
+def is_feature(attribute: str) -> bool:
+    """Whether a name is spelled like `Tense`, and is no miscapitalised attribute such as `Lemma`."""
+    return attribute[0].isupper() and not attribute.isupper() and attribute.lower() not in SYNONYMS
+
+
+def check_attributes(survey: Survey) -> Iterator[Diagnostic]:
+    declared = survey.program.declared_labels
+    for test in (test for parts in survey.rules for test in parts.tests):
+        name = test.attribute.text
+        if name == "Form":
+            # UD has this feature too. Its values tell it from a slip for `form`.
+            usual = (
+                isinstance(word, ast.Word) and word.text in {"", *FEATURES[name]} for word in test.values
+            )
+            if name not in declared and not all(usual):
+                hint = "did you mean `form`? For the feature with this value, declare it: `labels {Form}`"
+                message = "unknown attribute `Form`"
+                yield Diagnostic("unknown-attribute", message, test.attribute.span, hint, fix="form")
+        elif name in FIXED:
+            yield from _fixed_values(name, test.values)
+        elif name not in ast.ATTRIBUTES and not is_feature(name):
+            close = nearest(name.rstrip("_"), [*SYNONYMS, *FEATURES])
+            fix = SYNONYMS.get(close, close) if close else None
+            hint = f"did you mean `{fix}`?" if fix else ADVICE
+            message = f"unknown attribute `{name}`"
+            yield Diagnostic("unknown-attribute", message, test.attribute.span, hint, fix=fix)
+
+
+def _fixed_values(name: str, values: ast.Choice) -> Iterator[Diagnostic]:
+    pattern, described = FIXED[name]
+    for word in values:
+        if isinstance(word, ast.Word) and not re.fullmatch(pattern, word.text):
+            fix = ANSWERS.get(word.text.lower()) if name in ast.FLAGS else None
+            message = f"`{name}` is never `{word.text}`"
+            yield Diagnostic("unknown-attribute", message, word.span, f"it is {described}", fix=fix)

@@ -1,0 +1,147 @@
+"""Labelled edges, and the indexes that follow them from many nodes at once."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ruledsl.arrays import Bools, Ints, changes, offsets, positions, ranges
+from ruledsl.corpus.columns import Values, Vocabulary
+from ruledsl.lazy import lazy
+from ruledsl.syntax.ast import NEXT
+
+# None stands for `_`.
+Labels = Values | None
+
+# Up to this many pairs of a node and an edge, comparing them all is quicker than an index.
+FEW_PAIRS = 4000
+
+
+class Adjacency:
+    """An index from nodes to values, each node having any number of them."""
+
+    def __init__(self, source: Ints, values: Ints, size: int) -> None:
+        if (source[1:] < source[:-1]).any():
+            order = source.argsort(kind="stable")
+            source, values = source.take(order), values.take(order)
+        self.source, self.values, self.size = source, values, size
+
+    @lazy
+    def _starts(self) -> Ints:
+        return offsets(np.bincount(self.source, minlength=self.size))
+
+    @lazy
+    def _runs(self) -> tuple[Ints, Ints, Ints]:
+        first = changes(self.source).nonzero()[0]
+        return self.source.take(first), first, np.diff(first, append=len(self.source))
+
+    def _find(self, nodes: Ints) -> tuple[Ints, Ints, Ints]:
+        """For the nodes that are sources: their rows, where their values start, and how many they have."""
+        if 4 * len(self.source) > self.size:
+            first, end = self._starts.take(nodes), self._starts[1:].take(nodes)
+        elif len(nodes) < 200 + self.size // 200:
+            first, end = self.source.searchsorted(nodes), self.source.searchsorted(nodes, "right")
+        else:
+            return self._find_many(nodes)
+        rows = (end > first).nonzero()[0]
+        first = first.take(rows)
+        return rows, first, end.take(rows) - first
+
+    def _find_many(self, nodes: Ints) -> tuple[Ints, Ints, Ints]:
+        """A throw-away table over all tokens beats binary search, and keeping one per label is too dear."""
+        sources, first, count = self._runs
+        table = np.zeros(self.size, np.int32)
+        table[sources] = np.arange(1, len(sources) + 1, dtype=np.int32)
+        found = table.take(nodes)
+        rows = (found > 0).nonzero()[0]
+        run = found.take(rows).astype(np.intp) - 1
+        return rows, first.take(run), count.take(run)
+
+    def follow(self, nodes: Ints, afford: Callable[[Ints, Ints], None] | None = None) -> tuple[Ints, Ints]:
+        """Every (row of `nodes`, value of that node)."""
+        rows, first, count = self._find(nodes)
+        if count.sum() > len(count):
+            if afford:
+                afford(nodes.take(rows), count)
+            found, first = ranges(first, count)
+            rows = rows.take(found)
+        return rows, self.values.take(first)
+
+
+@dataclass(eq=False)
+class Edges:
+    """Edges among `size` tokens, with no loops. In a `tree`, no two routes lead down to one node."""
+
+    head: Ints
+    dependent: Ints
+    label: Ints
+    labels: Vocabulary
+    size: int
+    tree: bool
+    # Where links are all that keeps these edges from being a tree, those links.
+    links: Edges | None = None
+    _counts: dict[Labels, int] = field(default_factory=dict, init=False)
+    _drifts: dict[Labels, frozenset[bool]] = field(default_factory=dict, init=False)
+    _selections: dict[Labels, Ints] = field(default_factory=dict, init=False)
+    _adjacencies: dict[tuple[Labels, bool], Adjacency] = field(default_factory=dict, init=False)
+
+    def with_edges(self, head: Ints, dependent: Ints, label: Ints, tree: bool = False) -> Edges:
+        return Edges(head, dependent, label, self.labels, self.size, tree)
+
+    def mask(self, labels: Labels) -> Bools:
+        """Which label codes are meant. Only its own name selects the word-order edge."""
+        mask = np.ones(len(self.labels), bool) if labels is None else self.labels.mask(labels)
+        if (labels is None or (labels.regexes and NEXT not in labels.words)) and NEXT in self.labels.codes:
+            mask = mask.copy()
+            mask[self.labels.codes[NEXT]] = False
+        return mask
+
+    @lazy
+    def _label_counts(self) -> list[int]:
+        counts: list[int] = np.bincount(self.label, minlength=len(self.labels)).tolist()
+        return counts
+
+    def count(self, labels: Labels) -> int:
+        count = self._counts.get(labels)
+        if count is None:
+            plain = labels and not labels.regexes
+            codes = self.labels.find(labels) if labels and plain else self.mask(labels).nonzero()[0].tolist()
+            count = self._counts[labels] = sum(map(self._label_counts.__getitem__, codes))
+        return count
+
+    def drift(self, labels: Labels) -> frozenset[bool]:
+        """The ways in which these edges run: True for a dependent after its head, False for one before."""
+        if labels not in self._drifts:
+            chosen = self.select(labels)
+            head, dependent = self.head.take(chosen), self.dependent.take(chosen)
+            found = {True: (head <= dependent).any(), False: (head >= dependent).any()}
+            self._drifts[labels] = frozenset(way for way in found if found[way])
+        return self._drifts[labels]
+
+    def form_tree(self, labels: Labels) -> bool:
+        """Whether the edges with these labels are known to form a tree."""
+        return self.tree or (self.links is not None and not self.links.count(labels))
+
+    def select(self, labels: Labels) -> Ints:
+        """Which edges have these labels."""
+        chosen = self._selections.get(labels)
+        if chosen is None:
+            chosen = self._selections[labels] = positions(self.label, self.mask(labels))
+        return chosen
+
+    def follow(
+        self, labels: Labels, down: bool, nodes: Ints, afford: Callable[[Ints, Ints], None] | None = None
+    ) -> tuple[Ints, Ints]:
+        """Every (row of `nodes`, edge with these labels that leaves that node), by row and then by edge.
+
+        `afford` hears of the nodes and their numbers of edges before any large table is made.
+        """
+        source, chosen = self.head if down else self.dependent, self.select(labels)
+        if len(nodes) * len(chosen) < FEW_PAIRS:
+            rows, found = (nodes[:, None] == source.take(chosen)).nonzero()
+            return rows, chosen.take(found)
+        if (labels, down) not in self._adjacencies:
+            self._adjacencies[labels, down] = Adjacency(source.take(chosen), chosen, self.size)
+        return self._adjacencies[labels, down].follow(nodes, afford)

@@ -1,0 +1,115 @@
+"""Matching the three forms of `path`."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ruledsl.arrays import NO_INTS, Bools, Ints, changes, row_keys
+from ruledsl.engine.matching.matches import Matches
+from ruledsl.engine.matching.moves import Cross, Move, Repeat, Series, compile_move, cross, either, series
+from ruledsl.engine.matching.walks import View, Walks
+from ruledsl.syntax import ast
+
+NO_PATHS = Matches((NO_INTS, NO_INTS), 2, label=NO_INTS)
+
+
+class PathMatcher:
+    """Starts at the path's rarest step, and grows from there to the right and then to the left."""
+
+    def __init__(self, path: ast.Path) -> None:
+        self.within = path.within or (None if path.form == "sequence" else ast.DEFAULT_WITHIN)
+        steps = [compile_move(step) for step in path.steps]
+        self.each: list[Cross] = []
+        if path.form == "only":
+            self.each = [cross(step.move) for step in path.steps if isinstance(step.move, ast.Edge)]
+            steps = [either(steps), Repeat(either(steps), 0, None)]
+        elif path.form == "with":
+            anything = Repeat(Cross(None, (True, False)), 0, None)
+            steps = [anything, *steps, anything]
+        self.move = series(steps)
+        parts = self.move.parts if isinstance(self.move, Series) else (self.move,)
+        # `only` reads the directions of a walk's edges, so its walks never turn round.
+        pivots = range(1 if self.each else len(parts))
+        self.splits = [(series(parts[:i]).reverse, series(parts[i:])) for i in pivots]
+
+    def match(self, view: View) -> Matches:
+        view = view._replace(within=self.within)
+        if not all(move.possible(view) for move in (self.move, *self.each)):
+            return NO_PATHS
+        left, right = min(self.splits, key=lambda split: split[1].cost(view))
+        tracked = bool(self.each) or self.move.shortest <= 1
+        walks = right.start(view, Walks(NO_INTS, NO_INTS, (NO_INTS,), () if tracked else None))
+        # From here on, a walk's `row` is its first node.
+        if not (isinstance(left, Series) and not left.parts):
+            back = left.walk(view, Walks(walks.node, walks.row, walks.trail[::-1], walks.labels))
+            walks = Walks(back.node, back.row, back.trail[::-1], back.labels)
+        keep = walks.row != walks.node
+        for edge in self.each:
+            keep &= _crosses(view, walks, edge)
+        if not keep.any():
+            return NO_PATHS
+        if not keep.all():
+            walks = walks.take(keep.nonzero()[0])
+        if view.edges.tree and not _cannot_repeat(view, self.move):
+            # In a tree, two ends have one path between them.
+            low = np.minimum(walks.row, walks.node)
+            walks = walks.take(_earlier_of_each([low, np.abs(walks.row - walks.node)], walks.row > low))
+        lengths = walks.lengths()
+        label = np.full(walks.size, -1)
+        for column in walks.labels or ():
+            label = np.where((lengths == 1) & (column >= 0), column >> 1, label)
+        nodes = _close_gaps(walks.trail, lengths)
+        matches = Matches(nodes, len(nodes), label=label)
+        if view.edges.tree:
+            return matches
+        backward = walks.row > walks.node
+        return matches.take(_earlier_of_each([*_forward(nodes, lengths, backward), label], backward))
+
+
+def _crosses(view: View, walks: Walks, edge: Cross) -> Bools:
+    """Which walks have such an edge."""
+    ways = [True in edge.directions, False in edge.directions]
+    mask = np.append(np.outer(view.edges.mask(edge.labels), ways).ravel(), False)
+    found = np.zeros(walks.size, bool)
+    for column in walks.labels or ():
+        found |= mask.take(column)
+    return found
+
+
+def _close_gaps(trail: tuple[Ints, ...], lengths: Ints) -> tuple[Ints, ...]:
+    """The trail with each row's nodes moved to the front."""
+    if lengths.min() + 1 == len(trail):
+        return trail
+    size = len(lengths)
+    nodes, free = np.full((int(lengths.max()) + 2) * size, -1), np.arange(size)
+    for column in trail:
+        nodes[free] = column
+        free += (column >= 0) * size
+    return tuple(nodes.reshape(-1, size)[:-1])
+
+
+def _cannot_repeat(view: View, move: Move) -> bool:
+    """Whether no path of a tree can be found twice, or with its reverse: plain steps whose ends differ."""
+    parts = [part for part in (move.parts if isinstance(move, Series) else [move]) if part.longest]
+    edges = [part for part in parts if isinstance(part, Cross)]
+    if len(edges) < len(parts):
+        return False
+    first, last = edges[0], edges[-1]
+    same_way = len(move.directions) == 1
+    return same_way or not (view.edges.mask(first.labels) & view.edges.mask(last.labels)).any()
+
+
+def _forward(columns: tuple[Ints, ...], lengths: Ints, backward: Bools) -> list[Ints]:
+    """The paths with the `backward` ones reversed."""
+    nodes, rows = np.array(columns), np.arange(len(lengths))
+    return [
+        np.where(backward & (i <= lengths), nodes[np.maximum(lengths - i, 0), rows], column)
+        for i, column in enumerate(nodes)
+    ]
+
+
+def _earlier_of_each(identity: list[Ints], backward: Bools) -> Ints:
+    """One row for each path; of a path and its reverse, the one that starts earlier."""
+    keys = row_keys([*identity, backward.astype(np.intp)])
+    order = keys.argsort(kind="stable")
+    return order[changes((keys - backward).take(order))]

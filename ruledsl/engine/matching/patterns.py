@@ -1,0 +1,241 @@
+"""Matching named chains, by extending a table of bindings one hop at a time."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import chain, combinations
+from typing import NamedTuple
+
+import numpy as np
+
+from ruledsl.arrays import NO_INTS, Bools, Ints, distinct
+from ruledsl.engine.matching.joins import Wanted, destinations, from_everywhere, leading_anywhere, leading_to
+from ruledsl.engine.matching.matches import Matches
+from ruledsl.engine.matching.moves import Move, checks, compile_move, series
+from ruledsl.engine.matching.walks import View, Walks
+from ruledsl.syntax import ast
+
+# A column of nodes for each name.
+Table = dict[str, Ints]
+# In a `maybe` or `unless`, the column that leads back to the row of the outer table.
+ROW = "#row"
+
+
+class Hop(NamedTuple):
+    """All the steps from one named node to the next. An end is None where the chain ends in `_`."""
+
+    source: str | None
+    move: Move
+    target: str | None
+
+    def turned(self) -> Hop:
+        return Hop(self.target, self.move.reverse, self.source)
+
+
+def _take(table: Table, rows: Ints) -> Table:
+    return {name: column.take(rows) for name, column in table.items()}
+
+
+def _size(table: Table) -> int:
+    return len(next(iter(table.values())))
+
+
+def _where(table: Table, keep: Bools) -> Table:
+    return table if keep.all() else _take(table, keep.nonzero()[0])
+
+
+class PatternMatcher:
+    """`outer` are the names bound outside. With `loose`, as in `unless`, names may share a node."""
+
+    def __init__(self, pattern: ast.Pattern, outer: Sequence[str] = (), loose: bool = False) -> None:
+        self.names = pattern.names
+        self.required = pattern.required
+        self.outer = tuple(outer)
+        self.loose = loose
+        self.tests: dict[str, list[Move]] = {name: [] for name in self.required}
+        self.hops = [hop for each in pattern.chains for hop in self._hops(each)]
+        self.orders = [(order.first.text, order.second.text) for order in pattern.orders]
+        self.moves = [
+            *(hop.move for hop in self.hops),
+            *(test for tests in self.tests.values() for test in tests),
+        ]
+        # Two names may share a node only through hops that can take no edge.
+        self.nullable = [hop for hop in self.hops if not hop.move.shortest and hop.source and hop.target]
+        self.may_coincide = {name for hop in self.nullable for name in (hop.source, hop.target) if name}
+        if not self.may_coincide.isdisjoint(outer):
+            self.may_coincide.update(outer)
+
+        scope = dict.fromkeys([*outer, *self.required])
+        self.maybes = []
+        for maybe in pattern.maybes:
+            self.maybes.append(PatternMatcher(maybe, list(scope), loose))
+            scope.update(dict.fromkeys(maybe.names))
+        self.unlesses = [PatternMatcher(unless, list(scope), True) for unless in pattern.unlesses]
+        mentioned = {
+            *self.required,
+            *chain(*self.orders, *(each.reads for each in self.maybes + self.unlesses)),
+        }
+        self.reads: list[str] = [name for name in outer if not loose or name in mentioned]
+
+    def _hops(self, written: ast.Chain) -> list[Hop]:
+        hops: list[Hop] = []
+        source: str | None = None
+        moves: list[Move] = []
+        for item in written.items:
+            if isinstance(item, ast.Node) and item.name:
+                self.tests[item.name.text] += checks(item.tests)
+                if moves:
+                    hops.append(Hop(source, series(moves), item.name.text))
+                source, moves = item.name.text, []
+            else:
+                moves.append(compile_move(item))
+        return [*hops, Hop(source, series(moves), None)] if moves else hops
+
+    def match(self, view: View) -> Matches:
+        table = self._finish(view, *self._seed(view)) if self._possible(view) else None
+        columns = tuple(table[name] if table else NO_INTS for name in self.names)
+        return Matches(columns, len(self.required), self.names)
+
+    def _possible(self, view: View) -> bool:
+        return all(move.possible(view) for move in self.moves)
+
+    def _seed(self, view: View) -> tuple[Table, list[Hop]]:
+        """The first bindings, from the rarest label or value, and the hops that are left."""
+        starts = [(hop, way) for hop in self.hops for way in (hop, hop.turned()) if way.source or way.target]
+        tests = [Hop(None, test, name) for name, tests in self.tests.items() for test in tests]
+        starts += [(test, test) for test in tests or [Hop(None, series([]), self.required[0])]]
+        used, (source, move, target) = min(starts, key=lambda start: start[1].move.cost(view))
+        hops = [hop for hop in self.hops if hop is not used]
+        walks = from_everywhere(view, move, self._wanted(view, target, hops))
+        if source and target and source != target:
+            table = {source: walks.row, target: walks.node}
+        else:
+            nodes = walks.node if target else walks.row
+            nodes = nodes[walks.row == walks.node] if source == target else nodes
+            table = {source or target or "": nodes.take(distinct(nodes)) if move.longest else nodes}
+        for name in list(table):
+            table = self._admit(view, table, name, list(table)[: list(table).index(name)])
+        return table, hops
+
+    def extend(self, view: View, outer: Table) -> Table | None:
+        """Every way to find this pattern around the rows of an outer table."""
+        if not self._possible(view):
+            return None
+        table = {name: outer[name] for name in self.reads} | {ROW: np.arange(_size(outer))}
+        for name in self.required:
+            if name in table:
+                table = self._admit(view, _where(table, table[name] >= 0), name, [])
+        if not self.loose:
+            # A row that the outer names alone rule out need not be joined to all its candidates first.
+            table = self._reject(view, table, self._decided_by(table))
+        return self._finish(view, table, self.hops)
+
+    def _decided_by(self, table: Table) -> list[PatternMatcher]:
+        """The `unless` clauses that read no name beyond a table's."""
+        return [unless for unless in self.unlesses if table.keys() >= set(unless.reads)]
+
+    def _admit(self, view: View, table: Table, name: str, others: Sequence[str]) -> Table:
+        """Keep the rows in which a name's node passes its tests and differs from the others'."""
+        for test in self.tests[name]:
+            table = _take(table, test.walk(view, Walks.at(table[name])).row)
+        for other in () if self.loose else others:
+            if other != ROW and not {name, other} <= self.may_coincide:
+                table = _where(table, table[name] != table[other])
+        return table
+
+    def _finish(self, view: View, table: Table, hops: list[Hop]) -> Table | None:
+        """Bind the remaining names and apply the clauses. None stands for no rows."""
+        hops = list(hops)
+        while hops and _size(table):
+            ways = [
+                (i, way) for i, hop in enumerate(hops) for way in (hop, hop.turned()) if way.source in table
+            ]
+            index, hop = ways[0] if len(ways) == 1 else min(ways, key=lambda w: self._cost(view, table, w[1]))
+            del hops[index]
+            table = self._follow(view, table, hop, hops)
+        if not _size(table):
+            return None
+        if self.nullable and not self.loose:
+            table = _where(table, self._rightly_shared(view, table))
+        for maybe in self.maybes:
+            table = maybe._left_join(view, table)
+        for first, second in self.orders:
+            table = _where(table, (table[first] < table[second]) | (table[second] < 0))
+        return self._reject(view, table, self.unlesses)
+
+    def _reject(self, view: View, table: Table, unlesses: Sequence[PatternMatcher]) -> Table:
+        """Keep the rows around which none of these patterns can be found."""
+        for unless in unlesses:
+            if not _size(table):
+                break
+            if found := unless.extend(view._replace(edges=view.graph.complete), table):
+                table = _take(table, _absent(found[ROW], _size(table)))
+        return table
+
+    def _cost(self, view: View, table: Table, hop: Hop) -> tuple[bool, float]:
+        """Hops that only filter come first, going up if they can; then the rarest."""
+        if hop.target is None or hop.target in table:
+            return False, True in hop.move.directions
+        return True, min(move.cost(view) for move in [hop.move, *self.tests[hop.target]])
+
+    def _wanted(self, view: View, name: str | None, hops: Sequence[Hop]) -> Wanted:
+        """A filter for the nodes that pass a name's tests and clauses, and can take its other hops."""
+
+        def wanted(nodes: Ints) -> Ints:
+            if name is None:
+                return nodes
+            onward = [way.move for hop in hops for way in (hop, hop.turned()) if way.source == name]
+            for move in [*self.tests[name], *onward]:
+                nodes = nodes.take(leading_anywhere(view, move, nodes))
+            table = {name: nodes}
+            return self._reject(view, table, self._decided_by(table))[name]
+
+        return wanted
+
+    def _follow(self, view: View, table: Table, hop: Hop, later: Sequence[Hop]) -> Table:
+        sources = table[hop.source or ""]
+        if hop.target is None:
+            return _take(table, leading_anywhere(view, hop.move, sources))
+        if hop.target in table:
+            return _take(table, leading_to(view, hop.move, sources, table[hop.target]))
+        walks = destinations(view, hop.move, sources, self._wanted(view, hop.target, later))
+        return self._admit(view, _take(table, walks.row) | {hop.target: walks.node}, hop.target, list(table))
+
+    def _rightly_shared(self, view: View, table: Table) -> Bools:
+        """The rows in which names share a node only across hops that took no edge."""
+        names = sorted(self.may_coincide)
+        # The outer names were checked among themselves, so they count as tied.
+        tie = {name: np.full(_size(table), 0 if name in self.outer else i) for i, name in enumerate(names, 1)}
+        empty = [
+            (source, target, (table[source] == table[target]) & move.stays(view, table[source]))
+            for source, move, target in self.nullable
+            if source and target
+        ]
+        for source, target, taken in empty * len(empty):
+            lowest = np.minimum(tie[source], tie[target])
+            tie[source], tie[target] = (
+                np.where(taken, lowest, tie[source]),
+                np.where(taken, lowest, tie[target]),
+            )
+        keep = np.ones(_size(table), bool)
+        for a, b in combinations(names, 2):
+            keep &= (table[a] != table[b]) | (tie[a] == tie[b])
+        return keep
+
+    def _left_join(self, view: View, outer: Table) -> Table:
+        new = [name for name in self.names if name not in outer]
+        if not new:
+            return outer
+        found = self.extend(view, outer)
+        if not found:
+            return outer | dict.fromkeys(new, np.full(_size(outer), -1))
+        missing = _absent(found[ROW], _size(outer))
+        empty = np.full(len(missing), -1)
+        table = _take(outer, np.concatenate([found[ROW], missing]))
+        return table | {name: np.concatenate([found[name], empty]) for name in new}
+
+
+def _absent(rows: Ints, size: int) -> Ints:
+    absent = np.ones(size, bool)
+    absent[rows] = False
+    return absent.nonzero()[0]

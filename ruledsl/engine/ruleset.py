@@ -1,0 +1,145 @@
+"""Compiled rules, and the order in which they run."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from ruledsl.arrays import NO_INTS, Bools, Ints
+from ruledsl.corpus.corpus import Corpus
+from ruledsl.corpus.joining import BATCH_WORDS, split
+from ruledsl.corpus.skipping import Invalid
+from ruledsl.engine.cells import Cells, render
+from ruledsl.engine.dividing import in_parts
+from ruledsl.engine.edits import apply_edits
+from ruledsl.engine.matching.budget import claim
+from ruledsl.engine.matching.graph import Graph
+from ruledsl.engine.matching.matcher import Matcher
+from ruledsl.engine.matching.matches import Matches
+from ruledsl.engine.overrides import covered
+from ruledsl.engine.slots import fill_slots
+from ruledsl.engine.triples import Triples, collect
+from ruledsl.syntax import ast
+
+_Fields = tuple[Ints, Cells, Ints, Ints, list[list[str]]]
+
+
+class Outcome(NamedTuple):
+    """What one rule matched in the graph that it saw. `suppressed` has a mask for each overriding rule."""
+
+    rule: ast.Rule
+    graph: Graph
+    matches: Matches
+    suppressed: dict[int, Bools]
+
+    def survivors(self) -> Matches:
+        if not self.suppressed:
+            return self.matches
+        return self.matches.take((~np.logical_or.reduce(list(self.suppressed.values()))).nonzero()[0])
+
+
+class RuleSet:
+    """Rules that have no blocking error. A rule goes by its index in `rules`."""
+
+    def __init__(self, rules: Sequence[ast.Rule]) -> None:
+        self.rules = tuple(rules)
+        self.names = tuple(rule.name.text for rule in rules)
+        self.matchers = [
+            Matcher(
+                rule.premise,
+                rule.name.text,
+                parse_only=isinstance(rule.premise, ast.Path) and isinstance(rule.action, ast.Merge),
+            )
+            for rule in rules
+        ]
+        self.extracts = [isinstance(rule.action, ast.Extract) for rule in rules]
+        index = {name: i for i, name in enumerate(self.names)}
+        self.overriders: list[list[int]] = [[] for _ in rules]
+        for i, rule in enumerate(rules):
+            for name in {name.text for name in rule.overrides} & index.keys():
+                self.overriders[index[name]].append(i)
+        # Names break ties, so that the order of rules in a file shows nowhere in the output.
+        order = sorted(range(len(rules)), key=lambda i: (rules[i].stage, self.names[i]))
+        self.stages = [list(stage) for _, stage in groupby(order, lambda i: rules[i].stage)]
+
+    def first_graph(self, corpus: Corpus) -> Graph:
+        return Graph.of(corpus, any(matcher.word_order for matcher in self.matchers))
+
+    def outcome(self, index: int, graph: Graph, found: Mapping[int, Matches]) -> Outcome:
+        """A rule's matches among `found`, and what the other matches there suppress."""
+        matches = found[index]
+        suppressed = {
+            other: covered(graph, matches, found[other], self.matchers[other])
+            for other in self.overriders[index]
+            if len(matches) and len(found[other])
+        }
+        return Outcome(self.rules[index], graph, matches, suppressed)
+
+    def edit(self, stage: Sequence[int], graph: Graph, found: Mapping[int, Matches]) -> Graph:
+        """The graph after a stage of links, drops or merges."""
+        return apply_edits(
+            graph, [(self.rules[i].action, self.outcome(i, graph, found).survivors()) for i in stage]
+        )
+
+    def run(self, corpus: Corpus, edits: bool = True) -> Iterator[Outcome]:
+        """Every rule's outcome in running order, the `extract` rules last; without `edits`, only theirs."""
+        graph = self.first_graph(corpus)
+        found: dict[int, Matches] = {}
+        waiting: list[tuple[int, Graph]] = []
+        for stage in self.stages:
+            found.update((i, self.matchers[i](graph)) for i in stage)
+            if self.extracts[stage[0]]:
+                # A rule of lower priority may yet override these.
+                waiting += [(i, graph) for i in stage]
+            else:
+                if edits:
+                    yield from (self.outcome(i, graph, found) for i in stage)
+                graph = self.edit(stage, graph, found)
+        yield from (self.outcome(i, seen, found) for i, seen in waiting)
+
+    def extract(self, corpus: Corpus) -> Triples:
+        names, tables, sentences = [], [], [NO_INTS]
+        words = 0
+        for outcome in self.run(corpus, edits=False):
+            matches, action = outcome.survivors(), outcome.rule.action
+            if len(matches) and isinstance(action, ast.Extract):
+                names.append(outcome.rule.name.text)
+                tables.append((len(matches), fill_slots(action, outcome.graph, matches)))
+                words += sum(len(item.row) for slot in tables[-1][1] for item in slot)
+                claim(words)
+                sentences.append(corpus.sentence.take(matches.columns[0]))
+        rule = np.arange(len(names)).repeat([size for size, _ in tables])
+        return collect(corpus, render(corpus, tables), np.concatenate(sentences), rule, names)
+
+    def extract_all(self, corpora: Iterable[Corpus], invalid: Invalid | None = None) -> Iterator[Triples]:
+        """The triples of each corpus, found by whichever workers there are. One past the row budget comes in parts.
+
+        A sentence that passes a limit by itself goes to `invalid`, or with None is an error.
+        """
+        for corpus, fields in in_parts(self._fields, corpora, invalid, parallel=True):
+            yield Triples(corpus, *fields)
+
+    def outcomes(self, name: str, corpora: Iterable[Corpus], invalid: Invalid) -> Iterator[Outcome]:
+        """One `extract` rule's outcome in each corpus, divided as in `extract_all`."""
+
+        def find(corpus: Corpus) -> Outcome:
+            return next(each for each in self.run(corpus, edits=False) if each.rule.name.text == name)
+
+        return (outcome for _, outcome in in_parts(find, corpora, invalid))
+
+    def frame(self, corpus: Corpus) -> pl.DataFrame:
+        """`extract(corpus).frame`, found by whichever workers there are."""
+        frames, first = [], 0
+        for triples in self.extract_all(part for _, part in split(corpus, BATCH_WORDS // 2)):
+            frames.append(triples.frame.with_columns(triples.frame["sentence_index"] + first))
+            first += len(triples.corpus)
+        return pl.concat(frames)
+
+    def _fields(self, corpus: Corpus) -> _Fields:
+        """What a worker sends back: the triples without their corpus."""
+        triples = self.extract(corpus)
+        return triples.sentence, triples.cells, triples.row, triples.rule_set, triples.rule_sets

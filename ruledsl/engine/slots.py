@@ -1,0 +1,202 @@
+"""The tokens that fill the slots of a rule's triples."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from ruledsl import limits
+from ruledsl.arrays import Bools, Ints, changes, distinct
+from ruledsl.corpus.columns import Values
+from ruledsl.engine.matching.budget import SentenceTooLarge, claim
+from ruledsl.engine.matching.edges import Edges
+from ruledsl.engine.matching.graph import Graph
+from ruledsl.engine.matching.matches import Matches
+from ruledsl.engine.matching.node_tests import labels_of
+from ruledsl.engine.punctuation import is_punctuation, partners
+from ruledsl.syntax import ast
+
+
+class Words(NamedTuple):
+    """Corpus tokens for one item of a slot, in order, each with the row of its match."""
+
+    row: Ints
+    token: Ints
+    as_lemma: Bools | None = None
+
+
+class Literals(NamedTuple):
+    """Text that is not in the sentence: `strings[code]` for each of some rows."""
+
+    row: Ints
+    code: Ints
+    strings: list[str]
+
+
+Filling = list[Words | Literals]
+
+
+class _Tally:
+    """The words gathered for one slot, counted before they take any memory."""
+
+    def __init__(self, graph: Graph) -> None:
+        self._graph, self._total = graph, 0
+        self._parts: list[tuple[Ints, Ints | None]] = []
+
+    def afford(self, nodes: Ints, count: Ints) -> None:
+        self._check(self._total + int(count.sum()), [(nodes, count)])
+
+    def add(self, tokens: Ints) -> None:
+        self._total += len(tokens)
+        self._parts.append((tokens, None))
+        self._check(self._total, [])
+
+    def _check(self, total: int, coming: list[tuple[Ints, Ints]]) -> None:
+        if total <= limits.SLOT_WORDS:
+            return
+        graph, size = self._graph, len(self._graph.starts)
+
+        def by_sentence(parts: Iterable[tuple[Ints, Ints | None]]) -> Ints:
+            counts = (np.bincount(graph.sentence.take(nodes), count, size) for nodes, count in parts)
+            return sum(counts, np.zeros(size)).astype(np.intp)
+
+        self._parts = [(graph.starts[:-1], by_sentence(self._parts)[:-1])]
+        words = by_sentence([*self._parts, *coming])
+        if words.max() > limits.SLOT_WORDS:
+            token = graph.in_corpus(graph.starts[[words.argmax()]])[0]
+            raise SentenceTooLarge.at(
+                graph.corpus,
+                int(graph.corpus.sentence[token]),
+                f"a rule puts more than {limits.SLOT_WORDS:,} words into one slot",
+                "make it match less, or narrow its `phrase`",
+            )
+        claim(total)
+
+
+def fill_slots(action: ast.Extract, graph: Graph, matches: Matches) -> list[Filling]:
+    if action.slots:
+        return [[_fill(item, graph, matches) for item in slot] for slot in action.slots]
+    nodes, rows = np.array(matches.columns), np.arange(len(matches))
+    last = (nodes >= 0).sum(axis=0) - 1
+    subject, object_ = _words(graph, nodes[0]), _words(graph, nodes[last, rows])
+    nodes[last, rows] = -1
+    row, token = _members(graph, nodes[1:-1].T.ravel())
+    row, token = _sorted(row // max(len(nodes) - 2, 1), token)
+    relation: Filling = [Words(row, graph.in_corpus(token))]
+    if matches.label is not None and len(direct := (matches.label >= 0).nonzero()[0]):
+        relation.append(Literals(direct, matches.label.take(direct), graph.added.labels.strings))
+    return [[subject], relation, [object_]]
+
+
+def _fill(item: ast.Capture | ast.Text | ast.Phrase, graph: Graph, matches: Matches) -> Words | Literals:
+    if isinstance(item, ast.Text):
+        text = " ".join(item.text.split())
+        rows = np.arange(len(matches) if text else 0)
+        return Literals(rows, np.zeros_like(rows), [text])
+    if isinstance(item, ast.Capture):
+        return _words(graph, matches[item.name.text], item.lemma)
+    return _phrase(item, graph, matches)
+
+
+def _members(graph: Graph, nodes: Ints) -> tuple[Ints, Ints]:
+    present = (nodes >= 0).nonzero()[0]
+    if len(present) == len(nodes):
+        return graph.members(nodes, _Tally(graph).afford)
+    row, token = graph.members(nodes.take(present), _Tally(graph).afford)
+    return present.take(row), token
+
+
+def _sorted(row: Ints, token: Ints) -> tuple[Ints, Ints]:
+    keys = np.sort(row << 32 | token)
+    return keys >> 32, keys & 0xFFFFFFFF
+
+
+def _words(graph: Graph, nodes: Ints, lemma: bool = False) -> Words:
+    row, token = _members(graph, nodes)
+    return Words(row, graph.in_corpus(token), token == nodes.take(row) if lemma else None)
+
+
+def _first_step(phrase: ast.Phrase, edges: Edges) -> Bools:
+    """Which label codes `with` and `without` let a phrase take from its own node."""
+    allowed = ~edges.mask(labels_of(phrase.omit))
+    return allowed if phrase.keep is None else allowed & edges.mask(labels_of(phrase.keep))
+
+
+def _subtree(phrase: ast.Phrase, graph: Graph, node: Ints, cuts: list[Ints]) -> tuple[Ints, Ints]:
+    """Descend the parse from all of a node's tokens, a level at a time."""
+    row, token = _members(graph, node)
+    levels, tally = [(row, token)], _Tally(graph)
+    while len(row):
+        tally.add(token)
+        found, edge = graph.parse.follow(None, True, token, tally.afford)
+        row, token = row.take(found), graph.parse.dependent.take(edge)
+        keep = np.ones(len(row), bool)
+        for stop in cuts if graph.node is None else [node, *cuts]:
+            keep &= graph.node_of(token) != stop.take(row)
+        if len(levels) == 1 and (phrase.keep is not None or phrase.omit):
+            keep &= _first_step(phrase, graph.parse).take(graph.parse.label.take(edge))
+        row, token = row[keep], token[keep]
+        levels.append((row, token))
+    return _sorted(*map(np.concatenate, zip(*levels, strict=True)))
+
+
+def _along(phrase: ast.Phrase, graph: Graph, node: Ints, cuts: list[Ints]) -> tuple[Ints, Ints]:
+    """Gather whole nodes over edges and links. Links may form cycles, so each node is taken once."""
+    edges, (words, regexes) = graph.complete, labels_of(phrase.route)
+    # Word order is no part of a phrase, and its edges exist only if some premise asks for them.
+    labels = Values(words - {ast.NEXT}, regexes)
+    row = (node >= 0).nonzero()[0]
+    reached = node.take(row)
+    seen = row << 32 | reached
+    filtered = phrase.keep is not None or bool(phrase.omit)
+    tally = _Tally(graph)
+    while len(row):
+        tally.add(reached)
+        found, edge = edges.follow(labels, True, reached, tally.afford)
+        if not len(found):
+            break
+        row, reached = row.take(found), graph.node_of(edges.dependent.take(edge))
+        keys = row << 32 | reached
+        keep = seen.take(seen.searchsorted(keys), mode="clip") != keys
+        for stop in cuts:
+            keep &= reached != stop.take(row)
+        if filtered:
+            keep &= _first_step(phrase, edges).take(edges.label.take(edge))
+            filtered = False
+        keys = keys[keep]
+        keys = keys.take(distinct(keys))
+        seen = np.sort(np.concatenate([seen, keys]), kind="stable")
+        row, reached = keys >> 32, keys & 0xFFFFFFFF
+    row, reached = seen >> 32, seen & 0xFFFFFFFF
+    if graph.node is None:
+        return row, reached
+    found, token = graph.members(reached, _Tally(graph).afford)
+    return _sorted(row.take(found), token)
+
+
+def _phrase(phrase: ast.Phrase, graph: Graph, matches: Matches) -> Words:
+    node = matches[phrase.name.text]
+    gather = _along if phrase.route else _subtree
+    row, token = gather(phrase, graph, node, [matches[name.text] for name in phrase.cut])
+    words = Words(row, graph.in_corpus(token))
+    solid = ~is_punctuation(graph.corpus, words.token) | (token == node.take(row))
+    if solid.all():
+        return words
+    keep = _between(row, solid)
+    if not keep.all():
+        # A bracket stays with its partner: "factor (TNF)", not "factor (TNF".
+        partner = partners(graph.corpus, row, words.token)
+        keep = _between(row, keep | ((partner >= 0) & keep.take(partner)))
+    return Words(row[keep], words.token[keep])
+
+
+def _between(row: Ints, solid: Bools) -> Bools:
+    """Which entries lie between the first and the last solid entry of their row."""
+    places = solid.nonzero()[0]
+    first = changes(row.take(places))
+    marks = np.zeros(len(row) + 1, np.intp)
+    marks[places[first]] += 1
+    marks[places[np.append(first[1:], True)] + 1] -= 1
+    return marks.cumsum()[:-1] > 0

@@ -1,0 +1,1 @@
+"""Running every subset of a rule set at once."""

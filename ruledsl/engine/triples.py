@@ -1,0 +1,133 @@
+"""The triples of one corpus: each once, in reading order, with the rules that gave it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import compress
+
+import numpy as np
+import polars as pl
+
+from ruledsl.arrays import NO_INTS, Bools, Ints, changes, ranges, row_keys, scramble, set_hashes
+from ruledsl.corpus.columns import encode
+from ruledsl.corpus.corpus import Corpus
+from ruledsl.engine.cells import Cells
+from ruledsl.evaluation.gold.gold import SLOTS
+from ruledsl.lazy import lazy
+
+
+@dataclass(frozen=True, eq=False)
+class Triples:
+    """Triple i lies in `sentence[i]`, is row `row[i]` of `cells`, and came from `rule_sets[rule_set[i]]`."""
+
+    corpus: Corpus
+    sentence: Ints
+    cells: Cells
+    row: Ints
+    rule_set: Ints
+    rule_sets: list[list[str]]
+
+    def __len__(self) -> int:
+        return len(self.row)
+
+    def texts(self) -> list[tuple[str, str, str]]:
+        """Each (subject, relation, object), with no table built."""
+        strings = self.cells.strings
+        return [
+            (strings[s], strings[r], strings[o])
+            for s, r, o in self.cells.text.reshape(-1, 3)[self.row].tolist()
+        ]
+
+    def tokens(self, triple: int, slot: int) -> list[int]:
+        """The corpus tokens in one slot of one triple."""
+        cell = 3 * self.row[triple] + slot
+        tokens: list[int] = self.cells.token[self.cells.starts[cell] : self.cells.starts[cell + 1]].tolist()
+        return [token for token in tokens if token >= 0]
+
+    def offsets(self) -> list[pl.Series]:
+        """Each slot's character offsets; null for a slot with no word of the sentence."""
+        columns = []
+        for slot, name in enumerate(SLOTS):
+            first, last = (bound.take(3 * self.row + slot) for bound in self.cells.bounds)
+            empty = (last < 0).nonzero()[0]
+            for suffix, values in (
+                ("start", self.corpus.begin.take(first)),
+                ("end", self.corpus.end.take(last)),
+            ):
+                column = pl.Series(f"{name}_{suffix}", values, pl.Int64)
+                columns.append(column.scatter(empty, None) if len(empty) else column)
+        return columns
+
+    def slots(self) -> list[pl.Series]:
+        return [self.cells.series(3 * self.row + slot).alias(name) for slot, name in enumerate(SLOTS)]
+
+    def rules(self) -> pl.Series:
+        return pl.Series("rules", self.rule_sets, pl.List(pl.String)).gather(self.rule_set)
+
+    @lazy
+    def frame(self) -> pl.DataFrame:
+        """`sentence_index`, the slots and `rules`."""
+        return pl.DataFrame(
+            [pl.Series("sentence_index", self.sentence, pl.Int64), *self.slots(), self.rules()]
+        )
+
+
+def collect(corpus: Corpus, cells: Cells, sentence: Ints, rule: Ints, names: Sequence[str]) -> Triples:
+    """Sort rows of cells and unite those with the same text and tokens.
+
+    `rule` indexes `names`, which are in reporting order, and never falls from one row to the next.
+    """
+    rule_sets = [[name] for name in names]
+    start = corpus.starts.take(sentence)
+    places = np.maximum(cells.bounds[0].reshape(-1, 3) - start[:, None], -1)
+    place = row_keys([sentence, *places.T]) if len(sentence) else NO_INTS
+    order = place.argsort(kind="stable")
+    new = changes(place.take(order))
+    tied = (~new | np.append(~new[1:], False)[: len(new)]).nonzero()[0]
+    rule_set = rule.take(order)
+    if len(tied):
+        # Only rows whose slots start at the same tokens can be repeats.
+        rows = order.take(tied)
+        identity = _identities(cells, rows, start.take(rows), new.take(tied).cumsum())
+        resorted = identity.argsort(kind="stable")
+        order[tied] = rows = rows.take(resorted)
+        new[tied] = changes(identity.take(resorted))
+        rule_set[tied[new[tied]]] = _unite(new.take(tied), rule.take(rows), names, rule_sets)
+    row = order[new]
+    return Triples(corpus, sentence.take(row), cells, row, rule_set[new], rule_sets)
+
+
+def _identities(cells: Cells, rows: Ints, start: Ints, place: Ints) -> Ints:
+    """Numbers that are equal for rows with the same tokens and text, and sort alike in any batch."""
+    cell = (3 * rows[:, None] + np.arange(3)).ravel()
+    first = cells.starts.take(cell)
+    owner, piece = ranges(first, cells.starts.take(cell + 1) - first)
+    token = cells.token.take(piece)
+    row, slot = np.divmod(owner, 3)
+    hashes = scramble(3 * (token - start.take(row)) + slot) * (token >= 0)
+    tokens = (set_hashes(row, hashes, len(rows)) >> np.uint64(24)).astype(np.intp)
+    texts = cells.text.take(cell)
+    used = np.zeros(len(cells.strings), bool)
+    used[texts] = True
+    canonical = np.zeros(len(used), np.intp)
+    canonical[used] = encode(compress(cells.strings, used.tolist()))[0]
+    where = row_keys([place, tokens])
+    keys = row_keys([where, *canonical.take(texts).reshape(-1, 3).T])
+    _, earliest, same = np.unique(keys, return_index=True, return_inverse=True)
+    # Rows that differ in text alone keep the order of their rules.
+    return row_keys([where, earliest.take(same)])
+
+
+def _unite(new: Bools, rule: Ints, names: Sequence[str], rule_sets: list[list[str]]) -> Ints:
+    """For each run of rows, the index of its set of rules, which is added to `rule_sets`."""
+    again = ~new & ~changes(rule)
+    run, rule = (new.cumsum() - 1)[~again], rule[~again]
+    size = int(run[-1]) + 1
+    _, samples, index = np.unique(
+        set_hashes(run, scramble(rule), size), return_index=True, return_inverse=True
+    )
+    bounds = run.searchsorted(np.arange(size + 1))
+    index += len(rule_sets)
+    rule_sets += [[names[i] for i in rule[bounds[sample] : bounds[sample + 1]]] for sample in samples]
+    return index

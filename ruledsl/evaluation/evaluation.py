@@ -1,0 +1,214 @@
+"""Scores one run of the rules, or any system's output, against labelled triples."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+import polars as pl
+from polars import col
+
+from ruledsl.evaluation.carb import Pairing, pack
+from ruledsl.evaluation.errors import counted_errors, credit_errors
+from ruledsl.evaluation.gold.gold import Gold
+from ruledsl.evaluation.modes import distinct_triples, judge, mode_for
+from ruledsl.evaluation.tally import METRICS, Tally
+from ruledsl.syntax import ast
+
+Json = dict[str, Any]
+
+
+@dataclass(frozen=True, eq=False)
+class Score:
+    """Counts and the figures that follow from them. An undefined figure is None.
+
+    `correct` is the credit towards precision and `recalled` that towards the ratio. They are one whole
+    number in every mode but `carb`.
+    """
+
+    gold: int
+    extracted: int
+    correct: float
+    recalled: float
+    ratio: float | None = field(init=False)
+    precision: float | None = field(init=False)
+    f1: float | None = field(init=False)
+
+    def __post_init__(self) -> None:
+        counts = (self.gold, self.extracted, self.correct, self.recalled)
+        vars(self).update(Tally(*map(np.asarray, counts)).figures())
+
+    def figures(self) -> Json:
+        credit = ("correct", "recalled") if isinstance(self.correct, float) else ("correct",)
+        return {name: getattr(self, name) for name in ("gold", "extracted", *credit, *METRICS)}
+
+
+@dataclass(frozen=True)
+class RuleScore:
+    """One rule's share of the run. A merge, link or drop rule has no triples, so its figures are None."""
+
+    rule: str
+    action: str
+    extracted: int | None = None
+    correct: float | None = None
+    unique: float | None = None  # the credit towards the ratio that no other rule's triples earn
+    ratio: float | None = None
+    precision: float | None = None
+    f1: float | None = None
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """What CaRB reports of extractions with confidences."""
+
+    threshold: float  # the one with the best F1
+    auc: float  # the area under the curve of precision against recall
+    whole: Score  # with no threshold
+
+
+@dataclass(frozen=True, eq=False)
+class CorpusScore(Score):
+    """With a `ranking`, the counts, figures and errors are those at its threshold."""
+
+    corpus: str
+    match: str
+    _errors: Callable[[], pl.DataFrame] = field(repr=False)
+    rules: dict[str, RuleScore] = field(repr=False, default_factory=dict)
+    ranking: Ranking | None = None
+    part: str | None = None
+
+    @cached_property
+    def errors(self) -> pl.DataFrame:
+        """The missed and the wrong triples in sentence order; `error` says which.
+
+        `repeat` marks a labelled triple that equals an earlier one under the mode, and so is always missed.
+        In its place `carb` has the `credit` that a triple did earn, and the `partner` that gave it.
+        """
+        return self._errors()
+
+    def to_json(self, errors: bool = False) -> Json:
+        result = {"corpus": self.corpus, "match": self.match, **self.figures()}
+        if self.part:
+            result["part"] = self.part
+        if self.ranking:
+            result |= {**vars(self.ranking), "whole": self.ranking.whole.figures()}
+        result["rules"] = [dict(vars(rule)) for rule in self.rules.values()]
+        if errors:
+            for kind, other in (("missed", "rules"), ("wrong", "repeat")):
+                rows = self.errors.filter(error=kind)
+                result[kind] = rows.drop("sentence_index", "error", other, strict=False).to_dicts()
+        return result
+
+
+@dataclass(frozen=True, eq=False)
+class Evaluation(Score):
+    """The score of each corpus. Its own counts and figures are those of all the corpora together."""
+
+    corpora: tuple[CorpusScore, ...] = field(repr=False)
+
+    @classmethod
+    def of(cls, corpora: Sequence[CorpusScore], part: str | None = None) -> Evaluation:
+        return cls(
+            sum(corpus.gold for corpus in corpora),
+            sum(corpus.extracted for corpus in corpora),
+            sum(corpus.correct for corpus in corpora),
+            sum(corpus.recalled for corpus in corpora),
+            tuple(replace(corpus, part=part) for corpus in corpora),
+        )
+
+    def to_json(self, errors: bool = False) -> Json:
+        """What `ruledsl evaluate --format json` prints, with or without `--errors`."""
+        return {"corpora": [corpus.to_json(errors) for corpus in self.corpora], "total": self.figures()}
+
+
+def score(rules: Sequence[ast.Rule], triples: pl.DataFrame, gold: Gold, mode: str | None) -> CorpusScore:
+    """Score the triples (`sentence_index`, the slots and `rules`) that these rules gave on `gold`."""
+    mode = mode_for(gold, mode)
+    names = [rule.name.text for rule in rules if isinstance(rule.action, ast.Extract)]
+    if mode == "carb":
+        total, shares = _credited(distinct_triples(triples), gold, names)
+    else:
+        key, hit = judge(triples, gold, mode)
+        total, shares = _counted(triples.with_columns(key=key, hit=hit), gold, mode, names)
+    rows = {}
+    for rule in rules:
+        name, action = rule.name.text, type(rule.action).__name__.lower()
+        rows[name] = RuleScore(name, action)
+        if name in shares:
+            own, unique = shares[name]
+            rows[name] = RuleScore(
+                name, action, own.extracted, own.correct, unique, own.ratio, own.precision, own.f1
+            )
+    return replace(total, rules=rows)
+
+
+def score_extractions(triples: pl.DataFrame, gold: Gold, mode: str | None) -> CorpusScore:
+    """Score a system's file. The benchmarks' metrics take its lines as they are: in order, with repeats."""
+    mode = mode_for(gold, mode)
+    triples = triples.with_columns(rules=pl.lit([], pl.List(pl.String)))
+    if mode != "carb":
+        key, hit = judge(triples, gold, mode)
+        if mode == "benchie":
+            key = np.where(hit < 0, -1 - np.arange(len(hit)), key)
+        return _counted(triples.with_columns(key=key, hit=hit), gold, mode, [])[0]
+    if "confidence" not in triples.columns or triples.is_empty():
+        return _credited(triples, gold, [])[0]
+    ranking = _ranking(triples, gold)
+    kept = triples.filter(col("confidence") >= ranking.threshold)
+    return replace(_credited(kept, gold, [])[0], ranking=ranking)
+
+
+Shares = dict[str, tuple[Score, float]]  # each rule's score, and its unique credit
+
+
+def _counted(judged: pl.DataFrame, gold: Gold, mode: str, names: list[str]) -> tuple[CorpusScore, Shares]:
+    counts = (
+        judged.select("key", "rules", correct=col("hit") >= 0)
+        .explode("rules", empty_as_null=False)
+        .unique()
+        .with_columns(unique=col("correct") & col("key").is_unique())
+        .group_by("rules")
+        .agg(pl.len(), col("correct", "unique").sum())
+        .rows_by_key("rules", unique=True)
+    )
+    labelled, shares = len(gold.triples), Shares()
+    for name in names:
+        extracted, correct, unique = counts.get(name, (0, 0, 0))
+        shares[name] = Score(labelled, extracted, correct, correct), unique
+    hits = judged.filter(col("hit") >= 0)["key"].n_unique()
+    errors = partial(counted_errors, judged, gold, mode)
+    return CorpusScore(labelled, judged["key"].n_unique(), hits, hits, gold.name, mode, errors), shares
+
+
+def _credited(triples: pl.DataFrame, gold: Gold, names: list[str]) -> tuple[CorpusScore, Shares]:
+    # The selections are each rule's triples, then those that are left without each rule's, then all.
+    own = np.array([triples["rules"].list.contains(name) for name in names], bool)
+    own = own.reshape(len(names), len(triples))
+    marks = np.concatenate([own, ~own | (own.sum(axis=0) > 1), np.ones((1, len(triples)), bool)]).T
+    tally = Pairing(triples, gold).totals(marks.shape[1], lambda block: pack(marks[:, block]))
+    total = _entry(tally, -1)
+    shares = {
+        name: (_entry(tally, i), total.recalled - tally.recalled[len(names) + i].item())
+        for i, name in enumerate(names)
+    }
+    errors = partial(credit_errors, triples, gold)
+    counts = total.gold, total.extracted, total.correct, total.recalled
+    return CorpusScore(*counts, gold.name, "carb", errors), shares
+
+
+def _ranking(triples: pl.DataFrame, gold: Gold) -> Ranking:
+    confidence = triples["confidence"].to_numpy()
+    thresholds = np.unique(confidence)
+    curve = Pairing(triples, gold).totals(
+        len(thresholds), lambda block: pack(confidence[:, None] >= thresholds[block])
+    )
+    recall, precision = np.append(curve.metric("ratio"), 0), np.append(curve.metric("precision"), 1)
+    area = -np.diff(recall) @ (precision[1:] + precision[:-1]) / 2
+    return Ranking(thresholds[curve.metric("f1").argmax()].item(), float(area), _entry(curve, 0))
+
+
+def _entry(tally: Tally, index: int) -> Score:
+    return Score(*(count.item() for count in vars(tally.entry(index)).values()))

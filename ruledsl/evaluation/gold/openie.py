@@ -1,0 +1,153 @@
+"""The gold files of the open information extraction benchmarks CaRB and BenchIE."""
+
+from __future__ import annotations
+
+import io
+import re
+import string
+from typing import NamedTuple
+
+import polars as pl
+from polars import col
+
+from ruledsl.errors import RuledslError
+from ruledsl.evaluation.gold.gold import LABELLED_SCHEMA, SLOTS
+
+_BENCHIE_START = re.compile(r"\s*sent_id:[^\t\r\n]*\t")
+_BRACKET_NAMES = r"-[LR][RSC]B-"
+_WORDINGS = pl.List(pl.Struct(dict.fromkeys(SLOTS, pl.String)))
+
+Line = tuple[int, str]
+
+
+class Benchmark(NamedTuple):
+    mode: str
+    ids: list[str]
+    sentences: list[str]  # their tokens have spaces between them
+    triples: pl.DataFrame  # as in `Gold`
+
+
+class Unit(NamedTuple):
+    """Words of a BenchIE slot that stand or fall together."""
+
+    text: str
+    optional: bool
+
+
+def trimmed_lines(text: str) -> list[Line]:
+    """The lines that are not blank, with their numbers."""
+    lines = enumerate(map(str.strip, io.StringIO(text, newline=None)), 1)
+    return [(number, line) for number, line in lines if line]
+
+
+def is_number(text: str) -> bool:
+    return re.fullmatch(r"\s*[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?\s*", text) is not None
+
+
+def sentence_key(sentence: pl.Expr) -> pl.Expr:
+    """What CaRB knows a sentence by: its text less spaces and ASCII punctuation."""
+    bare = sentence.str.replace_all(" ", "", literal=True).str.replace_all(_BRACKET_NAMES, "")
+    return bare.str.replace_many(dict.fromkeys(string.punctuation, ""))
+
+
+def last_spellings(rows: pl.DataFrame) -> pl.DataFrame:
+    """Of the texts in `sentence` that share a key, CaRB keeps the rows of the one that starts last."""
+    first = col("line").min().over("sentence")
+    keyed = rows.with_columns(key=sentence_key(col("sentence")), first=first)
+    return keyed.filter(col("first") == col("first").max().over("key")).drop("key", "first")
+
+
+def read_benchmark(text: str, file: object) -> Benchmark | None:
+    """The benchmark in a text that has no header row, or None if it is neither."""
+    lines = trimmed_lines(text)
+    if _BENCHIE_START.match(text):
+        return _benchie(lines, file)
+    return _carb(lines, file) if _is_carb([line.split("\t") for _, line in lines], file) else None
+
+
+def _is_carb(rows: list[list[str]], file: object) -> bool:
+    full = [row for row in rows if len(row) >= 3 and " " in row[0]]
+    if 2 * len(full) <= len(rows) or " " not in rows[0][0]:
+        return False
+    if all(is_number(row[1]) for row in full):
+        hint = "score it with `ruledsl evaluate --extractions FILE GOLD`"
+        raise RuledslError("this is a system's output, with confidences, and not labels", file, hint=hint)
+    # CaRB has the relation before the subject, which tells it from a table that has lost its header.
+    places = [(f" {row[0]} ".find(f" {row[1]} "), f" {row[0]} ".find(f" {row[2]} ")) for row in full]
+    votes = [relation > subject for relation, subject in places if min(relation, subject) >= 0]
+    return 2 * sum(votes) > len(votes)
+
+
+def _carb(lines: list[Line], file: object) -> Benchmark:
+    rows = []
+    for number, line in lines:
+        sentence, *fields = line.split("\t")
+        if not fields:
+            hint = "a line of CaRB has a sentence, a relation and its arguments, with tabs between them"
+            raise RuledslError("this line has no tab", file, number, hint)
+        # "C: " marks the context of an attribution, which the benchmark does not score.
+        arguments = [field.strip() for field in fields[1:] if "C: " not in field]
+        slots = "".join(arguments[:1]), fields[0].strip(), " ".join(filter(None, arguments[1:]))
+        rows.append((number, sentence.strip(), *slots, min(len(arguments), 2)))
+    table = last_spellings(pl.DataFrame(rows, ["line", "sentence", *SLOTS, "arguments"], orient="row"))
+    sentences = table["sentence"].unique(maintain_order=True)
+    index = col("sentence").replace_strict(sentences, range(len(sentences)), return_dtype=pl.Int64)
+    triples = table.select(index.alias("sentence_index"), *SLOTS, "arguments")
+    return Benchmark("carb", [str(i + 1) for i in range(len(sentences))], sentences.to_list(), triples)
+
+
+def _benchie(lines: list[Line], file: object) -> Benchmark:
+    sentences: dict[str, str] = {}
+    facts: list[tuple[int, int, list[dict[str, str]]]] = []  # line, sentence, wordings
+    for number, line in lines:
+        if line.startswith("sent_id:"):
+            name, _, sentence = line.removeprefix("sent_id:").partition("\t")
+            if not sentence:
+                raise RuledslError("a tab and the sentence must follow the id", file, number)
+            if name in sentences:
+                raise RuledslError(f"two sentences have the id `{name}`", file, number)
+            sentences[name] = sentence
+        elif " --> " in line:
+            slots = line.split(" --> ")
+            if len(slots) != 3:
+                hint = "write `subject --> relation --> object`"
+                raise RuledslError(f"a triple has 3 slots, but this one has {len(slots)}", file, number, hint)
+            if not facts or facts[-1][1] != len(sentences) - 1:
+                raise RuledslError("this triple has no `Cluster` line above it", file, number)
+            facts[-1][2].append(dict(zip(SLOTS, slots, strict=True)))
+        elif "Cluster" in line:
+            facts.append((number, len(sentences) - 1, []))
+        else:
+            raise RuledslError("this line is not a sentence, a cluster or a triple of BenchIE", file, number)
+    if not facts:
+        raise RuledslError("this file has no labelled triples", file)
+    rows = [
+        (sentence, *(in_full(wordings[0][slot]) if wordings else "" for slot in SLOTS), wordings)
+        for _, sentence, wordings in facts
+    ]
+    triples = pl.DataFrame(rows, {**LABELLED_SCHEMA, "wordings": _WORDINGS}, orient="row")
+    return Benchmark("benchie", list(sentences), list(sentences.values()), triples)
+
+
+def units(slot: str) -> list[Unit]:
+    """A BenchIE slot's units, with its brackets read as the benchmark's own scorer reads them.
+
+    >>> [tuple(unit) for unit in units("[the very] old car[,] May]")]
+    [('the very', True), ('old', False), ('car,', True)]
+    """
+    tokens, found, start = slot.split(" "), [], 0
+    last_close = max((i for i, token in enumerate(tokens) if "]" in token), default=-1)
+    while start < len(tokens):
+        end = start
+        if "[" in tokens[start] and start <= last_close:
+            while "]" not in tokens[end]:
+                end += 1
+            found.append(Unit(re.sub(r"[\[\]]", "", " ".join(tokens[start : end + 1])), True))
+        elif "[" not in tokens[start] and "]" not in tokens[start]:
+            found.append(Unit(tokens[start], False))
+        start = end + 1
+    return found
+
+
+def in_full(slot: str) -> str:
+    return " ".join(unit.text for unit in units(slot)).strip()

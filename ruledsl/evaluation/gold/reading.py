@@ -1,0 +1,154 @@
+"""Reading labelled triples: CoNLL-U with `# triple =` comments, tables, JSON Lines, CaRB and BenchIE."""
+
+from __future__ import annotations
+
+import os
+import re
+import warnings
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import polars as pl
+from polars import col
+
+from ruledsl.corpus.conllu import read_commented
+from ruledsl.corpus.corpus import Corpus
+from ruledsl.corpus.inputs import (
+    SUFFIXES,
+    Format,
+    Input,
+    as_input,
+    find_files,
+    open_input,
+    printable,
+    suffix_of,
+)
+from ruledsl.corpus.options import ReadOptions
+from ruledsl.corpus.skipping import Invalid
+from ruledsl.corpus.streams import read_bytes
+from ruledsl.corpus.text.parsing import parse_sentences
+from ruledsl.errors import RuledslError, RuledslWarning
+from ruledsl.evaluation.gold.gold import LABELLED_SCHEMA, SLOTS, Gold
+from ruledsl.evaluation.gold.openie import read_benchmark
+from ruledsl.evaluation.gold.tables import MissingColumns, parse_table
+from ruledsl.evaluation.gold.unparsed import unparsed
+from ruledsl.evaluation.gold.wording import folded, pieces, places, trimmed
+from ruledsl.files import StrPath, decode
+
+_CONLLU_SUFFIXES = tuple(suffix for suffix, kind in SUFFIXES.items() if kind is Format.CONLLU)
+_GOLD_SUFFIXES = (*_CONLLU_SUFFIXES, ".tsv", ".csv", ".xlsx", ".jsonl", ".ndjson")
+# Comments and then a word's number, where a table would have its header.
+_CONLLU_START = re.compile(rb"(?:\xef\xbb\xbf|\xff\xfe|\xfe\xff)?(?:\s*+#[^\r\n]*+)*+\s*+[01][-.\d]*\t")
+_PLACE = ("source", "sentence_id")
+_REPORTED = 10
+
+
+def gold_files(path: StrPath) -> list[str]:
+    """The file itself, or the files of a folder that can hold labelled triples."""
+    return find_files([path], _GOLD_SUFFIXES, "files of labelled triples")
+
+
+def read_gold(path: StrPath, options: ReadOptions, parse: bool = True) -> Gold:
+    """One file's sentences and labelled triples. With `parse`, spaCy parses those that come as text."""
+    source = os.fspath(path)
+    if suffix_of(source) in _CONLLU_SUFFIXES:
+        return _gold(source, *_commented(open_input(source, options.encoding), options))
+    return parse_gold(b"".join(read_bytes(source)), source, options, parse)
+
+
+def parse_gold(data: bytes, source: str, options: ReadOptions, parse: bool) -> Gold:
+    """As `read_gold`, for a file's content, which tells its format."""
+    # Without its zero bytes, the start of UTF-16 text reads as ASCII.
+    if _CONLLU_START.match(data[:100_000].replace(b"\0", b"")):
+        return _gold(source, *_commented(as_input(source, iter([data]), options.encoding), options))
+    try:
+        sentences, triples = _tabled(data, source, options)
+    except MissingColumns as error:
+        found = error.delimited and read_benchmark(decode(data, source, options.encoding), source)
+        if not found:
+            raise
+        corpus = _corpus(found.sentences, source, replace(options, pretokenized=True), parse)
+        corpus.sentences = corpus.sentences.with_columns(sentence_id=pl.Series(found.ids))
+        return Gold(printable(Path(source).name), corpus, found.triples, found.mode)
+    return _gold(source, _corpus(sentences, source, options, parse), triples)
+
+
+def _gold(source: str, corpus: Corpus, triples: pl.DataFrame) -> Gold:
+    _report_doubtful(corpus, triples, source)
+    labelled = triples.select(LABELLED_SCHEMA.names()).cast(LABELLED_SCHEMA)
+    return Gold(printable(Path(source).name), corpus, labelled)
+
+
+def _corpus(sentences: Sequence[str], source: str, options: ReadOptions, parse: bool) -> Corpus:
+    return parse_sentences(sentences, options, source) if parse else unparsed(sentences, source)
+
+
+def split_triples(texts: pl.Series) -> pl.Series:
+    """The slots of each "subject | relation | object", untrimmed."""
+    # A slot may hold a bar, as in "P(a|b)", if the bars between the slots have spaces round them.
+    spaced = (" " + texts + " ").str.replace_all(r"\s+", "  ").str.split(" | ")
+    return spaced.zip_with(spaced.list.len() == 3, texts.str.split("|"))
+
+
+def _commented(given: Input, options: ReadOptions) -> tuple[Corpus, pl.DataFrame]:
+    source, (corpus, comments) = given.source, read_commented(given, options, "triple")
+    form = "write `# triple = subject | relation | object` above the sentence's first word"
+    if comments.is_empty():
+        raise RuledslError("this file has no labelled triples", source, hint=form)
+    triples = comments.with_columns(slots=split_triples(comments["value"]))
+    for line, slots in triples.filter(col("slots").list.len() != 3).select("line", "slots").head(1).rows():
+        raise RuledslError(f"a triple has 3 slots, but this one has {len(slots)}", source, line, form)
+    return corpus, triples.with_columns(
+        col("slots").list.get(i).str.replace_all(r"\s+", " ").str.strip_chars().alias(slot)
+        for i, slot in enumerate(SLOTS)
+    )
+
+
+def _tabled(data: bytes, source: str, options: ReadOptions) -> tuple[list[str], pl.DataFrame]:
+    table = parse_table(data, source, ["sentence", *SLOTS], options.encoding, _PLACE)
+    invalid, blank = Invalid(options.skip_invalid), col("sentence").str.contains(r"^[\s\x1c-\x1f]*$")
+    for line in table.filter(blank)["line"]:
+        hint = "repeat the sentence in the row of each of its triples"
+        invalid.add(RuledslError("this row has no sentence", source, line, hint))
+    invalid.warn()
+    table = table.filter(~blank).with_columns(key=folded(col("sentence")))
+    sentences = table.unique("key", keep="first", maintain_order=True).with_row_index("sentence_index")
+    triples = table.filter(pl.any_horizontal(col(SLOTS) != "")).join(
+        sentences.select("key", "sentence_index"), on="key", maintain_order="left"
+    )
+    # `extract` lists a repeated sentence's triples again for each place, but here it is one sentence.
+    triples = triples.filter(
+        pl.all_horizontal(col(name) == col(name).first().over("key", *SLOTS) for name in _PLACE)
+    )
+    if triples.is_empty():
+        hint = "fill in a row's subject, relation and object"
+        raise RuledslError("this file has no labelled triples", source, hint=hint)
+    return sentences["sentence"].to_list(), triples
+
+
+def _report_doubtful(corpus: Corpus, triples: pl.DataFrame, source: str) -> None:
+    """Warn of each subject or object that is empty or has a word that its sentence lacks."""
+    cells = triples.select(
+        "line", "subject", "object", sentence=col("sentence_index").cast(pl.Int64)
+    ).unpivot(["subject", "object"], index=["line", "sentence"], variable_name="slot", value_name="text")
+    doubtful = (
+        cells.with_columns(piece=trimmed(cells["text"]))
+        .with_columns(pieces(col("piece")))
+        .explode("piece", empty_as_null=True)
+        .filter(col("piece").is_null() | col("piece").str.contains(r"[\p{L}\p{N}]"))
+        .join(places(corpus).filter("written"), on=["sentence", "piece"], how="anti", maintain_order="left")
+        .unique(["line", "slot"], keep="first", maintain_order=True)
+        .sort("line", maintain_order=True)
+    )
+    messages = [
+        f"{source}:{line}: the "
+        + (f"word `{piece}` of the {slot} `{text}` is not in its sentence" if piece else f"{slot} is empty")
+        for line, slot, text, piece in doubtful.select("line", "slot", "text", "piece").head(_REPORTED).rows()
+    ]
+    if len(doubtful) > _REPORTED:
+        messages.append(
+            f"{source}: {len(doubtful) - _REPORTED:,} more subjects or objects are not in their sentences"
+        )
+    for message in messages:
+        warnings.warn(message, RuledslWarning, stacklevel=2)

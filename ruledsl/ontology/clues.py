@@ -1,0 +1,153 @@
+"""The triples of the clue rules, as a table of what they say about each term."""
+
+from __future__ import annotations
+
+import numpy as np
+import polars as pl
+from polars import col
+
+from ruledsl.arrays import Bools, Ints, distinct
+from ruledsl.corpus.columns import Values
+from ruledsl.corpus.corpus import Corpus
+from ruledsl.engine.ruleset import RuleSet
+from ruledsl.ontology.qualities import CLASS, PEER, ROLE, TOPIC
+
+SCHEMA = pl.Schema(
+    {
+        "term": pl.Int64,
+        "place": pl.Int64,  # the sentence
+        "rule": pl.String,
+        "label": pl.String,
+        "kind": pl.String,
+        "is_subject": pl.Boolean,  # the term's side
+        "words": pl.String,  # what is looked up in the ontology, in lower case
+        "lemmas": pl.String,  # the same, word for word
+        "least": pl.Int64,  # how many of the last words a label must have: 2 for "made by"
+        "filler": pl.String,  # the other side of a role or a likeness
+        "other": pl.Int64,  # the entity that the filler names, or -1
+    }
+)
+# The term's side in words, and the entities on the two sides.
+SIDE = pl.when("is_subject").then(pl.lit("subject")).otherwise(pl.lit("object")).alias("side")
+SUBJECT = pl.when("is_subject").then("term").otherwise("other").alias("subject")
+OBJECT = pl.when("is_subject").then("other").otherwise("term").alias("object")
+
+
+def lemmas_of(corpus: Corpus) -> dict[str, str]:
+    """The commonest lemma of each word in lower case, where that is another word."""
+    form, lemma = corpus.column("lower"), corpus.column("lemma").map(str.lower)
+    size = len(lemma.vocabulary)
+    pairs, count = np.unique(form.codes.astype(np.int64) * size + lemma.codes, return_counts=True)
+    pairs = pairs.take((-count).argsort(kind="stable"))
+    pairs = pairs.take(distinct(pairs // size))
+    found = (
+        (form.vocabulary.strings[pair // size], lemma.vocabulary.strings[pair % size])
+        for pair in pairs.tolist()
+    )
+    return {word: base for word, base in found if base != word and len(base.split()) == 1}
+
+
+def _is_cut(corpus: Corpus, first: Ints, last: Ints) -> Bools:
+    """Which runs of tokens are a mere part of a name or a value, as in "1588-2632" or "Bank of Peru"."""
+    pos, end = corpus.column("pos"), len(corpus.head) - 1
+
+    def continues(beside: Ints, *others: str) -> Bools:
+        token = beside.clip(0, end)
+        is_word = ~pos.vocabulary.mask(Values(frozenset({"PUNCT", "CCONJ", "DET", "AUX", *others})))
+        below = (corpus.head.take(token) >= first) & (corpus.head.take(token) <= last)
+        return np.asarray((token == beside) & below & is_word.take(pos.codes.take(token)))
+
+    # Whether each token touches the next, and that one the one after it.
+    touches = np.append(~corpus.space, [False, False])
+    touches[corpus.starts[1:] - 1] = False
+    joined = (touches[last] & touches[last + 1]) | (touches[first - 1] & touches[first - 2])
+    return joined | continues(first - 1, "ADP") | continues(last + 1)
+
+
+def find_clues(
+    ruleset: RuleSet, corpus: Corpus, entity: Ints, terms: int, lemmas: dict[str, str]
+) -> pl.DataFrame:
+    """A row for each triple with a quality label that has a term for its subject or object."""
+    triples = ruleset.extract(corpus)
+    cells, cell = triples.cells, 3 * triples.row
+    first, last = cells.bounds
+    named = np.where((first == last) & (first >= 0), entity.take(first), -1)
+    subject, object_ = named.take(cell), named.take(cell + 2)
+    wanted = np.flatnonzero(((subject >= 0) & (subject < terms)) | ((object_ >= 0) & (object_ < terms)))
+    cell = cell.take(wanted)
+    lower = pl.Series(cells.strings, dtype=pl.String).str.to_lowercase()
+    end = np.append(cells.token, -1).take(cells.starts.take(cell + 2) - 1)
+    pos = corpus.column("pos")
+    is_particle = pos.vocabulary.mask(Values(frozenset({"ADP", "SCONJ", "PART"}))).take(pos.codes.take(end))
+
+    def fillers(chosen: Ints) -> pl.Series:
+        cut = _is_cut(corpus, first.take(chosen), last.take(chosen)) & (named.take(chosen) < 0)
+        return cells.series(chosen).set(pl.Series(cut), "")
+
+    found = pl.DataFrame(
+        {
+            "place": triples.sentence.take(wanted),
+            "rule_set": triples.rule_set.take(wanted),
+            "subject": subject.take(wanted),
+            "object": object_.take(wanted),
+            "subject_text": fillers(cell),
+            "object_text": fillers(cell + 2),
+            "relation": lower.gather(cells.text.take(cell + 1)),
+            "noun": lower.gather(cells.text.take(cell + 2)),
+            "bound": (end < 0) | is_particle,
+            "literal": first.take(cell + 1) < 0,
+        }
+    ).with_row_index("order")
+    labels = {
+        rule.name.text: rule.quality.text.upper().replace("_", "-") for rule in ruleset.rules if rule.quality
+    }
+    rules = pl.DataFrame(
+        [
+            (i, name, labels[name])
+            for i, names in enumerate(triples.rule_sets)
+            for name in names
+            if name in labels
+        ],
+        {"rule_set": found.schema["rule_set"], "rule": pl.String, "label": pl.String},
+        orient="row",
+    )
+    is_role, has_noun = col("kind") == ROLE, col("kind").is_in([CLASS, TOPIC])
+    marked = col("literal") & col("relation").is_in([CLASS, TOPIC, PEER])
+    both = (
+        found.lazy()
+        .join(rules.lazy(), on="rule_set")
+        .with_columns(kind=pl.when(marked).then("relation").otherwise(pl.lit(ROLE)))
+        .with_columns(
+            words=pl.when(has_noun).then("noun").when(is_role).then("relation").otherwise(pl.lit("")),
+            least=1 + (is_role & col("bound")),
+        )
+    )
+    sides = [
+        both.filter(col(own).is_between(0, terms - 1), (own == "subject") | ~has_noun).with_columns(
+            term=col(own),
+            is_subject=own == "subject",
+            filler=pl.when(has_noun).then(pl.lit("")).otherwise(col(f"{far}_text")),
+            other=pl.when(has_noun).then(-1).otherwise(col(far)),
+        )
+        for own, far in (("subject", "object"), ("object", "subject"))
+    ]
+    clues = (
+        pl.concat(sides).filter(col("term") != col("other")).sort("place", is_role, "order", "rule").collect()
+    )
+    phrases = clues["words"].unique()
+    bases = [" ".join(lemmas.get(word, word) for word in phrase.split()) for phrase in phrases]
+    clues = clues.with_columns(lemmas=col("words").replace_strict(phrases, bases, return_dtype=pl.String))
+    return clues.select(SCHEMA.names()).cast(SCHEMA)
+
+
+def constructions(clues: pl.DataFrame) -> pl.Series:
+    """A number for each clue, equal for those that differ only in their rule or their filler."""
+    return clues.select(pl.struct("term", "place", "label", "kind", "is_subject", "words").hash()).to_series()
+
+
+def once(clues: pl.DataFrame) -> pl.DataFrame:
+    """Each construction once in a sentence. In "by the Aquarius company" the filler is the name."""
+    keyed = clues.with_columns(key=constructions(clues))
+    named = keyed.filter(col("other") >= 0)["key"].implode()
+    keyed = keyed.filter((col("other") >= 0) | ~col("key").is_in(named))
+    return keyed.unique(["key", "other"], keep="first", maintain_order=True).drop("key")

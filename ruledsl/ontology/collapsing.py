@@ -1,0 +1,94 @@
+"""Making each mention a single word, so that the clue rules need not know how long a name is."""
+
+from __future__ import annotations
+
+from collections.abc import Set
+
+import numpy as np
+import polars as pl
+
+from ruledsl.arrays import Ints, changes, offsets, ranges
+from ruledsl.corpus.columns import Column, Values, encode
+from ruledsl.corpus.corpus import Corpus, Enhanced
+from ruledsl.corpus.mentions import Spans
+
+_FEATURES = ("", "ClassNoun=Yes", "NameLength=Short", "NameLength=Long")
+
+
+def _overwritten(column: Column, tokens: Ints, strings: pl.Series) -> Column:
+    new, seen = encode(strings)
+    codes, vocabulary = encode([*column.vocabulary.strings, *seen.strings])
+    result = column.codes.copy()
+    result[tokens] = codes[len(column.vocabulary) :].take(new)
+    return Column.encoded(result, vocabulary)
+
+
+def _stems(corpus: Corpus, spans: Spans) -> Spans:
+    """Each span up to its first preposition, comma or bracket, and less the numbers that it ends in."""
+    row, token = ranges(spans.first, spans.size)
+    pos, form = corpus.column("pos"), corpus.column("form")
+    is_word = np.array([word[:1].isalpha() for word in form.vocabulary.strings], bool).take(
+        form.codes.take(token)
+    )
+    stop = pos.vocabulary.mask(Values(frozenset({"ADP"}))).take(pos.codes.take(token))
+    stop |= form.vocabulary.mask(Values(frozenset(",(:"))).take(form.codes.take(token))
+    stops = (stop & ~changes(row)).cumsum()
+    inside = is_word & (stops == stops.take(offsets(spans.size).take(row)))
+    size = np.ones(len(spans.size), np.intp)
+    np.maximum.at(size, row[inside], (token - spans.first.take(row) + 1)[inside])
+    return spans._replace(size=size)
+
+
+def collapse(corpus: Corpus, spans: Spans, terms: int, class_nouns: Set[str]) -> tuple[Corpus, Ints]:
+    """The corpus with each span as one word, and each of its words' entity, or -1.
+
+    The word has the place and the attributes of the span's highest token. A term, which is an entity
+    below `terms`, is a proper noun. A name's lemma is its head phrase: "Nobel Prize" for
+    "Nobel Prize in Physics". The features `NameLength` and `ClassNoun` are added.
+    """
+    row, token = ranges(spans.first, spans.size)
+    order = np.lexsort((-token, corpus.depth.take(token), row))
+    top = token.take(order[changes(row.take(order))])
+    node = np.append(np.arange(len(corpus.head)), -1)
+    node[token] = top.take(row)
+    kept = np.flatnonzero(node[:-1] == np.arange(len(corpus.head)))
+    moved = np.full(len(node), -1)
+    moved[kept] = np.arange(len(kept))
+    moved = moved.take(node)
+    place, last = moved.take(top), spans.first + spans.size - 1
+    entity = np.full(len(kept), -1)
+    entity[place] = spans.entity
+
+    columns = {name: column.take(kept) for name, column in corpus.columns.items()}
+    stems = pl.Series(_stems(corpus, spans).texts(corpus), dtype=pl.String).str.replace_all("-", " ")
+    columns["lemma"] = _overwritten(columns["lemma"], place, stems)
+    columns["form"] = _overwritten(columns["form"], place, pl.Series(spans.texts(corpus), dtype=pl.String))
+    proper = place[(spans.entity < terms) | (spans.size > 1)]
+    columns["pos"] = _overwritten(columns["pos"], proper, pl.repeat("PROPN", len(proper), eager=True))
+
+    feature = np.zeros(len(kept), np.intp)
+    for column in corpus.column("form"), corpus.column("lemma"):
+        listed = np.array([word.lower() in class_nouns for word in column.vocabulary.strings], np.intp)
+        feature |= listed.take(column.codes.take(kept))
+    is_long = (spans.size > 1) | stems.str.contains(" ", literal=True).to_numpy()
+    feature[place] = np.where(spans.entity < terms, 2 + is_long, 0)
+    feats = columns["feats"]
+    codes, vocabulary = encode(
+        f"{old}|{new}".strip("|") for old in feats.vocabulary.strings for new in _FEATURES
+    )
+    columns["feats"] = Column.encoded(codes.take(feats.codes * len(_FEATURES) + feature), vocabulary)
+
+    space, begin, end = corpus.space.take(kept), corpus.begin.take(kept), corpus.end.take(kept)
+    space[place], begin[place], end[place] = corpus.space[last], corpus.begin[spans.first], corpus.end[last]
+    head, dependent, label = corpus.enhanced
+    return Corpus(
+        corpus.sentences,
+        kept.searchsorted(corpus.starts),
+        moved.take(corpus.head.take(kept)),
+        columns,
+        space,
+        begin,
+        end,
+        enhanced=Enhanced(moved.take(head), moved.take(dependent), label),
+        parser=corpus.parser,
+    ), entity

@@ -1,0 +1,145 @@
+"""The learning cycles: read the clues, choose classes and facts, and count those as known."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+from polars import col
+
+from ruledsl.arrays import Bools, Floats, Ints
+from ruledsl.ontology.calculus import Calculus
+from ruledsl.ontology.clues import OBJECT, SUBJECT
+from ruledsl.ontology.hierarchy import TOP, Hierarchy, Sparse, sparse
+from ruledsl.ontology.lexicon import Lexicon
+from ruledsl.ontology.posterior import Choice, Posterior
+from ruledsl.ontology.qualities import WEAK
+from ruledsl.ontology.readings import Interpreter, Known, Readings
+
+SETTINGS = ("none", "threshold", "credibility", "posterior")
+PRIOR_TERMS = 100  # with this many terms, their classes weigh as much in the prior as the ontology does
+
+
+@dataclass(frozen=True, eq=False)
+class Cycle:
+    """One reading of all the clues, and what a setting makes of it."""
+
+    lexicon: Lexicon
+    setting: str
+    terms: int
+    clues: pl.DataFrame
+    frame: Ints
+    readings: Readings
+    prior: Floats
+
+    @property
+    def hierarchy(self) -> Hierarchy:
+        return self.lexicon.knowledge.hierarchy
+
+    @cached_property
+    def calculus(self) -> Calculus:
+        return Calculus(self.hierarchy, self.readings)
+
+    @cached_property
+    def posterior(self) -> Posterior:
+        return Posterior(
+            self.hierarchy, self.readings, self.lexicon.prior, self.prior, self.lexicon.passed_over
+        )
+
+    @cached_property
+    def used(self) -> Bools:
+        """Which clues this setting reads."""
+        strong = self.readings.cues["tier"].to_numpy() != WEAK
+        return np.append(strong | (self.setting == "posterior"), False).take(self.readings.cue)
+
+    def counts(self, chosen: Bools | None = None) -> Sparse:
+        """Each term's number of clues for each cue, among the chosen clues."""
+        kept = self.used if chosen is None else self.used & chosen
+        shape = (self.terms, len(self.readings.cues))
+        return sparse(self.clues["term"].to_numpy()[kept], self.readings.cue[kept], 1, shape)
+
+    def select(self, counts: Sparse) -> Sparse:
+        """The winning classes for each row of counts."""
+        if self.setting != "posterior":
+            return self.calculus.winners(counts, self.setting)
+        return self._single(self.posterior.choose(counts).classes)
+
+    def _single(self, classes: Ints) -> Sparse:
+        return sparse(np.arange(len(classes)), classes, 1, (len(classes), len(self.hierarchy)))
+
+    @cached_property
+    def chosen(self) -> Choice:
+        return self.posterior.choose(self.counts())
+
+    @cached_property
+    def winners(self) -> Sparse:
+        return (
+            self._single(self.chosen.classes) if self.setting == "posterior" else self.select(self.counts())
+        )
+
+    @cached_property
+    def classes(self) -> Ints:
+        """One class for each term."""
+        return self.hierarchy.common_ancestor(self.winners)
+
+    @cached_property
+    def fits(self) -> pl.DataFrame:
+        """For each `clue` that leaves one best `property` for its term's class, that property."""
+        roles = self.readings.roles.select("frame", "property", "main", "reading", "far", "filled")
+        stated = pl.DataFrame({"frame": self.frame, "type": self.classes.take(self.clues["term"].to_numpy())})
+        stated = stated.with_row_index("clue").filter(self.clues["filler"] != "")
+        found = stated.select("frame", "type").unique().join(roles, on="frame")
+        found = found.filter(self.hierarchy.within(found["type"].to_numpy(), found["reading"].to_numpy()))
+        # A main label beats another, and then the property with the most known facts wins.
+        uses = self.lexicon.knowledge.facts["property"].value_counts()
+        found = found.join(uses, on="property", how="left")
+        rank = col("count").fill_null(0) + col("main").cast(pl.Int64) * (uses["count"].sum() + 1)
+        return (
+            found.filter(rank == rank.max().over("frame", "type"))
+            .group_by("frame", "type")
+            .agg(col("property", "far").min(), col("filled").any(), choices=col("property").n_unique())
+            .filter(choices=1, filled=False)
+            .join(stated, on=["frame", "type"])
+            .select("clue", "property", "far")
+            .sort("clue")
+        )
+
+    def learned(self, given: Known) -> Known:
+        """What was given, with this cycle's classes and facts."""
+        placed = np.flatnonzero(self.classes != TOP)
+        types = pl.DataFrame({"entity": placed, "type": self.classes.take(placed)})
+        stated = self.clues[self.fits["clue"]].with_columns(self.fits["property"]).filter(col("other") >= 0)
+        facts = stated.select(SUBJECT, "property", OBJECT)
+        return Known(
+            pl.concat([given.types.filter(col("entity") >= self.terms), types]),
+            pl.concat([given.facts, facts]).unique(maintain_order=True),
+        )
+
+    def next_prior(self) -> Floats:
+        """The terms of one corpus tend to be of the same few classes."""
+        if self.setting != "posterior":
+            return self.prior
+        weight = self.chosen.totals + PRIOR_TERMS * self.lexicon.prior
+        return np.asarray(weight / weight.sum())
+
+
+class Learner:
+    """`given` is known from the start. The entities below `terms` are the terms."""
+
+    def __init__(self, clues: pl.DataFrame, terms: int, lexicon: Lexicon, given: Known) -> None:
+        self.clues, self.terms, self.lexicon, self.given = clues, terms, lexicon, given
+        self._interpreter = Interpreter(clues, lexicon)
+
+    def run(self, setting: str, cycles: int) -> Cycle:
+        """The last cycle."""
+
+        def cycle(known: Known, prior: Floats) -> Cycle:
+            frame, readings = self._interpreter.frame, self._interpreter.read(known)
+            return Cycle(self.lexicon, setting, self.terms, self.clues, frame, readings, prior)
+
+        last = cycle(self.given, self.lexicon.prior)
+        for _ in range(cycles - 1):
+            last = cycle(last.learned(self.given), last.next_prior())
+        return last

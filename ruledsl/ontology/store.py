@@ -1,0 +1,165 @@
+"""The knowledge base that `learn` writes, and reads again in a later run."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import product
+from pathlib import Path
+from urllib.parse import quote
+
+import polars as pl
+from polars import col
+from rdflib import OWL, RDF, RDFS, Graph, Namespace, URIRef
+from rdflib.term import Node
+
+from ruledsl.errors import RuledslError
+from ruledsl.files import StrPath, os_errors
+from ruledsl.ontology.clues import SCHEMA
+from ruledsl.ontology.knowledge import table
+from ruledsl.ontology.rdf import Statements, Triple
+
+LEARN = Namespace("urn:ruledsl:learn#")
+PLACE = ("source", "sentence_id", "sentence")
+
+_CLUE = {name: kind for name, kind in SCHEMA.items() if name not in ("term", "place", "other")}
+_HEAD = f"""@prefix learn: <{LEARN}> .
+@prefix rdf: <{RDF}> .
+@prefix rdfs: <{RDFS}> .
+
+learn:base learn:version 1 .
+"""
+_ESCAPES = {"\\": "\\\\", '"': '\\"', "\n": "\\n", "\r": "\\r"}
+
+
+def term_iri(name: str) -> str:
+    return "urn:ruledsl:term:" + quote(name, safe="")
+
+
+def is_base(path: StrPath) -> bool:
+    """Whether a file is one that `learn` wrote."""
+    with os_errors(path):
+        return Path(path).is_file() and f"@prefix learn: <{LEARN}>".encode() in Path(path).read_bytes()
+
+
+def learned_terms(said: Statements) -> pl.DataFrame:
+    """The `iri` and `name` of each term of an earlier run. One whose type was edited is known for good."""
+    rows = (
+        (str(term), str(name))
+        for term, classes in said.of(LEARN.learnedClass).items()
+        if set(said.values(term, RDF.type)) <= {*classes, OWL.NamedIndividual}
+        for name in said.values(term, RDFS.label)[:1]
+    )
+    return table(rows, iri=pl.String, name=pl.String)
+
+
+def stored_clues(said: Statements, terms: pl.DataFrame) -> pl.DataFrame:
+    """The clues that earlier runs found for each `term` with this `iri`."""
+    fields = (LEARN.source, LEARN.sentenceId, LEARN.sentence)
+    rows = []
+    for term, iri in terms.select("term", "iri").iter_rows():
+        for node in said.values(URIRef(iri), LEARN.evidence):
+            place = [str(next(iter(said.values(node, field)), "")) for field in fields]
+            rows += [(term, *place, str(clues)) for clues in said.values(node, LEARN.clues)]
+    found = table(rows, term=pl.Int64, **dict.fromkeys([*PLACE, "clues"], pl.String))
+    try:
+        found = found.with_columns(col("clues").str.json_decode(pl.List(pl.Struct(_CLUE))))
+    except pl.exceptions.PolarsError:
+        hint = "restore the file, or remove the edited learn:evidence"
+        raise RuledslError("a learn:clues value is damaged", ", ".join(_bases(said)), hint=hint) from None
+    return found.explode("clues", empty_as_null=False).unnest("clues").drop_nulls()
+
+
+def _bases(said: Statements) -> dict[str, list[Triple]]:
+    marks = {LEARN.base}
+    return {file: triples for file, triples in said.files.items() if any(t[0] in marks for t in triples)}
+
+
+def _stated(said: Statements, statements: set[Node]) -> set[Triple]:
+    return {
+        triple
+        for node in statements
+        for triple in product(
+            said.values(node, RDF.subject), said.values(node, RDF.predicate), said.values(node, RDF.object)
+        )
+    }
+
+
+def _kept(said: Statements, renewed: set[URIRef]) -> str:
+    """What earlier knowledge bases hold, less what this run has worked out afresh."""
+    statements = {node for node, term in said.pairs(LEARN.about) if term in renewed}
+    evidence = {node for term in renewed for node in said.values(term, LEARN.evidence)}
+    stale: set[Triple] = {
+        (term, predicate, value)
+        for term in renewed
+        for predicate in (RDF.type, LEARN.learnedClass, LEARN.evidence)
+        for value in said.values(term, predicate)
+    }
+    stale |= _stated(said, statements) - _stated(said, said.of(LEARN.about).keys() - statements)
+    gone = {*statements, *evidence, LEARN.base}
+    graph = Graph()
+    graph.bind("learn", LEARN)
+    for triples in _bases(said).values():
+        for triple in triples:
+            is_label = triple[0] in renewed and said.values(triple[0], RDFS.label)[:1] == [triple[2]]
+            if triple[0] not in gone and triple not in stale and not is_label:
+                graph.add(triple)
+    return graph.serialize(format="turtle") if len(graph) else ""
+
+
+def _text(value: pl.Expr) -> pl.Expr:
+    return pl.format('"{}"', value.str.replace_many(_ESCAPES))
+
+
+def _iri(iris: pl.Series) -> pl.Series:
+    """IRIs in brackets. RDFLib reads some, with spaces for one, that Turtle does not allow."""
+    distinct = iris.drop_nulls().unique()
+    safe = [
+        "<" + "".join(quote(c) if c <= " " or c in '<>"{}|^`\\' else c for c in iri) + ">" for iri in distinct
+    ]
+    return iris.replace_strict(distinct, safe, default=None, return_dtype=pl.String)
+
+
+def turtle(said: Statements, terms: pl.DataFrame, clues: pl.DataFrame, facts: pl.DataFrame) -> Iterator[str]:
+    """`terms` has the term, name, iri and class; `clues` and `facts` have their sentences."""
+    yield _HEAD
+    terms = terms.with_columns(_iri(terms["iri"]), _iri(terms["class"]))
+    place = pl.format(
+        "learn:sentence {} ;\n        learn:source {} ; learn:sentenceId {}",
+        *(_text(col(name)) for name in ("sentence", "source", "sentence_id")),
+    )
+    evidence = (
+        clues.group_by("term", *PLACE, maintain_order=True)
+        .agg(clues=pl.struct(*_CLUE).struct.json_encode().str.join(","))
+        .with_columns(clues=_text(pl.format("[{}]", "clues")))
+        .group_by("term")
+        .agg(
+            evidence=pl.format(
+                " ;\n    learn:evidence [ {} ;\n        learn:clues {} ]", place, "clues"
+            ).str.join()
+        )
+    )
+    facts = facts.with_columns(_iri(facts[name]) for name in ("property", "filler_iri"))
+    facts = facts.join(terms.select("term", "iri"), on="term", maintain_order="left")
+    filler = pl.coalesce("filler_iri", _text(col("filler")))
+    triple = (
+        pl.when("is_subject").then("iri").otherwise(filler),
+        col("property"),
+        pl.when("is_subject").then(filler).otherwise("iri"),
+    )
+    reified = "[] a rdf:Statement ; rdf:subject {} ; rdf:predicate {} ; rdf:object {} ;\n"
+    named = col("filler_iri").is_not_null() & (col("other") < 0)
+    for lines in (
+        terms.join(evidence, on="term", how="left", maintain_order="left").select(
+            pl.format(
+                "\n{} a {} ;\n    rdfs:label {} ;\n    learn:learnedClass {}{} .\n",
+                *("iri", "class", _text(col("name")), "class", col("evidence").fill_null("")),
+            )
+        ),
+        facts.select(pl.format("\n{} {} {} .", *triple).unique(maintain_order=True)),
+        facts.filter(named).select(
+            pl.format("\n{} rdfs:label {} .", "filler_iri", _text(col("filler"))).unique(maintain_order=True)
+        ),
+        facts.select(pl.format("\n\n" + reified + "        learn:about {} ; {} .", *triple, "iri", place)),
+    ):
+        yield lines.to_series().str.join().item()
+    yield "\n\n" + _kept(said, {URIRef(iri[1:-1]) for iri in terms["iri"]})

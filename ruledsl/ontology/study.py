@@ -1,0 +1,136 @@
+"""From a corpus, an ontology and terms to the clues that the learner works on."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+from polars import col
+
+from ruledsl.corpus.corpus import Corpus
+from ruledsl.corpus.mentions import find_mentions, without_class_noun
+from ruledsl.engine.ruleset import RuleSet
+from ruledsl.ontology import store
+from ruledsl.ontology.clues import SCHEMA, find_clues, lemmas_of, once
+from ruledsl.ontology.collapsing import collapse
+from ruledsl.ontology.knowledge import Knowledge
+from ruledsl.ontology.learner import Learner
+from ruledsl.ontology.lexicon import Lexicon, Vectors
+from ruledsl.ontology.names import find_names
+from ruledsl.ontology.posterior import first_prior, passed_over
+from ruledsl.ontology.readings import Known
+
+
+def unknown_names(corpus: Corpus, knowledge: Knowledge) -> list[str]:
+    """The corpus's names that the ontology lacks, and the terms of earlier runs that it mentions."""
+    learned = store.learned_terms(knowledge.statements)
+    fixed = knowledge.instance_labels.join(learned, on="iri", how="anti")["name"].to_list()
+    labels = {*knowledge.class_labels["label"], *knowledge.property_labels["label"]}
+    found = [without_class_noun(name, knowledge.class_nouns) for name in find_names(corpus)]
+    found = [name for name in found if name.lower() not in labels and len(name.rstrip(".")) > 1]
+    # "President Bush" is no second name beside "Bush".
+    bare = {*fixed, *learned["name"], *found}
+    parts = ((name, *name.partition(" ")[::2]) for name in found)
+    found = [name for name, title, rest in parts if title.lower() not in labels or rest not in bare]
+    names = pl.DataFrame({"name": [*fixed, *learned["name"], *found]}, {"name": pl.String})
+    # A run of proper nouns that is only ever part of a longer name is no name.
+    seen = np.unique(find_mentions(corpus, names.with_row_index("entity"), knowledge.class_nouns).entity)
+    return sorted(names["name"].gather(seen[seen >= len(fixed)]))
+
+
+class Study:
+    """Terms and known instances are numbered entities, the terms first."""
+
+    def __init__(
+        self, corpus: Corpus, knowledge: Knowledge, terms: Sequence[str], vectors: Vectors | None
+    ) -> None:
+        self.knowledge, self.terms = knowledge, list(terms)
+        listed = pl.DataFrame({"name": terms}, {"name": pl.String}).with_columns(
+            entity=pl.int_range(pl.len())
+        )
+        learned = store.learned_terms(knowledge.statements).unique("name", keep="first")
+        self._earlier = listed.join(learned, on="name", maintain_order="left").rename({"entity": "term"})
+        iris = dict(self._earlier.select("name", "iri").iter_rows())
+        # A term hides the known instance of the same name, whose type would give the answer away.
+        hidden = knowledge.instance_labels.join(listed, on="name", how="semi")["iri"].implode()
+        known = knowledge.instance_labels.filter(~col("iri").is_in(hidden))
+        examples = known.join(knowledge.types, on="iri", maintain_order="left")
+        prior = first_prior(knowledge, examples["type"].to_numpy())
+        # What earlier runs learned says nothing of where people file things.
+        filed = examples.join(learned, on="iri", how="anti").unique(["iri", "type"])["type"].to_numpy()
+        self.lexicon = Lexicon(knowledge, vectors, prior, passed_over(knowledge.hierarchy, filed))
+        own = listed.select(
+            "name", iri=pl.Series([iris.get(name) or store.term_iri(name) for name in terms], dtype=pl.String)
+        )
+        self.entities = pl.concat(
+            [own, known.unique("iri", keep="first", maintain_order=True).select(own.columns)]
+        )
+        self.entities = self.entities.with_columns(entity=pl.int_range(pl.len()))
+        aliases = known.join(self.entities.select("iri", "entity"), on="iri", maintain_order="left")
+        self._names = pl.concat([listed, aliases.select(listed.columns)])
+
+        spans = find_mentions(corpus, self._names, knowledge.class_nouns)
+        sentence = corpus.sentence.take(spans.first)
+        is_term = spans.entity < len(terms)
+        self.mentions = pl.DataFrame({"term": spans.entity[is_term], "place": sentence[is_term]}).unique(
+            maintain_order=True
+        )
+        wanted = np.unique(sentence[is_term])
+        part = corpus if len(wanted) == len(corpus) else corpus.take(wanted)
+        kept = np.isin(sentence, wanted)
+        shift = part.starts.take(wanted.searchsorted(sentence[kept])) - corpus.starts.take(sentence[kept])
+        spans = spans.take(kept)
+        self.corpus, self._entity = collapse(
+            part, spans._replace(first=spans.first + shift), len(terms), knowledge.class_nouns
+        )
+        self.mentions = self.mentions.with_columns(
+            place=wanted.searchsorted(self.mentions["place"].to_numpy())
+        )
+        self.frequency = np.bincount(self.mentions["term"].to_numpy(), minlength=len(terms))
+        self._lemmas = lemmas_of(part)
+
+    @cached_property
+    def _stored(self) -> pl.DataFrame:
+        """Earlier runs' clues, less those of sentences that are read again now. Their places are negative."""
+        stored = store.stored_clues(self.knowledge.statements, self._earlier)
+        again = self.mentions.with_columns(self.corpus.sentences["sentence"].gather(self.mentions["place"]))
+        stored = stored.join(again, on=["term", "sentence"], how="anti", maintain_order="left")
+        places = (
+            stored.select(store.PLACE)
+            .unique(maintain_order=True)
+            .with_columns(place=pl.int_range(pl.len()) - pl.len())
+        )
+        names = self._names.unique("name", keep="first").select(filler="name", other="entity")
+        stored = stored.join(places, on=store.PLACE, maintain_order="left")
+        return stored.join(names, on="filler", how="left", maintain_order="left").with_columns(
+            col("other").fill_null(-1)
+        )
+
+    def located(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """Rows with the source, id and text of their `place`."""
+        earlier = self._stored.unique("place").sort("place").select(store.PLACE)
+        sentences = pl.concat([earlier, self.corpus.sentences.select(store.PLACE)])
+        return rows.hstack(sentences[rows["place"] + len(earlier)])
+
+    @cached_property
+    def given(self) -> Known:
+        number = self.entities.select("iri", "entity")
+        types = self.knowledge.types.join(number, on="iri", maintain_order="left").select("entity", "type")
+        facts = self.knowledge.facts
+        for side in "subject", "object":
+            others = number.filter(col("entity") >= len(self.terms))
+            facts = facts.join(others, left_on=side, right_on="iri", maintain_order="left")
+            facts = facts.with_columns(col("entity").alias(side)).drop("entity")
+        return Known(types, facts)
+
+    def clues(self, ruleset: RuleSet) -> pl.DataFrame:
+        """What earlier runs found, and then all that the rules find."""
+        found = find_clues(ruleset, self.corpus, self._entity, len(self.terms), self._lemmas)
+        name = pl.lit(self.entities["name"]).gather(pl.when(col("other") >= 0).then("other"))
+        found = found.with_columns(filler=pl.coalesce(name, "filler"))
+        return pl.concat([self._stored.select(SCHEMA.names()).cast(SCHEMA), found])
+
+    def learner(self, clues: pl.DataFrame) -> Learner:
+        return Learner(once(clues), len(self.terms), self.lexicon, self.given)

@@ -1,0 +1,1 @@
+"""A result as text, a web page or a file."""

@@ -1,0 +1,119 @@
+"""The results of `learn` as text."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import polars as pl
+
+from ruledsl.api.lessons import Json, Learning
+from ruledsl.ontology.hierarchy import local_name
+from ruledsl.ontology.measures import MEASURES
+from ruledsl.render.text.prose import counted, figure, table
+
+_FACTS = 2  # shown for each term
+
+
+def summary(result: Learning) -> str:
+    if not len(result):
+        return "The text has no unknown names. To learn other words, list them with --terms."
+    return "\n\n".join([_terms(result), *_measures(result)])
+
+
+def _terms(result: Learning) -> str:
+    name = result.class_names.__getitem__
+    winners = dict(result.hypotheses.filter("selected").group_by("term").agg("class").iter_rows())
+    stated = result.facts.group_by("term", "property", "side", "filler", maintain_order=True).len()
+    stated = stated.sort("len", descending=True, maintain_order=True)
+    facts = dict(stated.group_by("term").agg(pl.struct("property", "side", "filler")).iter_rows())
+    scores = (
+        {} if result.scores is None else {row["term"]: row for row in result.scores.iter_rows(named=True)}
+    )
+    columns = {
+        "term": "<",
+        "class": "<",
+        "probability": ">",
+        "clues": ">",
+        "gold": "<",
+        "accuracy": ">",
+        "relations": "<",
+    }
+    rows = []
+    for row in result.terms.iter_rows(named=True):
+        tied, score = winners.get(row["term"], []), scores.get(row["term"])
+        among = f" ({_some([*map(name, tied)], 3, ' or ')})" if len(tied) > 1 else ""
+        rows.append(
+            {
+                "term": row["term"],
+                "class": name(row["class"]) + among if row["clues"] else "(no evidence)",
+                "probability": "" if row["probability"] is None else figure(row["probability"], 2),
+                "clues": f"{row['clues']:,}",
+                "gold": ", ".join(map(name, score["gold"])) if score else "",
+                "accuracy": figure(score["strict"]) if score else "",
+                "relations": _some([*map(_fact, facts.get(row["term"], []))], _FACTS, "; "),
+            }
+        )
+    shown = [column for column in columns if any(row[column] for row in rows)]
+    return table(
+        [shown, *([row[column] for column in shown] for row in rows)],
+        "".join(map(columns.__getitem__, shown)),
+    )
+
+
+def _some(items: list[str], most: int, between: str) -> str:
+    return between.join(items[:most] + [f"{len(items) - most} more"] * (len(items) > most))
+
+
+def _fact(fact: Json) -> str:
+    name = local_name(fact["property"])
+    return f"{name} {fact['filler']}" if fact["side"] == "subject" else f"{name} of {fact['filler']}"
+
+
+def _measures(result: Learning) -> Iterator[str]:
+    if result.measures is None or result.scores is None:
+        return
+    rows = [
+        (setting, *(figure(found[name], 1 if name == "rate" else 3) for name in MEASURES))
+        for setting, found in result.measures.items()
+    ]
+    yield f"Mean over {counted(len(result.scores), 'term')}\n" + table(
+        [("setting", *MEASURES), *rows], "<>>>>>", "  "
+    )
+    steps = [
+        (points[0]["step"], *(f"{figure(point['strict'])} / {figure(point['rate'], 1)}" for point in points))
+        for points in zip(*(found["steps"] for found in result.measures.values()), strict=True)
+    ]
+    header = ("sentences", *result.measures)
+    yield "Strict accuracy / learning rate, by step\n" + table([header, *steps], ">" * len(header), "  ")
+
+
+def explanation(found: Json, result: Learning) -> str:
+    name = result.class_names.__getitem__
+    blocks, sentence = [], None
+    for step in found["steps"]:
+        lines = []
+        for clue in step["clues"]:
+            if clue["sentence"] != sentence:
+                sentence = clue["sentence"]
+                lines.append(f"{clue['source']} {clue['sentence_id']}: {sentence}")
+            words = " ".join(filter(None, (clue["words"] and f'"{clue["words"]}"', clue["filler"])))
+            readings = (name(iri) + " (SUPPORTED)" * (iri in clue["supported"]) for iri in clue["readings"])
+            lines.append(f"  {clue['label']} {words}: {', '.join(readings)}")
+        winners = [name(each["class"]) for each in step["hypotheses"] if each["selected"]]
+        accuracy = f"accuracy {figure(step['strict'])}, " if "strict" in step else ""
+        verdict = (
+            f"step {step['step']}: {', '.join(winners) or 'no evidence'} ({accuracy}rate {step['rate']:.0f})"
+        )
+        rows = [_hypothesis(each, name(each["class"])) for each in step["hypotheses"]]
+        blocks.append(
+            "\n".join(
+                [verdict, *(f"  {line}" for line in lines), *([table(rows, "<<", "    ")] if rows else [])]
+            )
+        )
+    return "\n\n".join([f"{found['term']}: {name(found['class'])}, by {found['setting']}", *blocks])
+
+
+def _hypothesis(hypothesis: Json, name: str) -> tuple[str, ...]:
+    labels = ", ".join(f"{label} x{count}" for label, count in hypothesis["labels"].items() if count)
+    chance = "" if hypothesis["probability"] is None else "  " + figure(hypothesis["probability"], 2)
+    return f"{'*' if hypothesis['selected'] else ' '} {name}", f"{chance}  {labels}".strip()

@@ -1,0 +1,305 @@
+"""The syntax tree. Spans take no part in equality, so equal nodes are written alike."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, TypeVar
+
+from ruledsl.syntax.source import Source, Span
+
+# Their values are `yes` and `no`.
+FLAGS = (
+    *("is_alpha", "is_ascii", "is_digit", "is_lower", "is_upper", "is_title", "is_stop", "is_currency"),
+    *("is_punct", "is_bracket", "is_quote", "is_left_punct", "is_right_punct"),
+    *("like_num", "like_url", "like_email", "space", "first"),
+)
+# These follow from the words and their spacing.
+FROM_FORM = ("lower", "norm", "shape", "prefix", "suffix", "length", *FLAGS)
+ATTRIBUTES = ("form", "lemma", "pos", "tag", "dep", "feats", "ent", "iob", *FROM_FORM)
+# The label of the implicit edge from each token to the one after it.
+NEXT = "@next"
+DEFAULT_WITHIN = 4
+
+Direction = Literal[">", "<", ""]
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Syntax:
+    span: Span = field(compare=False, repr=False)
+
+
+@dataclass(frozen=True)
+class Name(Syntax):
+    text: str
+
+
+@dataclass(frozen=True)
+class Word(Syntax):
+    """A bare word or a string: a label, or a value to compare with."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Regex(Syntax):
+    """`pattern` has `(?i)` in front where the author wrote `/…/i`."""
+
+    pattern: str
+
+
+@dataclass(frozen=True)
+class Ref(Syntax):
+    """A `$name`, with its dollar sign. None is left in the rules of a `Program`."""
+
+    name: str
+
+
+Choice = tuple[Word | Regex | Ref, ...]
+
+
+@dataclass(frozen=True)
+class Test(Syntax):
+    """`attribute` is one of ATTRIBUTES or a feature such as `Tense`."""
+
+    attribute: Name
+    negated: bool
+    values: Choice
+
+
+@dataclass(frozen=True)
+class Node(Syntax):
+    """`name` is None for `_`."""
+
+    name: Name | None
+    tests: tuple[Test, ...]
+
+
+@dataclass(frozen=True)
+class Edge(Syntax):
+    """`labels` is None for `_`; `direction` is empty for either way."""
+
+    direction: Direction
+    labels: Choice | None
+
+
+@dataclass(frozen=True)
+class Group(Syntax):
+    branches: tuple[tuple[Step | Node, ...], ...]
+
+
+@dataclass(frozen=True)
+class Step(Syntax):
+    """A move, taken `least` to `most` times (None: no bound). `tests` hold after each time."""
+
+    move: Edge | Group
+    tests: tuple[Test, ...] = ()
+    least: int = 1
+    most: int | None = 1
+
+
+@dataclass(frozen=True)
+class Path(Syntax):
+    form: Literal["sequence", "only", "with"]
+    steps: tuple[Step, ...]
+    within: int | None
+
+
+@dataclass(frozen=True)
+class Chain(Syntax):
+    """Nodes with one or more steps between them."""
+
+    items: tuple[Node | Step, ...]
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(item.name.text for item in self.items if isinstance(item, Node) and item.name)
+
+
+@dataclass(frozen=True)
+class Order(Syntax):
+    """`y after x` is held as `x before y`."""
+
+    first: Name
+    second: Name
+
+
+@dataclass(frozen=True)
+class Pattern(Syntax):
+    """Chains joined by `and`, with their `maybe`, `unless` and `where` clauses."""
+
+    chains: tuple[Chain, ...]
+    maybes: tuple[Pattern, ...] = ()
+    unlesses: tuple[Pattern, ...] = ()
+    orders: tuple[Order, ...] = ()
+
+    @property
+    def required(self) -> tuple[str, ...]:
+        """The names in the chains, in the order written."""
+        return tuple(dict.fromkeys(name for chain in self.chains for name in chain.names))
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The required names, then those that a `maybe` adds."""
+        return tuple(
+            dict.fromkeys([*self.required, *(name for maybe in self.maybes for name in maybe.names)])
+        )
+
+
+Premise = Path | Pattern
+
+
+@dataclass(frozen=True)
+class Capture(Syntax):
+    name: Name
+    lemma: bool
+
+
+@dataclass(frozen=True)
+class Text(Syntax):
+    """A `"literal"` in a slot."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Phrase(Syntax):
+    """`phrase(name along route with keep without omit except cut)`; `keep` is None with no `with`."""
+
+    name: Name
+    keep: Choice | None
+    omit: Choice
+    cut: tuple[Name, ...]
+    route: Choice = ()
+
+
+Slot = tuple[Capture | Text | Phrase, ...]
+
+
+@dataclass(frozen=True)
+class Extract(Syntax):
+    """`slots` is empty for a bare `extract`, and otherwise has three."""
+
+    slots: tuple[Slot, ...]
+
+
+@dataclass(frozen=True)
+class Merge(Syntax):
+    """`names` is empty for a bare `merge`, which joins all of a match's nodes."""
+
+    names: tuple[Name, ...]
+
+
+@dataclass(frozen=True)
+class Link(Syntax):
+    head: Name
+    label: Word
+    dependent: Name
+
+
+@dataclass(frozen=True)
+class Drop(Syntax):
+    name: Name
+
+
+Action = Link | Drop | Merge | Extract
+# The order in which the actions of one priority run.
+ACTION_ORDER = (Link, Drop, Merge, Extract)
+
+
+@dataclass(frozen=True)
+class Example(Syntax):
+    sentence: str
+    gives: tuple[tuple[str, str, str], ...]
+
+
+@dataclass(frozen=True)
+class Rule(Syntax):
+    name: Name
+    premise: Premise
+    action: Action
+    priority: int = 0
+    overrides: tuple[Name, ...] = ()
+    quality: Name | None = None
+    examples: tuple[Example, ...] = ()
+    fixed: bool = False
+
+    @property
+    def stage(self) -> tuple[int, int]:
+        """Sorts rules in the order in which they run. Rules of one stage see the same graph."""
+        return -self.priority, ACTION_ORDER.index(type(self.action))
+
+
+@dataclass(frozen=True)
+class Use(Syntax):
+    target: Word
+
+
+@dataclass(frozen=True)
+class Scope(Syntax):
+    """The label schemes, or the languages, that a file's rules are written for."""
+
+    kind: Literal["scheme", "language"]
+    values: tuple[Word, ...]
+
+
+@dataclass(frozen=True)
+class Labels(Syntax):
+    labels: tuple[Word, ...]
+
+
+@dataclass(frozen=True)
+class Let(Syntax):
+    name: Name
+    values: Choice
+
+
+Statement = Use | Scope | Labels | Let | Rule
+
+
+@dataclass(frozen=True)
+class File:
+    """`broken` has the names and labels that statements with a syntax error would have defined."""
+
+    source: Source
+    statements: tuple[Statement, ...]
+    comments: tuple[Span, ...]
+    broken: frozenset[str] = frozenset()
+
+
+def stored_column(attribute: str) -> str:
+    """The column of a corpus that an attribute is read or worked out from."""
+    if attribute in FROM_FORM:
+        return "form"
+    return "ent" if attribute == "iob" else attribute if attribute in ATTRIBUTES else "feats"
+
+
+def find(tree: object, kind: type[T], values: bool = True) -> Iterator[T]:
+    """Every node of one class in a node, or in a tuple of nodes.
+
+    Without `values`, choices are passed over, which saves time where a `$name` stands for many words.
+    """
+    pending = [tree]
+    while pending:
+        item = pending.pop()
+        if isinstance(item, tuple):
+            if values or not (item and isinstance(item[0], (Word, Regex, Ref))):
+                pending.extend(reversed(item))
+        elif isinstance(item, Syntax):
+            if isinstance(item, kind):
+                yield item
+            pending.extend(reversed(vars(item).values()))
+
+
+def rewrite_choices(tree: T, rewrite: Callable[[Choice], Choice]) -> T:
+    """A copy of a tree with every choice of values that has a `$name` passed through `rewrite`."""
+    item: Any = tree
+    if isinstance(item, tuple) and item and isinstance(item[0], Word | Regex | Ref):
+        item = rewrite(item)
+    elif isinstance(item, tuple):
+        item = tuple(rewrite_choices(part, rewrite) for part in item)
+    elif isinstance(item, Syntax) and item.span.source.text.find("$", item.span.start, item.span.end) >= 0:
+        item = replace(item, **{key: rewrite_choices(value, rewrite) for key, value in vars(item).items()})
+    result: T = item
+    return result

@@ -1,0 +1,253 @@
+"""Lark's parse tree, turned into our syntax tree."""
+
+from __future__ import annotations
+
+import re
+from typing import Any, cast
+
+from lark import Token, Tree
+
+from ruledsl.syntax import ast
+from ruledsl.syntax.source import Diagnostic, Source, Span
+
+Bounds = tuple[int, int | None]
+# The terminals that carry more than punctuation.
+MEANINGFUL = {
+    *("WORD", "NAME", "REF", "NEXT", "STRING", "REGEX", "COUNT", "SIGNED"),
+    *("DIRECTION", "QUANTIFIER", "EQUAL", "UNEQUAL", "BEFORE", "AFTER", "LEMMA", "SCHEME", "LANGUAGE"),
+}
+QUANTIFIERS: dict[str, Bounds] = {"?": (0, 1), "*": (0, None), "+": (1, None)}
+
+
+def unquote(string: str) -> str:
+    return re.sub(r'\\(["\\])', r"\1", string[1:-1])
+
+
+def quote(text: str) -> str:
+    """Write any one line of text as a string of the language."""
+    return '"' + re.sub(r'(["\\])', r"\\\1", text) + '"'
+
+
+def written(value: str) -> str:
+    """A value as an author would write it: bare where it can be."""
+    return value if re.fullmatch(r"@next|(?!_\Z)\w+(?:[-:]\w+)*\$?", value) else quote(value)
+
+
+class Builder:
+    """Has one method for each rule of the grammar, which takes its span and its built children."""
+
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        self.diagnostics: list[Diagnostic] = []
+
+    def build(self, tree: Tree[Token]) -> Any:
+        return self._build(tree)[0]
+
+    def _build(self, tree: Tree[Token]) -> tuple[Any, int, int]:
+        """A tree's value, start and end. Lark can find the positions too, but takes a third longer."""
+        children: list[object] = []
+        start = end = -1
+        for child in tree.children:
+            if isinstance(child, Tree):
+                value, first, end = self._build(child)
+                children.append(value)
+            elif child is None:
+                children.append(None)
+                continue
+            else:
+                first, end = child.start_pos or 0, child.end_pos or 0
+                if child.type in MEANINGFUL:
+                    children.append(child)
+            if start < 0:
+                start = first
+        return getattr(self, tree.data)(Span(self.source, start, end), *children), start, end
+
+    def _named(self, token: Token) -> ast.Name:
+        return ast.Name(Span(self.source, token.start_pos or 0, token.end_pos or 0), str(token))
+
+    def _all(self, span: Span, *children: object) -> tuple[object, ...]:
+        return children
+
+    file = search = path_steps = branch = tests = values = slot = _all
+
+    def choice(self, span: Span, values: ast.Choice) -> ast.Choice:
+        return values
+
+    # Statements
+
+    def use(self, span: Span, target: Token) -> ast.Use:
+        return ast.Use(span, ast.Word(self._named(target).span, unquote(target)))
+
+    def scope(self, span: Span, kind: Token, *words: ast.Word) -> ast.Scope:
+        return ast.Scope(span, "scheme" if kind == "scheme" else "language", words)
+
+    def labels(self, span: Span, *words: ast.Word | None) -> ast.Labels:
+        return ast.Labels(span, tuple(word for word in words if word))
+
+    def let(self, span: Span, name: Token, _sign: Token, values: ast.Choice) -> ast.Let:
+        return ast.Let(span, self._named(name), values)
+
+    def rule(self, span: Span, name: Token, *parts: Any) -> ast.Rule:
+        options: dict[str, Any] = {}
+        for key, value, place in (part for part in parts if isinstance(part, tuple)):
+            if key in options:
+                self.diagnostics.append(Diagnostic("syntax", f"`{key}` is given twice", place, "keep one"))
+            options[key] = value
+        premise, action, *examples = (part for part in parts if not isinstance(part, tuple))
+        return ast.Rule(span, self._named(name), premise, action, examples=tuple(examples), **options)
+
+    def priority(self, span: Span, number: Token) -> tuple[str, object, Span]:
+        return "priority", int(number), span
+
+    def overrides(self, span: Span, *names: Token) -> tuple[str, object, Span]:
+        return "overrides", tuple(map(self._named, names)), span
+
+    def quality(self, span: Span, name: Token) -> tuple[str, object, Span]:
+        return "quality", self._named(name), span
+
+    def fixed(self, span: Span) -> tuple[str, object, Span]:
+        return "fixed", True, span
+
+    def example(self, span: Span, sentence: Token, *triples: tuple[str, str, str]) -> ast.Example:
+        return ast.Example(span, unquote(sentence), triples)
+
+    def triple(self, span: Span, *slots: Token) -> tuple[str, ...]:
+        return tuple(map(unquote, slots))
+
+    # Premises
+
+    def sequence_path(self, span: Span, steps: tuple[ast.Step, ...], within: int | None) -> ast.Path:
+        return ast.Path(span, "sequence", steps, within)
+
+    def with_path(self, span: Span, steps: tuple[ast.Step, ...], within: int | None) -> ast.Path:
+        return ast.Path(span, "with", steps, within)
+
+    def only_path(self, span: Span, *parts: Any) -> ast.Path:
+        return ast.Path(span, "only", parts[:-1], parts[-1])
+
+    def within(self, span: Span, count: Token) -> int:
+        return int(count)
+
+    def pattern(self, span: Span, *clauses: Any) -> ast.Pattern:
+        tagged = [clause for clause in clauses if isinstance(clause, tuple)]
+        return ast.Pattern(
+            span,
+            tuple(clause for clause in clauses if isinstance(clause, ast.Chain)),
+            tuple(body for keyword, body in tagged if keyword == "maybe"),
+            tuple(body for keyword, body in tagged if keyword == "unless"),
+            tuple(clause for clause in clauses if isinstance(clause, ast.Order)),
+        )
+
+    def unless(self, span: Span, body: ast.Chain | ast.Pattern) -> tuple[str, ast.Pattern]:
+        return "unless", body if isinstance(body, ast.Pattern) else ast.Pattern(body.span, (body,))
+
+    def maybe(self, span: Span, body: ast.Chain | ast.Pattern) -> tuple[str, ast.Pattern]:
+        return "maybe", self.unless(span, body)[1]
+
+    def order(self, span: Span, left: ast.Name, word: Token, right: ast.Name) -> ast.Order:
+        return ast.Order(span, left, right) if word == "before" else ast.Order(span, right, left)
+
+    def chain(self, span: Span, *items: ast.Node | ast.Step) -> ast.Chain:
+        return ast.Chain(span, items)
+
+    def step(
+        self,
+        span: Span,
+        move: ast.Edge | ast.Group,
+        tests: tuple[ast.Test, ...] | None,
+        bounds: Bounds | None = None,
+    ) -> ast.Step:
+        return ast.Step(span, move, tests or (), *(bounds or (1, 1)))
+
+    only_step = step
+
+    def group(self, span: Span, *branches: tuple[ast.Step | ast.Node, ...]) -> ast.Group:
+        for item in (item for branch in branches for item in branch):
+            if isinstance(item, ast.Node) and item.name:
+                message = f"`{item.name.text}` names a node inside a group"
+                hint = "write `_` here, or give each branch a rule of its own"
+                self.diagnostics.append(Diagnostic("syntax", message, item.name.span, hint))
+        return ast.Group(span, branches)
+
+    def edge(self, span: Span, direction: str, labels: ast.Choice) -> ast.Edge:
+        wild = any(label.span.text == "_" for label in labels)
+        if wild and any(isinstance(label, ast.Ref) or label.span.text == ast.NEXT for label in labels):
+            # `_` doesn't cover `@next`, so the choice has to stay.
+            wild = False
+            labels = tuple(
+                ast.Regex(label.span, ".*") if label.span.text == "_" else label for label in labels
+            )
+        return ast.Edge(span, cast(ast.Direction, str(direction)), None if wild else labels)
+
+    def bare_edge(self, span: Span, labels: ast.Choice) -> ast.Edge:
+        return self.edge(span, "", labels)
+
+    def quantifier(self, span: Span, sign: Token) -> Bounds:
+        return QUANTIFIERS[sign]
+
+    def exactly(self, span: Span, count: Token) -> Bounds:
+        return int(count), int(count)
+
+    def between(self, span: Span, least: Token | None, most: Token | None) -> Bounds:
+        return int(least or 0), int(most) if most else None
+
+    def node(self, span: Span, name: ast.Name, tests: tuple[ast.Test, ...] | None) -> ast.Node:
+        return ast.Node(span, None if name.text == "_" else name, tests or ())
+
+    def test(self, span: Span, attribute: ast.Name, sign: Token, values: ast.Choice) -> ast.Test:
+        return ast.Test(span, attribute, sign == "!=", values)
+
+    def attribute(self, span: Span, name: Token, layer: Token | None, *_: None) -> ast.Name:
+        return ast.Name(span, f"{name}[{layer}]" if layer else str(name))
+
+    def word(self, span: Span, token: Token) -> ast.Word:
+        return ast.Word(span, unquote(token) if token.type == "STRING" else str(token))
+
+    def regex(self, span: Span, token: Token) -> ast.Regex:
+        pattern, _, flags = token[1:].rpartition("/")
+        return ast.Regex(span, f"(?i){pattern}" if flags else pattern)
+
+    def ref(self, span: Span, token: Token) -> ast.Ref:
+        return ast.Ref(span, str(token))
+
+    def name(self, span: Span, token: Token) -> ast.Name:
+        return ast.Name(span, str(token))
+
+    # Actions
+
+    def extract(self, span: Span, *slots: ast.Slot | None) -> ast.Extract:
+        return ast.Extract(span, tuple(slot for slot in slots if slot))
+
+    def merge(self, span: Span, *names: ast.Name | None) -> ast.Merge:
+        return ast.Merge(span, tuple(name for name in names if name))
+
+    def link(self, span: Span, left: ast.Name, sign: Token, label: ast.Word, right: ast.Name) -> ast.Link:
+        return ast.Link(span, left, label, right) if sign == ">" else ast.Link(span, right, label, left)
+
+    def drop(self, span: Span, name: ast.Name) -> ast.Drop:
+        return ast.Drop(span, name)
+
+    def capture(self, span: Span, name: ast.Name, lemma: Token | None, *_: None) -> ast.Capture:
+        return ast.Capture(span, name, lemma is not None)
+
+    def literal(self, span: Span, string: Token) -> ast.Text:
+        return ast.Text(span, unquote(string))
+
+    def phrase(self, span: Span, name: ast.Name, *filters: tuple[str, tuple[Any, ...]]) -> ast.Phrase:
+        keep, omit, cut, route = (
+            tuple(item for keyword, items in filters if keyword == wanted for item in items)
+            for wanted in ("with", "without", "except", "along")
+        )
+        return ast.Phrase(span, name, keep or None, omit, cut, route)
+
+    def route(self, span: Span, labels: ast.Choice) -> tuple[str, ast.Choice]:
+        return "along", labels
+
+    def keep(self, span: Span, labels: ast.Choice) -> tuple[str, ast.Choice]:
+        return "with", labels
+
+    def omit(self, span: Span, labels: ast.Choice) -> tuple[str, ast.Choice]:
+        return "without", labels
+
+    def cut(self, span: Span, *names: ast.Name) -> tuple[str, tuple[ast.Name, ...]]:
+        return "except", names

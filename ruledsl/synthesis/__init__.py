@@ -1,0 +1,1 @@
+"""Building rules from labelled triples or from spaCy patterns."""

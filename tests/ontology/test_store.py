@@ -1,0 +1,92 @@
+import pytest
+from rdflib import RDF, RDFS, Graph, Literal, Namespace, URIRef
+
+import ruledsl
+from ruledsl.ontology import store
+from tests.ontology.sentences import by, is_a
+
+IT = Namespace("http://example.org/it#")
+ZORK = URIRef(store.term_iri("Zork"))
+
+
+@pytest.fixture
+def kb(tmp_path):
+    return tmp_path / "kb.ttl"
+
+
+def graph(path):
+    return Graph().parse(data=path.read_text("utf-8"))
+
+
+def test_types_fillers_and_sentences(learn, kb):
+    learn([by("Zork", "Aquarius")], "-o", kb)
+    written = graph(kb)
+    assert {(ZORK, RDF.type, IT.Computer), (ZORK, IT.productOf, IT.Aquarius)} <= set(written)
+    assert set(written.objects(None, store.LEARN.sentence)) == {Literal("Zork by Aquarius")}
+
+
+def test_further_evidence_revises_as_if_all_were_read_at_once(learn, kb):
+    first, second = [by("Zork", "Aquarius"), is_a("Nordia", "company")], [is_a("Zork", "printer")]
+    learn(first, "-o", kb)
+    later = learn(second, "--known", kb, "-o", kb, "--setting", "credibility")["Zork"]
+    together = learn(first + second, "--setting", "credibility")["Zork"]
+    assert later["hypotheses"] == together["hypotheses"]
+    written = graph(kb)
+    assert set(written.objects(ZORK, RDF.type)) == {IT.Printer}
+    assert (ZORK, IT.productOf, IT.Aquarius) in written
+    assert (URIRef(store.term_iri("Nordia")), RDF.type, IT.Company) in written
+
+
+def test_a_later_run_knows_what_was_learned(learn, kb, write):
+    learn([is_a("Zork", "printer"), by("Zork", "Nordia")], "-o", kb)
+    arguments = [by("Blip", "Nordia")], "--terms", write("terms.txt", "Blip"), "--setting", "credibility"
+    assert [learn(*arguments, *more)["Blip"]["name"] for more in ([], ["--known", kb])] == [
+        "Hardware",
+        "Printer",
+    ]
+
+
+def test_a_repeated_run_adds_nothing(learn, kb):
+    runs = [(learn([by("Zork", "Aquarius")], "-o", kb), kb.read_text("utf-8")) for _ in range(2)]
+    assert runs[0] == runs[1]
+
+
+def test_edits_are_kept(learn, kb):
+    learn([is_a("Zork", "printer")], "-o", kb)
+    kb.write_text(kb.read_text().replace(f"a <{IT.Printer}>", f'rdfs:comment "mine" ; a <{IT.Company}>'))
+    assert list(learn([is_a("Zork", "printer"), by("Blip", "Zork")], "-o", kb)) == ["Blip"]
+    assert {(ZORK, RDF.type, IT.Company), (ZORK, RDFS.comment, Literal("mine"))} <= set(graph(kb))
+
+
+def test_text_stays_text(learn, kb, write):
+    name = 'Z"\\>;.<ö{}'
+    learn([is_a(name, "printer")], "--terms", write("terms.txt", name), "-o", kb)
+    assert set(graph(kb).objects(None, RDFS.label)) == {Literal(name)}
+    assert len(learn([by(name, "Aquarius")], "--known", kb)[name]["hypotheses"]) == 3
+
+
+def test_a_failed_run_leaves_the_file_whole(cli, megaline, kb, monkeypatch):
+    command = "learn", megaline / "text.conllu", "--ontology", megaline / "ontology.ttl", "-o", kb
+    cli(*command)
+    before = kb.read_bytes()
+
+    def fail(*_):
+        raise OSError("no space left on device")
+
+    assert cli(*command, "--explain", "Megalin").status == 2
+    monkeypatch.setattr(store, "_kept", fail)
+    assert cli(*command).status == 2
+    assert (kb.read_bytes(), list(kb.parent.iterdir())) == (before, [kb])
+
+
+def test_no_input_and_no_unread_base_is_replaced(cli, megaline, kb, write):
+    ontology = write("ontology.ttl", (megaline / "ontology.ttl").read_text())
+    assert (
+        "also an input" in cli("learn", megaline / "text.conllu", "--ontology", ontology, "-o", ontology).err
+    )
+    result = ruledsl.learn(megaline / "text.conllu", ontology)
+    with pytest.raises(ruledsl.RuledslError, match="also an input"):
+        result.save(ontology)
+    result.save(kb)
+    with pytest.raises(ruledsl.RuledslError, match="would be lost"):
+        result.save(kb)
