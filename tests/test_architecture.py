@@ -1,4 +1,4 @@
-"""The stages import one way, in the order that docs/architecture.md gives."""
+"""The stages import one way, in the order that docs/reference/architecture.md gives."""
 
 import ast
 import re
@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parent.parent
-STAGES = re.findall(r"^\| `(\w+)/` \|", (ROOT / "docs/architecture.md").read_text("utf-8"), re.MULTILINE)
+STAGES = re.findall(r"^\| `(\w+)/` \|", (ROOT / "docs/reference/architecture.md").read_text("utf-8"), re.MULTILINE)
 
 
 def imports(folder):

@@ -7,7 +7,7 @@ from harness import ROOT, show
 from peers import with_spacy
 from timings.bench import RULEDSL, same_triples, seconds
 
-from ruledsl.compiler.program import bundled
+from ruledsl.compiler.loading import bundled
 
 HEADER = ("input", "ruledsl s", "peer s", "ratio")
 

@@ -5,7 +5,7 @@ from harness import ROOT, show, timed
 from timings import workloads
 
 import ruledsl
-from ruledsl.compiler.program import bundled
+from ruledsl.compiler.loading import bundled
 
 
 def every_function(bench):

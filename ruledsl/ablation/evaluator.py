@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ruledsl.ablation.classes import DIGITS
-from ruledsl.ablation.datasets import Scorer, Subject, share_of, stacked
+from ruledsl.ablation.datasets import Scorer, share_of, stacked
 from ruledsl.ablation.design import subset_keys
 from ruledsl.activity import Progress
 from ruledsl.arrays import Bools, Floats

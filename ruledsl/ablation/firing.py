@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 import numpy as np
 
 from ruledsl.ablation.design import combinations
-from ruledsl.arrays import Bools, Ints
-from ruledsl.compiler.checks.values import linked_labels
-from ruledsl.compiler.program import Program
+from ruledsl.arrays import NO_INTS, Bools, Ints
+from ruledsl.compiler import ir
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.engine.matching.graph import Graph
-from ruledsl.engine.matching.matcher import Matcher
+from ruledsl.engine.matching.planning import compile_path
+from ruledsl.engine.matching.walks import View, Walks
 from ruledsl.engine.ruleset import Outcome, RuleSet
 from ruledsl.engine.subsets.variants import Explorer, shaping_rules
-from ruledsl.syntax import ast
+from ruledsl.syntax.ast import NEXT
 
 # The search for a subset in which a silent rule fires tries every combination of this many edit rules,
 # and gives up after this many words of sentences' variants.
@@ -99,12 +99,16 @@ class Firing:
 
     def _possible(self, rule: int) -> Bools:
         """The sentences with every label and kind of word that the rule needs, since edits make no others."""
-        linked = linked_labels(Program((), self.ruleset.rules, ()))
-        possible = np.ones(len(self.corpus), bool)
-        for chain in _needs(self.ruleset.rules[rule].premise, linked):
-            matcher = Matcher(ast.Pattern(chain.span, (chain,)), self.ruleset.names[rule])
-            nodes = matcher(Graph.of(self.corpus)).columns[0]
-            possible &= np.bincount(self.corpus.sentence.take(nodes), minlength=len(self.corpus)) > 0
+        links = (each.action for each in self.ruleset.rules if isinstance(each.action, ir.Link))
+        made = {NEXT, *(link.label for link in links)}
+        view, possible = View.of(Graph.of(self.corpus)), np.ones(len(self.corpus), bool)
+        for need in ir.requirements(self.ruleset.rules[rule].premise):
+            labels = need.labels.values if isinstance(need, ir.Edge) and need.labels else None
+            if isinstance(need, ir.ValueTest) or (
+                labels and not labels.regexes and made.isdisjoint(labels.words)
+            ):
+                nodes = compile_path(need).start(view, Walks(NO_INTS, NO_INTS)).node
+                possible &= np.bincount(self.corpus.sentence.take(nodes), minlength=len(self.corpus)) > 0
         return possible
 
     def _shadows(self, rule: int, edits: list[int]) -> set[int]:
@@ -117,18 +121,3 @@ class Firing:
             else:
                 edits = [*edits, other]
         return shadows
-
-
-def _needs(premise: ast.Premise, linked: frozenset[str]) -> Iterator[ast.Chain]:
-    """Chains of one node or one edge that the parse of a sentence must hold if the premise is to match."""
-    span = premise.span
-    first, second = (ast.Node(span, ast.Name(span, name), ()) for name in "ab")
-    items = premise.steps if isinstance(premise, ast.Path) else [i for c in premise.chains for i in c.items]
-    for item in items:
-        if isinstance(item, ast.Step) and not item.least:
-            continue
-        if item.tests:
-            yield ast.Chain(span, (ast.Node(span, first.name, item.tests),))
-        labels = item.move.labels if isinstance(item, ast.Step) and isinstance(item.move, ast.Edge) else None
-        if labels and all(isinstance(x, ast.Word) and x.text not in linked | {ast.NEXT} for x in labels):
-            yield ast.Chain(span, (first, ast.Step(span, ast.Edge(span, ">", labels)), second))

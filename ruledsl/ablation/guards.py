@@ -14,6 +14,7 @@ from ruledsl.ablation.redundancy import edits_of
 from ruledsl.arrays import Bools
 from ruledsl.authoring.effects import Triple, effects_by_sentence
 from ruledsl.authoring.examples import expected
+from ruledsl.compiler import ir
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.engine.ruleset import RuleSet
 from ruledsl.engine.subsets.conditions import Cubes, Formulas
@@ -21,8 +22,6 @@ from ruledsl.engine.subsets.variants import Explorer, shaping_rules
 from ruledsl.evaluation.modes import PARTIAL_MODES
 from ruledsl.evaluation.subsets import SubsetScorer, widened
 from ruledsl.lazy import lazy
-from ruledsl.syntax import ast
-from ruledsl.syntax.labels import spellings
 
 # Parses the sentences of examples, or gives None if no model is there to do it.
 Parser = Callable[[list[str]], Corpus | None]
@@ -155,13 +154,13 @@ class RuleEvaluator(Evaluator):
         rest = [each for i, each in enumerate(self.ruleset.rules) if present[i] and i != rule]
         if any(each.name in own.overrides for each in rest):
             return True
-        if isinstance(own.action, ast.Extract):
+        if isinstance(own.action, ir.Extract):
             return False
-        if isinstance(own.action, ast.Link) and not any(_follows(each, own.action) for each in rest):
+        if isinstance(own.action, ir.Link) and not any(_follows(each, own.action) for each in rest):
             return False
         return not self._repeats(own, rest)
 
-    def _repeats(self, edit: ast.Rule, rest: Sequence[ast.Rule]) -> bool:
+    def _repeats(self, edit: ir.Rule, rest: Sequence[ir.Rule]) -> bool:
         """Whether a link, drop or merge fires, and others make all its edits no later than it does."""
         ruleset, fires = RuleSet([edit, *(each for each in rest if each.stage <= edit.stage)]), False
         for corpus in self._corpora:
@@ -177,12 +176,11 @@ class RuleEvaluator(Evaluator):
         return fires
 
 
-def _follows(rule: ast.Rule, link: ast.Link) -> bool:
+def _follows(rule: ir.Rule, link: ir.Link) -> bool:
     """Whether a rule has a step or a phrase that may follow a link's edges."""
-    choices = [edge.labels for edge in ast.find(rule.premise, ast.Edge, values=False)]
-    choices += (phrase.route for phrase in ast.find(rule.action, ast.Phrase, values=False))
-    names = spellings(link.label.text)
-    return any(
-        choice is None or any(not isinstance(each, ast.Word) or each.text in names for each in choice)
-        for choice in choices
+    edges = (part for part in ir.reachable(rule) if isinstance(part, ir.Edge) and not part.parse_only)
+    open_path = rule.premise.simple_path and rule.premise.simple_path.form == "with"
+    return bool(open_path) or any(
+        not edge.labels or edge.labels.values.regexes or link.label in edge.labels.values.words
+        for edge in edges
     )

@@ -8,14 +8,14 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from ruledsl.ablation.datasets import Standing, Subject, stacked, without
+from ruledsl.ablation.datasets import Standing, Dataset, stacked, without
 from ruledsl.ablation.design import Tested
 from ruledsl.ablation.firing import Firing, sentences_of
 from ruledsl.arrays import NO_INTS, Bits, Bools, Floats, scramble
+from ruledsl.compiler import ir
 from ruledsl.engine.ruleset import Outcome, RuleSet
 from ruledsl.evaluation.gold.gold import LABELLED_SCHEMA, Gold
 from ruledsl.evaluation.modes import judge
-from ruledsl.syntax import ast
 from ruledsl.syntax.labels import spellings
 
 
@@ -109,12 +109,12 @@ class RuleConduct:
 def edits_of(outcome: Outcome) -> Bits:
     """A key for each edge that a rule adds, or each node that it drops or merges."""
     action, matches = outcome.rule.action, outcome.survivors()
-    if isinstance(action, ast.Link):
+    if isinstance(action, ir.Link):
         head, dependent = matches[action.head.text], matches[action.dependent.text]
-        label = int.from_bytes(min(spellings(action.label.text)).encode()) % (2**61 - 1)
+        label = int.from_bytes(min(spellings(action.label)).encode()) % (2**61 - 1)
         keys = scramble(scramble(head + label) + dependent.astype(np.uint64))
         return keys.compress((head >= 0) & (dependent >= 0))
-    names = (action.name,) if isinstance(action, ast.Drop) else getattr(action, "names", ())
+    names = (action.variable,) if isinstance(action, ir.Drop) else getattr(action, "variables", ())
     nodes = np.concatenate([matches[name.text] for name in names] or matches.columns)
     return nodes.compress(nodes >= 0).astype(np.uint64)
 
@@ -126,7 +126,7 @@ class ScoreConduct:
     it changes some count by itself, but none beside all the others.
     """
 
-    def __init__(self, subject: Subject, rules: int) -> None:
+    def __init__(self, subject: Dataset, rules: int) -> None:
         self.subject, self.rules = subject, rules
 
     def _counts(self, subsets: Bools) -> Floats:

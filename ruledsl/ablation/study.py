@@ -11,7 +11,7 @@ import polars as pl
 
 from ruledsl.ablation import shapley
 from ruledsl.ablation.advice import Advice, Adviser
-from ruledsl.ablation.datasets import Conduct, Scorer, Standing, Subject, share_of, stacked, without
+from ruledsl.ablation.datasets import Conduct, Scorer, Standing, Dataset, share_of, stacked, without
 from ruledsl.ablation.design import Design, Tested, every_subset
 from ruledsl.ablation.effects import Change, judged, measure
 from ruledsl.ablation.evaluator import Evaluator
@@ -85,7 +85,7 @@ class Study:
             self._removable(evaluator, advice),
         )
 
-    def _examine(self, subject: Subject, scorer: Scorer, shuffles: int) -> _Findings:
+    def _examine(self, subject: Dataset, scorer: Scorer, shuffles: int) -> _Findings:
         settings, metric = self.settings, self.settings.effect_metric
         tally = scorer.totals(self.design.subsets)
         shifted = shifts(tally.metric(settings.metric), self.design, self.tests, settings)

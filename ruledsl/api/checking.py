@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Unpack
 
 from ruledsl.api.options import Reading, read_options
 from ruledsl.compiler.checker import blocking, check_program
-from ruledsl.compiler.program import STD, Program, load_program, locate, read_source
+from ruledsl.compiler.loading import STD, locate, read_source
+from ruledsl.compiler.program import Program, load_program
 from ruledsl.corpus.options import ReadOptions
 from ruledsl.errors import RuledslError
 from ruledsl.files import StrPath, os_errors

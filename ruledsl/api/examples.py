@@ -10,7 +10,9 @@ from pathlib import Path
 from ruledsl.api.checking import load_programs
 from ruledsl.api.rules import Names, Rules
 from ruledsl.authoring.examples import ExampleResult, run_examples
-from ruledsl.compiler.program import STD, load_program, locate
+from ruledsl.compiler import ir
+from ruledsl.compiler.loading import STD, locate
+from ruledsl.compiler.program import load_program
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.corpus.options import DEFAULT_MODEL, ReadOptions
 from ruledsl.corpus.text.parsing import parse_sentences
@@ -61,7 +63,7 @@ def test(
     given = [each for each in rules if isinstance(each, Rules)]
     given += map(Rules, load_programs(*(each for each in rules if not isinstance(each, Rules))))
     judged, kept, left_out = (_known(names, given) for names in (rule, only, without))
-    suites: list[tuple[Rules, list[ast.Rule]]] = []
+    suites: list[tuple[Rules, list[ir.Rule]]] = []
     for whole, file in _files(given):
         running = whole.choose(
             None if kept is None else kept & set(whole.names), (left_out or set()) & set(whole.names)

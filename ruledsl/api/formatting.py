@@ -10,7 +10,7 @@ from io import StringIO
 
 from ruledsl import limits
 from ruledsl.api.checking import rule_files
-from ruledsl.compiler.program import STD, locate, read_written
+from ruledsl.compiler.loading import STD, locate, read_written
 from ruledsl.errors import LimitError, RuledslError
 from ruledsl.files import BOM, StrPath, os_errors, whole_file
 from ruledsl.syntax.formatter import format_source

@@ -10,6 +10,7 @@ from typing import Any, Protocol, TypeAlias, TypeGuard
 
 import polars as pl
 
+from ruledsl.compiler.ir import SLOTS
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.corpus.formats.jsonl import jsonl_passages
 from ruledsl.corpus.joining import pooled
@@ -18,7 +19,7 @@ from ruledsl.corpus.skipping import Invalid
 from ruledsl.corpus.streams import Block
 from ruledsl.corpus.text.parsing import parse_passages
 from ruledsl.errors import RuledslError
-from ruledsl.evaluation.gold.gold import SLOTS, Gold
+from ruledsl.evaluation.gold.gold import Gold
 from ruledsl.evaluation.gold.reading import parse_gold
 
 

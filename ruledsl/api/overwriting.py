@@ -14,7 +14,7 @@ from ruledsl.errors import RuledslError
 def refuse_overwrite(output: Path | None, inputs: Iterable[object]) -> None:
     """Stop before a result replaces one of the files that it is made from."""
     if output and os.path.isfile(output):  # noqa: PTH113 (it never raises)
-        from ruledsl.compiler.program import bundled  # Lark is too slow an import for `--help`.
+        from ruledsl.compiler.loading import bundled  # Lark is too slow an import for `--help`.
 
         for name in map(str, inputs):
             given = Path("/dev/stdin") if name == "-" else bundled().get(name, Path(name))

@@ -15,8 +15,10 @@ from ruledsl.authoring.fit.annotation import Annotations, annotations_in
 from ruledsl.authoring.fit.misfits import FEW_SENTENCES, Fit
 from ruledsl.authoring.fit.refusals import Refusals
 from ruledsl.authoring.fit.watch import Suspects, Watch
+from ruledsl.compiler import ir
 from ruledsl.compiler.checker import blocking
-from ruledsl.compiler.program import Program, load_program, read_source
+from ruledsl.compiler.loading import read_source
+from ruledsl.compiler.program import Program, load_program
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.corpus.options import ReadOptions
 from ruledsl.corpus.skipping import Invalid
@@ -24,7 +26,6 @@ from ruledsl.engine.ruleset import RuleSet
 from ruledsl.engine.triples import Triples
 from ruledsl.errors import RuledslError, RuledslWarning
 from ruledsl.files import StrPath
-from ruledsl.syntax import ast
 from ruledsl.syntax.source import Diagnostic, RuleError, Source
 from ruledsl.syntax.spelling import nearest
 
@@ -37,7 +38,7 @@ class Rules:
     # The codes that a run keeps to itself.
     unreported: tuple[str, ...] = ()
 
-    def __init__(self, program: Program, chosen: Sequence[ast.Rule] | None = None) -> None:
+    def __init__(self, program: Program, chosen: Sequence[ir.Rule] | None = None) -> None:
         if chosen is None and (errors := blocking(program)):
             raise RuleError(errors)
         self.program = program
@@ -77,19 +78,19 @@ class Rules:
 
     @cached_property
     def _fit(self) -> Fit:
-        return Fit(self.program, self.ruleset.rules)
+        return Fit(self.program, [each.syntax for each in self.ruleset.rules])
 
     def reading(self, options: ReadOptions) -> ReadOptions:
         """`options`, narrowed to the attributes that these rules read."""
-        return replace(options, attributes=frozenset(self._fit.attributes))
+        return replace(options, attributes=self.ruleset.attributes)
 
     @cached_property
     def _refusals(self) -> Refusals:
-        return Refusals(self.program, self.ruleset.rules)
+        return Refusals(self.program, [each.syntax for each in self.ruleset.rules])
 
     @cached_property
     def _suspects(self) -> Suspects:
-        return Suspects(self.program, self.ruleset.rules, self.unreported)
+        return Suspects(self.program, [each.syntax for each in self.ruleset.rules], self.unreported)
 
     def admit(self, corpus: Corpus, known: Annotations | None = None) -> Corpus:
         """Refuse a corpus of another scheme or language, or one whose negation these rules can't see."""

@@ -15,8 +15,9 @@ from ruledsl.api.reading import Inputs, Readable, Texts
 from ruledsl.api.rules import Names, Rules, load
 from ruledsl.api.tables import Table
 from ruledsl.authoring.concordance import Found, Key
+from ruledsl.compiler import ir
 from ruledsl.compiler.checks.attributes import ADVICE, is_feature
-from ruledsl.compiler.program import resolve
+from ruledsl.compiler.program import PREMISE, premise_program
 from ruledsl.corpus.corpus import SENTENCE_SCHEMA
 from ruledsl.corpus.options import ReadOptions
 from ruledsl.corpus.skipping import Invalid
@@ -24,12 +25,7 @@ from ruledsl.engine.ruleset import RuleSet
 from ruledsl.errors import RuledslError
 from ruledsl.files import StrPath
 from ruledsl.syntax import ast
-from ruledsl.syntax.parser import parse_premise
-from ruledsl.syntax.source import Source
 from ruledsl.syntax.spelling import nearest
-
-# A name that no rule in a file can have.
-PREMISE = "<premise>"
 
 
 class Query(Rules):
@@ -40,20 +36,13 @@ class Query(Rules):
 
     def __init__(self, premise: str, rules: StrPath | Rules | None = None, group_by: Names = None) -> None:
         base = None if rules is None else load(rules)
-        others = () if base is None else base.ruleset.rules
-        source = Source(PREMISE, premise)
-        parsed = parse_premise(source)
-        span = parsed.span
-        slots = () if isinstance(parsed, ast.Path) else ((ast.Text(span, ""),),) * 3
-        last = min((rule.priority for rule in others), default=0)
-        own = ast.File(
-            source, (ast.Rule(span, ast.Name(span, PREMISE), parsed, ast.Extract(span, slots), last),), ()
-        )
-        super().__init__(resolve((*(() if base is None else base.program.files), own), []))
-        edits = {rule.name.text for rule in others if not isinstance(rule.action, ast.Extract)}
+        super().__init__(premise_program(premise, None if base is None else base.program))
+        *others, own = self.program.rules
+        others = [rule for rule in others if base and rule.name.text in base.names]
+        edits = {rule.name.text for rule in others if not isinstance(rule.action, ir.Extract)}
         needed = [r for r in others if not edits.isdisjoint(name.text for name in (r.name, *r.overrides))]
-        self.ruleset = RuleSet([*needed, self.program.rules[-1]])
-        self.nodes = parsed.names if isinstance(parsed, ast.Pattern) else None
+        self.ruleset = RuleSet([*needed, own])
+        self.nodes = None if own.premise.simple_path else own.premise.variables
         lists = [group_by] if isinstance(group_by, str) else group_by or ()
         self.keys = list(dict.fromkeys(map(self._key, " ".join(lists).replace(",", " ").split())))
 

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Unpack
 
 from ruledsl.ablation.chi_square import chi_square
 from ruledsl.ablation.classes import PAPER_BOUNDS, choose_classes
-from ruledsl.ablation.datasets import Subject, checked_metric
+from ruledsl.ablation.datasets import checked_metric
 from ruledsl.ablation.design import DEFAULT_SIZE, Design, Tested, choose_design
 from ruledsl.ablation.listed import Names, advice, list_ratios, list_subsets
 from ruledsl.ablation.notation import counts, rule_names

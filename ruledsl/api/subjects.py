@@ -13,7 +13,8 @@ from ruledsl.activity import Progress
 from ruledsl.api.evaluation import Golds, golds_for
 from ruledsl.api.rules import Names, Rules, load
 from ruledsl.arrays import Bools
-from ruledsl.compiler.program import STD
+from ruledsl.compiler import ir
+from ruledsl.compiler.loading import STD
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.corpus.options import ReadOptions
 from ruledsl.corpus.text.parsing import parse_sentences
@@ -23,7 +24,6 @@ from ruledsl.evaluation.gold.gold import Gold
 from ruledsl.evaluation.modes import checked_mode, mode_for
 from ruledsl.evaluation.subsets import SubsetScorer, widened
 from ruledsl.files import StrPath
-from ruledsl.syntax import ast
 from ruledsl.syntax.source import Source
 
 
@@ -102,7 +102,7 @@ class Experiment:
         return Dataset(gold.name, scorer, mode, conduct, gold.corpus.sentences["sentence"])
 
 
-def is_bundled_edit(rule: ast.Rule, main: Source) -> bool:
+def is_bundled_edit(rule: ir.Rule, main: Source) -> bool:
     """Whether a rule is a link, drop or merge that came in through `use "std:…"`."""
     source = rule.span.source
-    return source != main and source.name.startswith(STD) and not isinstance(rule.action, ast.Extract)
+    return source != main and source.name.startswith(STD) and not isinstance(rule.action, ir.Extract)

@@ -14,8 +14,8 @@ import polars as pl
 
 from ruledsl.api.display import as_html, as_text
 from ruledsl.api.overwriting import refuse_overwrite
+from ruledsl.compiler.ir import SLOTS
 from ruledsl.errors import RuledslError
-from ruledsl.evaluation.gold.gold import SLOTS
 from ruledsl.extras import require
 from ruledsl.files import StrPath, whole_file
 from ruledsl.lazy import lazy

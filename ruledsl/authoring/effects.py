@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ruledsl.arrays import Ints
+from ruledsl.compiler import ir
 from ruledsl.engine.cells import Cells, render
 from ruledsl.engine.edits import apply_edits
 from ruledsl.engine.matching.graph import Graph
@@ -17,7 +18,7 @@ from ruledsl.syntax import ast
 Triple = tuple[str, str, str]
 
 
-def effects(rule: ast.Rule, graph: Graph, matches: Matches) -> Triples:
+def effects(rule: ir.Rule, graph: Graph, matches: Matches) -> Triples:
     """A link reads (head, label, dependent), a merge (text, "merge", "") and a drop (text, "drop", "")."""
     cells, sentence = _written(rule, graph, matches)
     return collect(graph.corpus, cells, sentence, np.zeros_like(sentence), [rule.name.text])
@@ -32,29 +33,31 @@ def effects_by_sentence(outcome: Outcome) -> dict[int, set[Triple]]:
     return found
 
 
-def _written(rule: ast.Rule, graph: Graph, matches: Matches) -> tuple[Cells, Ints]:
+def _written(rule: ir.Rule, graph: Graph, matches: Matches) -> tuple[Cells, Ints]:
     """A row of slots for each effect, and its sentence."""
     action, span = rule.action, rule.span
 
-    def node(name: ast.Name) -> ast.Slot:
-        return (ast.Capture(span, name, False),)
+    def node(name: ast.Name) -> ir.Slot:
+        return (ir.Capture(span, name, False),)
 
-    def word(text: str) -> ast.Slot:
-        return (ast.Text(span, text),)
+    def word(text: str) -> ir.Slot:
+        return (ir.Text(span, text),)
 
-    if isinstance(action, ast.Link):
+    if isinstance(action, ir.Link):
         head, dependent = matches[action.head.text], matches[action.dependent.text]
         matches = matches.take(((head >= 0) & (dependent >= 0) & (head != dependent)).nonzero()[0])
-        action = ast.Extract(span, (node(action.head), word(action.label.text), node(action.dependent)))
-    elif isinstance(action, ast.Drop):
-        matches = matches.take((matches[action.name.text] >= 0).nonzero()[0])
-        action = ast.Extract(span, (node(action.name), word("drop"), word("")))
-    elif isinstance(action, ast.Merge):
+        action = ir.Extract(
+            span, (node(action.head), word(action.written.text.rpartition(".")[2]), node(action.dependent))
+        )
+    elif isinstance(action, ir.Drop):
+        matches = matches.take((matches[action.variable.text] >= 0).nonzero()[0])
+        action = ir.Extract(span, (node(action.variable), word("drop"), word("")))
+    elif isinstance(action, ir.Merge):
         # Overlapping matches unite, so it is the resulting nodes that are listed.
         tokens = np.arange(graph.size)
         before, graph = graph.node_of(tokens), apply_edits(graph, [(action, matches)])
         after = graph.node_of(tokens)
         matches = Matches((np.unique(after[after != before]),), 1, ("merged",))
-        action = ast.Extract(span, (node(ast.Name(span, "merged")), word("merge"), word("")))
+        action = ir.Extract(span, (node(ast.Name(span, "merged")), word("merge"), word("")))
     tables = [(len(matches), fill_slots(action, graph, matches))] if len(matches) else []
     return render(graph.corpus, tables), graph.sentence.take(matches.columns[0])

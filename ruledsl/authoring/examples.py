@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from unicodedata import normalize
 
 from ruledsl.authoring.effects import Triple, effects
+from ruledsl.compiler import ir
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.engine.ruleset import RuleSet
 from ruledsl.syntax import ast
@@ -40,7 +41,7 @@ class ExampleResult:
 
 
 def run_examples(
-    ruleset: RuleSet, tested: Sequence[ast.Rule], corpus: Corpus, sentences: Mapping[str, int]
+    ruleset: RuleSet, tested: Sequence[ir.Rule], corpus: Corpus, sentences: Mapping[str, int]
 ) -> Iterator[ExampleResult]:
     """Run all of `ruleset`, and judge the examples of `tested`. `sentences` places them in `corpus`."""
     outcomes = {outcome.rule.name.text: outcome for outcome in ruleset.run(corpus)}

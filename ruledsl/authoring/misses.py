@@ -31,7 +31,7 @@ class Miss:
 
 
 def _miss(kind: str, part: ast.Syntax, passed: int, reason: str, notes: list[str] | None = None) -> Miss:
-    kind = "test" if isinstance(part, ast.Test) else kind
+    kind = "test" if isinstance(part, ast.ValueTest) else kind
     piece = f"{kind} {as_typed(part)}" if kind in ("where", "unless") else as_typed(part)
     span = part.span
     return Miss(kind, piece, span.line, span.column, span.end - span.start, passed, reason, notes or [])

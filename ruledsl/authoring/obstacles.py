@@ -84,7 +84,7 @@ class Obstacles:
         return step, self._instead(step, edges, nodes, backward), list(dict.fromkeys(notes))[:SHOWN]
 
     def at_tests(
-        self, tests: Sequence[ast.Test], nodes: list[int]
+        self, tests: Sequence[ast.ValueTest], nodes: list[int]
     ) -> tuple[ast.Syntax, str, list[str]] | None:
         """The first test that leaves none of `nodes`, if there is one."""
         nodes = sorted(set(nodes))

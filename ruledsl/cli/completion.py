@@ -7,7 +7,7 @@ import os
 
 def rule_sets(incomplete: str) -> list[str]:
     """None until `std` is typed, since any answer keeps the shell from offering files."""
-    from ruledsl.compiler.program import bundled
+    from ruledsl.compiler.loading import bundled
 
     return [name for name in bundled() if incomplete.startswith("std") and name.startswith(incomplete)]
 

@@ -1,4 +1,4 @@
-"""Every diagnostic's code. docs/diagnostics.md has an entry for each."""
+"""Every diagnostic's code. docs/reference/diagnostics.md has an entry for each."""
 
 # Rules cannot run with these, so no comment silences them.
 FATAL = (
@@ -11,6 +11,10 @@ FATAL = (
     "duplicate-let",
     "unknown-let",
     "let-cycle",
+    "ambiguous-name",
+    "unknown-def",
+    "bad-def",
+    "negation-cycle",
     "bad-regex",
     "bad-repeat",
     "bad-within",

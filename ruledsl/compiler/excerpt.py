@@ -27,7 +27,7 @@ def excerpt(program: Program, kept: Collection[str], fixed: Collection[str] = ()
     # A label that only a removed `link` made would now be taken for a typo.
     lost = _links(program, kept, False) - _links(program, kept, True)
     if orphans := {label for label in lost if not schemes_of(label)}:
-        rules = tuple(rule for rule in program.rules if rule.name.text in kept)
+        rules = tuple(rule for rule in program.written if rule.name.text in kept)
         if used := sorted(
             {word.text for word in ast.find(rules, ast.Word)} & orphans - program.declared_labels
         ):
@@ -45,7 +45,7 @@ def excerpt(program: Program, kept: Collection[str], fixed: Collection[str] = ()
 
 
 def _links(program: Program, names: Collection[str], among: bool) -> set[str]:
-    actions = (rule.action for rule in program.rules if (rule.name.text in names) == among)
+    actions = (rule.action for rule in program.written if (rule.name.text in names) == among)
     return {label for link in actions if isinstance(link, ast.Link) for label in spellings(link.label.text)}
 
 

@@ -17,7 +17,7 @@ class Parts:
         self.nodes: list[ast.Node] = []
         self.steps: list[ast.Step] = []
         self.edges: list[ast.Edge] = []
-        self.tests: list[ast.Test] = []
+        self.tests: list[ast.ValueTest] = []
         self.phrases: list[ast.Phrase] = []
         # Each choice of values with the attribute that it is compared with. Labels are `dep`.
         self.choices: list[tuple[str, ast.Choice]] = []
@@ -48,7 +48,7 @@ class Parts:
                 else:
                     for branch in item.move.branches:
                         self._items(branch)
-            for test in item.tests:
+            for test in (test for test in item.tests if isinstance(test, ast.ValueTest)):
                 self.tests.append(test)
                 self.choices.append((test.attribute.text, test.values))
 
@@ -74,7 +74,7 @@ class Survey:
 
     def __init__(self, program: Program, rules: Iterable[ast.Rule] | None = None) -> None:
         self.program = program
-        self.rules = [Parts(rule) for rule in (program.rules if rules is None else rules)]
+        self.rules = [Parts(rule) for rule in (program.written if rules is None else rules)]
 
     def choices(self) -> Iterable[tuple[str, ast.Choice]]:
         """Each choice once, although many rules share the one that a `$name` stands for."""
@@ -96,7 +96,7 @@ def required_choices(part: ast.Syntax) -> Iterator[tuple[str, ast.Choice]]:
         inner = part.branches[0]
     elif isinstance(part, ast.Edge) and part.labels:
         yield "dep", part.labels
-    elif isinstance(part, ast.Test) and not part.negated:
+    elif isinstance(part, ast.ValueTest) and not part.negated:
         yield part.attribute.text, part.values
     for each in inner:
         yield from required_choices(each)

@@ -1,232 +1,106 @@
-"""A rule file together with the files that it uses, with every `$name` filled in."""
+"""A rule file with the files that it uses, compiled to the intermediate form."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
-from graphlib import CycleError, TopologicalSorter
-from pathlib import Path
-from typing import BinaryIO, TypeVar
+from functools import cached_property
 
-from ruledsl import limits
-from ruledsl.errors import LimitError, RuledslError
-from ruledsl.files import BOM, StrPath, decode_utf8, os_errors, package_folder
+from ruledsl.compiler import ir
+from ruledsl.compiler.loading import Loaded, Parser, Reader, load_files, read_source
+from ruledsl.compiler.lowering import Lowering
+from ruledsl.compiler.names import Names, Reference, duplicate
+from ruledsl.compiler.resolution import Resolver
+from ruledsl.compiler.strata import stratify
 from ruledsl.syntax import ast
-from ruledsl.syntax.parser import parse_file, parse_premise
+from ruledsl.syntax.parser import collector_paused, parse_file, parse_premise
 from ruledsl.syntax.source import Diagnostic, Source, Span
-from ruledsl.syntax.spelling import nearest, unknown
 
-STD = "std:"
-Definition = TypeVar("Definition", ast.Rule, ast.Let)
-Reader = Callable[[str], Source]
-Parser = Callable[[Source], tuple[ast.File, list[Diagnostic]]]
+# A name that no rule in a file can have.
+PREMISE = "<premise>"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Program:
-    """`files` are as written, the main one last. `diagnostics` are those found while loading."""
+    """`diagnostics` are those of loading and lowering. `references` has every name that is used, by place."""
 
-    files: tuple[ast.File, ...]
-    rules: tuple[ast.Rule, ...]
+    loaded: Loaded
+    appended: tuple[ast.File, ...]
+    names: Names
+    rules: tuple[ir.Rule, ...]
+    definitions: Mapping[str, ir.Definition]
+    references: Mapping[Span, Reference]
     diagnostics: tuple[Diagnostic, ...]
 
     @property
+    def files(self) -> tuple[ast.File, ...]:
+        """The files as written, each after those that it uses."""
+        return (*self.loaded.files, *self.appended)
+
+    @property
+    def written(self) -> tuple[ast.Rule, ...]:  # TEMPORARY
+        return tuple(rule.syntax for rule in self.rules)
+
+    @cached_property
     def declared_labels(self) -> frozenset[str]:
-        return frozenset(word.text for line in _statements(self.files, ast.Labels) for word in line.labels)
+        lines = (each for file in self.files for each in file.statements if isinstance(each, ast.Labels))
+        return frozenset(word.text for line in lines for word in line.labels)
 
-    def may_lack(self, name: str) -> bool:
-        """Whether a rule or `$name` may be missing only because of a mistake already reported."""
-        return self._unread or name in self.broken
-
-    @cached_property
-    def _unread(self) -> bool:
-        return any(each.code in ("missing-import", "too-many-errors") for each in self.diagnostics)
-
-    @cached_property
-    def broken(self) -> frozenset[str]:
-        """What the statements with a syntax error would have defined."""
-        return frozenset(name for file in self.files for name in file.broken)
-
-
-@cache
-def bundled() -> dict[str, Path]:
-    """The files behind the `std:` names."""
-    entries = sorted(package_folder("rules").iterdir())
-    return {STD + entry.stem: entry for entry in entries if entry.suffix == ".rules"}
-
-
-def is_bundled(span: Span) -> bool:
-    return span.source.name.startswith(STD)
-
-
-def locate(name: str) -> Path:
-    """The file behind a path or a `std:` name."""
-    if not name.startswith(STD):
-        return Path(name)
-    known = bundled()
-    if name not in known:
-        close = nearest(name.removeprefix(STD), (other.removeprefix(STD) for other in known))
-        hint = f"did you mean `{STD}{close}`?" if close else f"there are {', '.join(known)}"
-        raise RuledslError("no bundled rule set has this name", name, hint=hint)
-    return known[name]
-
-
-def read_written(stream: BinaryIO, name: StrPath) -> str:
-    """A rule file's text as it was saved, with its line endings and any byte order mark."""
-    data = stream.read(limits.RULE_FILE_BYTES + 1)
-    if len(data) > limits.RULE_FILE_BYTES:
-        message = f"a rule file may have at most {limits.RULE_FILE_BYTES:,} bytes"
-        raise LimitError(message, name, hint="the rules come first on the command line, then the corpus")
-    if b"\0" in data:
-        raise RuledslError("this file is binary or UTF-16", name, hint="save the file as UTF-8")
-    return BOM * data.startswith(BOM.encode()) + decode_utf8(data, name)
-
-
-def read_source(name: StrPath) -> Source:
-    with os_errors(name), locate(str(name)).open("rb") as stream:
-        text = read_written(stream, name).removeprefix(BOM)
-    return Source(str(name), text.replace("\r\n", "\n").replace("\r", "\n"))
-
-
-def used_name(use: ast.Use) -> str:
-    """The path or `std:` name that a `use` line means."""
-    user, target = use.span.source.name, use.target.text
-    if target.startswith(STD):
-        return target
-    if user.startswith(STD):
-        return STD + target.removesuffix(".rules")
-    return str(Path(user).parent / target)
+    def extended(self, file: ast.File) -> Program:
+        """The program as if the main file went on with these statements, which may use all its names."""
+        return compile_files(self.loaded, (*self.appended, file))
 
 
 def load_program(source: Source, read: Reader = read_source, parse: Parser = parse_file) -> Program:
-    """Parse a file and all that it uses. Mistakes become diagnostics; nothing is raised.
+    """Compile a file and all that it uses. Mistakes become diagnostics; nothing is raised.
 
     An editor passes a `read` that sees unsaved text, and a `parse` that remembers.
     """
-    loaded: dict[Path, ast.File] = {}
-    diagnostics: list[Diagnostic] = []
-    _gather(source, {}, loaded, diagnostics, read, parse)
-    return resolve(tuple(loaded.values()), diagnostics)
+    return compile_files(load_files(source, read, parse))
 
 
-def premise_program(premise: str) -> Program:
-    """A program whose one rule, `search`, has this premise and a bare `merge` that is never run."""
-    source = Source("<premise>", premise)
+def compile_file(file: ast.File) -> Program:
+    """Compile a syntax tree that uses no other file."""
+    return compile_files(Loaded((file,), {}, ()))
+
+
+@collector_paused()
+def compile_files(loaded: Loaded, appended: Sequence[ast.File] = ()) -> Program:
+    names = Names(loaded.files, loaded.imports, appended)
+    resolver = Resolver(names, loaded.may_lack)
+    lowering = Lowering(resolver)
+    rules: dict[str, ir.Rule] = {}
+    errors = list(names.duplicates())
+    repeated = {each.span for each in errors}
+    for symbol in names.symbols.values():
+        first = symbol.statements[0]
+        if symbol.kind == "rule" and isinstance(first, ast.Rule) and first.name.span not in repeated:
+            rule = lowering.rule(first, symbol)
+            if (other := rules.setdefault(rule.name.text, rule)) is not rule:
+                errors.append(duplicate("rule", rule.name.text, other.span, rule.name.span))
+        elif isinstance(first, ast.Definition):
+            clauses = (
+                lowering.clause(each) for each in symbol.statements if isinstance(each, ast.Definition)
+            )
+            key = names.key(symbol)
+            resolver.definitions.by_key[key] = ir.Definition(key, tuple(clauses))
+        elif isinstance(first, ast.SlotDefinition):
+            lowering.slot(first.slot, {})  # For its mistakes and references, even if no rule uses it.
+    errors += (*resolver.diagnostics, *stratify(resolver.definitions))
+    definitions, diagnostics = resolver.definitions.by_key, (*loaded.diagnostics, *errors)
+    return Program(
+        loaded, tuple(appended), names, tuple(rules.values()), definitions, resolver.references, diagnostics
+    )
+
+
+def premise_program(premise: str, base: Program | None = None) -> Program:
+    """A program whose last rule, PREMISE, has this premise and runs after all the edits of `base`."""
+    source = Source(PREMISE, premise)
     parsed = parse_premise(source)
-    rule = ast.Rule(parsed.span, ast.Name(parsed.span, "search"), parsed, ast.Merge(parsed.span, ()))
-    return resolve((ast.File(source, (rule,), ()),), [])
-
-
-def _usable(name: str, written: str) -> Path:
-    """The file behind a `use`. A stranger's rules must not open a device, or have a secret quoted."""
-    if written.replace("\\", "/").startswith("//"):
-        raise RuledslError("it is a network path", hint="copy the file, or mount its folder")
-    path = locate(name)
-    if not path.is_file():
-        raise RuledslError("no such file", hint="a path is relative to the file that has the `use`")
-    if path.resolve().suffix.lower() != ".rules":
-        raise RuledslError("it is not a .rules file", hint="only files whose names end in .rules can be used")
-    return path
-
-
-def _gather(
-    source: Source,
-    users: dict[Path, str],
-    loaded: dict[Path, ast.File],
-    diagnostics: list[Diagnostic],
-    read: Reader,
-    parse: Parser,
-) -> None:
-    file, found = parse(source)
-    diagnostics += found
-    here = locate(source.name).resolve()
-    users = {**users, here: source.name}
-    for use in _statements((file,), ast.Use):
-        name, span = used_name(use), use.target.span
-        try:
-            path = _usable(name, use.target.text)
-            if path.resolve() in users:
-                ring = list(users.values())[list(users).index(path.resolve()) :]
-                message = f"files use each other in a cycle: {' -> '.join([*ring, name])}"
-                diagnostics.append(
-                    Diagnostic("import-cycle", message, span, "move what they share to a new file")
-                )
-            elif len(users) > limits.NESTING:
-                raise LimitError(
-                    f"`use` nests more than {limits.NESTING} deep", hint="use the files directly"
-                )
-            elif path.resolve() not in loaded:
-                _gather(read(name), users, loaded, diagnostics, read, parse)
-        except RuledslError as error:
-            diagnostics.append(
-                Diagnostic("missing-import", f"cannot use `{name}`: {error.message}", span, error.hint)
-            )
-        except OSError as error:
-            message = f"cannot use this file: {error.strerror}"
-            diagnostics.append(Diagnostic("missing-import", message, span, "check the path"))
-    loaded[here] = file
-
-
-def _statements(files: tuple[ast.File, ...], kind: type[ast.T]) -> Iterator[ast.T]:
-    return (statement for file in files for statement in file.statements if isinstance(statement, kind))
-
-
-def _by_name(definitions: Iterator[Definition], diagnostics: list[Diagnostic]) -> dict[str, Definition]:
-    table: dict[str, Definition] = {}
-    for definition in definitions:
-        first = table.setdefault(definition.name.text, definition)
-        if first is not definition:
-            code = "duplicate-rule" if isinstance(first, ast.Rule) else "duplicate-let"
-            message = f"`{first.name.text}` is already defined at {first.span.source.name}:{first.span.line}"
-            diagnostics.append(
-                Diagnostic(code, message, definition.name.span, "rename or remove one of them")
-            )
-    return table
-
-
-def resolve(files: tuple[ast.File, ...], diagnostics: list[Diagnostic]) -> Program:
-    lets = _by_name(_statements(files, ast.Let), diagnostics)
-    rules = _by_name(_statements(files, ast.Rule), diagnostics)
-    loaded = Program(files, (), tuple(diagnostics))
-    expanded: dict[str, ast.Choice] = {}
-    budget, typos = limits.RULE_VALUES, 0
-
-    def expand(choice: ast.Choice) -> ast.Choice:
-        nonlocal budget, typos
-        values: list[ast.Word | ast.Regex | ast.Ref] = []
-        for value in choice:
-            if not isinstance(value, ast.Ref):
-                values.append(value)
-            elif value.name in lets and budget >= 0:
-                words = expanded.get(value.name, ())
-                budget -= len(words)
-                if budget < 0:
-                    message = f"`$names` stand for more than {limits.RULE_VALUES:,} values in all"
-                    hint = "use the longest lists in fewer places"
-                    diagnostics.append(Diagnostic("too-complex", message, value.span, hint))
-                elif len(choice) == 1:
-                    return words
-                values += words
-            elif value.name not in lets and not loaded.may_lack(value.name):
-                typos += 1
-                advice = f"define it: let {value.name} = word | word"
-                known = lets if typos <= limits.DIAGNOSTICS else ()
-                diagnostics.append(unknown("unknown-let", "name", value.name, value.span, known, advice))
-        return tuple(dict.fromkeys(values))
-
-    needs = {
-        name: [ref.name for ref in ast.find(let, ast.Ref) if ref.name in lets] for name, let in lets.items()
-    }
-    try:
-        order = list(TopologicalSorter(needs).static_order())
-    except CycleError as error:
-        ring, order = error.args[1], list(lets)
-        message = f"names are defined by each other: {' -> '.join(ring)}"
-        diagnostics.append(
-            Diagnostic("let-cycle", message, lets[ring[0]].name.span, "list the words instead")
-        )
-    for name in order:
-        expanded[name] = expand(lets[name].values)
-    resolved = tuple(ast.rewrite_choices(rule, expand) for rule in rules.values())
-    return Program(files, resolved, tuple(diagnostics))
+    span = parsed.span
+    slots = () if isinstance(parsed, ast.Path) else ((ast.Text(span, ""),),) * 3
+    last = min((rule.priority for rule in base.rules), default=0) if base else 0
+    file = ast.File(
+        source, (ast.Rule(span, ast.Name(span, PREMISE), parsed, ast.Extract(span, slots), last),), ()
+    )
+    return base.extended(file) if base else compile_file(file)

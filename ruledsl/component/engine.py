@@ -80,7 +80,7 @@ class Engine:
 
     def _vet(self, corpus: Corpus) -> None:
         """The first Doc may be one sentence, so the pipeline's labels count as present too."""
-        found = Fit(self._rules.program, self._rules.ruleset.rules).misfits(corpus)
+        found = Fit(self._rules.program, [each.syntax for each in self._rules.ruleset.rules]).misfits(corpus)
         errors = [each for each in found if each.severity == "error"]
         if unknown := [each for each in errors if each.span.text.strip('"') not in self._labels]:
             raise RuleError(unknown)

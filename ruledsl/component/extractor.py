@@ -14,7 +14,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 from spacy.util import minibatch, raise_error
 
 from ruledsl.compiler.checker import blocking
-from ruledsl.compiler.program import Program, load_program, read_source
+from ruledsl.compiler.loading import read_source
+from ruledsl.compiler.program import Program, load_program
 from ruledsl.component.triples import Stored, register, store
 from ruledsl.errors import RuledslError
 from ruledsl.files import StrPath, decode, os_errors, whole_file
@@ -103,7 +104,7 @@ class Extractor:
         labels = frozenset(label for labels in self._nlp.pipe_labels.values() for label in labels)
         parser = "{lang}_{name} {version}".format_map(self._nlp.meta)
         engine = (DetachedEngine if detach else Engine)(program, labels, parser)
-        tested = frozenset(test.attribute.text for test in ast.find(statements, ast.Test, values=False))
+        tested = frozenset(test.attribute.text for test in ast.find(statements, ast.ValueTest, values=False))
         self._running = _Running(os.getpid(), engine, tested.intersection(GIVEN))
         return self._running
 

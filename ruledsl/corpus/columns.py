@@ -3,20 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from ruledsl.arrays import Bools, Ints
+from ruledsl.compiler.ir import Values
 from ruledsl.lazy import lazy
-
-
-class Values(NamedTuple):
-    """The strings that a test accepts. A regex has to match a whole string."""
-
-    words: frozenset[str]
-    regexes: tuple[str, ...] = ()
 
 
 class Vocabulary:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from lsprotocol.types import CompletionItemKind as Kind
 
 from ruledsl.compiler.checks.values import CLOSED, LABELS, linked_labels
-from ruledsl.compiler.program import bundled
+from ruledsl.compiler.loading import bundled
 from ruledsl.editor import lexer, meanings
 from ruledsl.editor.cursor import Cursor, cursor_at
 from ruledsl.editor.documents import Analysis

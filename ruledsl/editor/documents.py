@@ -12,7 +12,8 @@ from pygls.uris import to_fs_path
 
 from ruledsl import limits
 from ruledsl.compiler.checker import check_program
-from ruledsl.compiler.program import Program, load_program, locate, read_source
+from ruledsl.compiler.loading import locate, read_source
+from ruledsl.compiler.program import Program, load_program
 from ruledsl.errors import LimitError
 from ruledsl.syntax import ast
 from ruledsl.syntax.parser import parse_file

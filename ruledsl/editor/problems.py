@@ -9,7 +9,7 @@ from pathlib import Path
 from lsprotocol import types
 
 from ruledsl.compiler.codes import SILENCEABLE
-from ruledsl.compiler.program import used_name
+from ruledsl.compiler.loading import used_name
 from ruledsl.editor.documents import Analysis, path_of
 from ruledsl.editor.positions import Positions
 from ruledsl.errors import RuledslError

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ruledsl.arrays import Bools, Ints, changes
-from ruledsl.corpus.columns import Values
+from ruledsl.compiler.ir import Values
 from ruledsl.corpus.corpus import Corpus
 
 OPENING = Values(frozenset({"(", "[", "{", "«", "``", "„", "-LRB-", "-LSB-", "-LCB-"}))

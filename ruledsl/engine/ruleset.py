@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 
 from ruledsl.arrays import NO_INTS, Bools, Ints
+from ruledsl.compiler import ir
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.corpus.joining import BATCH_WORDS, split
 from ruledsl.corpus.skipping import Invalid
@@ -23,7 +24,8 @@ from ruledsl.engine.matching.matches import Matches
 from ruledsl.engine.overrides import covered
 from ruledsl.engine.slots import fill_slots
 from ruledsl.engine.triples import Triples, collect
-from ruledsl.syntax import ast
+from ruledsl.lazy import lazy
+from ruledsl.syntax.ast import NEXT
 
 _Fields = tuple[Ints, Cells, Ints, Ints, list[list[str]]]
 
@@ -31,7 +33,7 @@ _Fields = tuple[Ints, Cells, Ints, Ints, list[list[str]]]
 class Outcome(NamedTuple):
     """What one rule matched in the graph that it saw. `suppressed` has a mask for each overriding rule."""
 
-    rule: ast.Rule
+    rule: ir.Rule
     graph: Graph
     matches: Matches
     suppressed: dict[int, Bools]
@@ -45,18 +47,11 @@ class Outcome(NamedTuple):
 class RuleSet:
     """Rules that have no blocking error. A rule goes by its index in `rules`."""
 
-    def __init__(self, rules: Sequence[ast.Rule]) -> None:
+    def __init__(self, rules: Sequence[ir.Rule]) -> None:
         self.rules = tuple(rules)
         self.names = tuple(rule.name.text for rule in rules)
-        self.matchers = [
-            Matcher(
-                rule.premise,
-                rule.name.text,
-                parse_only=isinstance(rule.premise, ast.Path) and isinstance(rule.action, ast.Merge),
-            )
-            for rule in rules
-        ]
-        self.extracts = [isinstance(rule.action, ast.Extract) for rule in rules]
+        self.matchers = [Matcher(rule.premise, rule.name.text) for rule in rules]
+        self.extracts = [isinstance(rule.action, ir.Extract) for rule in rules]
         index = {name: i for i, name in enumerate(self.names)}
         self.overriders: list[list[int]] = [[] for _ in rules]
         for i, rule in enumerate(rules):
@@ -66,8 +61,30 @@ class RuleSet:
         order = sorted(range(len(rules)), key=lambda i: (rules[i].stage, self.names[i]))
         self.stages = [list(stage) for _, stage in groupby(order, lambda i: rules[i].stage)]
 
+    @lazy
+    def _parts(self) -> list[ir.Part]:
+        return list(ir.reachable(*self.rules))
+
+    @lazy
+    def attributes(self) -> frozenset[str]:
+        """The node attributes that the rules read."""
+        tested = {part.attribute.text for part in self._parts if isinstance(part, ir.ValueTest)}
+        lemmas = any(isinstance(part, ir.Capture) and part.lemma for part in self._parts)
+        return frozenset(tested | {"lemma"} if lemmas else tested)
+
+    @lazy
+    def _word_order(self) -> bool:
+        return any(isinstance(e, ir.Edge) and e.labels and NEXT in e.labels.values.words for e in self._parts)
+
+    @lazy
+    def _path_labels(self) -> list[str]:
+        """The definitions that are steps of a `path`, which tells its edges apart by their labels."""
+        paths = (rule.premise for rule in self.rules if rule.premise.simple_path)
+        return sorted({call.predicate.key for path in paths for call in ir.find(path, ir.Call)})
+
     def first_graph(self, corpus: Corpus) -> Graph:
-        return Graph.of(corpus, any(matcher.word_order for matcher in self.matchers))
+        graph = Graph.of(corpus, self._word_order)
+        return graph.link(NO_INTS, NO_INTS, NO_INTS, self._path_labels) if self._path_labels else graph
 
     def outcome(self, index: int, graph: Graph, found: Mapping[int, Matches]) -> Outcome:
         """A rule's matches among `found`, and what the other matches there suppress."""
@@ -106,7 +123,7 @@ class RuleSet:
         words = 0
         for outcome in self.run(corpus, edits=False):
             matches, action = outcome.survivors(), outcome.rule.action
-            if len(matches) and isinstance(action, ast.Extract):
+            if len(matches) and isinstance(action, ir.Extract):
                 names.append(outcome.rule.name.text)
                 tables.append((len(matches), fill_slots(action, outcome.graph, matches)))
                 words += sum(len(item.row) for slot in tables[-1][1] for item in slot)
@@ -116,7 +133,7 @@ class RuleSet:
         return collect(corpus, render(corpus, tables), np.concatenate(sentences), rule, names)
 
     def extract_all(self, corpora: Iterable[Corpus], invalid: Invalid | None = None) -> Iterator[Triples]:
-        """The triples of each corpus, found by whichever workers there are. One past the row budget comes in parts.
+        """The triples of each corpus, found by whichever workers there are. A large one comes in parts.
 
         A sentence that passes a limit by itself goes to `invalid`, or with None is an error.
         """

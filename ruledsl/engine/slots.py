@@ -3,20 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
 
 from ruledsl import limits
 from ruledsl.arrays import Bools, Ints, changes, distinct
-from ruledsl.corpus.columns import Values
+from ruledsl.compiler import ir
+from ruledsl.corpus.columns import Vocabulary
 from ruledsl.engine.matching.budget import SentenceTooLarge, claim
 from ruledsl.engine.matching.edges import Edges
 from ruledsl.engine.matching.graph import Graph
 from ruledsl.engine.matching.matches import Matches
-from ruledsl.engine.matching.node_tests import labels_of
+from ruledsl.engine.matching.planning import cross
+from ruledsl.engine.matching.walks import View
 from ruledsl.engine.punctuation import is_punctuation, partners
-from ruledsl.syntax import ast
+from ruledsl.syntax.ast import NEXT
+
+_FIRST_OR_NOT = Vocabulary(["later", "first"])
 
 
 class Words(NamedTuple):
@@ -75,7 +80,7 @@ class _Tally:
         claim(total)
 
 
-def fill_slots(action: ast.Extract, graph: Graph, matches: Matches) -> list[Filling]:
+def fill_slots(action: ir.Extract, graph: Graph, matches: Matches) -> list[Filling]:
     if action.slots:
         return [[_fill(item, graph, matches) for item in slot] for slot in action.slots]
     nodes, rows = np.array(matches.columns), np.arange(len(matches))
@@ -86,17 +91,19 @@ def fill_slots(action: ast.Extract, graph: Graph, matches: Matches) -> list[Fill
     row, token = _sorted(row // max(len(nodes) - 2, 1), token)
     relation: Filling = [Words(row, graph.in_corpus(token))]
     if matches.label is not None and len(direct := (matches.label >= 0).nonzero()[0]):
-        relation.append(Literals(direct, matches.label.take(direct), graph.added.labels.strings))
+        relation.append(
+            Literals(direct, matches.label.take(direct), [*map(ir.unqualified, graph.added.labels.strings)])
+        )
     return [[subject], relation, [object_]]
 
 
-def _fill(item: ast.Capture | ast.Text | ast.Phrase, graph: Graph, matches: Matches) -> Words | Literals:
-    if isinstance(item, ast.Text):
+def _fill(item: ir.Capture | ir.Text | ir.Phrase, graph: Graph, matches: Matches) -> Words | Literals:
+    if isinstance(item, ir.Text):
         text = " ".join(item.text.split())
         rows = np.arange(len(matches) if text else 0)
         return Literals(rows, np.zeros_like(rows), [text])
-    if isinstance(item, ast.Capture):
-        return _words(graph, matches[item.name.text], item.lemma)
+    if isinstance(item, ir.Capture):
+        return _words(graph, matches[item.variable.text], item.lemma)
     return _phrase(item, graph, matches)
 
 
@@ -118,13 +125,40 @@ def _words(graph: Graph, nodes: Ints, lemma: bool = False) -> Words:
     return Words(row, graph.in_corpus(token), token == nodes.take(row) if lemma else None)
 
 
-def _first_step(phrase: ast.Phrase, edges: Edges) -> Bools:
+def _labels(route: ir.Route, edges: Edges) -> Bools:
+    """Which label codes some kinds of edge have."""
+    masks = (edges.mask(kind.values) for kind in route if isinstance(kind, ir.Edge))
+    return reduce(np.logical_or, masks, np.zeros(len(edges.labels), bool))
+
+
+def _first_step(phrase: ir.Phrase, edges: Edges) -> Bools:
     """Which label codes `with` and `without` let a phrase take from its own node."""
-    allowed = ~edges.mask(labels_of(phrase.omit))
-    return allowed if phrase.keep is None else allowed & edges.mask(labels_of(phrase.keep))
+    allowed = ~_labels(phrase.omit, edges)
+    return allowed if phrase.keep is None else allowed & _labels(phrase.keep, edges)
 
 
-def _subtree(phrase: ast.Phrase, graph: Graph, node: Ints, cuts: list[Ints]) -> tuple[Ints, Ints]:
+def _route_edges(phrase: ir.Phrase, graph: Graph) -> Edges:
+    """The edges that a phrase follows. The label is 1 for those that it may take from its own node."""
+    key, view = (phrase.route, phrase.keep, phrase.omit), View.of(graph, True)
+    if key not in graph.routes:
+        parts = []
+        for kind in phrase.route or ():
+            edges = cross(kind).edges(view)
+            if isinstance(kind, ir.Call):
+                allowed = kind not in phrase.omit and (phrase.keep is None or kind in phrase.keep)
+                parts.append((edges.head, edges.dependent, np.full(len(edges.head), allowed)))
+            else:
+                # Word order is no part of a phrase.
+                labels = kind.values._replace(words=kind.values.words - {NEXT}) if kind.values else None
+                chosen = edges.select(labels)
+                first = _first_step(phrase, edges).take(edges.label.take(chosen))
+                parts.append((edges.head.take(chosen), edges.dependent.take(chosen), first))
+        head, dependent, label = map(np.concatenate, zip(*parts, strict=True))
+        graph.routes[key] = Edges(head, dependent, label.view(np.int8), _FIRST_OR_NOT, graph.size, False)
+    return graph.routes[key]
+
+
+def _subtree(phrase: ir.Phrase, graph: Graph, node: Ints, cuts: list[Ints]) -> tuple[Ints, Ints]:
     """Descend the parse from all of a node's tokens, a level at a time."""
     row, token = _members(graph, node)
     levels, tally = [(row, token)], _Tally(graph)
@@ -142,11 +176,9 @@ def _subtree(phrase: ast.Phrase, graph: Graph, node: Ints, cuts: list[Ints]) -> 
     return _sorted(*map(np.concatenate, zip(*levels, strict=True)))
 
 
-def _along(phrase: ast.Phrase, graph: Graph, node: Ints, cuts: list[Ints]) -> tuple[Ints, Ints]:
-    """Gather whole nodes over edges and links. Links may form cycles, so each node is taken once."""
-    edges, (words, regexes) = graph.complete, labels_of(phrase.route)
-    # Word order is no part of a phrase, and its edges exist only if some premise asks for them.
-    labels = Values(words - {ast.NEXT}, regexes)
+def _along(phrase: ir.Phrase, graph: Graph, node: Ints, cuts: list[Ints]) -> tuple[Ints, Ints]:
+    """Gather whole nodes along a route. Its edges may form cycles, so each node is taken once."""
+    edges = _route_edges(phrase, graph)
     row = (node >= 0).nonzero()[0]
     reached = node.take(row)
     seen = row << 32 | reached
@@ -154,7 +186,7 @@ def _along(phrase: ast.Phrase, graph: Graph, node: Ints, cuts: list[Ints]) -> tu
     tally = _Tally(graph)
     while len(row):
         tally.add(reached)
-        found, edge = edges.follow(labels, True, reached, tally.afford)
+        found, edge = edges.follow(None, True, reached, tally.afford)
         if not len(found):
             break
         row, reached = row.take(found), graph.node_of(edges.dependent.take(edge))
@@ -163,7 +195,7 @@ def _along(phrase: ast.Phrase, graph: Graph, node: Ints, cuts: list[Ints]) -> tu
         for stop in cuts:
             keep &= reached != stop.take(row)
         if filtered:
-            keep &= _first_step(phrase, edges).take(edges.label.take(edge))
+            keep &= edges.label.take(edge) > 0
             filtered = False
         keys = keys[keep]
         keys = keys.take(distinct(keys))
@@ -176,8 +208,8 @@ def _along(phrase: ast.Phrase, graph: Graph, node: Ints, cuts: list[Ints]) -> tu
     return _sorted(row.take(found), token)
 
 
-def _phrase(phrase: ast.Phrase, graph: Graph, matches: Matches) -> Words:
-    node = matches[phrase.name.text]
+def _phrase(phrase: ir.Phrase, graph: Graph, matches: Matches) -> Words:
+    node = matches[phrase.variable.text]
     gather = _along if phrase.route else _subtree
     row, token = gather(phrase, graph, node, [matches[name.text] for name in phrase.cut])
     words = Words(row, graph.in_corpus(token))

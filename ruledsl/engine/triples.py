@@ -10,10 +10,10 @@ import numpy as np
 import polars as pl
 
 from ruledsl.arrays import NO_INTS, Bools, Ints, changes, ranges, row_keys, scramble, set_hashes
+from ruledsl.compiler.ir import SLOTS
 from ruledsl.corpus.columns import encode
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.engine.cells import Cells
-from ruledsl.evaluation.gold.gold import SLOTS
 from ruledsl.lazy import lazy
 
 

@@ -6,7 +6,8 @@ import polars as pl
 from polars import col
 
 from ruledsl.arrays import Ints
-from ruledsl.evaluation.gold.gold import SLOTS, Gold
+from ruledsl.compiler.ir import SLOTS
+from ruledsl.evaluation.gold.gold import Gold
 from ruledsl.evaluation.gold.openie import Unit, units
 from ruledsl.evaluation.pairs import limit_pairs
 

@@ -15,8 +15,9 @@ import polars as pl
 from polars import col
 
 from ruledsl.arrays import Bits, Bools, Floats, Ints, changes, offsets
+from ruledsl.compiler.ir import SLOTS
 from ruledsl.engine.subsets.conditions import unpack
-from ruledsl.evaluation.gold.gold import SLOTS, Gold
+from ruledsl.evaluation.gold.gold import Gold
 from ruledsl.evaluation.pairs import limit_pairs
 from ruledsl.evaluation.tally import Tally
 

@@ -6,9 +6,10 @@ import numpy as np
 import polars as pl
 from polars import col
 
+from ruledsl.compiler.ir import SLOTS
 from ruledsl.evaluation.benchie import wordings
 from ruledsl.evaluation.carb import Pairing, pack
-from ruledsl.evaluation.gold.gold import LABELLED_SCHEMA, SLOTS, Gold
+from ruledsl.evaluation.gold.gold import LABELLED_SCHEMA, Gold
 from ruledsl.evaluation.modes import judge
 
 _NO_RULES = pl.lit([], pl.List(pl.String))

@@ -11,12 +11,12 @@ import numpy as np
 import polars as pl
 from polars import col
 
+from ruledsl.compiler import ir
 from ruledsl.evaluation.carb import Pairing, pack
 from ruledsl.evaluation.errors import counted_errors, credit_errors
 from ruledsl.evaluation.gold.gold import Gold
 from ruledsl.evaluation.modes import distinct_triples, judge, mode_for
 from ruledsl.evaluation.tally import METRICS, Tally
-from ruledsl.syntax import ast
 
 Json = dict[str, Any]
 
@@ -124,10 +124,10 @@ class Evaluation(Score):
         return {"corpora": [corpus.to_json(errors) for corpus in self.corpora], "total": self.figures()}
 
 
-def score(rules: Sequence[ast.Rule], triples: pl.DataFrame, gold: Gold, mode: str | None) -> CorpusScore:
+def score(rules: Sequence[ir.Rule], triples: pl.DataFrame, gold: Gold, mode: str | None) -> CorpusScore:
     """Score the triples (`sentence_index`, the slots and `rules`) that these rules gave on `gold`."""
     mode = mode_for(gold, mode)
-    names = [rule.name.text for rule in rules if isinstance(rule.action, ast.Extract)]
+    names = [rule.name.text for rule in rules if isinstance(rule.action, ir.Extract)]
     if mode == "carb":
         total, shares = _credited(distinct_triples(triples), gold, names)
     else:

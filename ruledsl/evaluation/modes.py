@@ -8,10 +8,11 @@ import numpy as np
 import polars as pl
 
 from ruledsl.arrays import Ints, row_keys
+from ruledsl.compiler.ir import SLOTS
 from ruledsl.corpus.columns import encode
 from ruledsl.errors import RuledslError
 from ruledsl.evaluation.benchie import facts_hit
-from ruledsl.evaluation.gold.gold import LABELLED_SCHEMA, SLOTS, Gold
+from ruledsl.evaluation.gold.gold import LABELLED_SCHEMA, Gold
 from ruledsl.evaluation.gold.wording import trimmed
 from ruledsl.evaluation.heads import heads
 

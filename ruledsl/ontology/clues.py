@@ -7,7 +7,7 @@ import polars as pl
 from polars import col
 
 from ruledsl.arrays import Bools, Ints, distinct
-from ruledsl.corpus.columns import Values
+from ruledsl.compiler.ir import Values
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.engine.ruleset import RuleSet
 from ruledsl.ontology.qualities import CLASS, PEER, ROLE, TOPIC

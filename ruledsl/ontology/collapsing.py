@@ -8,7 +8,8 @@ import numpy as np
 import polars as pl
 
 from ruledsl.arrays import Ints, changes, offsets, ranges
-from ruledsl.corpus.columns import Column, Values, encode
+from ruledsl.compiler.ir import Values
+from ruledsl.corpus.columns import Column, encode
 from ruledsl.corpus.corpus import Corpus, Enhanced
 from ruledsl.corpus.mentions import Spans
 

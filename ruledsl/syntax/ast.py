@@ -19,6 +19,10 @@ FROM_FORM = ("lower", "norm", "shape", "prefix", "suffix", "length", *FLAGS)
 ATTRIBUTES = ("form", "lemma", "pos", "tag", "dep", "feats", "ent", "iob", *FROM_FORM)
 # The label of the implicit edge from each token to the one after it.
 NEXT = "@next"
+# Any edge of the parse, and no link.
+DEP = "@dep"
+# The regex that stands for `_` in a choice of labels.
+ANYTHING = ".*"
 DEFAULT_WITHIN = 4
 
 Direction = Literal[">", "<", ""]
@@ -51,7 +55,7 @@ class Regex(Syntax):
 
 @dataclass(frozen=True)
 class Ref(Syntax):
-    """A `$name`, with its dollar sign. None is left in the rules of a `Program`."""
+    """A `$name`, with its dollar sign."""
 
     name: str
 
@@ -60,12 +64,27 @@ Choice = tuple[Word | Regex | Ref, ...]
 
 
 @dataclass(frozen=True)
-class Test(Syntax):
+class ValueTest(Syntax):
     """`attribute` is one of ATTRIBUTES or a feature such as `Tense`."""
 
     attribute: Name
     negated: bool
     values: Choice
+
+
+@dataclass(frozen=True)
+class Is(Syntax):
+    negated: bool
+    names: tuple[Name, ...]
+
+
+@dataclass(frozen=True)
+class Has(Syntax):
+    negated: bool
+    items: tuple[Step | Node, ...]
+
+
+Test = ValueTest | Is | Has
 
 
 @dataclass(frozen=True)
@@ -174,7 +193,13 @@ class Phrase(Syntax):
     route: Choice = ()
 
 
-Slot = tuple[Capture | Text | Phrase, ...]
+@dataclass(frozen=True)
+class SlotCall(Syntax):
+    name: Name
+    arguments: tuple[Name, ...]
+
+
+Slot = tuple[Capture | Text | Phrase | SlotCall, ...]
 
 
 @dataclass(frozen=True)
@@ -224,6 +249,7 @@ class Rule(Syntax):
     quality: Name | None = None
     examples: tuple[Example, ...] = ()
     fixed: bool = False
+    private: bool = False
 
     @property
     def stage(self) -> tuple[int, int]:
@@ -234,6 +260,7 @@ class Rule(Syntax):
 @dataclass(frozen=True)
 class Use(Syntax):
     target: Word
+    alias: Name | None = None
 
 
 @dataclass(frozen=True)
@@ -253,9 +280,29 @@ class Labels(Syntax):
 class Let(Syntax):
     name: Name
     values: Choice
+    private: bool = False
 
 
-Statement = Use | Scope | Labels | Let | Rule
+@dataclass(frozen=True)
+class Definition(Syntax):
+    """A named pattern: a node test with one parameter, and a step with two."""
+
+    name: Name
+    parameters: tuple[Name, ...]
+    pattern: Pattern
+    examples: tuple[Example, ...] = ()
+    private: bool = False
+
+
+@dataclass(frozen=True)
+class SlotDefinition(Syntax):
+    name: Name
+    parameters: tuple[Name, ...]
+    slot: Slot
+    private: bool = False
+
+
+Statement = Use | Scope | Labels | Let | Definition | SlotDefinition | Rule
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ Bounds = tuple[int, int | None]
 MEANINGFUL = {
     *("WORD", "NAME", "REF", "NEXT", "STRING", "REGEX", "COUNT", "SIGNED"),
     *("DIRECTION", "QUANTIFIER", "EQUAL", "UNEQUAL", "BEFORE", "AFTER", "LEMMA", "SCHEME", "LANGUAGE"),
+    *("DEP", "NOT", "PRIVATE"),
 }
 QUANTIFIERS: dict[str, Bounds] = {"?": (0, 1), "*": (0, None), "+": (1, None)}
 
@@ -30,7 +31,7 @@ def quote(text: str) -> str:
 
 def written(value: str) -> str:
     """A value as an author would write it: bare where it can be."""
-    return value if re.fullmatch(r"@next|(?!_\Z)\w+(?:[-:]\w+)*\$?", value) else quote(value)
+    return value if re.fullmatch(r"@next|@dep|(?!_\Z)\w+(?:[-:]\w+)*\$?", value) else quote(value)
 
 
 class Builder:
@@ -68,15 +69,16 @@ class Builder:
     def _all(self, span: Span, *children: object) -> tuple[object, ...]:
         return children
 
-    file = search = path_steps = branch = tests = values = slot = _all
+    file = search = path_steps = branch = tests = values = slot = slot_body = names = _all
 
     def choice(self, span: Span, values: ast.Choice) -> ast.Choice:
         return values
 
     # Statements
 
-    def use(self, span: Span, target: Token) -> ast.Use:
-        return ast.Use(span, ast.Word(self._named(target).span, unquote(target)))
+    def use(self, span: Span, target: Token, alias: Token | None, *_: None) -> ast.Use:
+        name = self._named(alias) if alias else None
+        return ast.Use(span, ast.Word(self._named(target).span, unquote(target)), name)
 
     def scope(self, span: Span, kind: Token, *words: ast.Word) -> ast.Scope:
         return ast.Scope(span, "scheme" if kind == "scheme" else "language", words)
@@ -84,17 +86,63 @@ class Builder:
     def labels(self, span: Span, *words: ast.Word | None) -> ast.Labels:
         return ast.Labels(span, tuple(word for word in words if word))
 
-    def let(self, span: Span, name: Token, _sign: Token, values: ast.Choice) -> ast.Let:
-        return ast.Let(span, self._named(name), values)
+    def let(
+        self, span: Span, private: Token | None, name: Token, _sign: Token, values: ast.Choice
+    ) -> ast.Let:
+        return ast.Let(span, self._named(name), values, bool(private))
 
-    def rule(self, span: Span, name: Token, *parts: Any) -> ast.Rule:
+    def definition(
+        self,
+        span: Span,
+        private: Token | None,
+        name: Token,
+        parameters: tuple[ast.Name, ...],
+        pattern: ast.Pattern,
+        *examples: ast.Example,
+    ) -> ast.Definition:
+        self._check_parameters(parameters)
+        if len(parameters) > 2:
+            message = f"a definition has one place or two, not {len(parameters)}"
+            hint = "one place makes a node test, and two make a step"
+            self.diagnostics.append(Diagnostic("syntax", message, parameters[2].span, hint))
+        return ast.Definition(span, self._named(name), parameters, pattern, examples, bool(private))
+
+    def slot_definition(
+        self,
+        span: Span,
+        private: Token | None,
+        name: Token,
+        parameters: tuple[ast.Name, ...],
+        _sign: Token,
+        slot: ast.Slot,
+    ) -> ast.SlotDefinition:
+        self._check_parameters(parameters)
+        return ast.SlotDefinition(span, self._named(name), parameters, slot, bool(private))
+
+    def _check_parameters(self, parameters: tuple[ast.Name, ...]) -> None:
+        seen = {"_"}
+        for each in parameters:
+            if each.text in seen:
+                message = "each place of a definition needs a name of its own"
+                self.diagnostics.append(Diagnostic("syntax", message, each.span, "rename this one"))
+            seen.add(each.text)
+
+    def rule(self, span: Span, private: Token | None, name: Token, *parts: Any) -> ast.Rule:
         options: dict[str, Any] = {}
         for key, value, place in (part for part in parts if isinstance(part, tuple)):
             if key in options:
                 self.diagnostics.append(Diagnostic("syntax", f"`{key}` is given twice", place, "keep one"))
             options[key] = value
         premise, action, *examples = (part for part in parts if not isinstance(part, tuple))
-        return ast.Rule(span, self._named(name), premise, action, examples=tuple(examples), **options)
+        return ast.Rule(
+            span,
+            self._named(name),
+            premise,
+            action,
+            examples=tuple(examples),
+            private=bool(private),
+            **options,
+        )
 
     def priority(self, span: Span, number: Token) -> tuple[str, object, Span]:
         return "priority", int(number), span
@@ -154,7 +202,7 @@ class Builder:
         self,
         span: Span,
         move: ast.Edge | ast.Group,
-        tests: tuple[ast.Test, ...] | None,
+        tests: tuple[ast.ValueTest, ...] | None,
         bounds: Bounds | None = None,
     ) -> ast.Step:
         return ast.Step(span, move, tests or (), *(bounds or (1, 1)))
@@ -162,22 +210,24 @@ class Builder:
     only_step = step
 
     def group(self, span: Span, *branches: tuple[ast.Step | ast.Node, ...]) -> ast.Group:
-        for item in (item for branch in branches for item in branch):
-            if isinstance(item, ast.Node) and item.name:
-                message = f"`{item.name.text}` names a node inside a group"
-                hint = "write `_` here, or give each branch a rule of its own"
-                self.diagnostics.append(Diagnostic("syntax", message, item.name.span, hint))
+        for branch in branches:
+            self._refuse_names(branch, "a group", "give each branch a rule of its own")
         return ast.Group(span, branches)
 
+    def _refuse_names(self, items: tuple[ast.Step | ast.Node, ...], where: str, advice: str) -> None:
+        for name in (item.name for item in items if isinstance(item, ast.Node) and item.name):
+            message = f"`{name.text}` names a node inside {where}"
+            self.diagnostics.append(Diagnostic("syntax", message, name.span, f"write `_` here, or {advice}"))
+
     def edge(self, span: Span, direction: str, labels: ast.Choice) -> ast.Edge:
-        wild = any(label.span.text == "_" for label in labels)
-        if wild and any(isinstance(label, ast.Ref) or label.span.text == ast.NEXT for label in labels):
-            # `_` doesn't cover `@next`, so the choice has to stay.
-            wild = False
-            labels = tuple(
-                ast.Regex(label.span, ".*") if label.span.text == "_" else label for label in labels
-            )
-        return ast.Edge(span, cast(ast.Direction, str(direction)), None if wild else labels)
+        way = cast(ast.Direction, str(direction))
+        if len(labels) == 1 and labels[0].span.text == "_":
+            return ast.Edge(span, way, None)
+        # `_` covers neither `@next` nor a definition, so the rest of a choice has to stay.
+        choice = tuple(
+            ast.Regex(each.span, ast.ANYTHING) if each.span.text == "_" else each for each in labels
+        )
+        return ast.Edge(span, way, choice)
 
     def bare_edge(self, span: Span, labels: ast.Choice) -> ast.Edge:
         return self.edge(span, "", labels)
@@ -191,17 +241,32 @@ class Builder:
     def between(self, span: Span, least: Token | None, most: Token | None) -> Bounds:
         return int(least or 0), int(most) if most else None
 
-    def node(self, span: Span, name: ast.Name, tests: tuple[ast.Test, ...] | None) -> ast.Node:
+    def node(self, span: Span, name: ast.Name, tests: tuple[ast.ValueTest, ...] | None) -> ast.Node:
         return ast.Node(span, None if name.text == "_" else name, tests or ())
 
-    def test(self, span: Span, attribute: ast.Name, sign: Token, values: ast.Choice) -> ast.Test:
-        return ast.Test(span, attribute, sign == "!=", values)
+    def value_test(self, span: Span, attribute: ast.Name, sign: Token, values: ast.Choice) -> ast.ValueTest:
+        for word in values:
+            # A dot joins a prefix to a name, and values have no prefixes.
+            if isinstance(word, ast.Word) and "." in word.text and not word.span.text.startswith('"'):
+                fix = quote(word.text)
+                error = Diagnostic(
+                    "syntax", "a value with `.` needs quotes", word.span, f"write `{fix}`", fix=fix
+                )
+                self.diagnostics.append(error)
+        return ast.ValueTest(span, attribute, sign == "!=", values)
+
+    def is_test(self, span: Span, negated: Token | None, *names: Token) -> ast.Is:
+        return ast.Is(span, bool(negated), tuple(map(self._named, names)))
+
+    def has_test(self, span: Span, negated: Token | None, items: tuple[ast.Step | ast.Node, ...]) -> ast.Has:
+        self._refuse_names(items, "a `has` test", "move the steps into a chain")
+        return ast.Has(span, bool(negated), items)
 
     def attribute(self, span: Span, name: Token, layer: Token | None, *_: None) -> ast.Name:
         return ast.Name(span, f"{name}[{layer}]" if layer else str(name))
 
-    def word(self, span: Span, token: Token) -> ast.Word:
-        return ast.Word(span, unquote(token) if token.type == "STRING" else str(token))
+    def word(self, span: Span, *parts: Token) -> ast.Word:
+        return ast.Word(span, unquote(parts[0]) if parts[0].type == "STRING" else ".".join(parts))
 
     def regex(self, span: Span, token: Token) -> ast.Regex:
         pattern, _, flags = token[1:].rpartition("/")
@@ -229,6 +294,11 @@ class Builder:
 
     def capture(self, span: Span, name: ast.Name, lemma: Token | None, *_: None) -> ast.Capture:
         return ast.Capture(span, name, lemma is not None)
+
+    def slot_call(self, span: Span, first: ast.Name, *parts: Any) -> ast.SlotCall:
+        *rest, arguments = parts
+        place = Span(self.source, first.span.start, rest[-1].end_pos if rest else first.span.end)
+        return ast.SlotCall(span, ast.Name(place, ".".join([first.text, *rest])), arguments)
 
     def literal(self, span: Span, string: Token) -> ast.Text:
         return ast.Text(span, unquote(string))

@@ -21,7 +21,7 @@ from ruledsl.syntax.syntax_errors import describe
 # A keyword runs into the next word where no name could stand, as in `rules:`.
 WORD_GOES_ON = re.compile(r"\w")
 # Keywords that authors may well want as the names of nodes.
-NOUN_KEYWORDS = ("use", "rule", "labels", "example", "scheme", "language")
+NOUN_KEYWORDS = ("use", "rule", "labels", "example", "scheme", "language", "def", "private")
 
 
 def _parse(builder: Builder, span: Span, start: str, tokens: list[Token]) -> Any:
@@ -95,7 +95,7 @@ def _comments(source: Source, tokens: list[Token]) -> tuple[Span, ...]:
 
 
 @contextmanager
-def _collector_paused() -> Iterator[None]:
+def collector_paused() -> Iterator[None]:
     """Scanning the growing trees for cycles would double the time for a large file."""
     enabled = gc.isenabled()
     gc.disable()
@@ -106,7 +106,7 @@ def _collector_paused() -> Iterator[None]:
             gc.enable()
 
 
-@_collector_paused()
+@collector_paused()
 def parse_file(source: Source) -> tuple[ast.File, list[Diagnostic]]:
     """Parse a rule file. A statement with a syntax error is reported and left out."""
     tokens: list[Token] = []

@@ -8,7 +8,7 @@ from scipy.stats import bootstrap
 
 import ruledsl
 from ruledsl.ablation import paired, shapley
-from ruledsl.ablation.datasets import Subject, score
+from ruledsl.ablation.datasets import score
 from ruledsl.ablation.design import every_subset
 from ruledsl.ablation.effects import measure
 from ruledsl.evaluation.tally import Tally

@@ -112,7 +112,7 @@ def test_the_written_file_stands_alone(cli, write, examples, tmp_path):
     assert cli("check", output).status == 0
     assert cli("extract", output, gold).out == cli("extract", rules, gold, "--only", ",".join(chosen)).out
     assert (
-        '# Subject, verb, object.\nrule r1: path <nsubj >dobj -> extract\n    example "' in output.read_text()
+        '# Dataset, verb, object.\nrule r1: path <nsubj >dobj -> extract\n    example "' in output.read_text()
     )
     for used in (rules, rules.with_name("paper.rules")):
         assert "also an input" in cli("select", rules, gold, "-o", used).err

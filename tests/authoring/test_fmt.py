@@ -6,7 +6,7 @@ import sys
 import pytest
 
 import ruledsl
-from ruledsl.compiler.program import bundled
+from ruledsl.compiler.loading import bundled
 from ruledsl.compiler.silencing import Silences
 from ruledsl.syntax import formatter
 from ruledsl.syntax.parser import parse_file, tokenize

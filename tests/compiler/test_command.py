@@ -6,7 +6,7 @@ import sys
 import pytest
 
 import ruledsl
-from ruledsl.compiler.program import bundled
+from ruledsl.compiler.loading import bundled
 
 GOOD = "rule svo: path nsubj dobj -> extract\n"
 TYPO = "rule noun: path amdo -> merge\n"

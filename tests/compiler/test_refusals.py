@@ -5,7 +5,7 @@ import pytest
 import ruledsl
 from ruledsl.authoring.fit.annotation import Annotation
 from ruledsl.authoring.fit.negation import blind_guards
-from ruledsl.compiler.program import bundled
+from ruledsl.compiler.loading import bundled
 from ruledsl.syntax.schemes import SPACY, TIGER
 from ruledsl.syntax.source import RuleError
 from tests.compiler.helpers import found

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from pygments.lexers import get_lexer_by_name, get_lexer_for_filename
 from pygments.token import Error, Keyword
 
-from ruledsl.compiler.program import bundled, read_source
+from ruledsl.compiler.loading import bundled, read_source
 from ruledsl.editor import lexer
 from ruledsl.syntax import ast
 from ruledsl.syntax.parser import parse_file, tokenize
@@ -44,7 +44,7 @@ def test_the_lexer_reads_as_the_parser_does(name):
     labels = [word for edge in ast.find(statements, ast.Edge) for word in ast.find(edge.labels, ast.Word)]
     assert starts(lexer.LABEL) >= {word.span.start for word in labels if word.span.text == word.text}
     assert starts(lexer.NODE) >= {node.span.start for node in ast.find(statements, ast.Node)}
-    assert starts(lexer.ATTRIBUTE) == {test.span.start for test in ast.find(statements, ast.Test)}
+    assert starts(lexer.ATTRIBUTE) == {test.span.start for test in ast.find(statements, ast.ValueTest)}
 
 
 def test_the_lexer_has_every_keyword_of_the_grammar():

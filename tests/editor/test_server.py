@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from ruledsl import limits
-from ruledsl.compiler.program import bundled
+from ruledsl.compiler.loading import bundled
 
 WORDS = (
     "# Verbs of causing.\nlet $causal = cause | $more\nlet $more = induce\n\n"

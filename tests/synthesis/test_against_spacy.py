@@ -11,7 +11,8 @@ from spacy.matcher import DependencyMatcher, levenshtein
 from spacy.tokens import Doc
 
 import ruledsl
-from ruledsl.corpus.columns import Values, Vocabulary
+from ruledsl.compiler.ir import Values
+from ruledsl.corpus.columns import Vocabulary
 from ruledsl.syntax import ast
 from ruledsl.synthesis.importing.patterns import OPERATORS, may_coincide, read_pattern
 from ruledsl.synthesis.importing.regexes import searching, within_edits

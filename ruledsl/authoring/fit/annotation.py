@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ruledsl.arrays import Bools, changes
-from ruledsl.corpus.columns import Values
+from ruledsl.compiler.ir import Values
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.syntax.schemes import NEGATION, NOT, SCHEMES, SPACY, UD, schemes_of
 

@@ -10,10 +10,10 @@ from ruledsl import limits
 from ruledsl.authoring.fit.annotation import Annotations, annotations_in
 from ruledsl.compiler.checker import in_file_order
 from ruledsl.compiler.checks.values import CLOSED, Lexicon
+from ruledsl.compiler.ir import Values
 from ruledsl.compiler.parts import Parts
 from ruledsl.compiler.program import Program
 from ruledsl.compiler.silencing import Silences
-from ruledsl.corpus.columns import Values
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.errors import abridged
 from ruledsl.syntax import ast
@@ -94,7 +94,7 @@ class Fit:
 
     def _note_columns(self, rule: ast.Rule) -> None:
         for part in ast.find((rule.premise, rule.action), ast.Syntax, values=False):
-            if isinstance(part, ast.Test):
+            if isinstance(part, ast.ValueTest):
                 name = part.attribute.text
             elif isinstance(part, ast.Capture) and part.lemma:
                 name = "lemma"
@@ -102,7 +102,7 @@ class Fit:
                 continue
             self.attributes.add(name)
             column = ast.stored_column(name)
-            if isinstance(part, ast.Test) and ast.Word(part.span, "") in part.values:
+            if isinstance(part, ast.ValueTest) and ast.Word(part.span, "") in part.values:
                 continue  # The rule allows for a missing value.
             if column in COLUMN_NAMES and not self._silenced("missing-column", rule, part):
                 self.readers.setdefault(column, []).append((rule, part))
@@ -177,8 +177,8 @@ def _stranger(part: object, is_foreign: Callable[[Value], bool]) -> ast.Word | N
         return words[0] if all(words) else None
     if isinstance(part, ast.Step) and not part.least:
         return None
-    if isinstance(part, ast.Edge | ast.Test):
-        tested = isinstance(part, ast.Test) and part.attribute.text == "dep" and not part.negated
+    if isinstance(part, ast.Edge | ast.ValueTest):
+        tested = isinstance(part, ast.ValueTest) and part.attribute.text == "dep" and not part.negated
         labels = part.labels if isinstance(part, ast.Edge) else part.values if tested else None
         named = [label for label in labels or () if isinstance(label, ast.Word)]
         return named[0] if named and all(map(is_foreign, labels or ())) else None

@@ -6,13 +6,13 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ruledsl.authoring.fit.annotation import NEGATING, Annotation
+from ruledsl.compiler.ir import Values
 from ruledsl.compiler.parts import Parts, required_choices
 from ruledsl.corpus.columns import Vocabulary
-from ruledsl.engine.matching.node_tests import values_of
 from ruledsl.syntax import ast
 from ruledsl.syntax.schemes import NEGATION, NOT, UD, schemes_of
 
-Tests = tuple[ast.Test, ...]
+Tests = tuple[ast.ValueTest, ...]
 # What a word such as "not" has as each attribute.
 _VALUES = {
     **dict.fromkeys(("form", "lower", "lemma", "norm"), NOT),
@@ -133,7 +133,7 @@ def _in_items(
 ) -> Iterator[Probe]:
     """`before` and `after` are the tests that the chain around a group puts on its two ends."""
     for at, item in enumerate(items):
-        for test in (test for test in item.tests if test.attribute.text == "dep"):
+        for test in (test for test in item.tests if isinstance(test, ast.ValueTest) and test.attribute.text == "dep"):
             others = tuple(other for other in item.tests if other is not test)
             yield Probe("unless" if test.negated else role, test.values, others)
         if isinstance(item, ast.Node):
@@ -150,3 +150,8 @@ def _in_items(
             yield from (Probe(role, None, tests) for tests in (start, end))
         else:
             yield Probe(role, item.move.labels, start if item.move.direction == "<" else end)
+
+
+def values_of(choice: ast.Choice) -> Values:  # TEMPORARY
+    words = frozenset(value.text for value in choice if isinstance(value, ast.Word))
+    return Values(words, tuple(sorted(value.pattern for value in choice if isinstance(value, ast.Regex))))

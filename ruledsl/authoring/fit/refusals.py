@@ -7,7 +7,8 @@ from collections.abc import Iterator, Sequence
 from ruledsl.authoring.fit.annotation import Annotation, Annotations, annotations_in, language_of
 from ruledsl.authoring.fit.misfits import affected
 from ruledsl.authoring.fit.negation import blind_guards
-from ruledsl.compiler.program import Program, is_bundled
+from ruledsl.compiler.loading import is_bundled
+from ruledsl.compiler.program import Program
 from ruledsl.compiler.silencing import Silences
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.syntax import ast

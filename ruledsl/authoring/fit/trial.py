@@ -16,12 +16,12 @@ from ruledsl.authoring.fit.refusals import Refusals
 from ruledsl.compiler.checker import capped, in_file_order
 from ruledsl.compiler.checks.values import TEXTUAL, Lexicon
 from ruledsl.compiler.codes import CLEARED_BY_CORPUS
+from ruledsl.compiler.ir import Values
 from ruledsl.compiler.parts import Survey
 from ruledsl.compiler.program import Program
 from ruledsl.compiler.silencing import Silences
 from ruledsl.corpus.columns import Vocabulary
 from ruledsl.corpus.corpus import Corpus
-from ruledsl.engine.matching.node_tests import values_of
 from ruledsl.engine.ruleset import RuleSet
 from ruledsl.syntax import ast
 from ruledsl.syntax.builder import written
@@ -39,9 +39,9 @@ def check_on_corpus(program: Program, corpus: Corpus, static: list[Diagnostic]) 
     survey, silences = Survey(program), Silences(program)
     values = ValueCheck(survey, corpus)
     kept = values.uncleared(static)
-    if refusals := Refusals(program, program.rules).of(corpus):
+    if refusals := Refusals(program, program.written).of(corpus):
         return in_file_order(program, [*kept, *refusals])
-    unfit = [each for each in Fit(program, program.rules).misfits(corpus) if each.severity == "warning"]
+    unfit = [each for each in Fit(program, program.written).misfits(corpus) if each.severity == "warning"]
     # A wrong scheme has a warning of its own.
     labels = all(each.code != "wrong-scheme" for each in unfit)
     choices = (each for each in survey.choices() if labels or each[0] != "dep")
@@ -168,3 +168,8 @@ class ValueCheck:
 def _absent(attribute: str, value: ast.Syntax, hint: str, close: str | None = None) -> Diagnostic:
     message = f"no token has `{attribute}={value.span.text}`"
     return Diagnostic("absent-value", message, value.span, hint, "warning", close and written(close))
+
+
+def values_of(choice: ast.Choice) -> Values:  # TEMPORARY
+    words = frozenset(value.text for value in choice if isinstance(value, ast.Word))
+    return Values(words, tuple(sorted(value.pattern for value in choice if isinstance(value, ast.Regex))))

@@ -10,8 +10,9 @@ from ruledsl.authoring.fit.misfits import FEW_SENTENCES, affected
 from ruledsl.authoring.fit.trial import EXPLAIN, ValueCheck
 from ruledsl.compiler.checker import capped, in_file_order, lints
 from ruledsl.compiler.codes import CLEARED_BY_CORPUS
+from ruledsl.compiler.loading import is_bundled
 from ruledsl.compiler.parts import Survey, required_choices
-from ruledsl.compiler.program import Program, is_bundled
+from ruledsl.compiler.program import Program
 from ruledsl.compiler.silencing import Silences
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.syntax import ast
@@ -35,7 +36,15 @@ class Suspects:
         if self.own and enhanced not in self._lints:
             found = lints(self.survey, enhanced)
             if found and len(self.rules) < len(self.program.rules):
-                alone = lints(Survey(replace(self.program, rules=self.rules), self.own), enhanced)
+                alone = lints(
+                    Survey(
+                        replace(
+                            self.program, rules=tuple(r for r in self.program.rules if r.syntax in self.rules)
+                        ),
+                        self.own,
+                    ),
+                    enhanced,
+                )
                 found = [each for each in found if each in alone]
             self._lints[enhanced] = [
                 each

@@ -10,7 +10,7 @@ import typer
 from ruledsl.api.checking import check_programs, load_programs
 from ruledsl.cli import options
 from ruledsl.cli.output import FINDINGS, print_json
-from ruledsl.compiler.program import locate
+from ruledsl.compiler.loading import locate
 from ruledsl.corpus.options import ReadOptions
 from ruledsl.render.text.prose import counted
 from ruledsl.render.text.styles import BOLD, CYAN, RED, YELLOW, paint

@@ -42,7 +42,7 @@ def command(
       ruledsl select std:paper examples/health.conllu examples/exercise.conllu -o best.rules
     """
     from ruledsl.api.rules import load
-    from ruledsl.compiler.program import locate
+    from ruledsl.compiler.loading import locate
     from ruledsl.render.text.selection import render
 
     if output and report and output.resolve() == Path(report).resolve():

@@ -7,21 +7,17 @@ from collections.abc import Iterator
 from ruledsl.compiler.parts import Survey
 from ruledsl.syntax import ast
 from ruledsl.syntax.source import Diagnostic
-from ruledsl.syntax.spelling import unknown
 
 
 def check_overrides(survey: Survey) -> Iterator[Diagnostic]:
     program = survey.program
-    rules = {rule.name.text: rule for rule in program.rules}
-    for rule in program.rules:
+    rules = {rule.name.text: rule for rule in program.written}
+    for rule in program.written:
         for name in rule.overrides:
             other = rules.get(name.text)
             if other is None:
-                if not program.may_lack(name.text):
-                    advice = "name a rule of this file, or of one that it uses"
-                    others = (known for known in rules if known != rule.name.text)
-                    yield unknown("unknown-rule", "rule", name.text, name.span, others, advice)
-            elif not isinstance(other.action, ast.Extract) and rule.stage > other.stage:
+                continue
+            if not isinstance(other.action, ast.Extract) and rule.stage > other.stage:
                 message = f"`{name.text}` has changed the graph before `{rule.name.text}` runs"
                 hint = f"give `{rule.name.text}` a priority above {other.priority}"
                 yield Diagnostic("late-override", message, name.span, hint)

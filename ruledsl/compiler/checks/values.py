@@ -33,7 +33,7 @@ NEAR_MISS = 0.8
 
 def linked_labels(program: Program) -> frozenset[str]:
     """The labels that `link` rules make, in every spelling."""
-    links = (rule.action for rule in program.rules if isinstance(rule.action, ast.Link))
+    links = (rule.action for rule in program.written if isinstance(rule.action, ast.Link))
     return frozenset(spelling for link in links for spelling in spellings(link.label.text))
 
 
@@ -42,7 +42,7 @@ class Lexicon:
 
     def __init__(self, program: Program) -> None:
         self.declared = program.declared_labels
-        self.linked = linked_labels(program)
+        self.linked = linked_labels(program) | {ast.DEP, *(r.span.text for r in program.references.values() if r.symbols)}
         self.own = self.declared | self.linked | {ast.NEXT}
         self._guesses: dict[tuple[str, str], str | None] = {}
 
@@ -91,12 +91,12 @@ def check_values(survey: Survey) -> Iterator[Diagnostic]:
         for attribute, choice in survey.choices()
         if attribute not in (*TEXTUAL, "Form")
         for word in choice
-        if isinstance(word, ast.Word) and word.text not in program.broken
+        if isinstance(word, ast.Word) and word.text not in program.loaded.broken
     }
     for (attribute, _), word in words.items():
         for found in _value(lexicon, attribute, word):
             # A file that could not be read may declare it, so only a likely typo is reported then.
-            if found.fix or not program.may_lack(word.text):
+            if found.fix or not program.loaded.may_lack(word.text):
                 yield found
 
 

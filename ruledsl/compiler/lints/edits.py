@@ -77,7 +77,7 @@ def check_linked(study: Study) -> Iterator[Diagnostic]:
     """Steps along a label that only links have, taken where there is no such link."""
     declared = study.program.declared_labels
     makers: dict[str, ast.Rule] = {}
-    for rule in sorted(study.program.rules, key=lambda rule: rule.stage):
+    for rule in sorted(study.program.written, key=lambda rule: rule.stage):
         if isinstance(rule.action, ast.Link):
             label = rule.action.label.text
             if not schemes_of(label) and label not in declared:

@@ -125,7 +125,7 @@ class Normaliser:
             )
         return self._options[key]
 
-    def test(self, test: ast.Test) -> Test:
+    def test(self, test: ast.ValueTest) -> Test:
         attribute = test.attribute.text
         return Test(attribute, test.negated, self.options(test.values, attribute == "dep"))
 

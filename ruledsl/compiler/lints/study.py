@@ -34,8 +34,8 @@ class Study:
     def __init__(self, survey: Survey, enhanced: bool) -> None:
         self.survey, self.program, self.enhanced = survey, survey.program, enhanced
         self.normal = Normaliser()
-        self.overridden = {name.text for rule in self.program.rules for name in rule.overrides}
-        self.library = not any(isinstance(rule.action, ast.Extract) for rule in self.program.rules)
+        self.overridden = {name.text for rule in self.program.written for name in rule.overrides}
+        self.library = not any(isinstance(rule.action, ast.Extract) for rule in self.program.written)
         self.linked: dict[str, int] = {}
         self.first_link = inf
         self.clauses = cache(_clauses)
@@ -44,7 +44,7 @@ class Study:
         studied: dict[str, Studied] = {}
         graph = 0
         checked = {parts.rule.name.text: parts for parts in survey.rules}
-        everything = (checked.get(rule.name.text) or Parts(rule) for rule in self.program.rules)
+        everything = (checked.get(rule.name.text) or Parts(rule) for rule in self.program.written)
         for _, stage in groupby(sorted(everything, key=_stage), _stage):
             for parts in stage:
                 rule = parts.rule
@@ -55,7 +55,7 @@ class Study:
                 elif isinstance(rule.action, ast.Merge) and not self._keeps_tree(each, rule.action):
                     self._tangled = min(self._tangled, graph + 1)
             graph += not isinstance(rule.action, ast.Extract)
-        self.all_rules = [studied[rule.name.text] for rule in self.program.rules]
+        self.all_rules = [studied[rule.name.text] for rule in self.program.written]
         self.rules = [studied[name] for name in checked]
 
     def in_tree(self, move: Move, graph: int) -> bool:

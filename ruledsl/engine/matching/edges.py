@@ -8,7 +8,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ruledsl.arrays import Bools, Ints, changes, offsets, positions, ranges
-from ruledsl.corpus.columns import Values, Vocabulary
+from ruledsl.compiler.ir import Values
+from ruledsl.corpus.columns import Vocabulary
 from ruledsl.lazy import lazy
 from ruledsl.syntax.ast import NEXT
 

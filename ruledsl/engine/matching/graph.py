@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from ruledsl.arrays import NO_INTS, Bools, Ints, offsets, ranges
+from ruledsl.compiler.ir import Definition
 from ruledsl.corpus.columns import Vocabulary
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.engine.matching.edges import Adjacency, Edges
@@ -88,7 +90,26 @@ class Graph:
             return np.arange(len(nodes)), nodes
         return self._members.follow(nodes, afford)
 
-    # The three views that premises are matched in.
+    @property
+    def hides_tokens(self) -> bool:
+        return self.node is not None or self.dropped is not None
+
+    # What `definitions` has worked out for this graph, and what it is working on.
+
+    @lazy
+    def relations(self) -> dict[tuple[Definition, bool], Any]:
+        return {}
+
+    @lazy
+    def evaluating(self) -> list[Definition]:
+        return []
+
+    @lazy
+    def routes(self) -> dict[object, Edges]:
+        """The edges that phrases follow, by their `along`, `with` and `without`."""
+        return {}
+
+    # The edges that premises are matched in.
 
     @lazy
     def visible(self) -> Edges:
@@ -96,14 +117,20 @@ class Graph:
         return self._between_nodes(self._all)
 
     @lazy
-    def mergeable(self) -> Edges:
-        """The same without links, for a `path` merge."""
+    def visible_parse(self) -> Edges:
+        """The same without links."""
         return self._between_nodes(self.parse) if len(self.added.head) else self.visible
 
     @lazy
     def complete(self) -> Edges:
         """What `unless` sees: also dropped nodes, and each token of a merged node with its own edges."""
-        edges = self._all
+        return self._with_tokens(self._all)
+
+    @lazy
+    def complete_parse(self) -> Edges:
+        return self._with_tokens(self.parse) if len(self.added.head) else self.complete
+
+    def _with_tokens(self, edges: Edges) -> Edges:
         if self.node is None:
             return edges
         head, dependent = self.node.take(edges.head), self.node.take(edges.dependent)
@@ -124,7 +151,7 @@ class Graph:
         return edges
 
     def _between_nodes(self, edges: Edges) -> Edges:
-        if self.node is None and self.dropped is None:
+        if not self.hides_tokens:
             return edges
         head, dependent = self.node_of(edges.head), self.node_of(edges.dependent)
         keep = head != dependent
@@ -151,7 +178,11 @@ class Graph:
         kept = (head != dependent).nonzero()[0]
         codes = np.array([labels.codes[name] for name in names], np.int32).take(label.take(kept))
         new = Edges(head.take(kept), dependent.take(kept), codes, labels, self.size, False)
-        return replace(self, added=_union(self.added, new))
+        graph = replace(self, added=_union(self.added, new))
+        for (definition, complete), relation in self.relations.items():
+            if definition.follows is not None and definition.follows.isdisjoint(names):
+                graph.relations[definition, complete] = relation
+        return graph
 
     def drop(self, nodes: Ints) -> Graph:
         dropped = np.zeros(self.size, bool) if self.dropped is None else self.dropped.copy()

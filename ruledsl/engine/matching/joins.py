@@ -68,7 +68,7 @@ def from_everywhere(view: View, move: Move, wanted: Wanted) -> Walks:
     try:
         return move.start(view._replace(budget=STEPS_PER_ROW * view.graph.size), Walks(NO_INTS, NO_INTS))
     except OverBudget:
-        nodes = view.graph.live(np.arange(view.graph.size))
+        nodes = view.nodes()
         walks = _joined(view, move, nodes, wanted)
         return Walks(nodes.take(walks.row), walks.node)
 

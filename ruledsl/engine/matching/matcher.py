@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ruledsl import limits
+from ruledsl.compiler import ir
 from ruledsl.engine.matching.budget import SentenceTooLarge
 from ruledsl.engine.matching.graph import Graph
 from ruledsl.engine.matching.matches import Matches
@@ -10,22 +11,19 @@ from ruledsl.engine.matching.paths import PathMatcher
 from ruledsl.engine.matching.patterns import PatternMatcher
 from ruledsl.engine.matching.walks import TooManyMatches, View
 from ruledsl.errors import LimitError
-from ruledsl.syntax import ast
 
 
 class Matcher:
-    """The premise must be free of blocking errors. `name` is the rule's, for messages."""
+    """The premise must be free of blocking errors. `name` is the rule's or definition's, for messages."""
 
-    def __init__(self, premise: ast.Premise, name: str, parse_only: bool = False) -> None:
+    def __init__(self, premise: ir.Conjunction, name: str) -> None:
         self.name = name
-        self.parse_only = parse_only
-        labels = (label for edge in ast.find(premise, ast.Edge, values=False) for label in edge.labels or ())
-        self.word_order = any(isinstance(label, ast.Word) and label.text == ast.NEXT for label in labels)
-        self._matcher = PathMatcher(premise) if isinstance(premise, ast.Path) else PatternMatcher(premise)
+        path = premise.simple_path
+        self._matcher = PathMatcher(path) if path else PatternMatcher(premise)
 
-    def __call__(self, graph: Graph) -> Matches:
+    def __call__(self, graph: Graph, complete: bool = False) -> Matches:
         try:
-            return self._matcher.match(View(graph, graph.mergeable if self.parse_only else graph.visible))
+            return self._matcher.match(View.of(graph, complete))
         except TooManyMatches as excess:
             raise self.refusal(graph, excess) from None
 

@@ -1,18 +1,16 @@
-"""Steps, compiled to moves that each take a whole table of walks one stretch further."""
+"""The operators of a plan. A move takes a whole table of walks one stretch further."""
 
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 
 from ruledsl.arrays import Bools, Ints
-from ruledsl.engine.matching.edges import Labels
-from ruledsl.engine.matching.node_tests import NodeTest, labels_of
+from ruledsl.engine.matching.edges import Edges, Labels
 from ruledsl.engine.matching.walks import View, Walks, stack
 from ruledsl.lazy import lazy
-from ruledsl.syntax import ast
 
 
 class Move(ABC):
@@ -21,6 +19,7 @@ class Move(ABC):
     shortest: int  # the fewest edges that it takes
     longest: float
     directions: frozenset[bool]  # True for down
+    evaluates = False  # whether it calls a definition, which makes even `possible` costly
 
     @abstractmethod
     def walk(self, view: View, walks: Walks) -> Walks: ...
@@ -54,7 +53,7 @@ class Move(ABC):
 
     def start(self, view: View, blank: Walks) -> Walks:
         """Walk from every node, which becomes the walk's `row`. `blank` shows what is to be tracked."""
-        return self.walk(view, _set_out(view.graph.live(np.arange(view.graph.size)), blank))
+        return self.walk(view, set_out(view.nodes(), blank))
 
     def stays(self, view: View, nodes: Ints) -> Bools:
         """At which nodes the move can be made with no edge at all."""
@@ -63,57 +62,38 @@ class Move(ABC):
         return stays
 
 
-def _set_out(nodes: Ints, blank: Walks) -> Walks:
+def set_out(nodes: Ints, blank: Walks) -> Walks:
     return Walks(nodes, nodes, (nodes,) if blank.trail else (), blank.labels)
 
 
-class Check(Move):
-    """Stay at a node that passes a test."""
-
-    shortest, longest, directions = 0, 0, frozenset[bool]()
-
-    def __init__(self, test: NodeTest) -> None:
-        self.test = test
-
-    def walk(self, view: View, walks: Walks) -> Walks:
-        return walks.take(self.test.holds(view.graph, walks.node).nonzero()[0])
-
-    def _reverse(self) -> Move:
-        return self
-
-    def possible(self, view: View) -> bool:
-        return self.test.possible(view.graph.corpus)
-
-    def in_tree(self, view: View) -> bool:
-        return True
-
-    def cost(self, view: View) -> float:
-        # The second term is the scan, which a label's index doesn't need.
-        return (self.test.share(view.graph.corpus) + 0.01) * view.graph.size
-
-    def start(self, view: View, blank: Walks) -> Walks:
-        return _set_out(view.graph.live(self.test.tokens(view.graph)), blank)
-
-
 class Cross(Move):
-    """Cross one edge."""
+    """Cross one edge: one of the view's, or of those that `source` gives for the view."""
 
     shortest, longest = 1, 1
 
-    def __init__(self, labels: Labels, directions: Iterable[bool]) -> None:
-        self.labels = labels
-        self.directions = frozenset(directions)
+    def __init__(
+        self,
+        labels: Labels,
+        directions: Iterable[bool],
+        source: Callable[[View], Edges] | None = None,
+        evaluates: bool = False,
+    ) -> None:
+        self.labels, self.directions = labels, frozenset(directions)
+        self.source, self.evaluates = source, evaluates
+
+    def edges(self, view: View) -> Edges:
+        return self.source(view) if self.source else view.edges
 
     def walk(self, view: View, walks: Walks) -> Walks:
         if view.within is not None and len(walks.trail) > view.within:
             walks = walks.take((walks.lengths() < view.within).nonzero()[0])
-        if not walks.size or not view.edges.count(self.labels):
+        if not walks.size or not self.edges(view).count(self.labels):
             return walks.none()
         crossed = stack([self._cross(view, walks, down) for down in self.directions])
         return crossed if crossed.size < 2 or self.in_tree(view) else crossed.distinct(view)
 
     def _cross(self, view: View, walks: Walks, down: bool) -> Walks:
-        edges, width = view.edges, len(walks.trail)
+        edges, width = self.edges(view), len(walks.trail)
         rows, edge = edges.follow(
             self.labels, down, walks.node, lambda at, count: view.afford(at, count, width)
         )
@@ -128,26 +108,28 @@ class Cross(Move):
         return _arrive(walks.take(rows.take(kept)), node.take(kept), label, down)
 
     def _reverse(self) -> Move:
-        return Cross(self.labels, (not down for down in self.directions))
+        return Cross(self.labels, (not down for down in self.directions), self.source, self.evaluates)
 
     def possible(self, view: View) -> bool:
-        return view.edges.count(self.labels) > 0
+        return self.edges(view).count(self.labels) > 0
 
     def in_tree(self, view: View) -> bool:
-        return view.edges.form_tree(self.labels)
+        return self.edges(view).form_tree(self.labels)
 
     def drift(self, view: View) -> frozenset[bool]:
-        return frozenset(way == down for way in view.edges.drift(self.labels) for down in self.directions)
+        return frozenset(
+            way == down for way in self.edges(view).drift(self.labels) for down in self.directions
+        )
 
     def cost(self, view: View) -> float:
-        return view.edges.count(self.labels) * len(self.directions)
+        return self.edges(view).count(self.labels) * len(self.directions)
 
     def start(self, view: View, blank: Walks) -> Walks:
-        edges, chosen = view.edges, view.edges.select(self.labels)
+        edges, chosen = self.edges(view), self.edges(view).select(self.labels)
         head, dependent = edges.head.take(chosen), edges.dependent.take(chosen)
         label = None if blank.labels is None else edges.label.take(chosen)
         ends = {True: (head, dependent), False: (dependent, head)}
-        crossed = stack([_arrive(_set_out(ends[d][0], blank), ends[d][1], label, d) for d in self.directions])
+        crossed = stack([_arrive(set_out(ends[d][0], blank), ends[d][1], label, d) for d in self.directions])
         return crossed if self.in_tree(view) else crossed.distinct(view)
 
 
@@ -162,6 +144,8 @@ class Series(Move):
         self.shortest = sum(part.shortest for part in self.parts)
         self.longest = sum(part.longest for part in self.parts)
         self.directions = frozenset(down for part in self.parts for down in part.directions)
+        self.evaluates = any(part.evaluates for part in self.parts)
+        self._cheap_first = cheap_first(self.parts)
 
     def walk(self, view: View, walks: Walks) -> Walks:
         return self._onward(view, self.parts[0].walk(view, walks)) if self.parts else walks
@@ -181,7 +165,7 @@ class Series(Move):
         return Series(part.reverse for part in reversed(self.parts))
 
     def possible(self, view: View) -> bool:
-        return all(part.possible(view) for part in self.parts)
+        return all(part.possible(view) for part in self._cheap_first)
 
     def in_tree(self, view: View) -> bool:
         return all(part.in_tree(view) for part in self.parts)
@@ -207,6 +191,7 @@ class Either(Move):
         self.shortest = min(branch.shortest for branch in self.branches)
         self.longest = max(branch.longest for branch in self.branches)
         self.directions = frozenset(down for branch in self.branches for down in branch.directions)
+        self.evaluates = any(branch.evaluates for branch in self.branches)
 
     def walk(self, view: View, walks: Walks) -> Walks:
         found = [branch.walk(view, walks) for branch in self.branches if branch.possible(view)]
@@ -244,7 +229,7 @@ class Repeat(Move):
         self.body, self.least, self.most = body, least, most
         self.shortest = body.shortest * least
         self.longest = body.longest * (most or float("inf"))
-        self.directions = body.directions
+        self.directions, self.evaluates = body.directions, body.evaluates
 
     def walk(self, view: View, walks: Walks) -> Walks:
         if walks.trail:
@@ -331,37 +316,11 @@ class Repeat(Move):
         return not self.least or self.body.possible(view)
 
 
-def checks(tests: Iterable[ast.Test]) -> list[Move]:
-    return [Check(NodeTest.of(test)) for test in tests]
+def cheap_first(moves: Iterable[Move]) -> list[Move]:
+    """In the order in which to ask whether they are possible."""
+    return sorted(moves, key=lambda move: move.evaluates)
 
 
 def series(parts: Iterable[Move]) -> Move:
     flat = [inner for part in parts for inner in (part.parts if isinstance(part, Series) else [part])]
     return flat[0] if len(flat) == 1 else Series(flat)
-
-
-def either(branches: list[Move]) -> Move:
-    """A choice, as one edge where it is only a choice of labels."""
-    plain = [branch.labels for branch in branches if isinstance(branch, Cross) and branch.labels]
-    if len(plain) == len(branches) and len({branch.directions for branch in branches}) == 1:
-        words = frozenset(word for labels in plain for word in labels.words)
-        regexes = tuple(sorted({regex for labels in plain for regex in labels.regexes}))
-        return Cross(plain[0]._replace(words=words, regexes=regexes), branches[0].directions)
-    return branches[0] if len(branches) == 1 else Either(branches)
-
-
-def cross(edge: ast.Edge) -> Cross:
-    labels = None if edge.labels is None else labels_of(edge.labels)
-    return Cross(labels, [edge.direction == ">"] if edge.direction else [True, False])
-
-
-def compile_move(item: ast.Step | ast.Node) -> Move:
-    """The move for a step, or for the tests of an unnamed node."""
-    if isinstance(item, ast.Node):
-        return series(checks(item.tests))
-    if isinstance(item.move, ast.Edge):
-        move: Move = cross(item.move)
-    else:
-        move = either([series(map(compile_move, branch)) for branch in item.move.branches])
-    move = series([move, *checks(item.tests)])
-    return move if (item.least, item.most) == (1, 1) else Repeat(move, item.least, item.most)

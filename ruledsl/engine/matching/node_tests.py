@@ -1,45 +1,57 @@
-"""Node tests, which are decided once for each string of a vocabulary."""
+"""Node tests, compiled. A test of a value is decided once for each string of a vocabulary."""
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from abc import abstractmethod
+from collections.abc import Sequence
 
 import numpy as np
 
 from ruledsl.arrays import Bools, Ints, positions
-from ruledsl.corpus.columns import Values, encode
+from ruledsl.compiler import ir
+from ruledsl.corpus.columns import encode
 from ruledsl.corpus.corpus import Corpus
-from ruledsl.engine.matching.graph import Graph
-from ruledsl.syntax import ast
-from ruledsl.syntax.labels import spellings
+from ruledsl.engine.matching.definitions import Relation, relation
+from ruledsl.engine.matching.joins import leading_anywhere
+from ruledsl.engine.matching.moves import Move, set_out
+from ruledsl.engine.matching.walks import View, Walks
+from ruledsl.syntax.ast import ATTRIBUTES
 
 
-def values_of(choice: ast.Choice) -> Values:
-    words = frozenset(value.text for value in choice if isinstance(value, ast.Word))
-    return Values(words, tuple(sorted(value.pattern for value in choice if isinstance(value, ast.Regex))))
+class Check(Move):
+    """Stay at a node that passes a test."""
+
+    shortest, longest, directions = 0, 0, frozenset[bool]()
+
+    @abstractmethod
+    def holds(self, view: View, nodes: Ints) -> Bools: ...
+
+    def tokens(self, view: View) -> Ints:
+        """All the graph's tokens that pass."""
+        return self.holds(view, np.arange(view.graph.size)).nonzero()[0]
+
+    def walk(self, view: View, walks: Walks) -> Walks:
+        return walks.take(self.holds(view, walks.node).nonzero()[0]) if walks.size else walks
+
+    def _reverse(self) -> Move:
+        return self
+
+    def in_tree(self, view: View) -> bool:
+        return True
+
+    def start(self, view: View, blank: Walks) -> Walks:
+        return set_out(view.nodes(self.tokens(view)), blank)
 
 
-def labels_of(choice: ast.Choice) -> Values:
-    """As `values_of`, with every spelling of each label."""
-    words, regexes = values_of(choice)
-    return Values(frozenset(spelling for word in words for spelling in spellings(word)), regexes)
+class ValueCheck(Check):
+    def __init__(self, test: ir.ValueTest) -> None:
+        self.attribute, self.values, self.negated = test.attribute.text, test.choice.values, test.negated
 
-
-class NodeTest(NamedTuple):
-    attribute: str
-    values: Values
-    negated: bool
-
-    @classmethod
-    def of(cls, test: ast.Test) -> NodeTest:
-        values = labels_of(test.values) if test.attribute.text == "dep" else values_of(test.values)
-        return cls(test.attribute.text, values, test.negated)
-
-    def mask(self, corpus: Corpus) -> Bools:
+    def _mask(self, corpus: Corpus) -> Bools:
         """Which strings of the attribute's vocabulary pass."""
         vocabulary = corpus.column(self.attribute).vocabulary
         mask = vocabulary.mask(self.values)
-        if self.attribute not in ast.ATTRIBUTES:
+        if self.attribute not in ATTRIBUTES:
             # A feature such as `PronType=Int,Rel` has each of its values.
             owners = [code for code, string in enumerate(vocabulary.strings) for _ in string.split(",")]
             codes, parts = encode(part for string in vocabulary.strings for part in string.split(","))
@@ -47,22 +59,77 @@ class NodeTest(NamedTuple):
             mask[np.array(owners, np.intp)[parts.mask(self.values).take(codes)]] = True
         return ~mask if self.negated else mask
 
-    def share(self, corpus: Corpus) -> float:
-        """The share of the corpus's tokens that pass."""
-        return int(corpus.column(self.attribute).counts.dot(self.mask(corpus))) / max(len(corpus.head), 1)
+    def cost(self, view: View) -> float:
+        corpus = view.graph.corpus
+        share = int(corpus.column(self.attribute).counts.dot(self._mask(corpus))) / max(len(corpus.head), 1)
+        # The second term is the scan, which a label's index doesn't need.
+        return (share + 0.01) * view.graph.size
 
-    def possible(self, corpus: Corpus) -> bool:
-        """False if no token passes. Some tests are not worth the look."""
-        if self.negated or self.attribute not in ast.ATTRIBUTES:
-            return True
-        return bool(corpus.column(self.attribute).vocabulary.find(self.values))
+    def possible(self, view: View) -> bool:
+        if self.negated or self.attribute not in ATTRIBUTES:
+            return True  # These are not worth the look.
+        return bool(view.graph.corpus.column(self.attribute).vocabulary.find(self.values))
 
-    def holds(self, graph: Graph, nodes: Ints) -> Bools:
-        return self.mask(graph.corpus).take(
+    def holds(self, view: View, nodes: Ints) -> Bools:
+        graph = view.graph
+        return self._mask(graph.corpus).take(
             graph.corpus.column(self.attribute).codes.take(graph.in_corpus(nodes))
         )
 
-    def tokens(self, graph: Graph) -> Ints:
-        """All the graph's tokens that pass."""
+    def tokens(self, view: View) -> Ints:
+        graph = view.graph
         codes = graph.corpus.column(self.attribute).codes
-        return positions(codes if graph.origin is None else codes.take(graph.origin), self.mask(graph.corpus))
+        return positions(
+            codes if graph.origin is None else codes.take(graph.origin), self._mask(graph.corpus)
+        )
+
+
+class DefinitionCheck(Check):
+    """One of some definitions holds of the node alone, or of the node and itself."""
+
+    evaluates = True
+
+    def __init__(self, predicates: Sequence[ir.Predicate], negated: bool = False) -> None:
+        self.predicates, self.negated = predicates, negated
+
+    def _relations(self, view: View) -> list[Relation]:
+        view = View.of(view.graph, True) if self.negated else view
+        return [relation(predicate, view) for predicate in self.predicates]
+
+    def possible(self, view: View) -> bool:
+        return self.negated or any(len(each.nodes) for each in self._relations(view))
+
+    def cost(self, view: View) -> float:
+        return view.graph.size if self.negated else sum(len(each.nodes) for each in self._relations(view))
+
+    def holds(self, view: View, nodes: Ints) -> Bools:
+        found = np.zeros(len(nodes), bool)
+        for each in self._relations(view):
+            if len(each.pairs):
+                found |= each.mask.take(nodes)
+        return ~found if self.negated else found
+
+    def tokens(self, view: View) -> Ints:
+        if self.negated or len(self.predicates) != 1:
+            return super().tokens(view)
+        return self._relations(view)[0].nodes
+
+
+class PathCheck(Check):
+    """A move can be made from the node."""
+
+    def __init__(self, move: Move, negated: bool) -> None:
+        self.move, self.negated, self.evaluates = move, negated, move.evaluates
+
+    def _view(self, view: View) -> View:
+        """The move is no part of the walk around it, so that walk's bounds don't apply."""
+        return View.of(view.graph, view.complete or self.negated)
+
+    def possible(self, view: View) -> bool:
+        return self.negated or self.move.possible(self._view(view))
+
+    def holds(self, view: View, nodes: Ints) -> Bools:
+        found = np.full(len(nodes), self.negated)
+        if self.move.possible(view := self._view(view)):
+            found[leading_anywhere(view, self.move, nodes)] = not self.negated
+        return found

@@ -5,10 +5,11 @@ from __future__ import annotations
 import numpy as np
 
 from ruledsl.arrays import NO_INTS, Bools, Ints, changes, row_keys
+from ruledsl.compiler import ir
 from ruledsl.engine.matching.matches import Matches
-from ruledsl.engine.matching.moves import Cross, Move, Repeat, Series, compile_move, cross, either, series
+from ruledsl.engine.matching.moves import Cross, Either, Move, Repeat, Series, series
+from ruledsl.engine.matching.planning import compile_path, cross
 from ruledsl.engine.matching.walks import View, Walks
-from ruledsl.syntax import ast
 
 NO_PATHS = Matches((NO_INTS, NO_INTS), 2, label=NO_INTS)
 
@@ -16,13 +17,15 @@ NO_PATHS = Matches((NO_INTS, NO_INTS), 2, label=NO_INTS)
 class PathMatcher:
     """Starts at the path's rarest step, and grows from there to the right and then to the left."""
 
-    def __init__(self, path: ast.Path) -> None:
-        self.within = path.within or (None if path.form == "sequence" else ast.DEFAULT_WITHIN)
-        steps = [compile_move(step) for step in path.steps]
-        self.each: list[Cross] = []
+    def __init__(self, path: ir.SimplePath) -> None:
+        self.within, self.follows_links = path.within, path.follows_links
+        steps = [compile_path(step) for step in path.steps]
+        # For `only`, the kinds of edge that each step may be. A path has to cross one of each step's.
+        self.each: list[list[Cross]] = []
         if path.form == "only":
-            self.each = [cross(step.move) for step in path.steps if isinstance(step.move, ast.Edge)]
-            steps = [either(steps), Repeat(either(steps), 0, None)]
+            self.each = [[cross(kind) for kind in _kinds(step)] for step in path.steps]
+            choice = steps[0] if len(steps) == 1 else Either(steps)
+            steps = [choice, Repeat(choice, 0, None)]
         elif path.form == "with":
             anything = Repeat(Cross(None, (True, False)), 0, None)
             steps = [anything, *steps, anything]
@@ -33,8 +36,10 @@ class PathMatcher:
         self.splits = [(series(parts[:i]).reverse, series(parts[i:])) for i in pivots]
 
     def match(self, view: View) -> Matches:
-        view = view._replace(within=self.within)
-        if not all(move.possible(view) for move in (self.move, *self.each)):
+        view = view._replace(within=self.within, edges=view.edges if self.follows_links else view.parse())
+        if not self.move.possible(view) or not all(
+            any(e.possible(view) for e in kinds) for kinds in self.each
+        ):
             return NO_PATHS
         left, right = min(self.splits, key=lambda split: split[1].cost(view))
         tracked = bool(self.each) or self.move.shortest <= 1
@@ -44,13 +49,14 @@ class PathMatcher:
             back = left.walk(view, Walks(walks.node, walks.row, walks.trail[::-1], walks.labels))
             walks = Walks(back.node, back.row, back.trail[::-1], back.labels)
         keep = walks.row != walks.node
-        for edge in self.each:
-            keep &= _crosses(view, walks, edge)
+        for kinds in self.each:
+            keep &= np.any([_crosses(view, walks, edge) for edge in kinds], axis=0)
         if not keep.any():
             return NO_PATHS
         if not keep.all():
             walks = walks.take(keep.nonzero()[0])
-        if view.edges.tree and not _cannot_repeat(view, self.move):
+        tree = view.edges.tree and not self.move.evaluates
+        if tree and not _cannot_repeat(view, self.move):
             # In a tree, two ends have one path between them.
             low = np.minimum(walks.row, walks.node)
             walks = walks.take(_earlier_of_each([low, np.abs(walks.row - walks.node)], walks.row > low))
@@ -60,16 +66,25 @@ class PathMatcher:
             label = np.where((lengths == 1) & (column >= 0), column >> 1, label)
         nodes = _close_gaps(walks.trail, lengths)
         matches = Matches(nodes, len(nodes), label=label)
-        if view.edges.tree:
+        if tree:
             return matches
         backward = walks.row > walks.node
         return matches.take(_earlier_of_each([*_forward(nodes, lengths, backward), label], backward))
 
 
+def _kinds(step: ir.Path) -> list[ir.Edge | ir.Call]:
+    """The edges of a step of `path only`, without those in its tests."""
+    step = step.parts[0] if isinstance(step, ir.Concatenation) else step
+    kinds = step.branches if isinstance(step, ir.Alternation) else [step]
+    return [kind for kind in kinds if isinstance(kind, ir.Edge | ir.Call)]
+
+
 def _crosses(view: View, walks: Walks, edge: Cross) -> Bools:
     """Which walks have such an edge."""
     ways = [True in edge.directions, False in edge.directions]
-    mask = np.append(np.outer(view.edges.mask(edge.labels), ways).ravel(), False)
+    edges, labels = edge.edges(view), np.zeros(len(view.graph.added.labels), bool)
+    labels[edges.label.take(edges.select(edge.labels))] = True
+    mask = np.append(np.outer(labels, ways).ravel(), False)
     found = np.zeros(walks.size, bool)
     for column in walks.labels or ():
         found |= mask.take(column)

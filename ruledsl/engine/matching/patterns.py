@@ -4,16 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from itertools import chain, combinations
-from typing import NamedTuple
+from typing import NamedTuple, assert_never
 
 import numpy as np
 
 from ruledsl.arrays import NO_INTS, Bools, Ints, distinct
+from ruledsl.compiler import ir
 from ruledsl.engine.matching.joins import Wanted, destinations, from_everywhere, leading_anywhere, leading_to
 from ruledsl.engine.matching.matches import Matches
-from ruledsl.engine.matching.moves import Move, checks, compile_move, series
+from ruledsl.engine.matching.moves import Move, cheap_first, series
+from ruledsl.engine.matching.planning import compile_path
 from ruledsl.engine.matching.walks import View, Walks
-from ruledsl.syntax import ast
 
 # A column of nodes for each name.
 Table = dict[str, Ints]
@@ -45,51 +46,49 @@ def _where(table: Table, keep: Bools) -> Table:
 
 
 class PatternMatcher:
-    """`outer` are the names bound outside. With `loose`, as in `unless`, names may share a node."""
+    """`outer` are the names bound outside."""
 
-    def __init__(self, pattern: ast.Pattern, outer: Sequence[str] = (), loose: bool = False) -> None:
-        self.names = pattern.names
-        self.required = pattern.required
-        self.outer = tuple(outer)
-        self.loose = loose
+    def __init__(self, pattern: ir.Conjunction, outer: Sequence[str] = ()) -> None:
+        self.names, self.required, self.outer = pattern.variables, pattern.required, tuple(outer)
+        self.distinct = False
         self.tests: dict[str, list[Move]] = {name: [] for name in self.required}
-        self.hops = [hop for each in pattern.chains for hop in self._hops(each)]
-        self.orders = [(order.first.text, order.second.text) for order in pattern.orders]
-        self.moves = [
-            *(hop.move for hop in self.hops),
-            *(test for tests in self.tests.values() for test in tests),
-        ]
+        self.hops: list[Hop] = []
+        self.orders: list[tuple[str, str]] = []
+        self.maybes: list[PatternMatcher] = []
+        self.unlesses: list[PatternMatcher] = []
+        scope = dict.fromkeys([*outer, *self.required])
+        for atom in pattern.atoms:
+            match atom:
+                case ir.NodeTest():
+                    self.tests[atom.variable.text].append(compile_path(atom.test))
+                case ir.RegularPath():
+                    source, target = (end.text if end else None for end in (atom.source, atom.target))
+                    self.hops.append(Hop(source, compile_path(atom.path), target))
+                case ir.Distinct():
+                    self.distinct = True
+                case ir.Order():
+                    self.orders.append((atom.first.text, atom.second.text))
+                case ir.Optional():
+                    self.maybes.append(PatternMatcher(atom.body, list(scope)))
+                    scope.update(dict.fromkeys(atom.body.variables))
+                case ir.Not():
+                    self.unlesses.append(PatternMatcher(atom.body, [*dict.fromkeys([*outer, *self.names])]))
+                case ir.SimplePath():
+                    raise ValueError("a path has a matcher of its own")
+                case _:
+                    assert_never(atom)
+        self.moves = cheap_first([*chain(*self.tests.values()), *(hop.move for hop in self.hops)])
         # Two names may share a node only through hops that can take no edge.
         self.nullable = [hop for hop in self.hops if not hop.move.shortest and hop.source and hop.target]
         self.may_coincide = {name for hop in self.nullable for name in (hop.source, hop.target) if name}
         if not self.may_coincide.isdisjoint(outer):
             self.may_coincide.update(outer)
 
-        scope = dict.fromkeys([*outer, *self.required])
-        self.maybes = []
-        for maybe in pattern.maybes:
-            self.maybes.append(PatternMatcher(maybe, list(scope), loose))
-            scope.update(dict.fromkeys(maybe.names))
-        self.unlesses = [PatternMatcher(unless, list(scope), True) for unless in pattern.unlesses]
         mentioned = {
             *self.required,
             *chain(*self.orders, *(each.reads for each in self.maybes + self.unlesses)),
         }
-        self.reads: list[str] = [name for name in outer if not loose or name in mentioned]
-
-    def _hops(self, written: ast.Chain) -> list[Hop]:
-        hops: list[Hop] = []
-        source: str | None = None
-        moves: list[Move] = []
-        for item in written.items:
-            if isinstance(item, ast.Node) and item.name:
-                self.tests[item.name.text] += checks(item.tests)
-                if moves:
-                    hops.append(Hop(source, series(moves), item.name.text))
-                source, moves = item.name.text, []
-            else:
-                moves.append(compile_move(item))
-        return [*hops, Hop(source, series(moves), None)] if moves else hops
+        self.reads: list[str] = [name for name in outer if self.distinct or name in mentioned]
 
     def match(self, view: View) -> Matches:
         table = self._finish(view, *self._seed(view)) if self._possible(view) else None
@@ -125,7 +124,7 @@ class PatternMatcher:
         for name in self.required:
             if name in table:
                 table = self._admit(view, _where(table, table[name] >= 0), name, [])
-        if not self.loose:
+        if self.distinct:
             # A row that the outer names alone rule out need not be joined to all its candidates first.
             table = self._reject(view, table, self._decided_by(table))
         return self._finish(view, table, self.hops)
@@ -138,7 +137,7 @@ class PatternMatcher:
         """Keep the rows in which a name's node passes its tests and differs from the others'."""
         for test in self.tests[name]:
             table = _take(table, test.walk(view, Walks.at(table[name])).row)
-        for other in () if self.loose else others:
+        for other in others if self.distinct else ():
             if other != ROW and not {name, other} <= self.may_coincide:
                 table = _where(table, table[name] != table[other])
         return table
@@ -155,7 +154,7 @@ class PatternMatcher:
             table = self._follow(view, table, hop, hops)
         if not _size(table):
             return None
-        if self.nullable and not self.loose:
+        if self.nullable and self.distinct:
             table = _where(table, self._rightly_shared(view, table))
         for maybe in self.maybes:
             table = maybe._left_join(view, table)
@@ -168,7 +167,7 @@ class PatternMatcher:
         for unless in unlesses:
             if not _size(table):
                 break
-            if found := unless.extend(view._replace(edges=view.graph.complete), table):
+            if found := unless.extend(View.of(view.graph, True), table):
                 table = _take(table, _absent(found[ROW], _size(table)))
         return table
 

@@ -26,10 +26,26 @@ class OverBudget(Exception):
 
 
 class View(NamedTuple):
+    """A graph as a premise sees it. A `complete` one, for negations, hides no dropped or merged token."""
+
     graph: Graph
     edges: Edges
+    complete: bool = False
     within: int | None = None  # the most edges in a walk
     budget: int | None = None  # the most rows in a table of walks
+
+    @classmethod
+    def of(cls, graph: Graph, complete: bool = False) -> View:
+        return cls(graph, graph.complete if complete else graph.visible, complete)
+
+    def parse(self) -> Edges:
+        """The edges in this view that are no links."""
+        return self.graph.complete_parse if self.complete else self.graph.visible_parse
+
+    def nodes(self, tokens: Ints | None = None) -> Ints:
+        """Those of some tokens, or of all, that are nodes in this view."""
+        tokens = np.arange(self.graph.size) if tokens is None else tokens
+        return tokens if self.complete else self.graph.live(tokens)
 
     def spend(self, rows: int) -> None:
         if self.budget is not None and rows > self.budget:

@@ -11,6 +11,8 @@ import polars as pl
 
 from ruledsl.activity import Progress
 from ruledsl.arrays import NO_INTS, Bits, Bools, Ints, scramble, set_hashes
+from ruledsl.compiler import ir
+from ruledsl.compiler.ir import SLOTS
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.corpus.joining import split
 from ruledsl.engine.cells import render
@@ -20,9 +22,7 @@ from ruledsl.engine.ruleset import RuleSet
 from ruledsl.engine.slots import fill_slots
 from ruledsl.engine.subsets.conditions import Cubes, cube_hashes, literal_hashes
 from ruledsl.engine.subsets.variants import WORDS_PER_GRAPH, Explorer, Variants
-from ruledsl.evaluation.gold.gold import SLOTS
 from ruledsl.sharding import map_shards
-from ruledsl.syntax import ast
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,7 @@ def _record(explorer: Explorer, variants: Variants) -> Provenance:
     for rule, graph in variants.seen.items():
         outcome = ruleset.outcome(rule, graph, variants.found)
         matches, action = outcome.matches, outcome.rule.action
-        if not len(matches) or not isinstance(action, ast.Extract):
+        if not len(matches) or not isinstance(action, ir.Extract):
             continue
         signature = _signatures(action, graph, matches, node_hashes[graph])
         variant = graph.sentence.take(matches.columns[0])
@@ -116,14 +116,14 @@ def _node_hashes(graph: Graph) -> Bits:
     return set_hashes(graph.node_of(tokens), scramble(graph.in_corpus(tokens)), graph.size + 1)
 
 
-def _signatures(action: ast.Extract, graph: Graph, matches: Matches, node_hashes: Bits) -> Bits:
+def _signatures(action: ir.Extract, graph: Graph, matches: Matches, node_hashes: Bits) -> Bits:
     """Hashes that are equal only for matches that give the same triple, whichever variants they are in."""
     signature = scramble(np.zeros(len(matches), np.intp) if matches.label is None else matches.label)
     for column in matches.columns:
         signature = scramble(signature + node_hashes.take(column))
     # The words of the nodes decide every slot, except a phrase that follows links.
-    routed = tuple(phrase for phrase in ast.find(action, ast.Phrase) if phrase.route)
-    for row, token, _ in fill_slots(ast.Extract(action.span, (routed,)), graph, matches)[0] if routed else ():
+    routed = tuple(phrase for phrase in ir.find(action, ir.Phrase) if phrase.route)
+    for row, token, _ in fill_slots(ir.Extract(action.span, (routed,)), graph, matches)[0] if routed else ():
         signature = scramble(signature + set_hashes(row, scramble(token), len(matches)))
     return signature
 

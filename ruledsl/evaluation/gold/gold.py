@@ -9,10 +9,10 @@ import numpy as np
 import polars as pl
 
 from ruledsl.arrays import Bools
+from ruledsl.compiler.ir import SLOTS
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.errors import RuledslError
 
-SLOTS = ("subject", "relation", "object")
 PARTS = ("work", "held-out")
 
 # `sentence_index` is the sentence's row in the corpus.

@@ -10,8 +10,9 @@ from typing import NamedTuple
 import polars as pl
 from polars import col
 
+from ruledsl.compiler.ir import SLOTS
 from ruledsl.errors import RuledslError
-from ruledsl.evaluation.gold.gold import LABELLED_SCHEMA, SLOTS
+from ruledsl.evaluation.gold.gold import LABELLED_SCHEMA
 
 _BENCHIE_START = re.compile(r"\s*sent_id:[^\t\r\n]*\t")
 _BRACKET_NAMES = r"-[LR][RSC]B-"

@@ -12,6 +12,7 @@ from pathlib import Path
 import polars as pl
 from polars import col
 
+from ruledsl.compiler.ir import SLOTS
 from ruledsl.corpus.conllu import read_commented
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.corpus.inputs import (
@@ -29,7 +30,7 @@ from ruledsl.corpus.skipping import Invalid
 from ruledsl.corpus.streams import read_bytes
 from ruledsl.corpus.text.parsing import parse_sentences
 from ruledsl.errors import RuledslError, RuledslWarning
-from ruledsl.evaluation.gold.gold import LABELLED_SCHEMA, SLOTS, Gold
+from ruledsl.evaluation.gold.gold import LABELLED_SCHEMA, Gold
 from ruledsl.evaluation.gold.openie import read_benchmark
 from ruledsl.evaluation.gold.tables import MissingColumns, parse_table
 from ruledsl.evaluation.gold.unparsed import unparsed

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
-from ruledsl.evaluation.gold.gold import SLOTS
+from ruledsl.compiler.ir import SLOTS
 
 if TYPE_CHECKING:
     from ruledsl.engine.triples import Triples

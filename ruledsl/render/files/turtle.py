@@ -7,7 +7,7 @@ from typing import BinaryIO
 
 import polars as pl
 
-from ruledsl.evaluation.gold.gold import SLOTS
+from ruledsl.compiler.ir import SLOTS
 
 NAMESPACE = "urn:ruledsl:extract#"
 

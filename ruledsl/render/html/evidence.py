@@ -14,11 +14,13 @@ from polars import col
 
 from ruledsl.api.rules import Rules
 from ruledsl.authoring.effects import effects
+from ruledsl.compiler import ir
+from ruledsl.compiler.ir import SLOTS
 from ruledsl.compiler.program import Program
 from ruledsl.engine.triples import Triples
 from ruledsl.evaluation.errors import credit_errors
 from ruledsl.evaluation.evaluation import RuleScore, score
-from ruledsl.evaluation.gold.gold import LABELLED_SCHEMA, SLOTS, Gold
+from ruledsl.evaluation.gold.gold import LABELLED_SCHEMA, Gold
 from ruledsl.evaluation.modes import distinct_triples, judge
 from ruledsl.render.html.trees import Tree, Word, draw, find, words
 from ruledsl.syntax import ast
@@ -83,7 +85,7 @@ def gather(
         scores.append(score(ruleset.rules, triples.frame, gold, mode).rules)
         extracted.append(Pool(gold, credited(triples.frame.with_row_index("row"), gold, mode), triples))
         for outcome in ruleset.run(gold.corpus) if not all(ruleset.extracts) else ():
-            if isinstance(outcome.rule.action, ast.Extract):
+            if isinstance(outcome.rule.action, ir.Extract):
                 break
             if outcome.rule.name.text in edited:
                 edits = effects(outcome.rule, outcome.graph, outcome.survivors())
@@ -161,7 +163,7 @@ def _example(kind: str, pool: Pool, row: dict[str, Any]) -> Example:
     )
 
 
-def _source(rule: ast.Rule, program: Program) -> str:
+def _source(rule: ir.Rule, program: Program) -> str:
     """The rule as it was written, under the `let` lines that it uses and its own comment."""
     span = rule.span
     above = span.source.text[: span.start].split("\n")[-2::-1] if span.column == 1 else []

@@ -19,7 +19,7 @@ from ruledsl.api.results import Significance
 from ruledsl.api.rules import Rules, load
 from ruledsl.api.selection import Selection
 from ruledsl.api.significance import Table
-from ruledsl.compiler.program import locate
+from ruledsl.compiler.loading import locate
 from ruledsl.corpus.options import ReadOptions
 from ruledsl.errors import RuledslError
 from ruledsl.evaluation.gold.gold import Gold

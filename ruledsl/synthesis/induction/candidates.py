@@ -10,13 +10,14 @@ import numpy as np
 import polars as pl
 
 from ruledsl.arrays import Bools, Ints
+from ruledsl.compiler.ir import SLOTS
 from ruledsl.engine.cells import render
 from ruledsl.engine.matching.graph import Graph
 from ruledsl.engine.matching.matcher import Matcher
 from ruledsl.engine.matching.matches import Matches
 from ruledsl.engine.slots import fill_slots
 from ruledsl.evaluation.benchie import wordings
-from ruledsl.evaluation.gold.gold import SLOTS, Gold
+from ruledsl.evaluation.gold.gold import Gold
 from ruledsl.evaluation.gold.openie import in_full
 from ruledsl.evaluation.gold.wording import folded, trimmed
 from ruledsl.synthesis.induction.carriers import shortenings

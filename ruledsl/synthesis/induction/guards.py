@@ -10,11 +10,12 @@ import numpy as np
 import polars as pl
 
 from ruledsl.arrays import Bools, Ints, row_keys
+from ruledsl.compiler.ir import SLOTS
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.engine.matching.graph import Graph
 from ruledsl.engine.matching.matcher import Matcher
 from ruledsl.engine.matching.matches import Matches
-from ruledsl.evaluation.gold.gold import SLOTS, Gold
+from ruledsl.evaluation.gold.gold import Gold
 from ruledsl.syntax import schemes
 from ruledsl.synthesis.induction.drafts import Draft, choice, parsed, premises
 from ruledsl.synthesis.induction.seeds import Case

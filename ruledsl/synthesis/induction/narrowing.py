@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from ruledsl.arrays import Bools, Floats, Ints
-from ruledsl.corpus.columns import Values
+from ruledsl.compiler.ir import Values
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.engine.matching.graph import Graph
 from ruledsl.engine.matching.matcher import Matcher

@@ -9,11 +9,11 @@ from itertools import product
 import numpy as np
 import polars as pl
 
+from ruledsl.compiler.ir import SLOTS
 from ruledsl.compiler.program import Program
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.engine.ruleset import RuleSet
 from ruledsl.errors import RuledslError
-from ruledsl.evaluation.gold.gold import SLOTS
 from ruledsl.evaluation.gold.wording import folded
 from ruledsl.synthesis.induction.drafts import Draft, Spread, Test, parsed
 from ruledsl.synthesis.induction.guards import DOUBT, NEGATION, guard_for, scheme_labels

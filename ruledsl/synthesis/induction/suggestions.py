@@ -11,12 +11,13 @@ import numpy as np
 import polars as pl
 
 from ruledsl.activity import Progress
+from ruledsl.compiler.ir import SLOTS
 from ruledsl.compiler.program import Program
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.engine.matching.matcher import Matcher
 from ruledsl.engine.ruleset import RuleSet
 from ruledsl.evaluation.evaluation import Score, score
-from ruledsl.evaluation.gold.gold import SLOTS, Gold
+from ruledsl.evaluation.gold.gold import Gold
 from ruledsl.synthesis.induction.drafts import Draft, parsed, premises
 from ruledsl.synthesis.induction.search import FOLDS, Finding, Search
 from ruledsl.synthesis.induction.stages import graphs

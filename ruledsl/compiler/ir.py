@@ -1,0 +1,445 @@
+"""The intermediate form: what rules mean, once names are resolved. Every later stage reads this.
+
+A premise is a conjunction of atoms over variables. Spans take no part in equality, so equal nodes mean
+the same however they were written.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Literal, NamedTuple, TypeVar, assert_never
+
+from ruledsl.syntax import ast
+from ruledsl.syntax.ast import Direction, Example, Name
+from ruledsl.syntax.source import Span
+
+SLOTS = ("subject", "relation", "object")
+T = TypeVar("T")
+
+
+class Values(NamedTuple):
+    """The strings that a test accepts. A regex has to match a whole string."""
+
+    words: frozenset[str]
+    regexes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Choice:
+    """`items` are as written, with `$names` filled in. For labels, `values` has every spelling."""
+
+    values: Values
+    items: tuple[ast.Word | ast.Regex, ...] = field(compare=False, repr=False)
+
+
+@dataclass(frozen=True)
+class Node:
+    span: Span = field(compare=False, repr=False)
+
+
+@dataclass(frozen=True)
+class Predicate:
+    """A definition, by its key. The indirection lets definitions refer to each other."""
+
+    key: str
+    table: Definitions = field(compare=False, repr=False)
+
+    @property
+    def definition(self) -> Definition:
+        return self.table.by_key[self.key]
+
+
+# Node tests. In a path expression, a test stays at its node. A negated `Is` or `Has` sees what `Not` sees.
+
+
+@dataclass(frozen=True)
+class ValueTest(Node):
+    attribute: Name
+    negated: bool
+    choice: Choice
+
+
+@dataclass(frozen=True)
+class Is(Node):
+    """One of some one-place definitions holds."""
+
+    negated: bool
+    predicates: tuple[Predicate, ...]
+
+
+@dataclass(frozen=True)
+class Has(Node):
+    """A path leads from the node to some node."""
+
+    negated: bool
+    path: Path
+
+
+Test = ValueTest | Is | Has
+
+
+# Path expressions: regular expressions over edges.
+
+
+@dataclass(frozen=True)
+class Edge(Node):
+    """`labels` is None for any edge but word order. With `parse_only`, links don't count."""
+
+    direction: Direction
+    labels: Choice | None
+    parse_only: bool = False
+
+    @property
+    def values(self) -> Values | None:
+        return self.labels.values if self.labels else None
+
+
+@dataclass(frozen=True)
+class Call(Node):
+    """A step by a two-place definition. It counts as one edge, or as none where it holds of one node."""
+
+    direction: Direction
+    predicate: Predicate
+
+
+@dataclass(frozen=True)
+class Concatenation(Node):
+    """No part is itself a concatenation, and there is never just one."""
+
+    parts: tuple[Path, ...]
+
+
+@dataclass(frozen=True)
+class Alternation(Node):
+    branches: tuple[Path, ...]
+
+
+@dataclass(frozen=True)
+class Repeat(Node):
+    """The body, `least` to `most` times (None: no bound), visiting no node twice."""
+
+    body: Path
+    least: int
+    most: int | None
+
+
+Path = Test | Edge | Call | Concatenation | Alternation | Repeat
+
+
+# Atoms
+
+
+@dataclass(frozen=True)
+class NodeTest(Node):
+    variable: Name
+    test: Test
+
+
+@dataclass(frozen=True)
+class RegularPath(Node):
+    """A path leads from one variable to another. An end is None where it may be any node."""
+
+    source: Name | None
+    path: Path
+    target: Name | None
+
+
+@dataclass(frozen=True)
+class SimplePath(Node):
+    """A `path` premise, which is its conjunction's only atom. It visits no node twice, and binds them all.
+
+    In the form `with`, any edges may come before and after the steps. In `only`, they come in any order.
+    """
+
+    form: Literal["sequence", "only", "with"]
+    steps: tuple[Path, ...]
+    within: int | None
+    follows_links: bool
+
+
+@dataclass(frozen=True)
+class Order(Node):
+    first: Name
+    second: Name
+
+
+@dataclass(frozen=True)
+class Distinct(Node):
+    """The variables in scope take different nodes, unless paths of no edge join them."""
+
+
+@dataclass(frozen=True)
+class Optional(Node):
+    """A `maybe`: a left join."""
+
+    body: Conjunction
+
+
+@dataclass(frozen=True)
+class Not(Node):
+    """An `unless`: an anti-join. Its body also sees dropped nodes, and the tokens inside merged ones."""
+
+    body: Conjunction
+
+
+Atom = NodeTest | RegularPath | SimplePath | Order | Distinct | Optional | Not
+
+
+@dataclass(frozen=True)
+class Conjunction(Node):
+    """`mentions` are the named nodes of its own chains, as often as they are written."""
+
+    atoms: tuple[Atom, ...]
+    mentions: tuple[Name, ...] = ()
+
+    def of_kind(self, kind: type[T]) -> list[T]:
+        return [atom for atom in self.atoms if isinstance(atom, kind)]
+
+    @cached_property
+    def required(self) -> tuple[str, ...]:
+        """The variables that every match binds, in the order written."""
+        return tuple(dict.fromkeys(name.text for name in self.mentions))
+
+    @cached_property
+    def variables(self) -> tuple[str, ...]:
+        """The required variables, then those that an `Optional` adds."""
+        optional = (name for atom in self.of_kind(Optional) for name in atom.body.variables)
+        return tuple(dict.fromkeys([*self.required, *optional]))
+
+    @property
+    def simple_path(self) -> SimplePath | None:
+        return self.atoms[0] if self.atoms and isinstance(self.atoms[0], SimplePath) else None
+
+
+# Actions
+
+# Kinds of edges, all downward.
+Route = tuple[Edge | Call, ...]
+
+
+@dataclass(frozen=True)
+class Capture(Node):
+    variable: Name
+    lemma: bool = False
+
+
+@dataclass(frozen=True)
+class Text(Node):
+    text: str
+
+
+@dataclass(frozen=True)
+class Phrase(Node):
+    """`phrase(variable along route with keep without omit except cut)`. None stands for a missing clause."""
+
+    variable: Name
+    route: Route | None
+    keep: Route | None
+    omit: Route
+    cut: tuple[Name, ...]
+
+
+Slot = tuple[Capture | Text | Phrase, ...]
+
+
+@dataclass(frozen=True)
+class Extract(Node):
+    """`slots` is empty for a bare `extract`. Named slots are filled in."""
+
+    slots: tuple[Slot, ...]
+
+
+@dataclass(frozen=True)
+class Merge(Node):
+    """`variables` is empty for a bare `merge`, which joins all of a match's nodes."""
+
+    variables: tuple[Name, ...]
+
+
+@dataclass(frozen=True)
+class Link(Node):
+    """`label` is the edge's label in the graph, which `qualified` keeps apart from other modules' labels."""
+
+    head: Name
+    label: str
+    dependent: Name
+    written: ast.Word = field(compare=False, repr=False)
+
+
+@dataclass(frozen=True)
+class Drop(Node):
+    variable: Name
+
+
+Action = Link | Drop | Merge | Extract
+# The order in which the actions of one priority run.
+ACTION_ORDER = (Link, Drop, Merge, Extract)
+
+
+@dataclass(frozen=True)
+class Rule(Node):
+    """`name` and `overrides` have the names that are unique in the whole program."""
+
+    name: Name
+    premise: Conjunction
+    action: Action
+    priority: int = 0
+    overrides: tuple[Name, ...] = ()
+    quality: Name | None = None
+    examples: tuple[Example, ...] = ()
+    fixed: bool = False
+    syntax: Any = field(default=None, compare=False, repr=False)  # TEMPORARY
+
+    @property
+    def stage(self) -> tuple[int, int]:
+        """Sorts rules in the order in which they run. Rules of one stage see the same graph."""
+        return -self.priority, ACTION_ORDER.index(type(self.action))
+
+    @property
+    def kind(self) -> str:
+        """The keyword of its action."""
+        return type(self.action).__name__.lower()
+
+
+@dataclass(frozen=True)
+class Clause(Node):
+    """One `def` statement."""
+
+    name: Name
+    parameters: tuple[Name, ...]
+    premise: Conjunction
+    examples: tuple[Example, ...] = ()
+
+
+@dataclass(eq=False)
+class Definition:
+    """The `def` statements of one name and number of places in one file. `strata` fills in the rest."""
+
+    key: str
+    clauses: tuple[Clause, ...]
+    # The keys of the definitions that are computed with it, itself included, if it is recursive.
+    component: tuple[str, ...] = ()
+    # Whether its two places can be one node.
+    nullable: bool = False
+    # The labels of the links that could change it; None for any.
+    follows: frozenset[str] | None = None
+
+    @property
+    def name(self) -> str:
+        return self.clauses[0].name.text
+
+
+@dataclass(eq=False)
+class Definitions:
+    """A program's definitions. The engine keeps its `plans` here, so that they last just as long."""
+
+    by_key: dict[str, Definition] = field(default_factory=dict)
+    plans: dict[str, Any] = field(default_factory=dict)
+
+
+def qualified(name: str, module: str) -> str:
+    return f"{name}@{module}"
+
+
+def unqualified(label: str) -> str:
+    """A label as its author wrote it.
+
+    >>> unqualified(qualified("part", "phrases")), unqualified("@next")
+    ('part', '@next')
+    """
+    return label.rpartition("@")[0] or label
+
+
+Part = Path | Atom | Conjunction | Action | Capture | Text | Phrase | Rule | Clause
+
+
+def children(part: Part) -> tuple[Part, ...]:
+    """The parts directly inside a part. Calls are not followed."""
+    match part:
+        case Edge() | ValueTest() | Is() | Call() | Order() | Distinct() | Capture() | Text():
+            return ()
+        case RegularPath() | Has():
+            return (part.path,)
+        case Concatenation():
+            return part.parts
+        case NodeTest():
+            return (part.test,)
+        case Alternation():
+            return part.branches
+        case Repeat() | Optional() | Not():
+            return (part.body,)
+        case Conjunction():
+            return part.atoms
+        case SimplePath():
+            return part.steps
+        case Phrase():
+            return (*(part.route or ()), *(part.keep or ()), *part.omit)
+        case Extract():
+            return tuple(item for slot in part.slots for item in slot)
+        case Merge() | Link() | Drop():
+            return ()
+        case Rule():
+            return part.premise, part.action
+        case Clause():
+            return (part.premise,)
+        case _:
+            assert_never(part)
+
+
+def walk(part: Part) -> Iterator[Part]:
+    """A part and all inside it, in the order written."""
+    pending = [part]
+    while pending:
+        yield (part := pending.pop())
+        pending += reversed(children(part))
+
+
+def find(part: Part, kind: type[T]) -> Iterator[T]:
+    return (each for each in walk(part) if isinstance(each, kind))
+
+
+def called(part: Part) -> tuple[Predicate, ...]:
+    """The definitions that a part itself names."""
+    return part.predicates if isinstance(part, Is) else (part.predicate,) if isinstance(part, Call) else ()
+
+
+def reachable(*parts: Part) -> Iterator[Part]:
+    """As `walk`, and on into each definition that is called, once."""
+    pending, seen = list(parts), set[Definition]()
+    for whole in pending:
+        for part in walk(whole):
+            yield part
+            for definition in (predicate.definition for predicate in called(part)):
+                if definition not in seen:
+                    seen.add(definition)
+                    pending += definition.clauses
+
+
+def requirements(part: Part) -> Iterator[Test | Edge | Call | Alternation]:
+    """The tests, steps and choices of steps that every match of a premise or a path expression passes."""
+    if isinstance(part, ValueTest | Is | Has | Edge | Call | Alternation):
+        yield part
+    elif not (isinstance(part, Optional | Not) or (isinstance(part, Repeat) and not part.least)):
+        for child in children(part):
+            yield from requirements(child)
+
+
+def is_nullable(path: Path) -> bool:
+    """Whether a path expression may take no edge."""
+    match path:
+        case ValueTest() | Is() | Has():
+            return True
+        case Edge():
+            return False
+        case Call():
+            return path.predicate.definition.nullable
+        case Concatenation():
+            return all(map(is_nullable, path.parts))
+        case Alternation():
+            return any(map(is_nullable, path.branches))
+        case Repeat():
+            return not path.least or is_nullable(path.body)
+        case _:
+            assert_never(path)

@@ -1,0 +1,154 @@
+"""Finding, reading and parsing a rule file and the files that it uses."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+from pathlib import Path
+from typing import BinaryIO, NamedTuple
+
+from ruledsl import limits
+from ruledsl.errors import LimitError, RuledslError
+from ruledsl.files import BOM, StrPath, decode_utf8, os_errors, package_folder
+from ruledsl.syntax import ast
+from ruledsl.syntax.source import Diagnostic, Source, Span
+from ruledsl.syntax.spelling import nearest
+
+STD = "std:"
+Reader = Callable[[str], Source]
+Parser = Callable[[Source], tuple[ast.File, list[Diagnostic]]]
+
+
+class Import(NamedTuple):
+    """A `use` line: the name of the used file's source, and the prefix after `as`."""
+
+    file: str
+    alias: str | None
+
+
+@dataclass(frozen=True, eq=False)
+class Loaded:
+    """`files` each come after those that they use. `imports` goes by the names of their sources."""
+
+    files: tuple[ast.File, ...]
+    imports: Mapping[str, Sequence[Import]]
+    diagnostics: tuple[Diagnostic, ...]
+
+    def may_lack(self, name: str) -> bool:
+        """Whether a name may be missing only because of a mistake already reported."""
+        return self._unread or name in self.broken
+
+    @cached_property
+    def _unread(self) -> bool:
+        return any(each.code in ("missing-import", "too-many-errors") for each in self.diagnostics)
+
+    @cached_property
+    def broken(self) -> frozenset[str]:
+        """What the statements with a syntax error would have defined."""
+        return frozenset(name for file in self.files for name in file.broken)
+
+
+@cache
+def bundled() -> dict[str, Path]:
+    """The files behind the `std:` names."""
+    entries = sorted(package_folder("rules").iterdir())
+    return {STD + entry.stem: entry for entry in entries if entry.suffix == ".rules"}
+
+
+def is_bundled(span: Span) -> bool:
+    return span.source.name.startswith(STD)
+
+
+def locate(name: str) -> Path:
+    """The file behind a path or a `std:` name."""
+    if not name.startswith(STD):
+        return Path(name)
+    known = bundled()
+    if name not in known:
+        close = nearest(name.removeprefix(STD), (other.removeprefix(STD) for other in known))
+        hint = f"did you mean `{STD}{close}`?" if close else f"there are {', '.join(known)}"
+        raise RuledslError("no bundled rule set has this name", name, hint=hint)
+    return known[name]
+
+
+def read_written(stream: BinaryIO, name: StrPath) -> str:
+    """A rule file's text as it was saved, with its line endings and any byte order mark."""
+    data = stream.read(limits.RULE_FILE_BYTES + 1)
+    if len(data) > limits.RULE_FILE_BYTES:
+        message = f"a rule file may have at most {limits.RULE_FILE_BYTES:,} bytes"
+        raise LimitError(message, name, hint="the rules come first on the command line, then the corpus")
+    if b"\0" in data:
+        raise RuledslError("this file is binary or UTF-16", name, hint="save the file as UTF-8")
+    return BOM * data.startswith(BOM.encode()) + decode_utf8(data, name)
+
+
+def read_source(name: StrPath) -> Source:
+    with os_errors(name), locate(str(name)).open("rb") as stream:
+        text = read_written(stream, name).removeprefix(BOM)
+    return Source(str(name), text.replace("\r\n", "\n").replace("\r", "\n"))
+
+
+def used_name(use: ast.Use) -> str:
+    """The path or `std:` name that a `use` line means."""
+    user, target = use.span.source.name, use.target.text
+    if target.startswith(STD):
+        return target
+    if user.startswith(STD):
+        return STD + target.removesuffix(".rules")
+    return str(Path(user).parent / target)
+
+
+def load_files(source: Source, read: Reader, parse: Parser) -> Loaded:
+    files: dict[Path, ast.File] = {}
+    imports: dict[str, list[Import]] = {}
+    diagnostics: list[Diagnostic] = []
+
+    def load(source: Source, users: dict[Path, str]) -> None:
+        file, found = parse(source)
+        diagnostics.extend(found)
+        here = locate(source.name).resolve()
+        users, imports[source.name] = {**users, here: source.name}, []
+        for use in (each for each in file.statements if isinstance(each, ast.Use)):
+            name, span = used_name(use), use.target.span
+            try:
+                path = _usable(name, use.target.text).resolve()
+                if path in users:
+                    ring = list(users.values())[list(users).index(path) :]
+                    message = f"files use each other in a cycle: {' -> '.join([*ring, name])}"
+                    diagnostics.append(
+                        Diagnostic("import-cycle", message, span, "move what they share to a new file")
+                    )
+                    continue
+                if len(users) > limits.NESTING:
+                    raise LimitError(
+                        f"`use` nests more than {limits.NESTING} deep", hint="use the files directly"
+                    )
+                if path not in files:
+                    load(read(name), users)
+                imports[source.name].append(
+                    Import(files[path].source.name, use.alias.text if use.alias else None)
+                )
+            except RuledslError as error:
+                diagnostics.append(
+                    Diagnostic("missing-import", f"cannot use `{name}`: {error.message}", span, error.hint)
+                )
+            except OSError as error:
+                message = f"cannot use this file: {error.strerror}"
+                diagnostics.append(Diagnostic("missing-import", message, span, "check the path"))
+        files[here] = file
+
+    load(source, {})
+    return Loaded(tuple(files.values()), imports, tuple(diagnostics))
+
+
+def _usable(name: str, written: str) -> Path:
+    """The file behind a `use`. A stranger's rules must not open a device, or have a secret quoted."""
+    if written.replace("\\", "/").startswith("//"):
+        raise RuledslError("it is a network path", hint="copy the file, or mount its folder")
+    path = locate(name)
+    if not path.is_file():
+        raise RuledslError("no such file", hint="a path is relative to the file that has the `use`")
+    if path.resolve().suffix.lower() != ".rules":
+        raise RuledslError("it is not a .rules file", hint="only files whose names end in .rules can be used")
+    return path
