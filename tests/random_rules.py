@@ -1,9 +1,13 @@
 """Seeded random trees, and random rules that use every construct."""
 
+import re
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 import ruledsl
+from ruledsl.syntax.parser import parse_premise
+from ruledsl.syntax.source import Source
 from tests.parses import conllu
 
 LABELS = ["nsubj", "dobj", "amod"]
@@ -157,3 +161,104 @@ class Writer:
                 return ruledsl.loads("\n".join(lines))
             except ruledsl.RuledslError:
                 continue
+
+
+class ModuleWriter(Writer):
+    """Writes three files whose definitions, links, `$names` and named slots often have the same names."""
+
+    def __init__(self, rng, adjacent=False):
+        super().__init__(rng, adjacent)
+        self.names = {}
+        self.depth = 0
+
+    def pick(self, kind):
+        return self.rng.choice(self.names[kind])
+
+    def tests(self, share=0.15):
+        if self.depth > 1 or not self.chance(0.5 * share + 0.05):
+            return super().tests(share)
+        self.depth += 1
+        test = f"is {self.pick('test')}" if self.chance(0.6) else f"has {self.steps(False, 1)}"
+        self.depth -= 1
+        return f"[{'not ' * self.chance(0.3)}{test}]"
+
+    def label(self):
+        if self.chance(0.55):
+            return super().label()
+        step = self.pick("step")
+        return self.rng.choice([step, step, step, f"({step} | amod)", "@dep", self.pick("let")])
+
+    def path(self):
+        return text if "only" not in (text := super().path()) or "@dep" not in text else self.path()
+
+    def slot(self, names):
+        a, b, step = self.rng.choice(names), self.rng.choice(names), self.pick("step")
+        own = [
+            f"{self.pick('slot')}({a}, {b})",
+            f"phrase({a} along {step} | @dep without {self.pick('step')})",
+        ]
+        return self.rng.choice([super().slot(names), *own, f"phrase({a} along {self.pick('let')})"])
+
+    def definition(self, name, places):
+        recursive = f"x >{self.rng.choice(LABELS)} y and y" + (
+            f" >{name} z" if places == 2 else f"[is {name}]"
+        )
+        if self.chance(0.25):
+            return f"def {name}({'x, z' if places == 2 else 'x'}): {recursive}"
+        if places == 2 and self.chance(0.7):
+            return f"def {name}(a, b): a{self.tests()} {self.steps(False)} b{self.tests()}"
+        while True:
+            text = self.pattern(["x"], depth=1)[0]
+            required = parse_premise(Source("<premise>", text)).required
+            if len(required) >= places:
+                return f"def {name}({', '.join(self.rng.sample(required, places))}): {text}"
+
+    def file(self, uses, rules, first):
+        prefixes = ["", *(f"{alias}." for _, alias in uses if alias)]
+        bare = {"test": ["t", "u"], "step": ["f", "g", "k"], "slot": ["words"], "let": ["kinds"]}
+        self.names = {
+            kind: ["$" * (kind == "let") + prefix + name for prefix in prefixes for name in names]
+            for kind, names in bare.items()
+        }
+        lines = [f'use "{name}.rules"' + (f" as {alias}" if alias else "") for name, alias in uses]
+
+        def privately():
+            return "private " * (not first and self.chance(0.4))
+
+        if first or all(alias for _, alias in uses) or self.chance(0.3):
+            hidden = "private " * (not first and not all(alias for _, alias in uses))
+            lines.append(f"{hidden}let $kinds = {self.rng.choice(['f', 'g', 'k'])} | dobj")
+            lines.append(f"{hidden}def words(n, m) = phrase(n along $kinds except m) m.lemma")
+        for name, places in ("t", 1), ("u", 1), ("f", 2), ("g", 2):
+            if first or self.chance(0.6) or (places == 1 and all(alias for _, alias in uses)):
+                private = privately()
+                base = f"def {name}({'a, b' if places == 2 else 'a'}): a >{self.rng.choice(LABELS)} b"
+                more = [self.definition(name, places) for _ in range(self.rng.randint(0, 2))]
+                lines += (private + line for line in [base, *more])
+        for name in rules:
+            kind = self.rng.choice(["extract", "extract", "extract", "merge", "link", "link", "drop"])
+            body = self.body(kind)
+            if "-> link" in body and self.chance(0.7):
+                body = re.sub(r"(-> link \w+ >)\w+", r"\1k", body)
+            lines.append(
+                f"{privately()}rule {name} priority {self.rng.randint(0, 2) * (kind != 'extract')}: {body}"
+            )
+        return "\n".join(lines)
+
+    def program(self, folder):
+        """Rules that load: a file with a cycle through a negation is drawn again."""
+        uses = {
+            "base": [],
+            "lib": [("base", self.rng.choice([None, "b"]))],
+            "main": [("lib", self.rng.choice([None, "m"]))],
+        }
+        for name, rules in ("base", ["b1"]), ("lib", ["l1"]), ("main", ["m1", "m2", "m3"]):
+            path = folder / f"{name}.rules"
+            for _ in range(200):
+                path.write_text(self.file(uses[name], rules, name == "base"), "utf-8")
+                with suppress(ruledsl.RuledslError):
+                    loaded = ruledsl.load(path)
+                    break
+            else:
+                return self.program(folder)
+        return loaded

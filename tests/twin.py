@@ -1,11 +1,12 @@
 """The engine's plain twin: the language's definition, one sentence and one assignment at a time."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import groupby, pairwise, product
 
 from ruledsl.syntax import ast
 from ruledsl.syntax.labels import spellings
+from tests.twin_names import Names
 
 
 @dataclass
@@ -13,12 +14,13 @@ class Sentence:
     """Words are dicts of form, lemma, pos, dep, feats and head, which counts from 0 and is -1 for a root."""
 
     words: list
+    names: Names
     links: set = field(default_factory=set)
     dropped: set = field(default_factory=set)
 
     def __post_init__(self):
         self.node = list(range(len(self.words)))
-        self.known_routes = {}
+        self.views = {}
         self.parse = {(w["head"], i, w["dep"]) for i, w in enumerate(self.words) if w["head"] >= 0}
         self.links = self.links | {(a, b, ast.NEXT) for a, b in pairwise(self.node)}
 
@@ -32,18 +34,23 @@ class Sentence:
         head = self.words[token]["head"]
         return 0 if head < 0 else 1 + self.depth(head)
 
-    def visible(self, links=True):
-        edges = {
-            (self.node[h], self.node[d], label)
-            for h, d, label in self.parse | (self.links if links else set())
-        }
-        return frozenset((h, d, label) for h, d, label in edges if h != d and not {h, d} & self.dropped)
+    def view(self, complete=False):
+        state = complete, tuple(self.node), frozenset(self.links), frozenset(self.dropped)
+        if state not in self.views:
+            seen = self.complete if complete else self.visible
+            nodes = set(range(len(self.words))) if complete else self.nodes()
+            self.views[state] = View(self, complete, nodes, seen(self.parse | self.links), seen(self.parse))
+        return self.views[state]
 
-    def complete(self):
-        edges = set()
-        for h, d, label in self.parse | self.links:
-            edges |= {(h, d, label), (self.node[h], d, label), (self.node[h], self.node[d], label)}
-        return frozenset((h, d, label) for h, d, label in edges if h != d)
+    def visible(self, edges):
+        edges = {(self.node[h], self.node[d], label) for h, d, label in edges}
+        return {(h, d, label) for h, d, label in edges if h != d and not {h, d} & self.dropped}
+
+    def complete(self, edges):
+        found = set()
+        for h, d, label in edges:
+            found |= {(h, d, label), (self.node[h], d, label), (self.node[h], self.node[d], label)}
+        return {(h, d, label) for h, d, label in found if h != d}
 
     def merge(self, nodes):
         owners = {self.node[node] for node in nodes}
@@ -51,77 +58,132 @@ class Sentence:
         self.node = [top if owner in owners else owner for owner in self.node]
 
 
+@dataclass
+class View:
+    """The graph that a premise sees: its `edges`, and those of them that are the `parse`'s."""
+
+    sentence: Sentence
+    complete: bool
+    nodes: set
+    edges: set
+    parse: set
+    relations: dict = field(default_factory=dict)
+    known_routes: dict = field(default_factory=dict)
+
+    def relation(self, symbol):
+        """The pairs that a definition holds of, by starting from none and going round until nothing changes."""
+        view, names = self.sentence.view(self.complete), self.sentence.names
+        if symbol not in view.relations:
+            ring = {symbol, *(other for other in names.needs(symbol) if symbol in names.needs(other))}
+            found = {each: set() for each in ring}
+            while any(view.relations.get(each) != found[each] for each in ring):
+                view.relations |= found
+                view.known_routes = {}
+                found = {
+                    each: {
+                        (match[clause.parameters[0].text], match[clause.parameters[-1].text])
+                        for clause in names.statements[each]
+                        for match in match_pattern(view, clause.pattern)
+                    }
+                    for each in ring
+                }
+        return view.relations[symbol]
+
+    def labelled(self, choice):
+        """The (head, dependent, label) of each edge that a choice of labels means; None stands for `_`."""
+        if choice is None:
+            return {edge for edge in self.edges if edge[2] != ast.NEXT}
+        found = set()
+        for item in self.sentence.names.values(choice):
+            if isinstance(item, ast.Regex):
+                found |= {e for e in self.labelled(None) if re.fullmatch(item.pattern, written(e[2]))}
+            elif item.text == ast.DEP:
+                found |= self.parse
+            else:
+                labels, definitions = self.sentence.names.meanings(item.text, item.span.source.name)
+                found |= {edge for edge in self.edges if edge[2] in labels}
+                found |= {(a, b, (each[1], each)) for each in definitions for a, b in self.relation(each)}
+        return found
+
+
+def written(label):
+    return label if isinstance(label, str) else label[0]
+
+
 def among(value, choice, label=False):
     return any(
-        value != ast.NEXT and re.fullmatch(option.pattern, value)
+        re.fullmatch(option.pattern, value)
         if isinstance(option, ast.Regex)
         else value in (spellings(option.text) if label else [option.text])
         for option in choice
     )
 
 
-def passes(word, tests):
-    def values(name):
-        if name == "lower":
-            return [word["form"].lower()]
-        if name in ast.ATTRIBUTES:
-            return [word[name]]
-        return (
-            dict(pair.split("=") for pair in word["feats"].split("|") if "=" in pair).get(name, "").split(",")
-        )
-
-    return all(
-        any(among(value, test.values, test.attribute.text == "dep") for value in values(test.attribute.text))
-        != test.negated
-        for test in tests
-    )
+def _values(word, name):
+    if name == "lower":
+        return [word["form"].lower()]
+    if name in ast.ATTRIBUTES:
+        return [word[name]]
+    return dict(pair.split("=") for pair in word["feats"].split("|") if "=" in pair).get(name, "").split(",")
 
 
-def fits(edge, label, direction):
-    named = label != ast.NEXT if edge.labels is None else among(label, edge.labels, label=True)
-    return named and edge.direction in ("", direction)
+def _holds(view, node, test):
+    sentence, names = view.sentence, view.sentence.names
+    if isinstance(test, ast.ValueTest):
+        values, choice = _values(sentence.words[node], test.attribute.text), names.values(test.values)
+        return any(among(value, choice, test.attribute.text == "dep") for value in values)
+    view = sentence.view(view.complete or test.negated)
+    if isinstance(test, ast.Has):
+        return bool(routes(view, test.items, node))
+    symbols = (each for name in test.names for each in names.find("test", name.text, name.span.source.name))
+    return any((node, node) in view.relation(symbol) for symbol in symbols)
 
 
-def routes(sentence, edges, items, node):
+def passes(view, node, tests):
+    return all(_holds(view, node, test) != test.negated for test in tests)
+
+
+def steps_from(view, edge, node):
+    """Each (node reached, label, direction) by one edge. It is the same node if a definition says so."""
+    around = _around(view.labelled(edge.labels), node)
+    return [step for step in around if edge.direction in ("", step[2])]
+
+
+def routes(view, items, node):
     """Every way to take some steps from a node, as a tuple of (node reached, label, direction)."""
-    key = (edges, *map(id, items), node)
-    if key not in sentence.known_routes:
-        sentence.known_routes[key] = _routes(sentence, edges, items, node)
-    return sentence.known_routes[key]
+    key = (*map(id, items), node)
+    if key not in view.known_routes:
+        found = _routes(view, items, node)
+        view.known_routes[key] = found
+    return view.known_routes[key]
 
 
-def _routes(sentence, edges, items, node):
+def _routes(view, items, node):
     found = {()}
     for item in items:
-        found = {
-            route + more
-            for route in found
-            for more in _routes_of_one(sentence, edges, item, route[-1][0] if route else node)
-        }
+        found = {r + more for r in found for more in _routes_of_one(view, item, r[-1][0] if r else node)}
     return found
 
 
-def _routes_of_one(sentence, edges, item, node):
+def _routes_of_one(view, item, node):
     if isinstance(item, ast.Node):
-        return {()} if passes(sentence.words[node], item.tests) else set()
+        return {()} if passes(view, node, item.tests) else set()
     if (item.least, item.most) != (1, 1):
         once = ast.Step(item.span, item.move, item.tests)
         found, current = set(), {()}
-        for times in range(1 + (item.most or item.least + len(sentence.words))):
+        for times in range(1 + (item.most or item.least + len(view.sentence.words))):
             if times >= item.least:
                 found |= current
-            current = {
-                r + m for r in current for m in _routes_of_one(sentence, edges, once, r[-1][0] if r else node)
-            }
+            current = {r + m for r in current for m in _routes_of_one(view, once, r[-1][0] if r else node)}
             current = {
                 route for route in current if len({node, *(step[0] for step in route)}) == len(route) + 1
             }
         return found
     if isinstance(item.move, ast.Group):
-        found = {route for branch in item.move.branches for route in routes(sentence, edges, branch, node)}
+        found = {route for branch in item.move.branches for route in routes(view, branch, node)}
     else:
-        found = {(step,) for step in _around(edges, node) if fits(item.move, *step[1:])}
-    return {route for route in found if passes(sentence.words[route[-1][0] if route else node], item.tests)}
+        found = {() if step[0] == node else (step,) for step in steps_from(view, item.move, node)}
+    return {route for route in found if passes(view, route[-1][0] if route else node, item.tests)}
 
 
 def _around(edges, node):
@@ -138,29 +200,34 @@ def _simple_paths(edges, nodes, route, longest):
                 yield from _simple_paths(edges, (*nodes, step[0]), (*route, step), longest)
 
 
-def match_path(sentence, path, edges):
+def match_path(view, path):
     """The set of (nodes, label), the label being that of a path's only edge."""
-    longest = path.within or (len(sentence.words) if path.form == "sequence" else ast.DEFAULT_WITHIN)
-    if not any(word.text == ast.NEXT for word in ast.find(path, ast.Word)):
-        edges = frozenset(edge for edge in edges if edge[2] != ast.NEXT)
-    fitting = {node: routes(sentence, edges, path.steps, node) for node in sentence.nodes()}
+    longest = path.within or (len(view.sentence.words) if path.form == "sequence" else ast.DEFAULT_WITHIN)
+    plain = view.labelled(None)
+    edges = plain.union(*(view.labelled(edge.labels) for edge in ast.find(path, ast.Edge)))
+    fitting = {node: routes(view, path.steps, node) for node in view.nodes}
     found = set()
-    for start in sentence.nodes():
+    for start in view.nodes:
         for route in _simple_paths(edges, (start,), (), longest):
             nodes = (start, *(step[0] for step in route))
+            taken = list(zip(nodes, route, strict=False))
             if path.form == "sequence":
                 good = route in fitting[start]
             elif path.form == "with":
+                free = [step in _around(plain, node) for node, step in taken]
                 good = any(
-                    route[i:j] in fitting[nodes[i]] and all(s[1] != ast.NEXT for s in route[:i] + route[j:])
+                    route[i:j] in fitting[nodes[i]] and all(free[:i] + free[j:])
                     for i in range(len(nodes))
                     for j in range(i, len(nodes))
                 )
             else:
-                good = all(
-                    any(fits(s.move, label, way) and passes(sentence.words[n], s.tests) for s in path.steps)
-                    for n, label, way in route
-                ) and all(any(fits(s.move, *step[1:]) for step in route) for s in path.steps)
+                fits = [[step in steps_from(view, s.move, node) for s in path.steps] for node, step in taken]
+                good = all(map(any, zip(*fits, strict=True))) and all(
+                    any(
+                        fit and passes(view, step[0], s.tests) for fit, s in zip(row, path.steps, strict=True)
+                    )
+                    for row, step in zip(fits, route, strict=True)
+                )
             if good:
                 found.add((nodes, route[0][1] if len(route) == 1 else None))
     return {
@@ -168,52 +235,46 @@ def match_path(sentence, path, edges):
     }
 
 
-def _chain_holds(sentence, edges, chain, binding, ties, loose):
+def _chain_holds(view, chain, binding, ties):
     """Whether a chain fits a full assignment. Adds to `ties` the names that it joins with no edge."""
-    anywhere = range(len(sentence.words)) if loose else sentence.nodes()
     last, items = None, []
     for item in chain.items:
         items.append(item)
         if isinstance(item, ast.Node) and item.name:
             name = item.name.text
-            starts = [binding[last]] if last else anywhere
+            starts = [binding[last]] if last else view.nodes
             ways = {
-                r
-                for s in starts
-                for r in routes(sentence, edges, items, s)
-                if (r[-1][0] if r else s) == binding[name]
+                r for s in starts for r in routes(view, items, s) if (r[-1][0] if r else s) == binding[name]
             }
             if not ways:
                 return False
             if last and () in ways:
                 ties.append({last, name})
             last, items = name, []
-    return bool(routes(sentence, edges, items, binding[last]))
+    return bool(routes(view, items, binding[last]))
 
 
-def match_pattern(sentence, pattern, edges, outer=None, loose=False):
+def match_pattern(view, pattern, outer=None, loose=False):
     """Every assignment, as a dict from name to node or None."""
     outer = outer or {}
     if any(outer.get(name, 0) is None for name in pattern.required):
         return []
     new = [name for name in pattern.required if name not in outer]
     found = []
-    for nodes in product(range(len(sentence.words)) if loose else sentence.nodes(), repeat=len(new)):
+    for nodes in product(view.nodes, repeat=len(new)):
         binding, ties = outer | dict(zip(new, nodes, strict=True)), [set(outer)]
-        if not all(_chain_holds(sentence, edges, chain, binding, ties, loose) for chain in pattern.chains):
+        if not all(_chain_holds(view, chain, binding, ties) for chain in pattern.chains):
             continue
         if loose or all(binding[a] != binding[b] or b in _tied(a, ties) for a in new for b in binding):
             found.append(binding)
     for maybe in pattern.maybes:
         empty = dict.fromkeys(maybe.names)
-        found = [
-            more for b in found for more in match_pattern(sentence, maybe, edges, b, loose) or [empty | b]
-        ]
+        found = [more for b in found for more in match_pattern(view, maybe, b, loose) or [empty | b]]
     return [
         b
         for b in found
         if all(None in (x := b[o.first.text], y := b[o.second.text]) or x < y for o in pattern.orders)
-        and not any(match_pattern(sentence, u, sentence.complete(), b, True) for u in pattern.unlesses)
+        and not any(match_pattern(view.sentence.view(True), u, b, True) for u in pattern.unlesses)
     ]
 
 
@@ -227,10 +288,12 @@ def _tied(name, ties):
 
 def _matches(sentence, rule):
     """Each match with the nodes that count for `overrides`."""
+    view = sentence.view()
     if isinstance(rule.premise, ast.Path):
-        edges = sentence.visible(links=not isinstance(rule.action, ast.Merge))
-        return [(match, set(match[0])) for match in match_path(sentence, rule.premise, edges)]
-    found = match_pattern(sentence, rule.premise, sentence.visible())
+        if isinstance(rule.action, ast.Merge):
+            view = replace(view, edges=view.parse, known_routes={})
+        return [(match, set(match[0])) for match in match_path(view, rule.premise)]
+    found = match_pattern(view, rule.premise)
     return [(match, {match[name] for name in rule.premise.required}) for match in found]
 
 
@@ -241,30 +304,21 @@ def _phrase(sentence, item, match):
     own = sentence.members(node)
     cut = {token for name in item.cut for token in sentence.members(match[name.text])}
 
+    view = sentence.view(True)
+    barred = view.labelled(item.omit)
+
+    def may_start(edge):
+        return edge not in barred and (item.keep is None or edge in view.labelled(item.keep))
+
     def below(token):
-        children = [
-            (d, label) for h, d, label in sentence.parse if h == token and d not in own and d not in cut
-        ]
-        if token in own:
-            children = [
-                (d, label) for d, label in children if item.keep is None or among(label, item.keep, True)
-            ]
-            children = [(d, label) for d, label in children if not among(label, item.omit, True)]
-        return [token, *(t for child, _ in children for t in below(child))]
+        children = [e for e in sentence.parse if e[0] == token and e[1] not in own and e[1] not in cut]
+        children = [edge[1] for edge in children if token not in own or may_start(edge)]
+        return [token, *(t for child in children for t in below(child))]
 
     def along():
-        edges = {
-            (sentence.node[h], sentence.node[d], label) for h, d, label in sentence.parse | sentence.links
-        }
-        edges = {(h, d, label) for h, d, label in edges if among(label, item.route, True) and d not in cut}
-        edges = {edge for edge in edges if edge[2] != ast.NEXT}
-        reached = {node} | {
-            d
-            for h, d, label in edges
-            if h == node
-            and (item.keep is None or among(label, item.keep, True))
-            and not among(label, item.omit, True)
-        }
+        edges = {edge for edge in view.labelled(item.route) if edge[2] != ast.NEXT}
+        edges = {(e[0], sentence.node[e[1]], may_start(e)) for e in edges if sentence.node[e[1]] not in cut}
+        reached = {node} | {d for h, d, first in edges if h == node and first}
         for _ in sentence.words:
             reached |= {d for h, d, _ in edges if h in reached - {node}}
         return [token for other in reached for token in sentence.members(other)]
@@ -289,19 +343,33 @@ def _triple(sentence, action, match):
         return forms(sentence.members(node), node if item.lemma else None)
 
     if action.slots:
-        slots = [[piece for item in slot for piece in fill(item)] for slot in action.slots]
+        slots = [
+            [piece for item in sentence.names.slot(slot) for piece in fill(item)] for slot in action.slots
+        ]
     else:
         (first, *inner, last), label = match
-        relation = forms(t for node in inner for t in sentence.members(node)) or [(label, None)]
+        relation = forms(t for node in inner for t in sentence.members(node)) or [(written(label), None)]
         slots = [forms(sentence.members(first)), relation, forms(sentence.members(last))]
     return tuple(
         (" ".join(text for text, _ in s), tuple(sorted(t for _, t in s if t is not None))) for s in slots
     )
 
 
-def extract(words, rules):
-    """The sorted list of (subject, relation, object, names of rules)."""
-    sentence, found, triples = Sentence(words), {}, []
+def extract(words, program, chosen=None):
+    """The sorted list of (subject, relation, object, names of rules). `chosen` names the rules to run."""
+    names = Names(program.files)
+    # Only the names that the output gives to rules are taken from the compiler.
+    shown = {rule.span: rule.name for rule in program.rules if chosen is None or rule.name.text in chosen}
+    rules = [
+        replace(
+            rule,
+            name=shown[rule.span],
+            overrides=[shown.get(names.one("rule", n.text, n.span).span) for n in rule.overrides],
+        )
+        for rule in ast.find(tuple(file.statements for file in program.files), ast.Rule)
+        if rule.span in shown
+    ]
+    sentence, found, triples = Sentence(words, names), {}, []
 
     def survives(rule, nodes):
         overriders = [r for r in rules if rule.name in r.overrides]
@@ -324,7 +392,9 @@ def extract(words, rules):
                 elif isinstance(action, ast.Link):
                     head, dependent = match[action.head.text], match[action.dependent.text]
                     if None not in (head, dependent) and head != dependent:
-                        sentence.links.add((head, dependent, action.label.text))
+                        sentence.links.add(
+                            (head, dependent, names.link_label(action.label.text, rule.span.source.name))
+                        )
                 elif isinstance(match, dict):
                     named = [match[name.text] for name in action.names] or match.values()
                     sentence.merge([node for node in named if node is not None])

@@ -4,9 +4,9 @@ import random
 
 import pytest
 
-from ruledsl.engine.matching import joins
+from ruledsl.engine.matching import definitions, joins
 from tests import twin
-from tests.random_rules import Writer, corpus_of, tree
+from tests.random_rules import ModuleWriter, Writer, corpus_of, tree
 
 
 @pytest.fixture(scope="module")
@@ -33,12 +33,32 @@ def test_triples_equal_the_twins(forest, seed, count, steps, monkeypatch):
     compared = 0
     for _ in range(40 // count):
         rules = Writer(rng, adjacent=seed % 2).rules(count)
-        expected = [twin.extract(words, rules.ruleset.rules) for words in trees]
+        expected = [twin.extract(words, rules.program) for words in trees]
         found = by_sentence(rules.ruleset.extract(corpus), len(trees))
         for words, ours, theirs in zip(trees, found, expected, strict=True):
             assert ours == theirs, f"{rules.program.files[-1].source.text}\n{words}"
         compared += sum(map(len, expected))
     assert compared > 100
+
+
+@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("nested", [definitions.NESTED, 1], ids=["nested", "restarted"])
+def test_definitions_and_modules_mean_what_the_twin_says(forest, seed, nested, tmp_path, monkeypatch):
+    monkeypatch.setattr(definitions, "NESTED", nested)
+    trees, corpus = forest
+    rng = random.Random(f"{seed} {nested}")
+    compared = recursive = 0
+    for _ in range(12):
+        rules = ModuleWriter(rng, adjacent=seed % 2).program(tmp_path)
+        expected = [twin.extract(words, rules.program) for words in trees]
+        found = by_sentence(rules.ruleset.extract(corpus), len(trees))
+        for words, ours, theirs in zip(trees, found, expected, strict=True):
+            assert ours == theirs, "\n\n".join(
+                [*(file.source.text for file in rules.program.files), str(words)]
+            )
+        compared += sum(map(len, expected))
+        recursive += any(each.component for each in rules.program.definitions.values())
+    assert compared > 100 and recursive > 1
 
 
 def test_a_large_corpus_gives_what_its_parts_give(forest):
