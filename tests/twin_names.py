@@ -23,7 +23,6 @@ class Names:
 
     def __init__(self, files):
         self.files = {file.source.name: file for file in files}
-        self.main = files[-1].source.name
         by_path = {locate(name).resolve(): name for name in self.files}
         self.uses = {
             name: [
@@ -94,7 +93,7 @@ class Names:
             return text
         if self.is_private(("link", text, file)):
             return text, file
-        return text if self.main in self.module(file) else (text, self.module(file))
+        return text, self.module(file)
 
     def meanings(self, text, file):
         """The edge labels and the definitions that a word stands for."""

@@ -10,6 +10,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import PurePath
 from typing import Literal, NamedTuple
 
@@ -57,7 +58,7 @@ class Names:
         imports: Mapping[str, Sequence[Import]],
         appended: Sequence[ast.File] = (),
     ) -> None:
-        self.main = files[-1].source.name
+        self._files, self.main = files, files[-1].source.name
         self._imports = {file.source.name: imports.get(file.source.name, ()) for file in files}
         self.stems = _stems(list(self._imports))
         self._module = self._modules()
@@ -165,14 +166,25 @@ class Names:
 
     def key(self, symbol: Symbol) -> str:
         """A definition's key, or a link's label in the graph."""
+        prefix, _, name = symbol.name.rpartition(".")
         if symbol.kind != "link" or symbol.private:
-            return qualified(symbol.name, self.stems[symbol.file] + "?" * (symbol.kind == "test"))
+            return qualified(name, f"{self.stems[symbol.file]} {symbol.kind} {prefix}")
         module = self._module[symbol.file]
-        return (
-            symbol.name
-            if module == self._module[self.main]
-            else qualified(symbol.name, f"{self.stems[module]}.*")
+        if module == self._module[self.main] and not prefix and name not in self._library_labels:
+            return name
+        return qualified(name, f"{self.stems[module]} module {prefix}")
+
+    @cached_property
+    def _library_labels(self) -> set[str]:
+        """The words that the user's other modules may take for labels of the corpus."""
+        main = self._module[self.main]
+        files = (
+            f
+            for f in self._files
+            if self._module[f.source.name] != main and not f.source.name.startswith(STD)
         )
+        words = (word for file in files for word in ast.find(file.statements, ast.Word))
+        return {word.text for word in words if self.label(word).plain}
 
     def rule_names(self) -> dict[Symbol, str]:
         """Each rule's name in the output, with the prefix of its `as` or, in a clash, of its file."""

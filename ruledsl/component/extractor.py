@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 from spacy.util import minibatch, raise_error
 
 from ruledsl.compiler.checker import blocking
+from ruledsl.compiler.excerpt import excerpt
 from ruledsl.compiler.loading import read_source
 from ruledsl.compiler.program import Program, load_program
 from ruledsl.component.triples import Stored, register, store
@@ -160,11 +161,7 @@ class Extractor:
 
 
 def _one_file(program: Program) -> str:
-    """Rule text that needs no other file. The main one comes first, and so keeps its line numbers."""
-    texts = []
-    for file in reversed(program.files):
-        text = file.source.text
-        for span in (each.span for each in reversed(file.statements) if isinstance(each, ast.Use)):
-            text = text[: span.start] + "\n" * span.text.count("\n") + text[span.end :]
-        texts.append(text)
-    return "\n\n".join(texts)
+    """Rule text that needs no other file."""
+    if len(program.files) == 1:
+        return program.files[0].source.text
+    return excerpt(program, {rule.name.text for rule in program.rules})
