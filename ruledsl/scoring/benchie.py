@@ -26,6 +26,7 @@ def facts_hit(triples: pl.DataFrame, gold: Gold) -> Ints:
     """For each extraction, the first fact that it is a wording of, or -1."""
     accepted = wordings(gold)
     limit_pairs(accepted, triples, gold)
+    triples = gold.in_tokens(triples)
     texts = triples.select("sentence_index", col(SLOTS).str.strip_chars(), row=pl.int_range(pl.len()))
     pairs = pl.concat(
         accepted.select("sentence_index", pattern=slot)

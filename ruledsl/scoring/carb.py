@@ -69,7 +69,7 @@ class Pairing:
 
     def __init__(self, triples: pl.DataFrame, gold: Gold) -> None:
         limit_pairs(gold.triples, triples, gold)
-        self.pairs = pairs = _compare(gold.triples, triples)
+        self.pairs = pairs = _compare(gold.triples, gold.in_tokens(triples))
         self.precision, self.recall = Credits.of(pairs, "p", True), Credits.of(pairs, "r", False)
         self._sentence = triples["sentence_index"].to_numpy()
         self._gold = gold

@@ -269,3 +269,48 @@ def test_rules_keep_the_benchmarks_tokens(cli, write):
     result = cli("evaluate", rules, write("gold", CARB), "--errors")
     assert "(carb match): 3 labelled, 1 extracted, 1.0 correct, 1.0 recalled" in result.out
     assert "missed 0.00  the car | is | old" in result.out
+
+
+WRITTEN = "Ann's well-known firm, Dr. Li said, doesn't sell vans in Bonn, Germany."
+SPACED = "Ann 's well-known firm , Dr. Li said , does n't sell vans in Bonn , Germany ."
+FACT = "Ann 's [well-known] firm --> does n't sell --> vans [in Bonn] [, Germany]"
+WRITTEN_FACT = "Ann's [well-known] firm --> doesn't sell --> vans [in Bonn][, Germany]"
+
+
+@pytest.mark.parametrize("fact", [FACT, WRITTEN_FACT])
+def test_untokenised_benchie_reads_as_tokenised(write, scored, fact):
+    text = f"sent_id:1\t{WRITTEN}\nCluster\n{fact}\n"
+    gold, twin = read(write("a", text)), read(write("b", f"sent_id:1\t{SPACED}\nCluster\n{FACT}\n"))
+    assert gold.corpus.sentences["sentence"].to_list() == [SPACED]
+    assert gold.triples.rows() == twin.triples.rows()
+    assert scored("1\tAnn's firm\tdoesn't sell\tvans in Bonn, Germany\n", text).f1 == 1
+    assert scored("1\tAnn 's firm\tdoes n't sell\tvans in Bonn , Germany\n", text).f1 == 1
+
+
+def test_untokenised_carb_scores_as_tokenised(scored):
+    lines = [
+        (WRITTEN, "doesn't sell", "Ann's well-known firm", "vans in Bonn, Germany"),
+        (SPACED, "does n't sell", "Ann 's well-known firm", "vans in Bonn , Germany"),
+    ]
+    for sentence, relation, subject, _ in lines:
+        result = scored(f"{sentence}\t1\t{relation}\t{subject}\tvans in Bonn\n", "\t".join(lines[0]))
+        assert (result.precision, result.ratio) == pytest.approx((1, 10 / 12))
+
+
+def test_given_tokens_are_kept(write):
+    odd = "Li (D., Ohio) paid 5% at 10pm ."
+    path = write("a", f"sent_id:1\t{odd}\nCluster\nLi --> paid --> 5%\n\nsent_id:2\t{WRITTEN}\n")
+    assert read(path).corpus.sentences["sentence"].to_list() == [odd, SPACED]
+    kept = labelled.read_gold(path, ReadOptions(pretokenized=True), parse=False)
+    assert kept.corpus.sentences["sentence"].to_list() == [odd, WRITTEN]
+
+
+def test_the_official_files_keep_their_tokens(data):
+    assert [len(read(path).cuts) for path in (data / "openie").glob("*-dev.*")] == [0] * 5
+
+
+@pytest.mark.model
+def test_rules_score_the_same_on_untokenised_sentences(write):
+    for sentence in ("Bob visited Bonn, and Ann sold vans.", "Bob visited Bonn , and Ann sold vans ."):
+        facts = "Cluster\nBob --> visited --> Bonn\nCluster\nAnn --> sold --> vans\n"
+        assert ruledsl.evaluate("std:facts", write("a", f"sent_id:1\t{sentence}\n{facts}")).f1 == 1

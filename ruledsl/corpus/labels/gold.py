@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from hashlib import sha256
 
 import numpy as np
@@ -10,6 +11,7 @@ import polars as pl
 
 from ruledsl.arrays import Bools
 from ruledsl.corpus.corpus import Corpus
+from ruledsl.corpus.labels.tokenising import Cuts
 from ruledsl.errors import RuledslError
 
 SLOTS = ("subject", "relation", "object")
@@ -31,6 +33,7 @@ class Gold:
     corpus: Corpus
     triples: pl.DataFrame  # LABELLED_SCHEMA
     mode: str = "exact"  # the match mode to use when none is asked for
+    cuts: Mapping[str, Cuts] = field(default_factory=dict)  # by id, for sentences tokenised on reading
 
     def __repr__(self) -> str:
         return f"<Gold {self.name}: {len(self.triples):,} triples in {len(self.corpus):,} sentences>"
@@ -40,6 +43,17 @@ class Gold:
         return replace(
             self, corpus=self.corpus.take(sentences.nonzero()[0]), triples=rows_in(self.triples, sentences)
         )
+
+    def in_tokens(self, triples: pl.DataFrame) -> pl.DataFrame:
+        """Extractions with their words cut as the labels' were, if the file was tokenised on reading."""
+        if not self.cuts:
+            return triples
+        ids = self.corpus.sentences["sentence_id"].gather(triples["sentence_index"])
+        cuts = [self.cuts.get(name) for name in ids]
+        for slot in SLOTS:
+            texts = [cut.slot(text) if cut else text for cut, text in zip(cuts, triples[slot], strict=True)]
+            triples = triples.with_columns(pl.Series(slot, texts, pl.String))
+        return triples
 
     def in_part(self, part: str | None) -> Bools:
         """Which sentences are in one of PARTS; all of them for None."""

@@ -11,6 +11,7 @@ import polars as pl
 from polars import col
 
 from ruledsl.corpus.labels.gold import LABELLED_SCHEMA, SLOTS
+from ruledsl.corpus.labels.tokenising import Cuts, tokenised
 from ruledsl.errors import RuledslError
 
 _BENCHIE_START = re.compile(r"\s*sent_id:[^\t\r\n]*\t")
@@ -23,7 +24,7 @@ Line = tuple[int, str]
 class Benchmark(NamedTuple):
     mode: str
     ids: list[str]
-    sentences: list[str]  # their tokens have spaces between them
+    sentences: list[str]
     triples: pl.DataFrame  # as in `Gold`
 
 
@@ -73,9 +74,15 @@ def _is_carb(rows: list[list[str]], file: object) -> bool:
         hint = "score it with `ruledsl evaluate --extractions FILE GOLD`"
         raise RuledslError("this is a system's output, with confidences, and not labels", file, hint=hint)
     # CaRB has the relation before the subject, which tells it from a table that has lost its header.
-    places = [(f" {row[0]} ".find(f" {row[1]} "), f" {row[0]} ".find(f" {row[2]} ")) for row in full]
+    places = [(_place(row[1], row[0]), _place(row[2], row[0])) for row in full]
     votes = [relation > subject for relation, subject in places if min(relation, subject) >= 0]
     return 2 * sum(votes) > len(votes)
+
+
+def _place(words: str, sentence: str) -> int:
+    """Where whole words stand in a sentence, or -1, however the punctuation is spaced."""
+    inner, outer = (" ".join(re.findall(r"\w+", text)) for text in (words, sentence))
+    return f" {outer} ".find(f" {inner} ")
 
 
 def _carb(lines: list[Line], file: object) -> Benchmark:
@@ -127,6 +134,28 @@ def _benchie(lines: list[Line], file: object) -> Benchmark:
     ]
     triples = pl.DataFrame(rows, {**LABELLED_SCHEMA, "wordings": _WORDINGS}, orient="row")
     return Benchmark("benchie", list(sentences), list(sentences.values()), triples)
+
+
+def in_tokens(found: Benchmark, model: str) -> tuple[Benchmark, dict[str, Cuts]]:
+    """The benchmark with spaces between all tokens, and the cuts made in each sentence, by its id."""
+    spaced = tokenised(found.sentences, model)
+    cuts = {
+        name: Cuts(sentence, spaced[sentence])
+        for name, sentence in zip(found.ids, found.sentences, strict=True)
+        if sentence in spaced
+    }
+    if not cuts:
+        return found, cuts
+    rows = found.triples.to_dicts()
+    for row in rows:
+        if cut := cuts.get(found.ids[row["sentence_index"]]):
+            row.update({slot: cut.slot(row[slot]) for slot in SLOTS})
+            for wording in row.get("wordings", ()):
+                wording.update({slot: cut.slot(wording[slot], marked=True) for slot in SLOTS})
+            for first in row.get("wordings", [])[:1]:
+                row.update({slot: in_full(first[slot]) for slot in SLOTS})
+    sentences = [spaced.get(sentence, sentence) for sentence in found.sentences]
+    return found._replace(sentences=sentences, triples=pl.DataFrame(rows, found.triples.schema)), cuts
 
 
 def units(slot: str) -> list[Unit]:

@@ -25,7 +25,7 @@ from ruledsl.corpus.inputs import (
     suffix_of,
 )
 from ruledsl.corpus.labels.gold import LABELLED_SCHEMA, SLOTS, Gold
-from ruledsl.corpus.labels.openie import read_benchmark
+from ruledsl.corpus.labels.openie import in_tokens, read_benchmark
 from ruledsl.corpus.labels.tables import MissingColumns, parse_table
 from ruledsl.corpus.labels.unparsed import unparsed
 from ruledsl.corpus.labels.wording import folded, pieces, places, trimmed
@@ -68,9 +68,10 @@ def parse_gold(data: bytes, source: str, options: ReadOptions, parse: bool) -> G
         found = error.delimited and read_benchmark(decode(data, source, options.encoding), source)
         if not found:
             raise
+        found, cuts = (found, {}) if options.pretokenized else in_tokens(found, options.model)
         corpus = _corpus(found.sentences, source, replace(options, pretokenized=True), parse)
         corpus.sentences = corpus.sentences.with_columns(sentence_id=pl.Series(found.ids))
-        return Gold(printable(Path(source).name), corpus, found.triples, found.mode)
+        return Gold(printable(Path(source).name), corpus, found.triples, found.mode, cuts)
     return _gold(source, _corpus(sentences, source, options, parse), triples)
 
 
