@@ -15,6 +15,7 @@ from ruledsl.corpus.formats.jsonl import jsonl_passages
 from ruledsl.corpus.joining import pooled
 from ruledsl.corpus.labels.gold import SLOTS, Gold
 from ruledsl.corpus.labels.reading import parse_gold
+from ruledsl.corpus.labels.tables import OTHER_RELATION_NAMES
 from ruledsl.corpus.options import ReadOptions
 from ruledsl.corpus.skipping import Invalid
 from ruledsl.corpus.streams import Block
@@ -89,7 +90,7 @@ def parse_rows(columns: Columns, source: str, options: ReadOptions) -> Iterator[
 
 def gold_of(frame: Frame, options: ReadOptions, parse: bool) -> Gold:
     """The labelled triples in a frame with the columns of a labelled table."""
-    data = json_lines(columns_of(frame, [(name,) for name in ("sentence", *SLOTS)]))
+    data = json_lines(columns_of(frame, [(name,) for name in ("sentence", *SLOTS)], OTHER_RELATION_NAMES))
     if not data:
         raise RuledslError("this frame has no rows", FRAME)
     return parse_gold(data, FRAME, replace(options, encoding=None), parse)

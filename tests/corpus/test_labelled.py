@@ -1,13 +1,18 @@
 import contextlib
 import gzip
+import json
 import warnings
 
+import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ruledsl import RuledslError, RuledslWarning, read_gold
+from ruledsl import RuledslError, RuledslWarning, limits, read_gold
+from ruledsl.corpus.labels import reading as labelled
+from ruledsl.corpus.labels.gold import SLOTS
 from ruledsl.corpus.labels.reading import gold_files
+from ruledsl.corpus.options import ReadOptions
 from tests.parses import conllu
 
 pytestmark = pytest.mark.filterwarnings("error::ruledsl.errors.RuledslWarning")
@@ -114,3 +119,72 @@ def test_any_comment_is_read_or_refused(tmp_path_factory, value):
     path.write_text(f"# triple = a |{value}| b\n" + conllu(ZINC), "utf-8")
     with contextlib.suppress(RuledslError), warnings.catch_warnings(action="ignore"):
         assert read_gold(path).triples.select("subject", "object").rows()[0][0].startswith("a")
+
+
+RECORD = '{"sentence": "a b c", "subject": "a", "relation": "b", "object": "c"}\n'
+FACTS = "sent_id:1\ta b c\n1--> Cluster 1:\na --> b --> c\n"
+CSV = "sentence,subject,relation,object\n"
+ABC = conllu("a/2/nsubj b/0/ROOT c/2/dobj")
+
+
+def unparsed_gold(path, **options):
+    return labelled.read_gold(path, ReadOptions(**options), parse=False)
+
+
+@pytest.mark.parametrize(
+    ("content", "message", "count"),
+    [
+        (FACTS + "a --> b\n", "4: a triple has 3 slots", 1),
+        (FACTS + "1--> Cluster 2:\na-->b-->c\n", "5: this line is not a sentence", 1),
+        (FACTS + "1--> Clustr 2:\nc --> b --> a\n", "4: this line is not a sentence", 2),
+        (FACTS + "\nsent_id:2 c b a\n2--> Cluster 1:\nc --> b --> a\n", "5: a tab and the sentence", 3),
+        (FACTS + "\nsentid:2\tc b a\n2--> Cluster 1:\nc --> b --> a\n", "5: this line is not a sentence", 3),
+        (FACTS + FACTS, "4: two sentences have the id", 3),
+        ("My facts\n" + FACTS, "1: this line is not a sentence", 1),
+        ("Stray\n" + "a b c\tb\ta\tc\n" * 2, "1: this line has no tab", 1),
+        ("# triple = a | b\n# triple = a | b | c\n" + ABC, "1: a triple has 3 slots", 1),
+        (CSV + "a, b,a,b,c\na b c,a,b,c\n", "2: this row has 5 cells", 1),
+        (CSV + '"a b,a,b,c\na b c,a,b,c\n', "2: a cell's opening quote", 1),
+        (RECORD[:30] + "\n" + RECORD, "1: this line is not a valid JSON object", 1),
+        (RECORD + RECORD.replace('"c"', "true"), "2: `object` is not a string", 1),
+        (RECORD + RECORD.replace("relation", "predicate"), "2: this record has `predicate` but no", 1),
+        (RECORD + RECORD.replace("relation", "relaton"), "2: .* no `relation`; its keys .*relaton", 1),
+        (RECORD + '{"sentence": "d e", "triples": ["d | e | f"]}', "2: this record has `triples` but", 1),
+        (RECORD + '{"sentence": "d e", "gold": [["d", "e", "f"]]}', "2: this record has `gold` but", 1),
+        (RECORD + '{"sentence": "d e", "spo": {"subject": "d"}}', "2: this record has `spo` but", 1),
+        (CSV[:-1] + ",Predicate\na b c,a,b,c\na b c,c,,a,b\n", "3: this row has `predicate` but", 1),
+        (CSV + "sentence,subject,verb,object\na b c,a,b,c\n", "2: this second header has `verb`", 1),
+    ],
+)
+def test_a_malformed_line_is_named_or_skipped_and_counted(write, content, message, count):
+    path = write("gold", content)
+    with pytest.raises(RuledslError, match=f"gold:{message}"):
+        unparsed_gold(path)
+    with pytest.warns(RuledslWarning, match=f"skipped {count} invalid line.*gold:{message}"):
+        gold = unparsed_gold(path, skip_invalid=True)
+    assert gold.corpus.sentences["sentence"].to_list() == ["a b c"]
+    assert set(gold.triples.select("sentence_index", *SLOTS).rows()) == {(0, "a", "b", "c")}
+    assert gold.mode != "benchie" or gold.triples["wordings"].list.len().to_list() == [1]
+
+
+def test_a_record_without_a_triple_may_have_other_keys(write):
+    extra = '{"sentence": "d e", "note": "none", "triples": [], "meta": {"page": 3}}'
+    gold = unparsed_gold(write("a.jsonl", RECORD + extra))
+    assert (len(gold.corpus), len(gold.triples)) == (2, 1)
+
+
+def test_a_frame_with_relations_under_another_name_is_refused():
+    rows = [json.loads(RECORD), json.loads(RECORD.replace("relation", "predicate"))]
+    with pytest.raises(RuledslError, match=":2: this record has `predicate` but no `relation`"):
+        read_gold(pl.DataFrame(rows))
+
+
+@pytest.mark.model
+@pytest.mark.parametrize(
+    "content", [CSV + "{0},{0},b,c\na b c,a,b,c\n", "sent_id:0\t{0}\nCluster\n{0} --> b --> c\n\n" + FACTS]
+)
+def test_a_sentence_past_a_limit_is_skipped_with_its_triples(write, content):
+    path = write("gold", content.format("x" * (limits.WORD_CHARACTERS + 1)))
+    with pytest.warns(RuledslWarning, match="skipped 1 invalid sentence"):
+        gold = read_gold(path, skip_invalid=True)
+    assert gold.triples.select("sentence_index", *SLOTS).rows() == [(0, "a", "b", "c")]

@@ -214,6 +214,7 @@ def test_every_format_of_extractions(scored, system):
         ("7\tAnn\tsold\tcar\n7\tAnn\tsold\tcar\tin May\n", ":2: this line is not in BenchIE's format"),
         ("8\tAnn\tsold\tcar\n", "none of these extractions"),
         ("subject,relation,object\nAnn,sold,car\n", ":2: this triple has no `sentence`"),
+        ("subject\tpredicate\tobject\tsentence\n", ":1: no column is named `relation`"),
         ("sentence,subject,verb,object\n", "no column is named `relation`"),
         ("sentence_id,subject,relation,object,confidence\n7,Ann,sold,car,high\n", "`high` is not a number"),
     ],

@@ -12,9 +12,11 @@ from polars import col
 
 from ruledsl.corpus.labels.gold import LABELLED_SCHEMA, SLOTS
 from ruledsl.corpus.labels.tokenising import Cuts, tokenised
+from ruledsl.corpus.skipping import OnFault
 from ruledsl.errors import RuledslError
 
-_BENCHIE_START = re.compile(r"\s*sent_id:[^\t\r\n]*\t")
+_BENCHIE_START = re.compile(r"sent_id:[^\t]*\t")
+_CLUSTER_START = re.compile(r"\d+-->[^>]*$")
 _BRACKET_NAMES = r"-[LR][RSC]B-"
 _WORDINGS = pl.List(pl.Struct(dict.fromkeys(SLOTS, pl.String)))
 
@@ -58,17 +60,17 @@ def last_spellings(rows: pl.DataFrame) -> pl.DataFrame:
     return keyed.filter(col("first") == col("first").max().over("key")).drop("key", "first")
 
 
-def read_benchmark(text: str, file: object) -> Benchmark | None:
+def read_benchmark(text: str, file: object, fault: OnFault) -> Benchmark | None:
     """The benchmark in a text that has no header row, or None if it is neither."""
     lines = trimmed_lines(text)
-    if _BENCHIE_START.match(text):
-        return _benchie(lines, file)
-    return _carb(lines, file) if _is_carb([line.split("\t") for _, line in lines], file) else None
+    if any(_BENCHIE_START.match(line) for _, line in lines):
+        return _benchie(lines, file, fault)
+    return _carb(lines, file, fault) if _is_carb([line.split("\t") for _, line in lines], file) else None
 
 
 def _is_carb(rows: list[list[str]], file: object) -> bool:
     full = [row for row in rows if len(row) >= 3 and " " in row[0]]
-    if 2 * len(full) <= len(rows) or " " not in rows[0][0]:
+    if 2 * len(full) <= len(rows) or " " not in next(row for row in rows if len(row) > 1)[0]:
         return False
     if all(is_number(row[1]) for row in full):
         hint = "score it with `ruledsl evaluate --extractions FILE GOLD`"
@@ -85,13 +87,14 @@ def _place(words: str, sentence: str) -> int:
     return f" {outer} ".find(f" {inner} ")
 
 
-def _carb(lines: list[Line], file: object) -> Benchmark:
+def _carb(lines: list[Line], file: object, fault: OnFault) -> Benchmark:
     rows = []
     for number, line in lines:
         sentence, *fields = line.split("\t")
         if not fields:
             hint = "a line of CaRB has a sentence, a relation and its arguments, with tabs between them"
-            raise RuledslError("this line has no tab", file, number, hint)
+            fault(RuledslError("this line has no tab", file, number, hint))
+            continue
         # "C: " marks the context of an attribution, which the benchmark does not score.
         arguments = [field.strip() for field in fields[1:] if "C: " not in field]
         slots = "".join(arguments[:1]), fields[0].strip(), " ".join(filter(None, arguments[1:]))
@@ -103,34 +106,57 @@ def _carb(lines: list[Line], file: object) -> Benchmark:
     return Benchmark("carb", [str(i + 1) for i in range(len(sentences))], sentences.to_list(), triples)
 
 
-def _benchie(lines: list[Line], file: object) -> Benchmark:
+def _benchie(lines: list[Line], file: object, fault: OnFault) -> Benchmark:
+    """What stands under a faulty sentence or cluster line goes with it, and never joins the one before."""
     sentences: dict[str, str] = {}
-    facts: list[tuple[int, int, list[dict[str, str]]]] = []  # line, sentence, wordings
+    facts: list[tuple[int, list[dict[str, str]]]] = []  # sentence, wordings
+    damaged = set()  # the facts that lost a wording
+    in_sentence = in_cluster = False
+    previous = 0
     for number, line in lines:
+        cause = hint = None
         if line.startswith("sent_id:"):
             name, _, sentence = line.removeprefix("sent_id:").partition("\t")
             if not sentence:
-                raise RuledslError("a tab and the sentence must follow the id", file, number)
-            if name in sentences:
-                raise RuledslError(f"two sentences have the id `{name}`", file, number)
-            sentences[name] = sentence
+                cause = "a tab and the sentence must follow the id"
+            elif name in sentences:
+                cause = f"two sentences have the id `{name}`"
+            else:
+                sentences[name] = sentence
+            in_sentence, in_cluster = not cause, False
         elif " --> " in line:
             slots = line.split(" --> ")
             if len(slots) != 3:
+                cause = f"a triple has 3 slots, but this one has {len(slots)}"
                 hint = "write `subject --> relation --> object`"
-                raise RuledslError(f"a triple has 3 slots, but this one has {len(slots)}", file, number, hint)
-            if not facts or facts[-1][1] != len(sentences) - 1:
-                raise RuledslError("this triple has no `Cluster` line above it", file, number)
-            facts[-1][2].append(dict(zip(SLOTS, slots, strict=True)))
+            elif not in_cluster:
+                cause = "this triple has no `Cluster` line above it"
+            else:
+                facts[-1][1].append(dict(zip(SLOTS, slots, strict=True)))
         elif "Cluster" in line:
-            facts.append((number, len(sentences) - 1, []))
+            in_cluster = in_sentence
+            if in_sentence:
+                facts.append((len(sentences) - 1, []))
+            else:
+                cause = "this cluster has no `sent_id:` line above it"
         else:
-            raise RuledslError("this line is not a sentence, a cluster or a triple of BenchIE", file, number)
+            cause = "this line is not a sentence, a cluster or a triple of BenchIE"
+            if _CLUSTER_START.match(line):
+                in_cluster = False
+            elif "->" not in line and ("\t" in line or number > previous + 1):
+                in_sentence = in_cluster = False
+        if cause:
+            fault(RuledslError(cause, file, number, hint))
+            if in_cluster:
+                damaged.add(len(facts) - 1)
+        previous = number
+    # A fact whose only wordings were left out could never be found.
+    facts = [fact for i, fact in enumerate(facts) if fact[1] or i not in damaged]
     if not facts:
         raise RuledslError("this file has no labelled triples", file)
     rows = [
         (sentence, *(in_full(wordings[0][slot]) if wordings else "" for slot in SLOTS), wordings)
-        for _, sentence, wordings in facts
+        for sentence, wordings in facts
     ]
     triples = pl.DataFrame(rows, {**LABELLED_SCHEMA, "wordings": _WORDINGS}, orient="row")
     return Benchmark("benchie", list(sentences), list(sentences.values()), triples)

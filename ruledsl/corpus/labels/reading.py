@@ -9,9 +9,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 from polars import col
 
+from ruledsl import activity
+from ruledsl.arrays import Bools
 from ruledsl.corpus.conllu import read_commented
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.corpus.inputs import (
@@ -24,15 +27,17 @@ from ruledsl.corpus.inputs import (
     printable,
     suffix_of,
 )
-from ruledsl.corpus.labels.gold import LABELLED_SCHEMA, SLOTS, Gold
-from ruledsl.corpus.labels.openie import in_tokens, read_benchmark
+from ruledsl.corpus.joining import concatenate
+from ruledsl.corpus.labels.gold import LABELLED_SCHEMA, SLOTS, Gold, rows_in
+from ruledsl.corpus.labels.openie import Benchmark, in_tokens, read_benchmark
 from ruledsl.corpus.labels.tables import MissingColumns, parse_table
 from ruledsl.corpus.labels.unparsed import unparsed
 from ruledsl.corpus.labels.wording import folded, pieces, places, trimmed
 from ruledsl.corpus.options import ReadOptions
 from ruledsl.corpus.skipping import Invalid
 from ruledsl.corpus.streams import read_bytes
-from ruledsl.corpus.text.parsing import parse_sentences
+from ruledsl.corpus.text.parsing import Passage, parse_passages
+from ruledsl.corpus.text.shards import even_spacing
 from ruledsl.errors import RuledslError, RuledslWarning
 from ruledsl.files import StrPath, decode
 
@@ -62,17 +67,26 @@ def parse_gold(data: bytes, source: str, options: ReadOptions, parse: bool) -> G
     # Without its zero bytes, the start of UTF-16 text reads as ASCII.
     if _CONLLU_START.match(data[:100_000].replace(b"\0", b"")):
         return _gold(source, *_commented(as_input(source, iter([data]), options.encoding), options))
+    invalid = Invalid(options.skip_invalid, "line")
     try:
-        sentences, triples = _tabled(data, source, options)
+        table = parse_table(data, source, ["sentence", *SLOTS], options.encoding, _PLACE, invalid.add)
     except MissingColumns as error:
-        found = error.delimited and read_benchmark(decode(data, source, options.encoding), source)
-        if not found:
+        text = decode(data, source, options.encoding) if error.delimited else ""
+        if not (found := read_benchmark(text, source, invalid.add)):
             raise
-        found, cuts = (found, {}) if options.pretokenized else in_tokens(found, options.model)
-        corpus = _corpus(found.sentences, source, replace(options, pretokenized=True), parse)
-        corpus.sentences = corpus.sentences.with_columns(sentence_id=pl.Series(found.ids))
-        return Gold(printable(Path(source).name), corpus, found.triples, found.mode, cuts)
-    return _gold(source, _corpus(sentences, source, options, parse), triples)
+        invalid.warn()
+        return _benchmark(found, source, options, parse)
+    invalid.warn()
+    sentences, triples = _tabled(table, source, options)
+    corpus, kept = _corpus(sentences, source, options, parse)
+    return _gold(source, corpus, rows_in(triples, kept))
+
+
+def _benchmark(found: Benchmark, source: str, options: ReadOptions, parse: bool) -> Gold:
+    found, cuts = (found, {}) if options.pretokenized else in_tokens(found, options.model)
+    corpus, kept = _corpus(found.sentences, source, replace(options, pretokenized=True), parse)
+    corpus.sentences = corpus.sentences.with_columns(sentence_id=pl.Series(found.ids).filter(kept))
+    return Gold(printable(Path(source).name), corpus, rows_in(found.triples, kept), found.mode, cuts)
 
 
 def _gold(source: str, corpus: Corpus, triples: pl.DataFrame) -> Gold:
@@ -81,8 +95,22 @@ def _gold(source: str, corpus: Corpus, triples: pl.DataFrame) -> Gold:
     return Gold(printable(Path(source).name), corpus, labelled)
 
 
-def _corpus(sentences: Sequence[str], source: str, options: ReadOptions, parse: bool) -> Corpus:
-    return parse_sentences(sentences, options, source) if parse else unparsed(sentences, source)
+def _corpus(sentences: Sequence[str], source: str, options: ReadOptions, parse: bool) -> tuple[Corpus, Bools]:
+    """The sentences as a corpus, and which of them it has: the parser may refuse some."""
+    if not parse:
+        return unparsed(sentences, source), np.ones(len(sentences), bool)
+    names, invalid = [str(i + 1) for i in range(len(sentences))], Invalid(options.skip_invalid)
+    passages = (
+        Passage(source, None, even_spacing(sentence), whole=True, record=name)
+        for name, sentence in zip(names, sentences, strict=True)
+    )
+    batches = list(parse_passages(passages, options, invalid))
+    activity.report("done")
+    invalid.warn()
+    if not batches:
+        raise RuledslError("this file has no valid sentence", source)
+    corpus = concatenate(batches)
+    return corpus, pl.Series(names).is_in(corpus.sentences["sentence_id"].implode()).to_numpy()
 
 
 def split_triples(texts: pl.Series) -> pl.Series:
@@ -95,19 +123,20 @@ def split_triples(texts: pl.Series) -> pl.Series:
 def _commented(given: Input, options: ReadOptions) -> tuple[Corpus, pl.DataFrame]:
     source, (corpus, comments) = given.source, read_commented(given, options, "triple")
     form = "write `# triple = subject | relation | object` above the sentence's first word"
-    if comments.is_empty():
-        raise RuledslError("this file has no labelled triples", source, hint=form)
     triples = comments.with_columns(slots=split_triples(comments["value"]))
-    for line, slots in triples.filter(col("slots").list.len() != 3).select("line", "slots").head(1).rows():
-        raise RuledslError(f"a triple has 3 slots, but this one has {len(slots)}", source, line, form)
+    invalid, whole = Invalid(options.skip_invalid, "line"), col("slots").list.len() == 3
+    for line, slots in triples.filter(~whole).select("line", "slots").rows():
+        invalid.add(RuledslError(f"a triple has 3 slots, but this one has {len(slots)}", source, line, form))
+    invalid.warn()
+    if (triples := triples.filter(whole)).is_empty():
+        raise RuledslError("this file has no labelled triples", source, hint=form)
     return corpus, triples.with_columns(
         col("slots").list.get(i).str.replace_all(r"\s+", " ").str.strip_chars().alias(slot)
         for i, slot in enumerate(SLOTS)
     )
 
 
-def _tabled(data: bytes, source: str, options: ReadOptions) -> tuple[list[str], pl.DataFrame]:
-    table = parse_table(data, source, ["sentence", *SLOTS], options.encoding, _PLACE)
+def _tabled(table: pl.DataFrame, source: str, options: ReadOptions) -> tuple[list[str], pl.DataFrame]:
     invalid, blank = Invalid(options.skip_invalid), col("sentence").str.contains(r"^[\s\x1c-\x1f]*$")
     for line in table.filter(blank)["line"]:
         hint = "repeat the sentence in the row of each of its triples"

@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from ruledsl.corpus.labels.workbooks import Row, read_sheets
+from ruledsl.corpus.skipping import OnFault, refuse
 from ruledsl.corpus.streams import read_bytes
 from ruledsl.errors import RuledslError, RuledslWarning
 from ruledsl.files import StrPath, decode
@@ -25,12 +26,20 @@ _JSON = re.compile(r'(?:\s*+(?:#|//).*+)*+[\s\[]*+\{\s*+"')
 # The apostrophe with which our CSV keeps a spreadsheet from running text as a formula.
 _GUARDED = r"""(^|;)'("*[-=+@－＝＋＠])"""
 _BRACED = re.compile(r"(?<![^\0])\{[^{}]*\}(?= *(?:\0|$))")
+# What other tools call a relation, or a sentence's triples. A row that has these instead is not unlabelled.
+OTHER_RELATION_NAMES = (
+    *("predicate", "pred", "rel", "verb", "relations"),
+    *("triple", "triples", "triplets", "tuples", "facts", "extractions"),
+)
+_NOTHING = ("", "0", "[]")
+_ONE_TRIPLE = "give each triple its own line, with `subject`, `relation` and `object`"
 
 
 class MissingColumns(RuledslError):
     """No row has all the columns' names, so a `delimited` file may be in a format with no header."""
 
     delimited = False
+    matched = 0  # the most names that a row has; with two, it is a faulty header and not data
 
 
 class _Header(NamedTuple):
@@ -52,23 +61,30 @@ def read_table(
 
 
 def parse_table(
-    data: bytes, file: object, columns: Sequence[str], encoding: str | None, optional: Sequence[str] = ()
+    data: bytes,
+    file: object,
+    columns: Sequence[str],
+    encoding: str | None,
+    optional: Sequence[str] = (),
+    fault: OnFault = refuse,
 ) -> pl.DataFrame:
     """As `read_table`, for bytes that were already read."""
     wanted = [*columns, *optional]
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         header, rows = _workbook(data, file, columns)
     elif _JSON.match(text := _FENCE.sub("", decode(data, file, encoding))):
-        header, rows = _json_lines(text, file, columns, wanted)
+        header, rows = _json_lines(text, file, columns, wanted, fault)
     else:
         try:
-            header, rows = _delimited(text, file, columns)
+            header, rows = _delimited(text, file, columns, fault)
         except MissingColumns as error:
-            error.delimited = True
+            error.delimited = error.matched < 2
             raise
     for name in wanted:
         if header.names.count(name) > 1:
             raise RuledslError(f"two columns are named `{name}`", file, header.line, "rename or remove one")
+    if "relation" in columns:
+        rows = list(_with_relations(header, rows, file, columns, fault))
     places = {name: header.names.index(name) for name in wanted if name in header.names}
     table = pl.DataFrame(
         {name: [row[i] if i < len(row) else "" for _, row in rows] for name, i in places.items()}
@@ -86,6 +102,23 @@ def parse_table(
     return table.filter(pl.any_horizontal(pl.col(wanted) != "") & ~(repeated & (len(columns) > 1)))
 
 
+def _with_relations(
+    header: _Header, rows: list[Row], file: object, columns: Sequence[str], fault: OnFault
+) -> Iterator[Row]:
+    """The rows, less those whose relation stands under another name, as when two tables were joined."""
+    others = [name for name in header.names if name in OTHER_RELATION_NAMES]
+    for line, cells in rows:
+        row = {name: cell.strip().lower() for name, cell in zip(header.names, cells, strict=False)}
+        relation = row.get("relation", "")
+        filled = [name for name in others if row.get(name, "") not in _NOTHING]
+        if not relation and filled:
+            fault(RuledslError(f"this row has `{filled[0]}` but no `relation`", file, line, _ONE_TRIPLE))
+        elif relation != "relation" and all(row.get(name) == name for name in columns if name != "relation"):
+            fault(RuledslError(f"this second header has `{relation}` for `relation`", file, line))
+        else:
+            yield line, cells
+
+
 def _find_header(candidates: Iterable[_Header], file: object, columns: Sequence[str]) -> _Header:
     """The first candidate that has every column."""
     best, missing = None, list(columns)
@@ -100,12 +133,14 @@ def _find_header(candidates: Iterable[_Header], file: object, columns: Sequence[
     if best is None:
         raise MissingColumns("no header row was found", file, hint=needs)
     has = ", ".join(name[:30] for name in best.names[:20] if name)
-    raise MissingColumns(
+    error = MissingColumns(
         f"no column is named `{'` or `'.join(missing)}`; there are {has}", file, best.line, needs
     )
+    error.matched = len(columns) - len(missing)
+    raise error
 
 
-def _delimited(text: str, file: object, columns: Sequence[str]) -> tuple[_Header, list[Row]]:
+def _delimited(text: str, file: object, columns: Sequence[str], fault: OnFault) -> tuple[_Header, list[Row]]:
     if "\0" in text:
         raise RuledslError(
             "this is not a text table", file, hint="if it is UTF-16 text, add --encoding utf-16"
@@ -120,18 +155,19 @@ def _delimited(text: str, file: object, columns: Sequence[str]) -> tuple[_Header
         file,
         columns,
     )
-    rows = _tabbed(text, file, header) if header.form == "\t" else list(_split(text, file, header))
+    rows = _tabbed(text, file, header) if header.form == "\t" else list(_split(text, file, header, fault))
     # Beside sentences, a brace is text.
     if header.form == "," and "{" in text and "subject" not in columns:
         rows = [(line, _join_sets(cells)) for line, cells in rows]
-    width = len(header.names)
+    width, kept = len(header.names), []
     for line, cells in rows:
         if len(cells) > width and "".join(cells[width:]).strip():
             hint = "name every column in the header, and quote a cell that holds the delimiter"
-            raise RuledslError(
-                f"this row has {len(cells)} cells, but the header has {width}", file, line, hint
-            )
-    return header, rows
+            message = f"this row has {len(cells)} cells, but the header has {width}"
+            fault(RuledslError(message, file, line, hint))
+        else:
+            kept.append((line, cells))
+    return header, kept
 
 
 def _join_sets(cells: list[str]) -> list[str]:
@@ -155,24 +191,26 @@ def _tabbed(text: str, file: object, header: _Header) -> list[Row]:
     return list(_split(text, file, header, quoted=False))
 
 
-def _split(text: str, file: object, header: _Header, quoted: bool = True) -> Iterator[Row]:
-    reader = csv.reader(
-        islice(io.StringIO(text, newline=None), header.line, None),
-        delimiter=header.form,
-        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
-        skipinitialspace=True,
-        strict=True,
-    )
-    line = header.line + 1
-    try:
-        for cells in reader:
-            yield line, cells
-            line = header.line + 1 + reader.line_num
-    except csv.Error:
-        hint = 'put the whole cell in quotes and double the quote marks inside it: "a ""b"" c"'
-        raise RuledslError(
-            "a cell's opening quote is not closed at the cell's end", file, line, hint
-        ) from None
+def _split(
+    text: str, file: object, header: _Header, fault: OnFault = refuse, quoted: bool = True
+) -> Iterator[Row]:
+    lines, line = io.StringIO(text, newline=None).readlines(), header.line + 1
+    while (start := line) <= len(lines):
+        reader = csv.reader(
+            map(lines.__getitem__, range(start - 1, len(lines))),
+            delimiter=header.form,
+            quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
+            skipinitialspace=True,
+            strict=True,
+        )
+        try:
+            for cells in reader:
+                yield line, cells
+                line = start + reader.line_num
+        except csv.Error:
+            hint = 'put the whole cell in quotes and double the quote marks inside it: "a ""b"" c"'
+            fault(RuledslError("a cell's opening quote is not closed at the cell's end", file, line, hint))
+            line += 1  # The open quote has swallowed the lines below, so they are read again.
 
 
 def _workbook(data: bytes, file: object, columns: Sequence[str]) -> tuple[_Header, list[Row]]:
@@ -180,16 +218,18 @@ def _workbook(data: bytes, file: object, columns: Sequence[str]) -> tuple[_Heade
     candidates = [_Header(line, cells, name) for name in rows for line, cells in rows[name][:_TITLE_LINES]]
     header = _find_header(candidates, file, columns)
     for _, cells, name in candidates:
-        if name != header.form and {cell.strip().lower() for cell in cells}.issuperset(columns):
+        # A header that lacks a name is still a header, if it has two others.
+        shared = {cell.strip().lower() for cell in cells}.intersection(columns)
+        if name != header.form and len(shared) >= min(len(columns), 2):
             message = f"{file}: only the sheet `{header.form}` is read, not `{name}`; give each its own file"
             warnings.warn(message, RuledslWarning, stacklevel=2)
     return header, [row for row in rows[header.form] if row[0] > header.line]
 
 
 def _json_lines(
-    text: str, file: object, columns: Sequence[str], wanted: Sequence[str]
+    text: str, file: object, columns: Sequence[str], wanted: Sequence[str], fault: OnFault
 ) -> tuple[_Header, list[Row]]:
-    rows, seen = [], dict[str, None]()
+    records: list[tuple[int, dict[str, Any], list[str]]] = []
     for number, line in enumerate(io.StringIO(text, newline=None), 1):
         if not line.strip() or line.lstrip().startswith(("#", "//")):
             continue
@@ -197,13 +237,46 @@ def _json_lines(
             # Numbers keep their spelling, as in any other table.
             record = json.loads(line, parse_int=str, parse_float=str)
             record = {key.strip().lower(): value for key, value in record.items()}
-            rows.append((number, [_cell(record.get(name), name, file, number) for name in wanted]))
+            records.append((number, record, [_cell(record.get(name), name, file, number) for name in wanted]))
         except (ValueError, AttributeError, RecursionError):
             hint = "JSON Lines has one whole object on each line"
-            raise RuledslError("this line is not a valid JSON object", file, number, hint) from None
-        seen.update(dict.fromkeys(record))
-    _find_header([_Header(line, list(seen), "") for line, _ in rows[:1]], file, columns)
+            fault(RuledslError("this line is not a valid JSON object", file, number, hint))
+        except RuledslError as error:
+            fault(error)
+    seen = list({key: None for _, record, _ in records for key in record})
+    _find_header([_Header(line, seen, "") for line, _, _ in records[:1]], file, columns)
+    usual = {key for _, record, _ in records if record.get("relation") for key in record}
+    rows = []
+    for number, record, cells in records:
+        if "relation" in columns and (cause := _lost_relation(record, usual)):
+            fault(RuledslError(cause, file, number, _ONE_TRIPLE))
+        else:
+            rows.append((number, cells))
     return _Header(0, list(wanted), ""), rows
+
+
+def _lost_relation(record: dict[str, Any], usual: set[str]) -> str | None:
+    """Why a record that is meant to hold a triple would be read without its relation.
+
+    `usual` has the keys of the records that have a relation.
+    """
+    if record.get("relation"):
+        return None
+    for key, value in record.items():
+        items = value if isinstance(value, list) else [value]
+        nested = key not in usual and any(map(_is_triple, items))
+        if nested or (key in OTHER_RELATION_NAMES and value and value not in _NOTHING):
+            return f"this record has `{key[:30]}` but no `relation`"
+    if "relation" not in record and (record.get("subject") or record.get("object")):
+        keys = ", ".join(key[:30] for key in list(record)[:20])
+        return f"this record has no `relation`; its keys are {keys}"
+    return None
+
+
+def _is_triple(item: object) -> bool:
+    if isinstance(item, dict):
+        return not item.keys().isdisjoint(("subject", "relation", *OTHER_RELATION_NAMES))
+    return isinstance(item, list) and len(item) == 3
 
 
 def _cell(value: Any, name: str, file: object, line: int) -> str:
