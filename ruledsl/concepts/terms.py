@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import csv
 import os
 import re
+import warnings
+from collections.abc import Sequence
 
 import polars as pl
 from polars import col
@@ -11,29 +14,78 @@ from polars import col
 from ruledsl.concepts.hierarchy import local_name
 from ruledsl.concepts.knowledge import Knowledge, spaced
 from ruledsl.corpus.labels.tables import parse_table
+from ruledsl.corpus.labels.workbooks import Row, is_workbook, read_sheets
 from ruledsl.corpus.streams import read_bytes
-from ruledsl.errors import RuledslError
+from ruledsl.errors import RuledslError, RuledslWarning
 from ruledsl.files import StrPath, decode
 from ruledsl.language.spelling import nearest
 
-_HEADER = re.compile(r'(?im)(?:^|[\t,;])[ "#]*term[ "]*(?:[\t,;]|\r?$)|^\s*\{')
+_TITLE_LINES = 10  # how far down the header may stand
+_RECORD = re.compile(r'(?m)^[\s\[]*\{\s*"')
 # Other words that head the two columns.
 _OTHER_HEADER = re.compile(
-    r'(?i)\s*"?(?:terms"?\s*$|(?:terms?|names?|targets?)"?[\t,;] *"?(?:class(?:es)?|type|gold|iri)\b)'
+    r"(?i)(?!\W*term\W+class\b)"
+    r'\s*"?(?:terms"?\s*$|(?:terms?|names?|targets?)"?[\t,;] *"?(?:class(?:es)?|type|gold|iri)\b)'
 )
+
+
+def _has_header(rows: Sequence[Row]) -> bool:
+    """Whether a cell "term" heads a column. Below the first row it may be an entry, so more is asked."""
+    above: list[int] = []  # the number of filled cells in each row
+    for at, (_, cells) in enumerate(rows[:_TITLE_LINES]):
+        names = [name for cell in cells if (name := cell.strip().lstrip("#").strip().lower())]
+        if "term" in names:
+            below = [row for _, row in rows[at + 1 :]]
+            titled = len(names) > max(above, default=0) and below and all(len(row) > 1 for row in below)
+            if not above or "class" in names or titled:
+                return True
+        if names and not cells[0].startswith(("# ", "```")):
+            above.append(len(names))
+    return False
+
+
+def _cells(lines: list[str], mark: str) -> list[Row]:
+    """The first lines that are not blank, cut at a delimiter. A header's names are short."""
+    return [
+        (number, next(csv.reader([line[:1000]], delimiter=mark, skipinitialspace=True)))
+        for number, line in enumerate(lines[: 2 * _TITLE_LINES], 1)
+        if line.strip()
+    ]
+
+
+def _as_text(rows: list[Row]) -> str:
+    """A sheet as TSV, from its first filled column, with each row on its own line."""
+    start = min(next(i for i, cell in enumerate(cells) if cell) for _, cells in rows)
+    lines = [""] * rows[-1][0]
+    for line, cells in rows:
+        lines[line - 1] = "\t".join(" ".join(cell.split()) for cell in cells[start : start + 2])
+    return "\n".join(lines)
 
 
 def _read(path: StrPath, encoding: str | None, columns: list[str]) -> pl.DataFrame:
     """A table with these columns. Without a header, the term comes first and the class second."""
     data = b"".join(read_bytes(os.fspath(path)))
-    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        return parse_table(data, path, columns, encoding)
-    text = decode(data, path, encoding)
-    lines = ["" if line.startswith("# ") else line for line in re.split(r"\r\n?|\n", text)]
+    if is_workbook(data):
+        sheets = list(read_sheets(data, path).values())
+        if not sheets or any(_has_header(rows) for rows in sheets):
+            return parse_table(data, path, columns, encoding)
+        text = _as_text(sheets[0])
+        if len(sheets) > 1:
+            warnings.warn(f"{path}: only the first sheet is read", RuledslWarning, stacklevel=2)
+    else:
+        text = decode(data, path, encoding)
+    written = re.split(r"\r\n?|\n", text)
+    lines = ["" if line.startswith(("# ", "```")) else line for line in written]
     if _OTHER_HEADER.match(lines[0]):
         lines[0] = ""
-    elif _HEADER.search("\n".join(text.splitlines()[:10])):
+    elif _RECORD.search("\n".join(lines[:_TITLE_LINES])) or any(
+        _has_header(_cells(written, mark)) for mark in "\t,;"
+    ):
         return parse_table(data, path, columns, encoding)
+    for number, line in enumerate(lines[1:_TITLE_LINES], 2):
+        if line.strip().lower() == "term" and not lines[number - 2].strip():
+            message = f"{path}:{number}: `{line.strip()}` is read as a term; as a header, it must come first"
+            warnings.warn(message, RuledslWarning, stacklevel=2)
     filled = [line for line in lines if line.strip(" ,;")]
     # A comma is part of a name, as in "Albany, Georgia", unless a class has to follow or an IRI does.
     second = r"" if len(columns) > 1 else r' *"?<?(?:https?|urn):'

@@ -1,6 +1,7 @@
 import socket
 import urllib.request
 
+import openpyxl
 import pytest
 from rdflib import Graph
 
@@ -131,6 +132,7 @@ def test_term_lists(write, content):
         'Zork,urn:a\n"Albany, Georgia",urn:b\n',
         "Zork;urn:a\nAlbany, Georgia;urn:b\n;\n",
         "My terms\n\nClass;Term\nurn:a;Zork\nurn:b;Albany, Georgia\n",
+        'term,class,note\nZork,urn:a,"a\tb"\n"Albany,\nGeorgia",urn:b,\n',
         "name\ttype\nZork\turn:a\nAlbany, Georgia\turn:b\n",
     ],
 )
@@ -138,6 +140,26 @@ def test_gold_tables(write, content):
     path = write("gold.csv", content)
     assert [row[:2] for row in read_classes(path)] == [("Zork", "urn:a"), ("Albany, Georgia", "urn:b")]
     assert read_terms(path) == ["Zork", "Albany, Georgia"]
+
+
+@pytest.mark.parametrize(
+    "terms", [["Zork", "Term", "Blip"], ["Zork", "Term, Long", "Blip"], ["Zork", "{x}"], ["Zork", "term"]]
+)
+def test_an_entry_is_not_taken_for_a_header(write, terms):
+    assert read_terms(write("terms.txt", "\n".join(terms))) == terms
+    assert read_terms(write("headed.txt", "\n".join(["# mine", "Term", *terms]))) == terms
+    rows = read_classes(write("gold.tsv", "".join(f"{term}\tWord\n" for term in terms)))
+    assert [row[0] for row in rows] == terms
+    book = openpyxl.Workbook()
+    for term in terms:
+        book.active.append([None, term])
+    book.save(path := write("terms.xlsx", ""))
+    assert read_terms(path) == terms
+
+
+def test_what_may_be_a_title_and_a_header_is_kept_with_a_warning(write):
+    with pytest.warns(UserWarning, match="terms.txt:3: `Term` is read as a term"):
+        assert read_terms(write("terms.txt", "Zork\n\nTerm\nBlip\n")) == ["Zork", "Term", "Blip"]
 
 
 def test_the_best_of_several_gold_classes_counts(learn, write):

@@ -1,5 +1,6 @@
 import contextlib
 import csv
+import datetime
 import gzip
 import io
 import json
@@ -193,3 +194,39 @@ def test_the_public_domain_tables_split_at_every_tab(data):
         assert read_table(path, header).drop("line").rows() == [
             tuple(" ".join(c.split()) for c in row) for row in rows
         ]
+
+
+def formatted(name, value, code):
+    book = openpyxl.Workbook()
+    book.active.append([name])
+    book.active.append([value])
+    book.active["A2"].number_format = code
+    book.save(stream := io.BytesIO())
+    return parse_table(stream.getvalue(), "a", [name], None)[name].item()
+
+
+@pytest.mark.parametrize(
+    ("value", "code", "shown"),
+    [
+        (0.125, "0%", "13%"),
+        (3400, '"$"#,##0', "$3,400"),
+        (3400, "#,##0.00\\ [$€-407]", "3,400.00 €"),
+        (-2.5, "0.00_);[Red](0.00)", "(2.50)"),
+        (7, "000", "007"),
+        (123456789012, "General", "123456789012"),
+        (0.1 + 0.2, "General", "0.3"),
+        (True, "General", "TRUE"),
+        (datetime.date(2024, 3, 5), "[$-409]mmmm\\ d\\,\\ yyyy;@", "March 5, 2024"),
+        (datetime.date(2024, 3, 5), "mm-dd-yy", "2024-03-05"),
+        (datetime.time(10, 30), "h:mm AM/PM", "10:30 AM"),
+        (datetime.timedelta(hours=36), "[h]:mm", "36:00"),
+        ("a_x000D_b", "General", "a b"),
+    ],
+)
+def test_a_cell_reads_as_it_is_shown(value, code, shown):
+    assert formatted("object", value, code) == shown
+
+
+@pytest.mark.parametrize("name", ["ratio", "confidence"])
+def test_a_format_does_not_round_a_measure(name):
+    assert formatted(name, 0.12345, "0%") == "0.12345"

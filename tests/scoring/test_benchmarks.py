@@ -315,3 +315,10 @@ def test_rules_score_the_same_on_untokenised_sentences(write):
     for sentence in ("Bob visited Bonn, and Ann sold vans.", "Bob visited Bonn , and Ann sold vans ."):
         facts = "Cluster\nBob --> visited --> Bonn\nCluster\nAnn --> sold --> vans\n"
         assert ruledsl.evaluate("std:facts", write("a", f"sent_id:1\t{sentence}\n{facts}")).f1 == 1
+
+
+def test_carb_that_a_spreadsheet_quoted_reads_the_same(write):
+    quoted = "".join('"' + line.replace("\t", '"\t"') + '"\n' for line in CARB.splitlines())
+    gold = read(write("a.tsv", quoted))
+    assert gold.corpus.sentences["sentence"].to_list() == [SOLD, SLEPT]
+    assert gold.triples.rows() == read(write("b.tsv", CARB)).triples.rows()

@@ -17,6 +17,7 @@ from ruledsl.errors import RuledslError
 
 _BENCHIE_START = re.compile(r"sent_id:[^\t]*\t")
 _CLUSTER_START = re.compile(r"\d+-->[^>]*$")
+_QUOTED = re.compile(r'"(?! )((?:[^"]|"")*)(?<! )"')
 _BRACKET_NAMES = r"-[LR][RSC]B-"
 _WORDINGS = pl.List(pl.Struct(dict.fromkeys(SLOTS, pl.String)))
 
@@ -87,10 +88,18 @@ def _place(words: str, sentence: str) -> int:
     return f" {outer} ".find(f" {inner} ")
 
 
+def _cells(line: str) -> list[str]:
+    """The fields of a line, less the quotes of a spreadsheet if its sentence has them."""
+    cells = line.split("\t")
+    if not _QUOTED.fullmatch(cells[0]):
+        return cells
+    return [found[1].replace('""', '"') if (found := _QUOTED.fullmatch(cell)) else cell for cell in cells]
+
+
 def _carb(lines: list[Line], file: object, fault: OnFault) -> Benchmark:
     rows = []
     for number, line in lines:
-        sentence, *fields = line.split("\t")
+        sentence, *fields = _cells(line)
         if not fields:
             hint = "a line of CaRB has a sentence, a relation and its arguments, with tabs between them"
             fault(RuledslError("this line has no tab", file, number, hint))

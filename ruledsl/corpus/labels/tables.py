@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from ruledsl.corpus.labels.workbooks import Row, read_sheets
+from ruledsl.corpus.labels.workbooks import Number, Row, is_workbook, read_sheets
 from ruledsl.corpus.skipping import OnFault, refuse
 from ruledsl.corpus.streams import read_bytes
 from ruledsl.errors import RuledslError, RuledslWarning
@@ -31,6 +31,7 @@ OTHER_RELATION_NAMES = (
     *("predicate", "pred", "rel", "verb", "relations"),
     *("triple", "triples", "triplets", "tuples", "facts", "extractions"),
 )
+_MEASURES = ("ratio", "confidence")  # These are computed with, so a cell's format must not round them.
 _NOTHING = ("", "0", "[]")
 _ONE_TRIPLE = "give each triple its own line, with `subject`, `relation` and `object`"
 
@@ -70,7 +71,7 @@ def parse_table(
 ) -> pl.DataFrame:
     """As `read_table`, for bytes that were already read."""
     wanted = [*columns, *optional]
-    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+    if is_workbook(data):
         header, rows = _workbook(data, file, columns)
     elif _JSON.match(text := _FENCE.sub("", decode(data, file, encoding))):
         header, rows = _json_lines(text, file, columns, wanted, fault)
@@ -223,7 +224,12 @@ def _workbook(data: bytes, file: object, columns: Sequence[str]) -> tuple[_Heade
         if name != header.form and len(shared) >= min(len(columns), 2):
             message = f"{file}: only the sheet `{header.form}` is read, not `{name}`; give each its own file"
             warnings.warn(message, RuledslWarning, stacklevel=2)
-    return header, [row for row in rows[header.form] if row[0] > header.line]
+    body = [row for row in rows[header.form] if row[0] > header.line]
+    for i in (i for i, name in enumerate(header.names) if name in _MEASURES):
+        for _, cells in body:
+            if i < len(cells) and isinstance(cell := cells[i], Number):
+                cells[i] = cell.stored
+    return header, body
 
 
 def _json_lines(

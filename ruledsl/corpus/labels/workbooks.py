@@ -1,14 +1,14 @@
-"""The cells of a spreadsheet workbook, as text."""
+"""The cells of a spreadsheet workbook, as the text that they show."""
 
 from __future__ import annotations
 
 import io
 import re
+import warnings
 import zipfile
-import zlib
-
-import fastexcel
-import polars as pl
+from collections.abc import Iterator
+from datetime import timedelta
+from typing import Any
 
 from ruledsl import limits
 from ruledsl.corpus.streams import check_expansion
@@ -17,32 +17,75 @@ from ruledsl.errors import LimitError, RuledslError
 Row = tuple[int, list[str]]  # the line on which a row starts, and its cells
 
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c\s[^<>]*?\br="([A-Z]{1,9})(\d{1,12})"[^<>]*(?<!/)>')
-# What zipfile raises for an archive that is damaged or encrypted.
-_ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)
+# These formats stand for the viewer's own short date, which the file does not record.
+_LOCAL_DATES = {"mm-dd-yy": "yyyy-mm-dd", "m/d/yy h:mm": "yyyy-mm-dd h:mm"}
+
+
+class Number(str):
+    """A number as its cell shows it, which may be rounded."""
+
+    stored: str
+
+
+def is_workbook(data: bytes) -> bool:
+    return data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0"))
 
 
 def read_sheets(data: bytes, file: object) -> dict[str, list[Row]]:
     """Each sheet's rows that are not empty, by the sheet's name."""
+    import openpyxl
+
     try:
         _check_size(data, file)
-        book = fastexcel.read_excel(data)
-        sheets = {
-            name: book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string").to_polars()
-            for name in book.sheet_names
-        }
-    except (fastexcel.FastExcelError, *_ZIP_ERRORS):
-        raise RuledslError("this is not a readable workbook", file, hint="save it as .xlsx or CSV") from None
-    return {name: _rows(sheet) for name, sheet in sheets.items() if sheet.width}
+        # Its warnings are of what would be lost on saving.
+        with warnings.catch_warnings(action="ignore"):
+            book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True, keep_links=False)
+            sheets = {sheet.title: list(_rows(sheet, file)) for sheet in book.worksheets}
+    except RuledslError:
+        raise
+    except Exception:  # A damaged archive or XML part can fail in any way.
+        sheets = {}
+    if not sheets:
+        raise RuledslError("this is not a readable workbook", file, hint="save it as .xlsx or CSV")
+    return {name: rows for name, rows in sheets.items() if rows}
 
 
-def _rows(sheet: pl.DataFrame) -> list[Row]:
-    cells = pl.col(sheet.columns)
-    filled = sheet.with_row_index("line", 1).filter(pl.any_horizontal(cells.is_not_null()))
-    return filled.select("line", pl.concat_list(cells.cast(pl.String).fill_null(""))).rows()
+def _rows(sheet: Any, file: object) -> Iterator[Row]:
+    sheet.reset_dimensions()  # Some programs record the wrong ones.
+    seen, date1904 = 0, sheet.parent.epoch.year == 1904
+    for line, row in enumerate(sheet.iter_rows(), 1):
+        seen += max(len(row), 1)
+        if seen > limits.SHEET_CELLS:
+            raise _too_large(file, "delete the empty rows and columns that have formatting")
+        cells = ["" if cell.value is None else _shown(cell, date1904) for cell in row]
+        if any(cells):
+            yield line, cells
+
+
+def _shown(cell: Any, date1904: bool) -> str:
+    from openpyxl.utils.escape import unescape
+    from xlfmt import format_value
+
+    value, code = cell.value, cell.number_format
+    if isinstance(value, str):
+        return unescape(value)
+    if isinstance(value, timedelta):
+        value /= timedelta(days=1)
+    if type(value) not in (int, float):
+        return str(format_value(value, _LOCAL_DATES.get(code, code), date1904)).strip()
+    stored = f"{value:.15g}" if isinstance(value, float) else str(value)  # Spreadsheets keep 15 digits.
+    # How many digits General shows depends on the column's width.
+    number = Number(stored if code in ("General", "@") else format_value(value, code, date1904).strip())
+    number.stored = stored
+    return number
+
+
+def _too_large(file: object, hint: str) -> LimitError:
+    return LimitError(f"a sheet spans more than {limits.SHEET_CELLS:,} cells", file, hint=hint)
 
 
 def _check_size(data: bytes, file: object) -> None:
-    """A sheet is loaded as one rectangle, so a stray cell in a far corner could use up the memory."""
+    """Rows are padded up to their last cell, so stray cells far to the right could use up the memory."""
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         check_expansion(len(data), sum(part.file_size for part in archive.infolist()), str(file))
         for name in archive.namelist():
@@ -51,6 +94,5 @@ def _check_size(data: bytes, file: object) -> None:
                 row = max(int(number) for _, number in cells)
                 width = sum((letter - 64) * 26**place for place, letter in enumerate(reversed(column)))
                 if width * row > limits.SHEET_CELLS:
-                    message = f"a sheet spans more than {limits.SHEET_CELLS:,} cells"
                     hint = f"it reaches column {column.decode()} and row {row}; delete the stray cells"
-                    raise LimitError(message, file, hint=hint)
+                    raise _too_large(file, hint)
