@@ -7,7 +7,9 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parent.parent
-STAGES = re.findall(r"^\| `(\w+)/` \|", (ROOT / "docs/reference/architecture.md").read_text("utf-8"), re.MULTILINE)
+STAGES = re.findall(
+    r"^\| `(\w+)/` \|", (ROOT / "docs/reference/architecture.md").read_text("utf-8"), re.MULTILINE
+)
 
 
 def imports(folder):

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from ruledsl.ablation.datasets import Standing, Dataset, stacked, without
+from ruledsl.ablation.datasets import Dataset, Standing, stacked, without
 from ruledsl.ablation.design import Tested
 from ruledsl.ablation.firing import Firing, sentences_of
 from ruledsl.arrays import NO_INTS, Bits, Bools, Floats, scramble

@@ -11,7 +11,7 @@ import polars as pl
 
 from ruledsl.ablation import shapley
 from ruledsl.ablation.advice import Advice, Adviser
-from ruledsl.ablation.datasets import Conduct, Scorer, Standing, Dataset, share_of, stacked, without
+from ruledsl.ablation.datasets import Conduct, Dataset, Scorer, Standing, share_of, stacked, without
 from ruledsl.ablation.design import Design, Tested, every_subset
 from ruledsl.ablation.effects import Change, judged, measure
 from ruledsl.ablation.evaluator import Evaluator

@@ -21,6 +21,7 @@ from ruledsl.corpus.text.parsing import parse_passages
 from ruledsl.errors import RuledslError
 from ruledsl.evaluation.gold.gold import Gold
 from ruledsl.evaluation.gold.reading import parse_gold
+from ruledsl.evaluation.gold.tables import OTHER_RELATION_NAMES
 
 
 class Pandas(Protocol):
@@ -90,7 +91,7 @@ def parse_rows(columns: Columns, source: str, options: ReadOptions) -> Iterator[
 
 def gold_of(frame: Frame, options: ReadOptions, parse: bool) -> Gold:
     """The labelled triples in a frame with the columns of a labelled table."""
-    data = json_lines(columns_of(frame, [(name,) for name in ("sentence", *SLOTS)]))
+    data = json_lines(columns_of(frame, [(name,) for name in ("sentence", *SLOTS)], OTHER_RELATION_NAMES))
     if not data:
         raise RuledslError("this frame has no rows", FRAME)
     return parse_gold(data, FRAME, replace(options, encoding=None), parse)

@@ -10,7 +10,7 @@ from itertools import product
 import numpy as np
 import polars as pl
 import pytest
-from tests.scoring import benchmark_twin as twin
+from tests.evaluation import benchmark_twin as twin
 
 import ruledsl
 from ruledsl import limits
@@ -214,6 +214,7 @@ def test_every_format_of_extractions(scored, system):
         ("7\tAnn\tsold\tcar\n7\tAnn\tsold\tcar\tin May\n", ":2: this line is not in BenchIE's format"),
         ("8\tAnn\tsold\tcar\n", "none of these extractions"),
         ("subject,relation,object\nAnn,sold,car\n", ":2: this triple has no `sentence`"),
+        ("subject\tpredicate\tobject\tsentence\n", ":1: no column is named `relation`"),
         ("sentence,subject,verb,object\n", "no column is named `relation`"),
         ("sentence_id,subject,relation,object,confidence\n7,Ann,sold,car,high\n", "`high` is not a number"),
     ],
@@ -269,3 +270,55 @@ def test_rules_keep_the_benchmarks_tokens(cli, write):
     result = cli("evaluate", rules, write("gold", CARB), "--errors")
     assert "(carb match): 3 labelled, 1 extracted, 1.0 correct, 1.0 recalled" in result.out
     assert "missed 0.00  the car | is | old" in result.out
+
+
+WRITTEN = "Ann's well-known firm, Dr. Li said, doesn't sell vans in Bonn, Germany."
+SPACED = "Ann 's well-known firm , Dr. Li said , does n't sell vans in Bonn , Germany ."
+FACT = "Ann 's [well-known] firm --> does n't sell --> vans [in Bonn] [, Germany]"
+WRITTEN_FACT = "Ann's [well-known] firm --> doesn't sell --> vans [in Bonn][, Germany]"
+
+
+@pytest.mark.parametrize("fact", [FACT, WRITTEN_FACT])
+def test_untokenised_benchie_reads_as_tokenised(write, scored, fact):
+    text = f"sent_id:1\t{WRITTEN}\nCluster\n{fact}\n"
+    gold, twin = read(write("a", text)), read(write("b", f"sent_id:1\t{SPACED}\nCluster\n{FACT}\n"))
+    assert gold.corpus.sentences["sentence"].to_list() == [SPACED]
+    assert gold.triples.rows() == twin.triples.rows()
+    assert scored("1\tAnn's firm\tdoesn't sell\tvans in Bonn, Germany\n", text).f1 == 1
+    assert scored("1\tAnn 's firm\tdoes n't sell\tvans in Bonn , Germany\n", text).f1 == 1
+
+
+def test_untokenised_carb_scores_as_tokenised(scored):
+    lines = [
+        (WRITTEN, "doesn't sell", "Ann's well-known firm", "vans in Bonn, Germany"),
+        (SPACED, "does n't sell", "Ann 's well-known firm", "vans in Bonn , Germany"),
+    ]
+    for sentence, relation, subject, _ in lines:
+        result = scored(f"{sentence}\t1\t{relation}\t{subject}\tvans in Bonn\n", "\t".join(lines[0]))
+        assert (result.precision, result.ratio) == pytest.approx((1, 10 / 12))
+
+
+def test_given_tokens_are_kept(write):
+    odd = "Li (D., Ohio) paid 5% at 10pm ."
+    path = write("a", f"sent_id:1\t{odd}\nCluster\nLi --> paid --> 5%\n\nsent_id:2\t{WRITTEN}\n")
+    assert read(path).corpus.sentences["sentence"].to_list() == [odd, SPACED]
+    kept = labelled.read_gold(path, ReadOptions(pretokenized=True), parse=False)
+    assert kept.corpus.sentences["sentence"].to_list() == [odd, WRITTEN]
+
+
+def test_the_official_files_keep_their_tokens(data):
+    assert [len(read(path).cuts) for path in (data / "openie").glob("*-dev.*")] == [0] * 5
+
+
+@pytest.mark.model
+def test_rules_score_the_same_on_untokenised_sentences(write):
+    for sentence in ("Bob visited Bonn, and Ann sold vans.", "Bob visited Bonn , and Ann sold vans ."):
+        facts = "Cluster\nBob --> visited --> Bonn\nCluster\nAnn --> sold --> vans\n"
+        assert ruledsl.evaluate("std:facts", write("a", f"sent_id:1\t{sentence}\n{facts}")).f1 == 1
+
+
+def test_carb_that_a_spreadsheet_quoted_reads_the_same(write):
+    quoted = "".join('"' + line.replace("\t", '"\t"') + '"\n' for line in CARB.splitlines())
+    gold = read(write("a.tsv", quoted))
+    assert gold.corpus.sentences["sentence"].to_list() == [SOLD, SLEPT]
+    assert gold.triples.rows() == read(write("b.tsv", CARB)).triples.rows()

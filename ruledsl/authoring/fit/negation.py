@@ -133,7 +133,9 @@ def _in_items(
 ) -> Iterator[Probe]:
     """`before` and `after` are the tests that the chain around a group puts on its two ends."""
     for at, item in enumerate(items):
-        for test in (test for test in item.tests if isinstance(test, ast.ValueTest) and test.attribute.text == "dep"):
+        for test in (
+            test for test in item.tests if isinstance(test, ast.ValueTest) and test.attribute.text == "dep"
+        ):
             others = tuple(other for other in item.tests if other is not test)
             yield Probe("unless" if test.negated else role, test.values, others)
         if isinstance(item, ast.Node):

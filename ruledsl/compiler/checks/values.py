@@ -42,7 +42,10 @@ class Lexicon:
 
     def __init__(self, program: Program) -> None:
         self.declared = program.declared_labels
-        self.linked = linked_labels(program) | {ast.DEP, *(r.span.text for r in program.references.values() if r.symbols)}
+        self.linked = linked_labels(program) | {
+            ast.DEP,
+            *(r.span.text for r in program.references.values() if r.symbols),
+        }
         self.own = self.declared | self.linked | {ast.NEXT}
         self._guesses: dict[tuple[str, str], str | None] = {}
 
