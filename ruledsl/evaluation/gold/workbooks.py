@@ -7,18 +7,17 @@ import re
 import warnings
 import zipfile
 from collections.abc import Iterator
-from datetime import timedelta
+from datetime import date, time, timedelta
 from typing import Any
 
 from ruledsl import limits
 from ruledsl.corpus.streams import check_expansion
 from ruledsl.errors import LimitError, RuledslError
+from ruledsl.evaluation.gold.cell_formats import shown_moment, shown_number
 
 Row = tuple[int, list[str]]  # the line on which a row starts, and its cells
 
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c\s[^<>]*?\br="([A-Z]{1,9})(\d{1,12})"[^<>]*(?<!/)>')
-# These formats stand for the viewer's own short date, which the file does not record.
-_LOCAL_DATES = {"mm-dd-yy": "yyyy-mm-dd", "m/d/yy h:mm": "yyyy-mm-dd h:mm"}
 
 
 class Number(str):
@@ -52,30 +51,28 @@ def read_sheets(data: bytes, file: object) -> dict[str, list[Row]]:
 
 def _rows(sheet: Any, file: object) -> Iterator[Row]:
     sheet.reset_dimensions()  # Some programs record the wrong ones.
-    seen, date1904 = 0, sheet.parent.epoch.year == 1904
+    seen = 0
     for line, row in enumerate(sheet.iter_rows(), 1):
         seen += max(len(row), 1)
         if seen > limits.SHEET_CELLS:
             raise _too_large(file, "delete the empty rows and columns that have formatting")
-        cells = ["" if cell.value is None else _shown(cell, date1904) for cell in row]
+        cells = ["" if cell.value is None else _shown(cell) for cell in row]
         if any(cells):
             yield line, cells
 
 
-def _shown(cell: Any, date1904: bool) -> str:
+def _shown(cell: Any) -> str:
     from openpyxl.utils.escape import unescape
-    from xlfmt import format_value
 
     value, code = cell.value, cell.number_format
     if isinstance(value, str):
         return unescape(value)
-    if isinstance(value, timedelta):
-        value /= timedelta(days=1)
-    if type(value) not in (int, float):
-        return str(format_value(value, _LOCAL_DATES.get(code, code), date1904)).strip()
+    if isinstance(value, bool):
+        return str(value).upper()
+    if isinstance(value, date | time | timedelta):
+        return shown_moment(value, code)
     stored = f"{value:.15g}" if isinstance(value, float) else str(value)  # Spreadsheets keep 15 digits.
-    # How many digits General shows depends on the column's width.
-    number = Number(stored if code in ("General", "@") else format_value(value, code, date1904).strip())
+    number = Number(shown_number(stored, code))
     number.stored = stored
     return number
 
