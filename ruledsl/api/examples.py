@@ -3,49 +3,28 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
 from ruledsl.api.checking import load_programs
 from ruledsl.api.rules import Names, Rules
-from ruledsl.authoring.examples import ExampleResult, run_examples
+from ruledsl.authoring.definitions import as_rules, definition_names
+from ruledsl.authoring.examples import ExampleReport, ExampleResult, run_examples
 from ruledsl.compiler import ir
 from ruledsl.compiler.loading import STD, locate
 from ruledsl.compiler.program import load_program
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.corpus.options import DEFAULT_MODEL, ReadOptions
 from ruledsl.corpus.text.parsing import parse_sentences
+from ruledsl.engine.ruleset import RuleSet
 from ruledsl.errors import RuledslError
 from ruledsl.files import StrPath
 from ruledsl.syntax import ast
 from ruledsl.syntax.source import RuleError
+from ruledsl.syntax.spelling import nearest
 
-
-@dataclass(frozen=True)
-class ExampleReport:
-    """`untested` names the rules with no example. `parser` is the model's name and version."""
-
-    examples: list[ExampleResult]
-    untested: list[str]
-    parser: str | None
-
-    @property
-    def failures(self) -> list[ExampleResult]:
-        return [example for example in self.examples if not example.passed]
-
-    @property
-    def passed(self) -> bool:
-        return not self.failures
-
-    def to_json(self) -> dict[str, object]:
-        return {
-            "passed": len(self.examples) - len(self.failures),
-            "failed": len(self.failures),
-            "untested": self.untested,
-            "parser": self.parser,
-            "examples": [example.to_json() for example in self.examples],
-        }
+# Where a statement is: its file, and its offset there.
+Place = tuple[Path, int]
 
 
 def test(
@@ -58,20 +37,26 @@ def test(
 ) -> ExampleReport:
     """Run the `example` lines of rule files, folders or loaded rules, and of the files that they use.
 
-    `rule` picks whose examples are judged; `only` and `without` pick the rules that run.
+    `rule` picks the rules and definitions whose examples are judged. `only` and `without` pick the
+    rules that run.
     """
     given = [each for each in rules if isinstance(each, Rules)]
     given += map(Rules, load_programs(*(each for each in rules if not isinstance(each, Rules))))
-    judged, kept, left_out = (_known(names, given) for names in (rule, only, without))
-    suites: list[tuple[Rules, list[ir.Rule]]] = []
-    for whole, file in _files(given):
-        running = whole.choose(
-            None if kept is None else kept & set(whole.names), (left_out or set()) & set(whole.names)
+    files = list(_files(given))
+    # A rule may have a prefix in a file that uses it, and none where its own examples run.
+    loaded = [*given, *(whole for whole, _ in files)]
+    judged, kept, left_out = _places(rule, loaded, True), _places(only, loaded), _places(without, loaded)
+    suites: list[tuple[Rules, list[ir.Rule], list[ir.Rule]]] = []
+    for whole, file in files:
+        running = whole.choose(_names_at(kept, whole), _names_at(left_out, whole))
+        exemplified = (
+            each for each in whole.program.definitions.values() if any(c.examples for c in each.clauses)
         )
-        own = [each for each in running.ruleset.rules if each.span.source.name == file.source.name]
-        suites.append((running, [each for each in own if judged is None or each.name.text in judged]))
+        defined = _judged(as_rules(whole.program, exemplified), file, judged)
+        own = sorted([*_judged(running.ruleset.rules, file, judged), *defined], key=lambda r: r.span.start)
+        suites.append((running, defined, own))
 
-    tested = [each for _, own in suites for each in own]
+    tested = [each for _, _, own in suites for each in own]
     untested = [each.name.text for each in tested if not each.examples]
     sentences: dict[str, int] = {}
     for example in (example for each in tested for example in each.examples):
@@ -82,10 +67,11 @@ def test(
         return ExampleReport([], untested, None)
     corpus = parse_sentences(list(sentences), ReadOptions(model, pretokenized=pretokenized), "<examples>")
     results: list[ExampleResult] = []
-    for running, own in suites:
+    for running, defined, own in suites:
         if own := [each for each in own if each.examples]:
             vet_on_few(running, corpus)
-            results += run_examples(running.ruleset, own, corpus, sentences)
+            # Of two namesakes, `overrides` means the later.
+            results += run_examples(RuleSet([*defined, *running.ruleset.rules]), own, corpus, sentences)
     return ExampleReport(results, untested, corpus.parser)
 
 
@@ -100,12 +86,45 @@ def vet_on_few(rules: Rules, corpus: Corpus) -> None:
         rules.vet(corpus)
 
 
-def _known(names: Names, given: list[Rules]) -> set[str] | None:
-    """The names in comma-separated lists, each of which must be a rule of one of the files."""
-    if names is None or not given:
-        return None
-    everything = Rules(given[0].program, [rule for each in given for rule in each.ruleset.rules])
-    return {everything.names[index] for index in everything.find(names)}
+def named(names: Names, given: Sequence[Rules], definitions: bool) -> list[ir.Rule | ir.Definition]:
+    """The rules, and if asked for the definitions, that comma-separated lists name in any of the files."""
+    known: dict[str, list[ir.Rule | ir.Definition]] = {}
+    for each in given:
+        for rule in each.ruleset.rules:
+            known.setdefault(rule.name.text, []).append(rule)
+    shown = [pair for each in given if definitions for pair in definition_names(each.program).items()]
+    for definition, name in shown:
+        known.setdefault(name, []).append(definition)
+    # A prefix may be left out where the bare name means nothing else.
+    taken = set(known)
+    for definition in (definition for definition, _ in shown if definition.name not in taken):
+        known.setdefault(definition.name, []).append(definition)
+    lists = [names] if isinstance(names, str) else names or ()
+    wanted = dict.fromkeys(name for each in lists for name in each.replace(",", " ").split())
+    for name in (name for name in wanted if name not in known):
+        close = nearest(name, known)
+        hint = f"did you mean `{close}`?" if close else f"the names are {', '.join(known)}"
+        what = "rule or definition" if shown else "rule"
+        raise RuledslError(f"no {what} is named `{name}`", given[0].program.files[-1].source.name, hint=hint)
+    return [each for name in wanted for each in known[name]]
+
+
+def _place(statement: ir.Rule | ir.Definition) -> Place:
+    span = (statement if isinstance(statement, ir.Rule) else statement.clauses[0]).name.span
+    return locate(span.source.name).resolve(), span.start
+
+
+def _places(names: Names, given: Sequence[Rules], definitions: bool = False) -> set[Place] | None:
+    return None if names is None or not given else set(map(_place, named(names, given, definitions)))
+
+
+def _names_at(places: Collection[Place] | None, rules: Rules) -> list[str] | None:
+    return None if places is None else [r.name.text for r in rules.ruleset.rules if _place(r) in places]
+
+
+def _judged(rules: Sequence[ir.Rule], file: ast.File, places: Collection[Place] | None) -> list[ir.Rule]:
+    own = (rule for rule in rules if rule.span.source.name == file.source.name)
+    return [rule for rule in own if places is None or _place(rule) in places]
 
 
 def _files(given: list[Rules]) -> Iterator[tuple[Rules, ast.File]]:

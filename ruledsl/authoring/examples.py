@@ -15,7 +15,7 @@ from ruledsl.syntax import ast
 
 @dataclass(frozen=True)
 class ExampleResult:
-    """One `example` line: the triples that it lists, and those that its rule gave."""
+    """One `example` line: the triples that it lists, and those that its rule or definition gave."""
 
     rule: str
     file: str
@@ -40,13 +40,40 @@ class ExampleResult:
         return vars(self) | {"passed": self.passed, "missing": self.missing, "surplus": self.surplus}
 
 
+@dataclass(frozen=True)
+class ExampleReport:
+    """`untested` names the rules with no example. `parser` is the model's name and version."""
+
+    examples: list[ExampleResult]
+    untested: list[str]
+    parser: str | None
+
+    @property
+    def failures(self) -> list[ExampleResult]:
+        return [example for example in self.examples if not example.passed]
+
+    @property
+    def passed(self) -> bool:
+        return not self.failures
+
+    def to_json(self) -> dict[str, object]:
+        return {
+            "passed": len(self.examples) - len(self.failures),
+            "failed": len(self.failures),
+            "untested": self.untested,
+            "parser": self.parser,
+            "examples": [example.to_json() for example in self.examples],
+        }
+
+
 def run_examples(
     ruleset: RuleSet, tested: Sequence[ir.Rule], corpus: Corpus, sentences: Mapping[str, int]
 ) -> Iterator[ExampleResult]:
     """Run all of `ruleset`, and judge the examples of `tested`. `sentences` places them in `corpus`."""
-    outcomes = {outcome.rule.name.text: outcome for outcome in ruleset.run(corpus)}
+    # A rule that stands for a definition may have a namesake.
+    outcomes = {id(outcome.rule): outcome for outcome in ruleset.run(corpus)}
     for rule in tested:
-        outcome = outcomes[rule.name.text]
+        outcome = outcomes[id(rule)]
         triples = effects(rule, outcome.graph, outcome.survivors())
         given: dict[int, dict[Triple, None]] = {}
         for sentence, triple in zip(triples.sentence.tolist(), triples.texts(), strict=True):

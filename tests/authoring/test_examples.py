@@ -76,3 +76,49 @@ def test_an_overridden_match_gives_nothing():
 def test_examples_with_no_entity_raise_no_warning(cli, write):
     path = write("a.rules", f"rule who: x[ent=PERSON] -> drop x\n{DOGS}nothing")
     assert cli("test", path) == (0, "1 example passed.\n", "")
+
+
+ACTOR = """
+def actor(v, s): v >nsubj s
+def actor(w, s): v >conj w and v >actor s unless w >nsubj _
+    example "Ann sang and danced." gives ("sang", "actor", "Ann"), ("danced", "actor", "Ann")
+def denied(v): v >neg _
+    example "Dogs do not eat grass." gives ("eat", "denied", "")
+    example "Dogs eat meat." gives nothing
+def spare(v): v >aux _
+"""
+
+
+@pytest.mark.model
+def test_a_file_of_definitions_alone(cli, write):
+    assert cli("test", write("a.rules", ACTOR)) == (0, "3 examples passed.\n", "")
+    path = write("b.rules", ACTOR.replace(', ("danced", "actor", "Ann")', ""))
+    assert cli("test", path).out.splitlines()[:2] == [
+        f"{path}:4: actor: Ann sang and danced.",
+        '  surplus  ("danced", "actor", "Ann")',
+    ]
+    assert cli("test", path, "--rule", "denied") == (0, "2 examples passed.\n", "")
+    assert "did you mean `denied`" in cli("test", path, "--rule", "denid").err
+    assert "no rule is named `denied`" in cli("test", path, "--only", "denied").err
+
+
+@pytest.mark.model
+def test_a_definition_is_judged_after_all_edits_with_its_namesakes(write):
+    write("module.rules", "def part(v, s): v >nsubj s")
+    main = f"""use "module.rules"
+        rule part priority -5: path amod -> merge
+        rule other priority -5 overrides part: a >amod b >amod c -> merge
+        def part(v, o): v >dobj o
+        {DOGS}("eat", "part", "Big dogs"), ("eat", "part", "meat")
+        def my.pair(a, b): a[lower=eat] >@next? b
+        {DOGS}("eat", "pair", "eat"), ("eat", "pair", "meat")
+    """
+    assert [example.passed for example in ruledsl.test(write("main.rules", main)).examples] == [True, True]
+
+
+@pytest.mark.model
+@pytest.mark.parametrize("name", ["m.actor", "actor", "m.svo", "svo"])
+def test_choosing_in_a_module_with_a_prefix(write, name):
+    write("module.rules", f'{ACTOR}{SVO}{DOGS}("dogs", "eat", "meat")\n')
+    report = ruledsl.test(write("main.rules", 'use "module.rules" as m'), rule=name)
+    assert [(example.rule, example.passed) for example in report.examples] == [(name.split(".")[-1], True)]

@@ -17,7 +17,7 @@ def command(
     ],
     rule: Annotated[
         list[str] | None,
-        typer.Option("--rule", metavar="A,B", help="Judge these rules' examples; all rules still run."),
+        typer.Option("--rule", metavar="A,B", help="Judge these rules or definitions; all rules still run."),
     ] = None,
     only: options.Only = None,
     without: options.Without = None,

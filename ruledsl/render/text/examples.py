@@ -5,7 +5,7 @@ from __future__ import annotations
 import shlex
 from collections.abc import Iterator
 
-from ruledsl.api.examples import ExampleReport
+from ruledsl.authoring.examples import ExampleReport
 from ruledsl.render.text.prose import counted
 from ruledsl.render.text.styles import BOLD, DIM, GREEN, RED, YELLOW, as_written, paint, safe
 
