@@ -10,16 +10,28 @@ from typing import NamedTuple
 
 from ruledsl.errors import RuledslError
 from ruledsl.syntax import ast
+from ruledsl.syntax.keywords import keywords
 from ruledsl.syntax.parser import parse_file, tokenize
 from ruledsl.syntax.source import RuleError, Source
 
 WIDTH = 110
 INDENT = "    "
 BLANK_LINES = 2
-CLAUSES = ("unless", "maybe", "where")
+KEYWORDS = frozenset(keywords())
+CLAUSES = keywords("clause")
+CONNECTIVES = keywords("conjunction", "clause")
+# No line ends with one of these.
+LEADING = {
+    "|",
+    "=",
+    "->",
+    *keywords("statement", "modifier", "import", "test", "example"),
+    *CONNECTIVES,
+    "extract",
+}
 
 
-class Comment(NamedTuple):
+class CommentLine(NamedTuple):
     """A comment on a line of its own, with the number of blank lines above it."""
 
     text: str
@@ -28,12 +40,12 @@ class Comment(NamedTuple):
 
 
 @dataclass
-class Token:
-    """`role` is a keyword's or a sign's text, and otherwise the name of the terminal."""
+class Piece:
+    """A token with its layout. `role` is a keyword's or a sign's text, or else the terminal's name."""
 
     text: str
     role: str
-    above: list[Comment] = field(default_factory=list)
+    above: list[CommentLine] = field(default_factory=list)
     blanks: int = 0
     beside: str = ""  # the comment that follows on its line
     was_first: bool = False  # on its line, as written
@@ -66,38 +78,40 @@ def _content(file: ast.File) -> object:
 
 
 def _file_lines(file: ast.File) -> Iterator[str]:
-    in_rule = False
+    in_block = False
     for tokens in _statements(file):
         first = tokens[0]
         for comment in first.above:
-            # An indented comment just under a rule, such as an example put aside, stays with that rule.
-            in_rule &= comment.indented and not comment.blanks
+            # An indented comment just under a block, such as an example put aside, stays with it.
+            in_block &= comment.indented and not comment.blanks
             yield from [""] * min(comment.blanks, BLANK_LINES)
-            yield INDENT * in_rule + comment.text
+            yield INDENT * in_block + comment.text
         if first.text:
-            first.above, in_rule = [], first.role == "rule"
+            # A block is a statement with a colon and a pattern or a path after it.
+            first.above, in_block = [], any(token.role == ":" for token in tokens)
             yield from [""] * min(first.blanks, BLANK_LINES)
             _space(tokens)
             _fix_breaks(tokens)
-            yield from _rule_lines(tokens) if in_rule else _wrapped(tokens, "")
+            yield from _block_lines(tokens) if in_block else _wrapped(tokens, "")
 
 
-def _statements(file: ast.File) -> list[list[Token]]:
+def _statements(file: ast.File) -> list[list[Piece]]:
     """Each statement's tokens with their comments. Last comes an empty token, for the closing comments."""
     text, starts = file.source.text, {statement.span.start for statement in file.statements}
     places = [(kind, span.start, span.end) for kind, span in tokenize(file.source)]
-    statements: list[list[Token]] = []
+    statements: list[list[Piece]] = []
     previous, done = None, 0
     for kind, start, end in [*places, ("END", len(text), len(text))]:
         word = text[start:end]
-        fixed = kind.lower() == word or (kind != "DIRECTION" and re.fullmatch(r"\W|->|!=", word))
+        sign = kind != "DIRECTION" and re.fullmatch(r"\W|->|!=", word)
+        fixed = sign or (word in KEYWORDS and kind == word.upper())
         gap = text[done:start].split("\n")
-        token = Token(word, word if fixed else kind, was_first=len(gap) > 1)
+        token = Piece(word, word if fixed else kind, was_first=len(gap) > 1)
         if previous:
             previous.beside = gap.pop(0).strip()
         for number, line in enumerate(gap, 1):
             if line.strip():
-                token.above.append(Comment(line.strip(), token.blanks, line[0].isspace()))
+                token.above.append(CommentLine(line.strip(), token.blanks, line[0].isspace()))
                 token.blanks = 0
             elif number < len(gap):
                 token.blanks += 1
@@ -108,17 +122,21 @@ def _statements(file: ast.File) -> list[list[Token]]:
     return statements
 
 
-def _space(tokens: Sequence[Token]) -> None:
+def _space(tokens: Sequence[Piece]) -> None:
     """Decide which tokens have a space before them, and how deep in brackets each is."""
     brackets: list[str] = []
+    in_slots = False
     for left, right in pairwise(tokens):
+        in_slots |= left.role in ("->", "=") and not brackets
+        # In a pattern, a bracket after a name opens a group of steps.
+        call = right.role == "(" and (left.role in ("phrase", "NAME") or (in_slots and left.role == "WORD"))
         repeat = right.role == "{" and left.role not in ("labels", "only")
         right.spaced = not (
             repeat
             or brackets[-1:] == ["repeat"]
             or left.role in ("(", "[", "{", ".", "DIRECTION")
             or right.role in (")", "[", "]", "}", ".", ",", ":", "?", "*", "+")
-            or (left.role, right.role) == ("phrase", "(")
+            or call
             or (brackets and {left.role, right.role} & {"=", "!="})
         )
         right.depth = len(brackets)
@@ -128,10 +146,10 @@ def _space(tokens: Sequence[Token]) -> None:
             brackets.pop()
 
 
-def _fix_breaks(tokens: Sequence[Token]) -> None:
+def _fix_breaks(tokens: Sequence[Piece]) -> None:
     """Mark the tokens that start a line however much room is left."""
     # A long list keeps its author's lines, which often group its words.
-    long_list = tokens[0].role == "let" and len(_flat(tokens)) > WIDTH
+    long_list = any(token.role == "let" for token in tokens[:2]) and len(_flat(tokens)) > WIDTH
     opened: list[int] = []
     for at, (left, right) in enumerate(pairwise(tokens), 1):
         right.starts_line = bool(left.beside or right.above)
@@ -148,16 +166,17 @@ def _fix_breaks(tokens: Sequence[Token]) -> None:
             steps = any(token.role == "DIRECTION" for token in group)
             if bars and steps and len(2 * INDENT + _flat(group)) > WIDTH:
                 # A lone name is too little for a line.
-                group[0].starts_line |= tokens[start - 2].role not in (":", "and", *CLAUSES)
+                lone = tokens[start - 2].role in (":", *CONNECTIVES)
+                group[0].starts_line |= not lone and tokens[start - 1].role != "has"
                 for token in group[1:]:
                     token.nesting += 1
                 for bar in bars:
                     bar.starts_line, bar.nesting = True, 0
 
 
-def _split(tokens: Sequence[Token], roles: Sequence[str]) -> list[list[Token]]:
+def _split(tokens: Sequence[Piece], roles: Sequence[str]) -> list[list[Piece]]:
     """Cut before each of these keywords that is outside brackets."""
-    parts: list[list[Token]] = []
+    parts: list[list[Piece]] = []
     for token in tokens:
         if not parts or (token.role in roles and not token.depth):
             parts.append([])
@@ -165,22 +184,28 @@ def _split(tokens: Sequence[Token], roles: Sequence[str]) -> list[list[Token]]:
     return parts
 
 
-def _flat(tokens: Sequence[Token]) -> str:
+def _flat(tokens: Sequence[Piece]) -> str:
     return tokens[0].text + "".join(" " * token.spaced + token.text for token in tokens[1:])
 
 
-def _fits(tokens: Sequence[Token], indent: str) -> bool:
+def _fits(tokens: Sequence[Piece], indent: str) -> bool:
     return not any(token.starts_line for token in tokens[1:]) and len(indent + _flat(tokens)) <= WIDTH
 
 
-def _rule_lines(tokens: list[Token]) -> Iterator[str]:
-    rule, *examples = _split(tokens, ["example"])
-    colon = next(i for i, token in enumerate(rule) if token.role == ":") + 1
-    if _fits(rule, "") and not any(token.role in CLAUSES for token in rule):
-        yield from _wrapped(rule, "")
+def _is_simple(tokens: Sequence[Piece]) -> bool:
+    """Whether a block reads well on one line: it has no clause, or one with nothing after it."""
+    roles = [token.role for token in tokens if token.role in (*CONNECTIVES, "->")]
+    return not any(role in CLAUSES for role in roles[:-1])
+
+
+def _block_lines(tokens: list[Piece]) -> Iterator[str]:
+    block, *examples = _split(tokens, ["example"])
+    colon = next(i for i, token in enumerate(block) if token.role == ":") + 1
+    if _fits(block, "") and _is_simple(block):
+        yield from _wrapped(block, "")
     else:
-        yield from _wrapped(rule[:colon], "", 2)
-        for clause in _split(rule[colon:], [*CLAUSES, "->"]):
+        yield from _wrapped(block[:colon], "", 2)
+        for clause in _split(block[colon:], [*CLAUSES, "->"]):
             # After an `unless` or a `maybe`, an `and` would seem to belong to it, and it does not.
             together = _fits(clause, INDENT) and clause[0].role not in ("unless", "maybe")
             for part in [clause] if together else _split(clause, ["and"]):
@@ -189,7 +214,7 @@ def _rule_lines(tokens: list[Token]) -> Iterator[str]:
         yield from _wrapped(example, INDENT)
 
 
-def _wrapped(tokens: Sequence[Token], indent: str, hang: int = 1) -> Iterator[str]:
+def _wrapped(tokens: Sequence[Piece], indent: str, hang: int = 1) -> Iterator[str]:
     """One clause with its comments, on as many lines as they and the width call for."""
     further, start = indent + INDENT * hang, 0
     while start < len(tokens):
@@ -202,7 +227,7 @@ def _wrapped(tokens: Sequence[Token], indent: str, hang: int = 1) -> Iterator[st
         start, indent = end, further
 
 
-def _reach(tokens: Sequence[Token], start: int, room: int) -> tuple[int, bool]:
+def _reach(tokens: Sequence[Piece], start: int, room: int) -> tuple[int, bool]:
     """How far a line from `start` can go, and whether it ends there for another reason than its width."""
     room -= len(tokens[start].text)
     for end in range(start + 1, len(tokens)):
@@ -214,29 +239,19 @@ def _reach(tokens: Sequence[Token], start: int, room: int) -> tuple[int, bool]:
     return len(tokens), True
 
 
-def _rank(tokens: Sequence[Token], at: int) -> tuple[int, int] | None:
+def _rank(tokens: Sequence[Piece], at: int) -> tuple[int, int] | None:
     """How bad a line break before this token is, or None where there may be none."""
     left, right = tokens[at - 1], tokens[at]
-    if not right.spaced or left.role in (
-        "|",
-        "=",
-        "->",
-        "example",
-        "gives",
-        "extract",
-        "rule",
-        *CLAUSES,
-        "and",
-    ):
+    if not right.spaced or left.role in LEADING:
         return None
-    if right.role in ("gives", "and", *CLAUSES):
+    if right.role in ("gives", *CONNECTIVES):
         return right.depth, 0
     if left.role == "," or right.role == "|":
         return right.depth, 1 + (right.role == "|")
     return None if right.role == "=" else (right.depth, 3 if right.role in ("DIRECTION", "(") else 4)
 
 
-def _line_end(tokens: Sequence[Token], start: int, room: int, next_room: int) -> int:
+def _line_end(tokens: Sequence[Piece], start: int, room: int, next_room: int) -> int:
     """Break at the outermost place that keeps the next part whole; failing that, fill the line."""
     reach, stopped = _reach(tokens, start, room)
     if stopped:
