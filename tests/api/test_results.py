@@ -88,7 +88,7 @@ def test_results_are_tables(health):
 
 
 def test_the_manual_lists_every_export(examples):
-    page = (examples.parent / "docs" / "python.md").read_text("utf-8")
+    page = (examples.parent / "docs/guides/python.md").read_text("utf-8")
     cells = re.findall(r"(?m)^\| (.*?) \|", page.split("\n## ")[1])
     assert set(re.findall(r"`(\w+)", " ".join(cells))) == set(ruledsl.__all__)
     assert all(getattr(ruledsl, name).__doc__ for name in ruledsl.__all__)

@@ -10,7 +10,7 @@ from ruledsl.compiler.codes import FATAL, SILENCEABLE
 from tests.parses import conllu
 
 ROOT = Path(__file__).parents[2]
-PAGE = (ROOT / "docs" / "diagnostics.md").read_text("utf-8")
+PAGE = (ROOT / "docs/reference/diagnostics.md").read_text("utf-8")
 ENTRIES = re.findall(r"^### `([\w-]+)`\n.*?^```(.*?)\n(.*?)^```", PAGE, re.M | re.S)
 WITH_CORPUS = (
     "out-of-scope",

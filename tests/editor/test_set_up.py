@@ -9,7 +9,9 @@ ROOT = Path(__file__).parents[2]
 
 @pytest.mark.parametrize("name", ["neovim/ruledsl.lua", "helix/languages.toml"])
 def test_the_manual_shows_the_shipped_lines(name):
-    assert (ROOT / "editors" / name).read_text("utf-8") in (ROOT / "docs/editors.md").read_text("utf-8")
+    assert (ROOT / "editors" / name).read_text("utf-8") in (ROOT / "docs/guides/editors.md").read_text(
+        "utf-8"
+    )
 
 
 def test_the_extension_names_its_files_and_its_grammar():

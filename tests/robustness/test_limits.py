@@ -20,7 +20,7 @@ def star(words):
 
 
 def test_the_manual_states_every_limit():
-    page = (Path(__file__).parents[2] / "docs" / "limits.md").read_text("utf-8")
+    page = (Path(__file__).parents[2] / "docs/reference/limits.md").read_text("utf-8")
     rows = re.findall(r"(?m)^\| .+ \| ([\d,]+) \| .+ \| `(\w+)` \|$", page)
     stated = sorted((name, int(value.replace(",", ""))) for value, name in rows)
     assert stated == sorted(item for item in vars(limits).items() if item[0].isupper())

@@ -1,4 +1,4 @@
-"""The stored corpus: a Parquet table with a row for each word. docs/storage.md has the layout."""
+"""The stored corpus: a Parquet table with a row for each word. docs/reference/formats.md has the layout."""
 
 from __future__ import annotations
 
