@@ -1,4 +1,4 @@
-"""Every speed figure in docs/reference/speed.md. Run it on an idle machine. It stops if a peer gives other answers."""
+"""Every figure in docs/reference/speed.md. Run it on an idle machine. It stops if a peer disagrees."""
 
 import os
 import tempfile
