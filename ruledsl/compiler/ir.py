@@ -33,6 +33,10 @@ class Choice:
     values: Values
     items: tuple[ast.Word | ast.Regex, ...] = field(compare=False, repr=False)
 
+    @property
+    def words(self) -> list[ast.Word]:
+        return [item for item in self.items if isinstance(item, ast.Word)]
+
 
 @dataclass(frozen=True)
 class Node:
@@ -90,6 +94,18 @@ class Edge(Node):
     direction: Direction
     labels: Choice | None
     parse_only: bool = False
+    # Whether its choice of labels also stands for other kinds of step, as in `>(nsubj | a_definition)`.
+    partial: bool = field(default=False, compare=False, repr=False)
+    # The branches of `(>a | >b)`, which is one edge.
+    branches: tuple[Edge, ...] = field(default=(), compare=False, repr=False)
+
+    @property
+    def written(self) -> tuple[Edge, ...]:
+        return self.branches or (self,)
+
+    @property
+    def in_word_order(self) -> bool:
+        return self.labels is not None and ast.NEXT in self.labels.values.words
 
     @property
     def values(self) -> Values | None:
@@ -193,6 +209,7 @@ class Conjunction(Node):
 
     atoms: tuple[Atom, ...]
     mentions: tuple[Name, ...] = ()
+    chains: tuple[Span, ...] = field(default=(), compare=False, repr=False)
 
     def of_kind(self, kind: type[T]) -> list[T]:
         return [atom for atom in self.atoms if isinstance(atom, kind)]
@@ -242,6 +259,15 @@ class Phrase(Node):
 
 
 Slot = tuple[Capture | Text | Phrase, ...]
+
+
+@dataclass(frozen=True)
+class NamedSlot(Node):
+    """A `def` of a slot's wording. Only checks read it, since each rule has its own copy."""
+
+    name: Name
+    parameters: tuple[Name, ...]
+    items: Slot
 
 
 @dataclass(frozen=True)
@@ -352,7 +378,7 @@ def unqualified(label: str) -> str:
     return label.rpartition("@")[0] or label
 
 
-Part = Path | Atom | Conjunction | Action | Capture | Text | Phrase | Rule | Clause
+Part = Path | Atom | Conjunction | Action | Capture | Text | Phrase | NamedSlot | Rule | Clause
 
 
 def children(part: Part) -> tuple[Part, ...]:
@@ -378,6 +404,8 @@ def children(part: Part) -> tuple[Part, ...]:
             return (*(part.route or ()), *(part.keep or ()), *part.omit)
         case Extract():
             return tuple(item for slot in part.slots for item in slot)
+        case NamedSlot():
+            return part.items
         case Merge() | Link() | Drop():
             return ()
         case Rule():

@@ -41,6 +41,9 @@ class Lowering:
             definition.span, definition.name, definition.parameters, premise, definition.examples
         )
 
+    def named_slot(self, named: ast.SlotDefinition) -> ir.NamedSlot:
+        return ir.NamedSlot(named.span, named.name, named.parameters, self.slot(named.slot, {}))
+
     # Premises
 
     def premise(self, premise: ast.Premise, follows_links: bool = True) -> ir.Conjunction:
@@ -61,7 +64,10 @@ class Lowering:
         atoms += (ir.Order(each.span, each.first, each.second) for each in pattern.orders)
         atoms += (ir.Not(each.span, self._pattern(each, distinct=False)) for each in pattern.unlesses)
         nodes = (item for chain in pattern.chains for item in chain.items if isinstance(item, ast.Node))
-        return ir.Conjunction(pattern.span, tuple(atoms), tuple(node.name for node in nodes if node.name))
+        mentions = tuple(node.name for node in nodes if node.name)
+        return ir.Conjunction(
+            pattern.span, tuple(atoms), mentions, tuple(each.span for each in pattern.chains)
+        )
 
     def _chain(self, chain: ast.Chain) -> Iterator[ir.Atom]:
         """A path from each named node to the next, and each named node's tests."""
@@ -97,12 +103,18 @@ class Lowering:
         elif move.labels is None:
             path = ir.Edge(move.span, move.direction, None)
         else:
-            path = _alternation(move.span, self.resolver.steps(move.labels, move.direction, move.span))
+            path = _alternation(move.span, self._kinds(move.labels, move.direction, move.span))
         if step.tests:
             path = _concatenation(step.span, [path, *map(self._test, step.tests)])
         return (
             path if (step.least, step.most) == (1, 1) else ir.Repeat(step.span, path, step.least, step.most)
         )
+
+    def _kinds(self, labels: ast.Choice, direction: ast.Direction, span: Span) -> ir.Route:
+        kinds = self.resolver.steps(labels, direction, span)
+        if len(kinds) == 1:
+            return kinds
+        return tuple(replace(kind, partial=True) if isinstance(kind, ir.Edge) else kind for kind in kinds)
 
     def _test(self, test: ast.Test) -> ir.Test:
         match test:
@@ -148,13 +160,13 @@ class Lowering:
                     items.append(ir.Text(item.span, item.text))
                 case ast.Phrase():
                     route, keep, omit = (
-                        self.resolver.steps(labels, ">", item.span) if labels else None
+                        self._kinds(labels, ">", item.span) if labels else None
                         for labels in (item.route, item.keep, item.omit)
                     )
                     cut = tuple(map(node, item.cut))
                     items.append(ir.Phrase(item.span, node(item.name), route, keep, omit or (), cut))
                 case ast.SlotCall():
-                    items += self._named_slot(item, tuple(map(node, item.arguments)))
+                    items += self._filled_in(item, tuple(map(node, item.arguments)))
                 case _:
                     assert_never(item)
             if len(items) > limits.STEPS_PER_RULE and isinstance(item, ast.SlotCall):
@@ -164,7 +176,7 @@ class Lowering:
                 return ()
         return tuple(items)
 
-    def _named_slot(self, call: ast.SlotCall, nodes: tuple[ast.Name, ...]) -> ir.Slot:
+    def _filled_in(self, call: ast.SlotCall, nodes: tuple[ast.Name, ...]) -> ir.Slot:
         symbol = self.resolver.one("slot", call.name)
         if (
             not symbol
@@ -211,4 +223,5 @@ def _alternation(span: Span, branches: Sequence[ir.Path]) -> ir.Path:
     words = frozenset(word for choice in choices for word in choice.values.words)
     regexes = tuple(sorted({regex for choice in choices for regex in choice.values.regexes}))
     items = tuple(item for choice in choices for item in choice.items)
-    return ir.Edge(span, edges[0].direction, ir.Choice(ir.Values(words, regexes), items))
+    written = tuple(each for edge in edges for each in edge.written)
+    return ir.Edge(span, edges[0].direction, ir.Choice(ir.Values(words, regexes), items), branches=written)

@@ -1,57 +1,71 @@
-"""Actions that don't go with their premise."""
+"""Actions that don't go with their premise, and labels that mean nothing where they stand."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ruledsl.compiler.parts import Parts, Survey
-from ruledsl.syntax import ast
+from ruledsl.compiler import ir
+from ruledsl.compiler.survey import Survey, crossed, used_names
+from ruledsl.syntax.ast import DEP, NEXT
 from ruledsl.syntax.source import Diagnostic
 
 
 def check_actions(survey: Survey) -> Iterator[Diagnostic]:
-    for parts in survey.rules:
-        premise, action = parts.rule.premise, parts.rule.action
-        if isinstance(premise, ast.Path):
-            yield from _on_path(parts, action)
-        elif isinstance(action, ast.Extract) and not action.slots:
-            slots = ", ".join(premise.names) if len(premise.names) == 3 else "SUBJECT, RELATION, OBJECT"
+    for rule in survey.rules:
+        action, names = rule.action, rule.premise.variables
+        if rule.premise.simple_path:
+            yield from _on_path(rule)
+        elif isinstance(action, ir.Extract) and not action.slots:
+            slots = ", ".join(names) if len(names) == 3 else "SUBJECT, RELATION, OBJECT"
             message = "only a `path` can have a bare `extract`"
             yield Diagnostic("bad-action", message, action.span, f"give the slots: `extract ({slots})`")
-        if isinstance(action, ast.Link):
+        if isinstance(action, ir.Link):
             yield from _link(action)
 
 
-def _on_path(parts: Parts, action: ast.Action) -> Iterator[Diagnostic]:
-    if name := next(iter(parts.used), None):
+def _on_path(rule: ir.Rule) -> Iterator[Diagnostic]:
+    if name := next(iter(used_names(rule)), None):
         hint = "use a bare `extract` or `merge`, or write a chain of named nodes: `s <nsubj v >dobj o`"
-        yield Diagnostic(
-            "bad-action", f"a `path` names no nodes, so there is no `{name.text}`", name.span, hint
-        )
-    elif isinstance(action, ast.Merge):
-        for edge in parts.edges:
-            if any(isinstance(label, ast.Word) and label.text == ast.NEXT for label in edge.labels or ()):
-                message = f"a `path` merge follows the parse's edges, and `{ast.NEXT}` is not one"
-                yield Diagnostic(
-                    "bad-action", message, edge.span, f"name the nodes: `a >{ast.NEXT} b -> merge`"
-                )
+        message = f"a `path` names no nodes, so there is no `{name.text}`"
+        yield Diagnostic("bad-action", message, name.span, hint)
+    elif isinstance(rule.action, ir.Merge):
+        for edge in crossed(rule.premise):
+            if isinstance(edge, ir.Edge) and edge.in_word_order:
+                message = f"a `path` merge follows the parse's edges, and `{NEXT}` is not one"
+                yield Diagnostic("bad-action", message, edge.span, f"name the nodes: `a >{NEXT} b -> merge`")
 
 
-def _link(link: ast.Link) -> Iterator[Diagnostic]:
+def _link(link: ir.Link) -> Iterator[Diagnostic]:
     if link.head == link.dependent:
         message = f"this links `{link.head.text}` to itself"
         yield Diagnostic("bad-link", message, link.span, "a link joins two different nodes")
-    if link.label.text.strip() in ("", "_", ast.NEXT):
-        message = f"a link cannot have the label `{link.label.span.text}`"
-        yield Diagnostic(
-            "bad-link", message, link.label.span, "give it a label such as `nsubj`, or a new one"
-        )
+    if link.written.text.strip() in ("", "_", NEXT, DEP):
+        span, hint = link.written.span, "give it a label such as `nsubj`, or a new one"
+        yield Diagnostic("bad-link", f"a link cannot have the label `{span.text}`", span, hint)
+
+
+def check_label_places(survey: Survey) -> Iterator[Diagnostic]:
+    for path in (path for path in survey.find(ir.SimplePath) if path.form == "only"):
+        for edge in crossed(path):
+            if isinstance(edge, ir.Edge) and edge.parse_only:
+                message = f"`path only` tells its edges apart by their labels, and `{DEP}` is not one"
+                yield Diagnostic("bad-label", message, edge.span, "list the labels, or write `_`")
+    for test in survey.find(ir.ValueTest):
+        if test.attribute.text == "dep" and DEP in test.choice.values.words:
+            message = f"`{DEP}` is a step, and no value of `dep`"
+            yield Diagnostic("bad-label", message, test.span, f"for a node with a head, write `has <{DEP}`")
+    for phrase in (phrase for phrase in survey.find(ir.Phrase) if phrase.route is None):
+        for call in ir.find(phrase, ir.Call):
+            name = call.predicate.definition.name
+            message = f"`{name}` is a definition, and a phrase with no `along` follows only the parse"
+            hint = f"name labels of the parse, or give the phrase a route: `along {DEP} | {name}`"
+            yield Diagnostic("bad-label", message, phrase.span, hint)
 
 
 def check_phrases(survey: Survey) -> Iterator[Diagnostic]:
-    for phrase in (phrase for parts in survey.rules for phrase in parts.phrases):
-        for label in (*phrase.route, *(phrase.keep or ()), *phrase.omit):
-            if isinstance(label, ast.Word) and label.text == ast.NEXT:
-                message = f"a phrase never follows `{ast.NEXT}`"
-                hint = f"name the next word in the premise, `n >{ast.NEXT} m`, and put `n m` in the slot"
-                yield Diagnostic("next-in-phrase", message, label.span, hint, "warning")
+    for edge in (edge for phrase in survey.find(ir.Phrase) for edge in ir.find(phrase, ir.Edge)):
+        for word in edge.labels.words if edge.labels and edge.in_word_order else ():
+            if word.text == NEXT:
+                hint = f"name the next word in the premise, `n >{NEXT} m`, and put `n m` in the slot"
+                message = f"a phrase never follows `{NEXT}`"
+                yield Diagnostic("next-in-phrase", message, word.span, hint, "warning")

@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from ruledsl.compiler.parts import Survey
+from ruledsl.compiler import ir
+from ruledsl.compiler.survey import Survey
 from ruledsl.syntax import ast
 from ruledsl.syntax.schemes import FEATURES
 from ruledsl.syntax.source import Diagnostic
@@ -44,19 +45,17 @@ def is_feature(attribute: str) -> bool:
 
 def check_attributes(survey: Survey) -> Iterator[Diagnostic]:
     declared = survey.program.declared_labels
-    for test in (test for parts in survey.rules for test in parts.tests):
+    for test in survey.find(ir.ValueTest):
         name = test.attribute.text
         if name == "Form":
             # UD has this feature too. Its values tell it from a slip for `form`.
-            usual = (
-                isinstance(word, ast.Word) and word.text in {"", *FEATURES[name]} for word in test.values
-            )
-            if name not in declared and not all(usual):
+            words, regexes = test.choice.values
+            if name not in declared and (regexes or not words <= {"", *FEATURES[name]}):
                 hint = "did you mean `form`? For the feature with this value, declare it: `labels {Form}`"
                 message = "unknown attribute `Form`"
                 yield Diagnostic("unknown-attribute", message, test.attribute.span, hint, fix="form")
         elif name in FIXED:
-            yield from _fixed_values(name, test.values)
+            yield from _fixed_values(name, test.choice)
         elif name not in ast.ATTRIBUTES and not is_feature(name):
             close = nearest(name.rstrip("_"), [*SYNONYMS, *FEATURES])
             fix = SYNONYMS.get(close, close) if close else None
@@ -65,10 +64,10 @@ def check_attributes(survey: Survey) -> Iterator[Diagnostic]:
             yield Diagnostic("unknown-attribute", message, test.attribute.span, hint, fix=fix)
 
 
-def _fixed_values(name: str, values: ast.Choice) -> Iterator[Diagnostic]:
+def _fixed_values(name: str, choice: ir.Choice) -> Iterator[Diagnostic]:
     pattern, described = FIXED[name]
-    for word in values:
-        if isinstance(word, ast.Word) and not re.fullmatch(pattern, word.text):
+    for word in choice.words:
+        if not re.fullmatch(pattern, word.text):
             fix = ANSWERS.get(word.text.lower()) if name in ast.FLAGS else None
             message = f"`{name}` is never `{word.text}`"
             yield Diagnostic("unknown-attribute", message, word.span, f"it is {described}", fix=fix)

@@ -1,30 +1,30 @@
-"""`overrides` that name no rule, come too late, or go round in a circle."""
+"""`overrides` that come too late, or go round in a circle."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ruledsl.compiler.parts import Survey
-from ruledsl.syntax import ast
+from ruledsl.compiler import ir
+from ruledsl.compiler.survey import Survey
 from ruledsl.syntax.source import Diagnostic
 
 
 def check_overrides(survey: Survey) -> Iterator[Diagnostic]:
     program = survey.program
-    rules = {rule.name.text: rule for rule in program.written}
-    for rule in program.written:
+    rules = {rule.name.text: rule for rule in program.rules}
+    for rule in program.rules:
         for name in rule.overrides:
             other = rules.get(name.text)
             if other is None:
                 continue
-            if not isinstance(other.action, ast.Extract) and rule.stage > other.stage:
+            if not isinstance(other.action, ir.Extract) and rule.stage > other.stage:
                 message = f"`{name.text}` has changed the graph before `{rule.name.text}` runs"
                 hint = f"give `{rule.name.text}` a priority above {other.priority}"
                 yield Diagnostic("late-override", message, name.span, hint)
     yield from _cycles(rules)
 
 
-def _cycles(rules: dict[str, ast.Rule]) -> Iterator[Diagnostic]:
+def _cycles(rules: dict[str, ir.Rule]) -> Iterator[Diagnostic]:
     """One diagnostic for each name that closes a cycle. graphlib would stop at the first."""
     done: set[str] = set()
     for start, rule in rules.items():

@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterator
 
 from ruledsl import limits
-from ruledsl.compiler.parts import Survey
+from ruledsl.compiler.survey import Survey
 from ruledsl.syntax import ast
 from ruledsl.syntax.source import Diagnostic
 

@@ -1,56 +1,69 @@
-"""Repeats, path lengths and rules that are empty or too large to run."""
+"""Repeats, path lengths, rules and definitions that are empty or too large to run."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 
 from ruledsl import limits
-from ruledsl.compiler.parts import Survey
-from ruledsl.syntax import ast
+from ruledsl.compiler import ir
+from ruledsl.compiler.survey import Survey
 from ruledsl.syntax.source import Diagnostic
+
+_STEPS = (ir.Edge, ir.Call, ir.Alternation, ir.Repeat)
 
 
 def check_sizes(survey: Survey) -> Iterator[Diagnostic]:
-    for parts in survey.rules:
-        rule, premise, steps = parts.rule, parts.rule.premise, parts.steps
-        clauses = sum(len(pattern.chains) + len(pattern.orders) for pattern in parts.patterns)
-        if max(len(steps), clauses) > limits.STEPS_PER_RULE:
-            size = f"{len(steps):,} steps" if len(steps) >= clauses else f"{clauses:,} clauses"
-            message = f"this rule has {size}, and the limit is {limits.STEPS_PER_RULE}"
-            yield Diagnostic("too-complex", message, rule.name.span, "split the rule")
+    for statement in survey.statements:
+        if size := oversized(survey, statement):
+            what = "rule" if isinstance(statement, ir.Rule) else "definition"
+            message = f"this {what} has {size}, and the limit is {limits.STEPS_PER_RULE}"
+            yield Diagnostic("too-complex", message, statement.name.span, f"split the {what}")
             continue
-        yield from _repeats(steps)
-        if isinstance(premise, ast.Path) and premise.within is not None:
-            yield from _within(premise, premise.within)
+        yield from _repeats(statement.premise, 1)
+        path = statement.premise.simple_path
+        if path and path.within is not None and not 1 <= path.within <= limits.REPEAT_COUNT:
+            hint = f"give the most edges that the path may have, from 1 to {limits.REPEAT_COUNT}"
+            message = f"`within {path.within}` is out of range"
+            yield Diagnostic("bad-within", message, path.span.tail(r"[0-9]+"), hint)
 
 
-def _within(path: ast.Path, edges: int) -> Iterator[Diagnostic]:
-    if not 1 <= edges <= limits.REPEAT_COUNT:
-        hint = f"give the most edges that the path may have, from 1 to {limits.REPEAT_COUNT}"
-        yield Diagnostic("bad-within", f"`within {edges}` is out of range", path.span.tail(r"[0-9]+"), hint)
+def oversized(survey: Survey, statement: ir.Rule | ir.Clause) -> str | None:
+    """The number of a premise's steps or clauses, in words, if it is past the limit."""
+    parts, premise = survey.parts(statement), statement.premise.span
+    # Each takes at least one character.
+    if premise.end - premise.start <= limits.STEPS_PER_RULE:
+        return None
+    # The parts that one written step lowers to all start where it does.
+    steps = len({p.span.start for p in parts if isinstance(p, _STEPS) and premise.holds(p.span)})
+    clauses = sum(len(p.chains) if isinstance(p, ir.Conjunction) else isinstance(p, ir.Order) for p in parts)
+    if max(steps, clauses) <= limits.STEPS_PER_RULE:
+        return None
+    return f"{steps:,} steps" if steps >= clauses else f"{clauses:,} clauses"
 
 
-def _repeats(steps: list[ast.Step]) -> Iterator[Diagnostic]:
-    """`steps` has each group before the steps in it."""
-    around: dict[int, int] = {}
-    for step in steps:
-        least, most = step.least, step.most
-        outer = around.get(id(step), 1)
-        times = outer * max(least, 1)
-        if isinstance(step.move, ast.Group):
-            around.update((id(item), times) for branch in step.move.branches for item in branch)
-        fix = None
-        if most is not None and least > most:
-            fix = f"{{{most},{least}}}"
-            message, hint = "the bounds of this repeat are reversed", f"write the lower one first: `{fix}`"
-        elif most == 0:
-            message, hint = "this step is never taken", "remove it; to forbid an edge, use `unless`"
-        elif max(least, most or 0) > limits.REPEAT_COUNT:
-            message = f"a repeat may count to {limits.REPEAT_COUNT} at most"
-            hint = "for no upper bound, write `+` or `*`"
-        elif outer <= limits.REPEAT_COUNT < times:
-            message = f"nested repeats take this step {times:,} times, and the limit is {limits.REPEAT_COUNT}"
-            hint = "lower the counts"
-        else:
-            continue
-        yield Diagnostic("bad-repeat", message, step.span.tail(r"\{[^{]*\}"), hint, fix=fix)
+def _repeats(part: ir.Part, times: int) -> Iterator[Diagnostic]:
+    """`times` is how often the repeats around a part take it, at least."""
+    if isinstance(part, ir.Repeat):
+        if error := _bad_repeat(part, times):
+            yield error
+        times *= max(part.least, 1)
+    for child in ir.children(part):
+        yield from _repeats(child, times)
+
+
+def _bad_repeat(repeat: ir.Repeat, outer: int) -> Diagnostic | None:
+    least, most, fix = repeat.least, repeat.most, None
+    if most is not None and least > most:
+        fix = f"{{{most},{least}}}"
+        message, hint = "the bounds of this repeat are reversed", f"write the lower one first: `{fix}`"
+    elif most == 0:
+        message, hint = "this step is never taken", "remove it; to forbid an edge, use `unless`"
+    elif max(least, most or 0) > limits.REPEAT_COUNT:
+        message = f"a repeat may count to {limits.REPEAT_COUNT} at most"
+        hint = "for no upper bound, write `+` or `*`"
+    elif outer <= limits.REPEAT_COUNT < (times := outer * least):
+        message = f"nested repeats take this step {times:,} times, and the limit is {limits.REPEAT_COUNT}"
+        hint = "lower the counts"
+    else:
+        return None
+    return Diagnostic("bad-repeat", message, repeat.span.tail(r"\{[^{]*\}"), hint, fix=fix)

@@ -1,0 +1,113 @@
+"""The statements that a check looks at, walked once for all the checks."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import TypeVar
+
+from ruledsl.compiler import ir
+from ruledsl.compiler.lowering import Lowering
+from ruledsl.compiler.program import Program
+from ruledsl.compiler.resolution import Resolver
+from ruledsl.syntax import ast
+
+T = TypeVar("T")
+# A choice of values, with the attribute that it is compared with. Labels are `dep`.
+Comparison = tuple[str, ir.Choice]
+
+
+class Survey:
+    """A whole program, or else some `roots` and the definitions that they call."""
+
+    def __init__(self, program: Program, roots: Sequence[ir.Rule | ir.Clause] | None = None) -> None:
+        self.program, self._whole = program, roots is None
+        if roots is None:
+            roots = [
+                *program.rules,
+                *(each for whole in program.definitions.values() for each in whole.clauses),
+            ]
+        self.definitions: dict[ir.Definition, None] = {}
+        self._parts: dict[int, list[ir.Part]] = {}
+        self.statements: list[ir.Rule | ir.Clause] = []
+        pending = list(roots)
+        for statement in (each for each in pending if id(each) not in self._parts):
+            self.statements.append(statement)
+            for definition in (each.definition for part in self.parts(statement) for each in ir.called(part)):
+                if definition not in self.definitions:
+                    self.definitions[definition] = None
+                    pending += definition.clauses
+        self.rules = [each for each in self.statements if isinstance(each, ir.Rule)]
+
+    @cached_property
+    def slots(self) -> list[ir.NamedSlot]:
+        """The named slots of a whole program. Those that a rule uses are also filled into the rule."""
+        symbols = self.program.names.symbols.values() if self._whole else ()
+        written = [each for symbol in symbols if isinstance(each := symbol.statements[0], ast.SlotDefinition)]
+        if not written:
+            return []
+        resolver = Resolver(self.program.names, self.program.loaded.may_lack)
+        resolver.definitions.by_key.update(self.program.definitions)
+        return list(map(Lowering(resolver).named_slot, written))
+
+    def parts(self, statement: ir.Rule | ir.Clause | ir.NamedSlot) -> list[ir.Part]:
+        """`ir.walk`, remembered."""
+        if id(statement) not in self._parts:
+            self._parts[id(statement)] = list(ir.walk(statement))
+        return self._parts[id(statement)]
+
+    @cached_property
+    def all_parts(self) -> list[ir.Part]:
+        return [part for each in (*self.statements, *self.slots) for part in self.parts(each)]
+
+    def find(self, kind: type[T]) -> list[T]:
+        return [part for part in self.all_parts if isinstance(part, kind)]
+
+    @cached_property
+    def comparisons(self) -> list[Comparison]:
+        return comparisons(self.all_parts)
+
+
+def comparisons(parts: Iterable[ir.Part], partial: bool = True) -> list[Comparison]:
+    """The choices in some parts: each once, although many rules share the one that a `$name` stands for.
+
+    Without `partial`, labels are left out where a definition or `_` in the same choice can do instead.
+    """
+    found: dict[tuple[str, int], Comparison] = {}
+    for part in parts:
+        if isinstance(part, ir.ValueTest):
+            found[part.attribute.text, id(part.choice)] = part.attribute.text, part.choice
+        elif isinstance(part, ir.Edge):
+            for edge in part.written:
+                if edge.labels and (partial or not edge.partial):
+                    found["dep", id(edge.labels)] = "dep", edge.labels
+    return list(found.values())
+
+
+def crossed(part: ir.Part) -> Iterator[ir.Edge | ir.Call]:
+    """The steps in a part, as written, without those in its `has` tests."""
+    if isinstance(part, ir.Edge):
+        yield from part.written
+    elif isinstance(part, ir.Call):
+        yield part
+    elif not isinstance(part, ir.Has):
+        for child in ir.children(part):
+            yield from crossed(child)
+
+
+def used_names(statement: ir.Rule | ir.Clause | ir.NamedSlot) -> list[ast.Name]:
+    """The nodes that an action or a named slot reads, in the order written, or a definition's places."""
+    if isinstance(statement, ir.Clause):
+        return list(statement.parameters)
+    names: list[ast.Name] = []
+    for part in ir.walk(statement.action if isinstance(statement, ir.Rule) else statement):
+        match part:
+            case ir.Merge():
+                names += part.variables
+            case ir.Link():
+                names += part.head, part.dependent
+            case ir.Drop() | ir.Capture():
+                names.append(part.variable)
+            case ir.Phrase():
+                names += part.variable, *part.cut
+    return names
