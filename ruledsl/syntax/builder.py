@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import re
-from typing import Any, cast
+from typing import Any, NoReturn, cast
 
 from lark import Token, Tree
 
 from ruledsl.syntax import ast
-from ruledsl.syntax.source import Diagnostic, Source, Span
+from ruledsl.syntax.mistakes import NO_NODE, NOT_FIRST, SLOT_EXAMPLE
+from ruledsl.syntax.source import Diagnostic, RuleError, Source, Span
 
 Bounds = tuple[int, int | None]
 # The terminals that carry more than punctuation.
@@ -17,6 +18,7 @@ MEANINGFUL = {
     *("DIRECTION", "QUANTIFIER", "EQUAL", "UNEQUAL", "BEFORE", "AFTER", "LEMMA", "SCHEME", "LANGUAGE"),
     *("DEP", "NOT", "PRIVATE"),
 }
+NEXT_PRIVATE = re.compile(r"^private[ \t]+\w", re.M)
 QUANTIFIERS: dict[str, Bounds] = {"?": (0, 1), "*": (0, None), "+": (1, None)}
 
 
@@ -32,6 +34,11 @@ def quote(text: str) -> str:
 def written(value: str) -> str:
     """A value as an author would write it: bare where it can be."""
     return value if re.fullmatch(r"@next|@dep|(?!_\Z)\w+(?:[-:]\w+)*\$?", value) else quote(value)
+
+
+def _refuse(span: Span, message: str, hint: str) -> NoReturn:
+    """Treat text that parses, but not as its author meant, like text that does not."""
+    raise RuleError([Diagnostic("syntax", message, span, hint)])
 
 
 class Builder:
@@ -101,6 +108,9 @@ class Builder:
         *examples: ast.Example,
     ) -> ast.Definition:
         self._check_parameters(parameters)
+        # A pattern that lacks its last node would take the next statement's `private` for it.
+        if NEXT_PRIVATE.match(self.source.text, span.end - len("private")):
+            _refuse(span, *NO_NODE)
         if len(parameters) > 2:
             message = f"a definition has one place or two, not {len(parameters)}"
             hint = "one place makes a node test, and two make a step"
@@ -117,6 +127,10 @@ class Builder:
         slot: ast.Slot,
     ) -> ast.SlotDefinition:
         self._check_parameters(parameters)
+        for item in slot:
+            # An example's words all parse as further items.
+            if item.span.text == "example" and all(each.text != "example" for each in parameters):
+                _refuse(item.span, *SLOT_EXAMPLE)
         return ast.SlotDefinition(span, self._named(name), parameters, slot, bool(private))
 
     def _check_parameters(self, parameters: tuple[ast.Name, ...]) -> None:
@@ -202,7 +216,7 @@ class Builder:
         self,
         span: Span,
         move: ast.Edge | ast.Group,
-        tests: tuple[ast.ValueTest, ...] | None,
+        tests: tuple[ast.Test, ...] | None,
         bounds: Bounds | None = None,
     ) -> ast.Step:
         return ast.Step(span, move, tests or (), *(bounds or (1, 1)))
@@ -241,24 +255,18 @@ class Builder:
     def between(self, span: Span, least: Token | None, most: Token | None) -> Bounds:
         return int(least or 0), int(most) if most else None
 
-    def node(self, span: Span, name: ast.Name, tests: tuple[ast.ValueTest, ...] | None) -> ast.Node:
+    def node(self, span: Span, name: ast.Name, tests: tuple[ast.Test, ...] | None) -> ast.Node:
         return ast.Node(span, None if name.text == "_" else name, tests or ())
 
     def value_test(self, span: Span, attribute: ast.Name, sign: Token, values: ast.Choice) -> ast.ValueTest:
-        for word in values:
-            # A dot joins a prefix to a name, and values have no prefixes.
-            if isinstance(word, ast.Word) and "." in word.text and not word.span.text.startswith('"'):
-                fix = quote(word.text)
-                error = Diagnostic(
-                    "syntax", "a value with `.` needs quotes", word.span, f"write `{fix}`", fix=fix
-                )
-                self.diagnostics.append(error)
         return ast.ValueTest(span, attribute, sign == "!=", values)
 
     def is_test(self, span: Span, negated: Token | None, *names: Token) -> ast.Is:
         return ast.Is(span, bool(negated), tuple(map(self._named, names)))
 
     def has_test(self, span: Span, negated: Token | None, items: tuple[ast.Step | ast.Node, ...]) -> ast.Has:
+        if items[0].span.text == "not":
+            _refuse(items[0].span, *NOT_FIRST)
         self._refuse_names(items, "a `has` test", "move the steps into a chain")
         return ast.Has(span, bool(negated), items)
 

@@ -15,13 +15,15 @@ from ruledsl import limits
 from ruledsl.syntax import ast, recovery
 from ruledsl.syntax.builder import Builder
 from ruledsl.syntax.grammar import lark_parser
+from ruledsl.syntax.keywords import keywords
 from ruledsl.syntax.source import Diagnostic, RuleError, Source, Span
 from ruledsl.syntax.syntax_errors import describe
 
-# A keyword runs into the next word where no name could stand, as in `rules:`.
+# Where no name could stand, the lexer takes a keyword from the start of a longer word, as in `rules:`.
+WHOLE_WORDS = {word.upper() for word in keywords()} | {"NEXT", "DEP"}
 WORD_GOES_ON = re.compile(r"\w")
-# Keywords that authors may well want as the names of nodes.
-NOUN_KEYWORDS = ("use", "rule", "labels", "example", "scheme", "language", "def", "private")
+# Keywords that can follow a whole statement, and that are names where the statement is not yet whole.
+FOLLOWERS = {*keywords("statement", "modifier"), "example"}
 
 
 def _parse(builder: Builder, span: Span, start: str, tokens: list[Token]) -> Any:
@@ -32,7 +34,7 @@ def _parse(builder: Builder, span: Span, start: str, tokens: list[Token]) -> Any
         for token in parser.lexer_thread.lex(parser.parser_state):
             token.start_pos += span.start
             token.end_pos += span.start
-            if token.type.lower() == token and WORD_GOES_ON.match(span.source.text, token.end_pos):
+            if token.type in WHOLE_WORDS and WORD_GOES_ON.match(span.source.text, token.end_pos):
                 break
             _feed(parser, token)
             tokens.append(token)
@@ -65,7 +67,7 @@ def _feed(parser: Any, token: Token) -> None:
     try:
         parser.feed_token(token)
     except UnexpectedToken as error:
-        if token not in NOUN_KEYWORDS or "WORD" not in error.expected:
+        if token not in FOLLOWERS or "WORD" not in error.expected:
             raise
         token.type = "WORD"
         parser.feed_token(token)

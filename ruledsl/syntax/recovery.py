@@ -6,22 +6,36 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
+from ruledsl.syntax.keywords import DECLARATIONS, any_keyword
 from ruledsl.syntax.source import Diagnostic, Source, Span
 
 # Closers are optional so that an unclosed string is passed once, not once for each quote in it.
 INERT = re.compile(r'"(?:[^"\\\n]|\\.)*+"?|/(?:[^/\\\n]|\\.)*+/?|#.*')
-KEYWORD = re.compile(
-    r'[ \t]*+(?:rule(?:[ \t]++\w|[ \t]*+:)|let[ \t]++[$\w]|use[ \t]*+"|labels[ \t]*+\{)', re.I
+NAME = r"\w++(?:[-.]\w++)*+"
+STATEMENT, MODIFIER, OPTION = any_keyword("statement"), any_keyword("modifier"), any_keyword("option")
+DECLARATION = f"(?:{'|'.join(DECLARATIONS)})"
+# After a keyword, this shows that it opens a statement. After a node of that name comes a step or a clause.
+OPERAND = rf'(?=[ \t]++(?!{any_keyword("conjunction", "clause", "order")}\b)[\w"$])'
+# What follows the name in the first line of a rule, and of a definition.
+RULE_HEAD = rf"[ \t]*+(?::|{OPTION}\b)"
+DEF_HEAD = r"[ \t]*+\([\w \t,]*+\)[ \t]*+[:=]"
+_MODIFIED = rf"(?:{MODIFIER}[ \t]++)?"
+# These open a statement even when indented, or in capitals.
+_PLAIN = rf'[ \t]*+{_MODIFIED}(?i:(?:rule|let)[ \t]++[$\w]|rule[ \t]*+:|use[ \t]*+"|labels[ \t]*+\{{)'
+# A line opens a statement by its keyword, or by its shape where the keyword is mistyped or left out.
+OPENING = re.compile(
+    rf"{_PLAIN}|(?:{STATEMENT}|{MODIFIER}){OPERAND}"
+    rf"|(?!{OPTION}\b)\w[\w \t,.-]*+:(?!\S)"
+    rf"|(?:\w++[ \t]++){{0,2}}(?:\${NAME}[ \t]*+=|{NAME}{DEF_HEAD})"
 )
-# A node may be named so too, and then a step or a clause follows.
-SCOPE = r"(?:scheme|language)(?=[ \t]++(?!(?:and|unless|maybe|where|before|after)\b)[\w\"])"
-# A statement whose keyword is mistyped or left out.
-HEADER = re.compile(r"(?!priority|overrides|quality|fixed\b)\w[\w \t,-]*+:\s|(?:\w++[ \t]++)?\$\w++[ \t]*+=")
-INLINE = re.compile(r"(?<=\s)rule[ \t]++[\w-]++[ \t]*+(?::|priority\b|overrides\b|fixed\b)")
+INLINE = re.compile(rf"(?<!\S){_MODIFIED}(?:rule[ \t]++{NAME}{RULE_HEAD}|def[ \t]++{NAME}{DEF_HEAD})")
+LONE_MODIFIER = re.compile(rf"^{MODIFIER}\s*\n(?={DECLARATION}\b)", re.M)
 # A line that ends a statement, and an unindented one that cannot go on with it.
-FINAL = re.compile(r"[-=]>[ \t]*+\w|^[ \t]*+(?:example|let|use|labels)\b|^" + SCOPE)
-FRESH = re.compile(r"(?!example\b|gives\b|nothing\b)\w")
-DEFINED = re.compile(r"\A\s*+(?:\w++\s++)?(\$?\w[\w-]*+)|\b(?:rule|let)\s++(\$?\w[\w-]*+)")
+FINAL = re.compile(
+    rf"[-=]>[ \t]*+\w|^[ \t]*+{_MODIFIED}(?:example|let|use|labels)\b|^(?!rule|def){STATEMENT}{OPERAND}"
+)
+FRESH = re.compile(rf"(?!{any_keyword('example')}\b)\w")
+DEFINED = re.compile(rf"(?:\A\s*+(?:{MODIFIER}\s++)?(?:\w++\s++)?|\b{DECLARATION}\s++){_MODIFIED}(\$?{NAME})")
 
 
 def masked(text: str) -> str:
@@ -36,20 +50,22 @@ def statements(source: Source) -> list[Span]:
     ended = False
     for start, line in zip(source.line_starts, code.split("\n"), strict=True):
         if line.strip():
-            opens = KEYWORD.match(line) or re.match(SCOPE, line) or HEADER.match(line + "\n")
-            if opens or (ended and FRESH.match(line)):
+            if OPENING.match(line) or (ended and FRESH.match(line)):
                 cuts.add(start)
             ended = bool(FINAL.search(line)) and line.rstrip()[-1] not in ",|({="
+    for found in LONE_MODIFIER.finditer(code):
+        cuts.discard(found.end())
+        cuts.add(found.start())
     return [Span(source, start, end) for start, end in pairwise(sorted(cuts))]
 
 
 def would_define(part: Span) -> Iterator[str]:
-    """The rule names, `$names` and labels that a broken statement seems to define."""
+    """The names and labels that a broken statement seems to define."""
     code = masked(part.text)
-    for name in (first or later for first, later in DEFINED.findall(code)):
+    for name in DEFINED.findall(code):
         yield from (name, f"${name}")
     labels = re.match(r"\s*+labels?\b(.*)", code, re.I | re.S) or re.search(r"\blink\b(.*)", code, re.I)
-    yield from re.findall(r"\w++(?:[-:]\w++)*+", labels[1]) if labels else ()
+    yield from re.findall(r"\w++(?:[-:.]\w++)*+", labels[1]) if labels else ()
 
 
 def not_rules(source: Source) -> Diagnostic | None:
@@ -60,7 +76,7 @@ def not_rules(source: Source) -> Diagnostic | None:
     elif found := re.match(r'\s*+[\[{]\s*+[\[{"]', text):
         kind = "JSON"
     elif not re.search(
-        r"[-=]>|→|\s[<>]\w|\$\w++\s*+=|^\s*+(?:rule|let|use|labels|scheme|language|path)\b",
+        rf"[-=]>|→|\s[<>]\w|\$\w++\s*+=|^\s*+(?:{STATEMENT}|{MODIFIER}|path)\b",
         code[:10_000],
         re.M,
     ):

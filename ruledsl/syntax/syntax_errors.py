@@ -4,17 +4,18 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from string import Template
 
 from lark import Token
 
-from ruledsl.syntax.mistakes import ACTIONS, SHAPES, SIGNS, Mistake
+from ruledsl.syntax.keywords import keywords
+from ruledsl.syntax.mistakes import ACTIONS, FORMS, SHAPES, SIGNS, Mistake
 from ruledsl.syntax.recovery import masked
 from ruledsl.syntax.source import Diagnostic, Span
 from ruledsl.syntax.spelling import nearest
 
-STATEMENTS = ("rule", "let", "use", "labels", "scheme", "language")
+OPENERS = keywords("statement", "modifier")
 CLOSERS = {"(": ")", "[": "]", "{": "}"}
 # The grammar's terminals that are no fixed text, as an author knows them.
 KINDS = {
@@ -29,20 +30,6 @@ KINDS = {
     "COUNT": "a number",
     "SIGNED": "a number",
 }
-FORMS = {
-    "top": "a file is made of `rule`, `let`, `use`, `labels`, `scheme` and `language` statements",
-    "use": 'write `use "other.rules"`',
-    "labels": "write `labels {a, b}`",
-    "scheme": "write `scheme spacy`, or `scheme spacy | ud` for several",
-    "language": "write `language en`, or `language en | de` for several",
-    "let": "write `let $name = word | word`",
-    "header": "write `rule NAME priority 10 overrides OTHER fixed:`; the name alone will do",
-    "path": "write `path a b`, `path with a b` or `path only {a, b}`",
-    "chain": "write a chain such as `s <nsubj v >dobj o`",
-    "tests": "write `[pos=NOUN, lemma=dose | amount]`",
-    "action": "write `extract`, `extract (s, v, o)`, `merge`, `merge (a, b)`, `link a >label b` or `drop a`",
-    "example": 'write `example "…" gives ("…", "…", "…")` or `example "…" gives nothing`',
-}
 GAP = re.compile(r"(?:\s++|#[^\n]*+)*+")
 FOUND = re.compile(r"->|\$?\w{1,60}|\S")
 
@@ -51,7 +38,7 @@ class Stop:
     """Where the parser gave up: the statement's tokens so far, what it would take, and what came instead."""
 
     def __init__(self, part: Span, tokens: list[Token], expected: frozenset[str]) -> None:
-        starts = [number for number, token in enumerate(tokens) if token.type.lower() in STATEMENTS]
+        starts = [number for number, token in enumerate(tokens) if token.type.lower() in OPENERS]
         self.part, self.expected = part, expected
         self.tokens = tokens[starts[-1] :] if starts else tokens
         gap = GAP.match(part.source.text, (tokens[-1].end_pos or 0) if tokens else part.start, part.end)
@@ -68,6 +55,7 @@ class Stop:
         # What a string or a regex holds must not be taken for syntax.
         blanks = {"STRING": '""', "REGEX": "//"}
         self.before = " ".join(blanks.get(token.type, token[:60]) for token in self.tokens[-100:])
+        self.opener = self.tokens[0].type.lower() if starts else None
         self.section = self._section()
 
     def span(self, token: Token) -> Span:
@@ -81,13 +69,12 @@ class Stop:
             return "top"
         if "[" in self.open:
             return "tests"
-        for keyword in ("example", "let", "use", "labels", "scheme", "language"):
-            if keyword.upper() in types:
-                return keyword
+        if "EXAMPLE" in types:
+            return "example"
         if "->" in self.tokens:
             return "action"
-        if "RULE" in types and "COLON" not in types:
-            return "header"
+        if self.opener and "COLON" not in types:
+            return "slot" if self.opener == "def" and "EQUAL" in types else self.opener
         return "path" if "PATH" in types else "chain"
 
 
@@ -135,7 +122,7 @@ def _invisible(stop: Stop) -> Diagnostic | None:
 
 def _swallowed(stop: Stop) -> Diagnostic | None:
     """A keyword that was read as a name or a label, so that the parser stopped only later."""
-    if stop.section not in ("path", "chain"):
+    if stop.section not in ("path", "chain") or stop.opener == "def":
         return None
     words = stop.tokens[next((at + 1 for at, token in enumerate(stop.tokens) if token == ":"), 0) :]
     if len(words) == 1 and words[0].type == "WORD" and len(words[0]) > 2 and _meant(words[0], ["path"]):
@@ -149,8 +136,8 @@ def _swallowed(stop: Stop) -> Diagnostic | None:
     return None
 
 
-def _meant(word: str, keywords: Iterable[str]) -> str | None:
-    return nearest(word, keywords, 0.7) if word not in keywords else None
+def _meant(word: str, known: Collection[str]) -> str | None:
+    return nearest(word, known, 0.7) if word not in known else None
 
 
 def _misspelled(span: Span, keyword: str) -> Diagnostic:
@@ -161,10 +148,9 @@ def _misspelled(span: Span, keyword: str) -> Diagnostic:
 def _keyword(stop: Stop) -> Diagnostic | None:
     if not stop.found or not (word := stop.found.text)[0].isalpha():
         return None
-    keywords = [each for each in stop.expected if each.isalpha() and each.islower()]
     # `rule1:` is a name with no keyword before it.
     named = stop.section == "top" and stop.part.source.text.startswith(":", stop.found.end)
-    if not named and (keyword := _meant(word, keywords)):
+    if not named and (keyword := _meant(word, stop.expected.intersection(keywords()))):
         return _misspelled(stop.found, keyword)
     if stop.last.text == "->":
         hint = f"the actions are {', '.join(ACTIONS)}"
@@ -202,7 +188,7 @@ def _not_closed(stop: Stop, opener: Token, hint: str) -> Diagnostic:
 
 def _unexpected(stop: Stop) -> Diagnostic:
     if not stop.found and "->" in stop.expected:
-        hint = "end it with `-> extract`, `-> merge`, `-> link …` or `-> drop …`"
+        hint = f"end it with `->` and one of {', '.join(ACTIONS)}"
         return Diagnostic("syntax", "this rule has no `->` and no action", stop.last, hint)
     wanted = sorted({KINDS.get(each, f"`{each}`") for each in stop.expected})
     if stop.found:

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from ruledsl.compiler.program import premise_program
@@ -78,6 +80,64 @@ rule a: path\u200b nn -> merge                ~ U+200B
 let x = a | b                                 ~ starts with `$`
 let $x = a, b                                 ~ `|` between them
 $x = a | b                                    ~ has no `let`
+rule a: v[form=U.S.] -> drop v                ~ not part of a word
+rule a: quality x v >dobj o -> drop o         ~ before the colon
+def f(v): v >neg n -> drop n                  ~ has no action
+def f: v >neg _                               ~ no parameters
+def f(): v >neg _                             ~ no parameters
+def f = phrase(v)                             ~ no parameters
+def (v): v >neg _                             ~ has no name
+def $f(v): v >neg _                           ~ has no `$`
+def f(v) v >neg _                             ~ `:` is missing
+def f(v: v >neg _                             ~ `(` is not closed
+def f(v[pos=VERB]): v >neg _                  ~ takes no tests
+def f(v) priority 3: v >neg _                 ~ takes no `priority`
+def f(v):                                     ~ ends too soon
+def f(v): v >neg                              ~ no node after it
+def f(v) = v >neg _                           ~ a pattern follows `:`
+def f(v): phrase(v)                           ~ a slot follows `=`
+def f(a, b): path nsubj dobj                  ~ not a `path`
+def f(v) = v.text                             ~ cannot take `.text`
+def f(v) = v example "a" gives nothing        ~ no examples
+def f(v) = v example "a" gives ("a", "b", "") ~ no examples
+Def f(v): v >neg _                            ~ lower case
+define f(v): v >neg _                         ~ starts with `def`
+f(v): v >neg _                                ~ has no `def`
+rule a: v >dobj o and f(v) -> drop o          ~ does not call
+rule a: v >dobj o unless f(v, o) -> drop o    ~ does not call
+rule a: v -> extract (f(v.lemma), v, v)       ~ names of nodes
+rule a: v -> extract (en.f(), v, v)           ~ names of nodes
+rule a: v[is not f] -> drop v                 ~ `not` goes first
+rule a: v[has not >neg] -> drop v             ~ `not` goes first
+rule a: v[not f] -> drop v                    ~ only before `is` or `has`
+rule a: v[not pos=X] -> drop v                ~ only before `is` or `has`
+rule a: v[is] -> drop v                       ~ name of a definition
+rule a: v[is $f] -> drop v                    ~ name of a definition
+rule a: v[is f(v)] -> drop v                  ~ a name alone
+rule a: v[is >neg] -> drop v                  ~ not a step
+rule a: v[has neg] -> drop v                  ~ with its arrow
+rule a: v[has] -> drop v                      ~ with its arrow
+rule a: v[>neg] -> drop v                     ~ need `has`
+rule a: v[not >neg] -> drop v                 ~ need `has`
+rule a: v[has >neg | det] -> drop v           ~ needs brackets
+rule a: v[pos=X has >neg] -> drop v           ~ comma is missing
+rule a: v is f -> drop v                      ~ goes in brackets
+rule a: v not is f -> drop v                  ~ goes in brackets
+rule a: v >dobj o and o has >det -> drop v    ~ goes in brackets
+rule a: v >dobj o where v is f -> drop v      ~ goes in brackets
+rule a: v >@deps o -> drop v                  ~ unknown step `@deps`
+rule private a: path nn -> merge              ~ `private` goes first
+rule a private: path nn -> merge              ~ `private` goes first
+def private f(v): v >neg _                    ~ `private` goes first
+let private $x = a                            ~ `private` goes first
+private use "std:paper"                       ~ goes before `rule`
+private labels {a}                            ~ goes before `rule`
+private a: path nn -> merge                   ~ goes before `rule`
+privat let $x = a                             ~ unknown keyword
+private rule a: path nn => merge              ~ not the arrow
+import "std:paper"                            ~ not a statement
+use "std:paper" p                             ~ needs `as`
+use "std:paper" as "p"                        ~ one bare word
 """
 BROKEN = [tuple(part.strip() for part in line.split("~")) for line in CASES.strip().splitlines()]
 
@@ -108,6 +168,26 @@ def test_one_run_reports_every_broken_statement():
 
 def test_rules_on_one_line_are_reported_apart():
     assert found("rule a: path nn => merge rule b: path nn → merge") == [("syntax", "=>"), ("syntax", "→")]
+
+
+@pytest.mark.parametrize(
+    "broken",
+    [
+        "def f(v, o): v >dobj",
+        "private def f(v, o):\n    v >dobj o\n    unless v >neg",
+        "private\ndef f(v, o): v >dobj o -> drop o",
+        'def f(v, o) v >dobj o\n    example "a" gives nothing',
+        "def private f(v, o): v >dobj o",
+        "define f(v, o): v >dobj o",
+        "f(v, o): v >dobj o",
+    ],
+)
+@pytest.mark.parametrize("name", ["f", "my.f"])
+def test_a_broken_definition_causes_no_further_errors(broken, name):
+    text = f"def g(v): v >neg _\n{broken}\nprivate rule a: v[is f | g] >f o -> extract (f(v), v, o)\n"
+    text = re.sub(r"\bf\b", name, text)
+    assert [code for code, _ in found(text)] == ["syntax"]
+    assert [rule.name.text for rule in program(text).rules] == ["a"]
 
 
 def test_a_broken_statement_causes_no_further_errors():
