@@ -21,7 +21,13 @@ import ruledsl
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+LINKED = [*PAGES, ROOT / "CHANGELOG.md"]
+LINKED += sorted(page for folder in ("examples", "benchmarks") for page in (ROOT / folder).rglob("README.md"))
 BLOCK = re.compile(r"^```(\S+)([^\n]*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+
+
+def page_id(page):
+    return page.relative_to(ROOT).as_posix()
 
 
 def run_console(block):
@@ -54,7 +60,7 @@ def run_rules(path, model):
     return bool(find_spec(model))
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=page_id)
 def test_page(page, tmp_path, monkeypatch):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     monkeypatch.chdir(tmp_path)
@@ -81,9 +87,38 @@ def test_page(page, tmp_path, monkeypatch):
         pytest.skip(f"some blocks need the spaCy model {', '.join(sorted(missing))}; the others ran")
 
 
-@pytest.mark.parametrize(
-    "page", [page for page in PAGES if "](" in page.read_text("utf-8")], ids=lambda p: p.name
-)
+def prose(page):
+    return BLOCK.sub("", page.read_text("utf-8"))
+
+
+def anchors(page):
+    """The anchors that GitHub gives the page's headings."""
+    headings = re.findall(r"(?m)^#+ (.+)", prose(page))
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def broken_links(page):
+    for link in re.findall(r"\]\((?!https?:)([^)\s]+)", prose(page)):
+        path, _, anchor = link.partition("#")
+        target = page.parent / path if path else page
+        if not target.exists() or (anchor and anchor not in anchors(target)):
+            yield link
+
+
+@pytest.mark.parametrize("page", LINKED, ids=page_id)
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!https?:|#)([^)#\s]+)", BLOCK.sub("", page.read_text("utf-8")))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    assert list(broken_links(page)) == []
+
+
+def test_a_missing_page_or_heading_is_a_broken_link(tmp_path):
+    (tmp_path / "b.md").write_text("## The `--jobs` option\n\n```sh\n# comment\n```\n")
+    (tmp_path / "a.md").write_text(
+        "# Top\n[1](#top) [2](b.md#the---jobs-option) [3](#end) [4](b.md#comment) [5](c.md)"
+    )
+    assert list(broken_links(tmp_path / "a.md")) == ["#end", "b.md#comment", "c.md"]
+
+
+def test_the_index_lists_every_page():
+    index = ROOT / "docs/README.md"
+    listed = {index.parent / link for link in re.findall(r"\]\((.+?)\)", prose(index))}
+    assert listed == set(PAGES) - {index, ROOT / "README.md"}
