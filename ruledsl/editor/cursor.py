@@ -10,12 +10,13 @@ from pygments.token import Comment, Keyword, Name, Number, String, Whitespace
 from ruledsl.compiler.checks.values import CLOSED
 from ruledsl.editor import lexer
 from ruledsl.syntax import recovery
+from ruledsl.syntax.keywords import keywords
 from ruledsl.syntax.source import Source, Span
 
 LEXER: Any = lexer.RuledslLexer()
 
 
-class Token(NamedTuple):
+class Lexeme(NamedTuple):
     kind: Any
     span: Span
 
@@ -24,13 +25,20 @@ class Token(NamedTuple):
 class Cursor:
     """`tokens` are those of the statement around `token`, without white space and comments."""
 
-    token: Token
-    tokens: list[Token]
+    token: Lexeme
+    tokens: list[Lexeme]
 
     @property
     def statement(self) -> str:
-        """The word that opens the statement."""
-        return self.tokens[0].span.text
+        """The word that opens the statement, after any modifier."""
+        return next(
+            (each.span.text for each in self.tokens if each.span.text not in keywords("modifier")), ""
+        )
+
+    @property
+    def declared(self) -> Lexeme | None:
+        """The name that a `rule`, `def` or `let` declares."""
+        return next((each for each in self.tokens if each.kind in Name), None)
 
     @property
     def attribute(self) -> str | None:
@@ -44,7 +52,7 @@ class Cursor:
         earlier = [each for each in self.of_kind(lexer.ATTRIBUTE) if each.span.start < self.token.span.start]
         return earlier[-1].span.text.partition("[")[0] if earlier else None
 
-    def of_kind(self, kind: Any) -> list[Token]:
+    def of_kind(self, kind: Any) -> list[Lexeme]:
         return [each for each in self.tokens if each.kind is kind]
 
 
@@ -54,7 +62,7 @@ def cursor_at(source: Source, offset: int) -> Cursor | None:
     if statement is None:
         return cursor_at(source, offset - 1) if offset else None
     tokens = [
-        Token(kind, Span(source, statement.start + start, statement.start + start + len(text)))
+        Lexeme(kind, Span(source, statement.start + start, statement.start + start + len(text)))
         for start, kind, text in LEXER.get_tokens_unprocessed(statement.text)
         if text and kind is not Whitespace and kind not in Comment
     ]

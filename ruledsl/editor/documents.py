@@ -13,6 +13,7 @@ from pygls.uris import to_fs_path
 from ruledsl import limits
 from ruledsl.compiler.checker import check_program
 from ruledsl.compiler.loading import locate, read_source
+from ruledsl.compiler.names import Kind, Symbol
 from ruledsl.compiler.program import Program, load_program
 from ruledsl.errors import LimitError
 from ruledsl.syntax import ast
@@ -27,7 +28,7 @@ def path_of(name: str) -> Path:
 
 
 @dataclass
-class Document:
+class OpenFile:
     """One version of an open file. `text` is as the editor sent it."""
 
     uri: str
@@ -55,7 +56,9 @@ class Document:
 
 @dataclass
 class Analysis:
-    document: Document
+    """An open file, compiled with the files that it uses."""
+
+    document: OpenFile
     program: Program
 
     @cached_property
@@ -72,17 +75,22 @@ class Analysis:
         """Those of all the files, as written."""
         return (each for file in self.program.files for each in file.statements if isinstance(each, kind))
 
+    def visible(self, kind: Kind) -> dict[str, tuple[Symbol, ...]]:
+        """The names of one kind that this file may write, each with what it means."""
+        names, here = self.program.names, Span(self.document.source, 0, 0)
+        return {name: names.lookup(kind, name, here) for name in sorted(set(names.visible(kind, here)))}
 
-class Documents:
+
+class OpenFiles:
     """An open file's text stands in for what is on disk, wherever the file is used."""
 
     def __init__(self) -> None:
-        self.open: dict[str, Document] = {}
+        self.open: dict[str, OpenFile] = {}
         self._analyses: dict[str, Analysis] = {}
         # The latest parse under each name.
         self._parses: dict[str, tuple[ast.File, list[Diagnostic]]] = {}
 
-    def put(self, document: Document) -> list[str]:
+    def put(self, document: OpenFile) -> list[str]:
         """Take a new version. Returns the open files to check again, this one first."""
         self.open[document.uri] = document
         return list(dict.fromkeys([document.uri, *self._forget(document.path)]))
@@ -115,7 +123,7 @@ class Documents:
                 del self._analyses[uri]
         return [uri for uri in self.open if uri not in self._analyses]
 
-    def _at(self, path: Path) -> Document | None:
+    def _at(self, path: Path) -> OpenFile | None:
         return next((each for each in self.open.values() if each.path == path), None)
 
     def _read(self, name: str) -> Source:

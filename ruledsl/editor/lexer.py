@@ -5,15 +5,20 @@ from __future__ import annotations
 from typing import Any, ClassVar
 
 import pygments.lexer
-from pygments.lexer import RegexLexer, default, include, words
+from pygments.lexer import RegexLexer, default, include
 from pygments.token import Comment, Keyword, Name, Number, Operator, Punctuation, String, Whitespace
 
-from ruledsl.syntax.recovery import SCOPE
+from ruledsl.syntax.keywords import Role, any_keyword
+from ruledsl.syntax.recovery import DECLARATION, DEF_HEAD, MODIFIER, NAME, OPERAND, OPTION
 
 bygroups: Any = pygments.lexer.bygroups  # Its stub has no types.
 
 # The part that a word plays.
 RULE = Name.Function
+DEFINITION = Name.Class
+TEST = DEFINITION.Test
+SLOT = DEFINITION.Slot
+PREFIX = Name.Namespace
 NODE = Name.Variable
 REF = Name.Constant
 LABEL = Name.Tag
@@ -21,17 +26,35 @@ ATTRIBUTE = Name.Attribute
 VALUE = String.Symbol
 FILE = String.Other
 
+# The TextMate grammar is made from these regexes too.
 WORD = r"\w+(?:[-:'’]\w+)*\$?"
-NAME = r"\w+(?:-\w+)*"
+DOTTED = rf"@\w*|{WORD}(?:\.{WORD})*"
 STRING = r'"(?:[^"\\\n]|\\.)*+"?'
+REGEX = r"/(?:[^/\\\n]|\\.)*+/?(?:i\b)?"
 END = r"(?!\w|[-:'’]\w)"
-# No word is reserved, so a keyword that opens a statement is known by what follows it.
-OPENS_RULE = (
-    rf"(?:^rule{END}|rule(?=\s+{NAME}\s*(?::(?!\w)|(?:priority|overrides|quality|fixed)\b)|\s+{NAME}:))"
+CALL = rf"{NAME}(?=\s*\([\w\s,]*\)|\((?!_)\w)"
+# No word is reserved, so a keyword that opens a statement is known by its place and by what follows it.
+_FIRST = r"(?:^|(?<=^private ))"
+OPENS_RULE = rf"(?:{_FIRST}rule{END}|rule(?=\s+{NAME}\s*(?::(?!\w)|{OPTION}\b)|\s+{NAME}:))"
+OPENS_DEF = rf"(?:{_FIRST}def{OPERAND}|def(?=\s+{NAME}{DEF_HEAD}))"
+OPENS_LET = r"let(?=\s*\$)"
+OPENS_USE = r'use(?=\s*")'
+OPENS_LABELS = r"labels(?=\s*\{)"
+OPENS_SCOPE = rf"^(?:scheme|language){OPERAND}"
+MODIFIES = rf"{MODIFIER}(?=[ \t]+{DECLARATION}\s+[\w$])"
+STATEMENT = (
+    rf"(?=\b(?:{MODIFIES}|{OPENS_RULE}|{OPENS_DEF}|{OPENS_LET}|{OPENS_USE}|{OPENS_LABELS}|{OPENS_SCOPE}))"
 )
-STATEMENT = rf'(?={OPENS_RULE}|let\s*\$|use\s*"|labels\s*\{{|^{SCOPE})'
-CLAUSES = ("and", "unless", "maybe", "where", "before", "after")
-ACTIONS = ("extract", "merge", "link", "drop", "phrase", "except", "example", "gives", "nothing")
+# The filters of a phrase that take labels.
+LABEL_FILTER = rf"(?!except){any_keyword('filter')}{END}"
+# The keywords of a pattern, an action and an example. `lemma` is one only after a dot.
+BODY_KEYWORD = (
+    rf"(?!lemma){any_keyword('conjunction', 'clause', 'order', 'action', 'slot', 'filter', 'example')}{END}"
+)
+
+
+def keyword(role: Role) -> str:
+    return any_keyword(role) + END
 
 
 def _value(kind: Any, *then: Any) -> list[Any]:
@@ -39,8 +62,8 @@ def _value(kind: Any, *then: Any) -> list[Any]:
     return [
         (rf"\$(?:{NAME})?", REF, *then),
         (STRING, String.Double, *then),
-        (r"/(?:[^/\\\n]|\\.)*+/?(?:i\b)?", String.Regex, *then),
-        (rf"@\w*|{WORD}", kind, *then),
+        (REGEX, String.Regex, *then),
+        (WORD if kind is NODE else DOTTED, kind, *then),
     ]
 
 
@@ -85,30 +108,50 @@ class RuledslLexer(RegexLexer):
         "root": [
             include("space"),
             (OPENS_RULE, Keyword.Declaration, ("premise", "options", "rule name")),
-            (r"let(?=\s*\$)", Keyword.Declaration),
-            (f"^{SCOPE}", Keyword.Declaration, "values"),
-            (r'use(?=\s*")', Keyword.Namespace, "file"),
+            (OPENS_DEF, Keyword.Declaration, ("parameters", "def name")),
+            (f"{MODIFIES}|{OPENS_LET}", Keyword.Declaration),
+            (OPENS_SCOPE, Keyword.Declaration, "values"),
+            (OPENS_USE, Keyword.Namespace, ("prefix", "file")),
             (
-                r"(labels)(\s*)(\{)",
+                rf"({OPENS_LABELS})(\s*)(\{{)",
                 bygroups(Keyword.Declaration, Whitespace, Punctuation),
                 "labels in brackets",
             ),
             (r"=", Operator, "values"),
             (r"->", Operator),
             (r"[<>]", Operator, "edge"),
-            (words(("with", "without", "along"), suffix=END), Keyword, "labels"),
-            (words(CLAUSES + ACTIONS, suffix=END), Keyword),
+            (LABEL_FILTER, Keyword, "labels"),
+            (BODY_KEYWORD, Keyword),
+            (CALL, SLOT),
             (r"(\.)(\s*)(\w*)", bygroups(Punctuation, Whitespace, Keyword.Pseudo)),
             include("signs"),
             *_value(NODE),
         ],
         "file": [include("space"), (STRING, FILE, "#pop")],
+        "prefix": [
+            include("space"),
+            (
+                rf"({keyword('import')})(\s*)({WORD}|)",
+                bygroups(Keyword.Namespace, Whitespace, PREFIX),
+                "#pop",
+            ),
+            default("#pop"),
+        ],
+        "def name": [include("inside"), (NAME, DEFINITION, "#pop"), default("#pop")],
+        "parameters": [
+            include("inside"),
+            (r"[(),]", Punctuation),
+            (WORD, NODE),
+            (r":", Punctuation, "#pop"),
+            (r"=", Operator, "#pop"),
+            default("#pop"),
+        ],
         "rule name": [include("inside"), (NAME, RULE, "#pop"), default("#pop")],
         "options": [
             include("inside"),
             (rf"(quality)(\s+)({NAME})", bygroups(Keyword, Whitespace, VALUE)),
-            (r"overrides(?![\w-])", Keyword, "rule name"),
-            (words(("priority", "quality", "fixed"), suffix=r"(?![\w-])"), Keyword),
+            (r"overrides(?![\w.-])", Keyword, "rule name"),
+            (rf"{OPTION}(?![\w.-])", Keyword),
             (r"[-+]?[0-9]+", Number.Integer),
             (NAME, RULE),
             (r",", Punctuation, "rule name"),
@@ -119,7 +162,7 @@ class RuledslLexer(RegexLexer):
         "path": [
             include("inside"),
             (r"(within)(\s+)([0-9]+)", bygroups(Keyword, Whitespace, Number.Integer)),
-            (words(("with", "only", "within"), suffix=END), Keyword),
+            (f"(?!path){keyword('path')}", Keyword),
             (r"[<>]", Operator),
             include("signs"),
             *_value(LABEL),
@@ -133,12 +176,24 @@ class RuledslLexer(RegexLexer):
         ],
         "tests": [
             include("inside"),
+            (f"is{END}", Keyword, "test names"),
+            (f"has{END}", Keyword, "steps"),
+            (keyword("test"), Keyword),
             (r"\w+(?:\[\w+\])?", ATTRIBUTE),
             (r"!?=", Operator, "values"),
             (r",", Punctuation),
             (r"\]", Punctuation, "#pop"),
             default("#pop"),
         ],
+        "steps": [
+            include("inside"),
+            (r"(?=,)", Punctuation, "#pop"),
+            (r"[<>]", Operator, "edge"),
+            include("signs"),
+            (WORD, NODE),
+            default("#pop"),
+        ],
+        **_choice("test names", TEST),
         **_choice("labels", LABEL),
         **_choice("values", VALUE),
     }

@@ -13,12 +13,12 @@ from pygls.lsp.server import LanguageServer
 
 from ruledsl import __version__
 from ruledsl.editor import navigation
-from ruledsl.editor.colours import LEGEND, colours
 from ruledsl.editor.completion import completions
 from ruledsl.editor.cursor import Cursor, cursor_at
-from ruledsl.editor.documents import Analysis, Document, Documents
+from ruledsl.editor.diagnostics import published, quick_fixes
+from ruledsl.editor.documents import Analysis, OpenFile, OpenFiles
 from ruledsl.editor.positions import Positions
-from ruledsl.editor.problems import problems, quick_fixes
+from ruledsl.editor.semantic_tokens import LEGEND, encoded_tokens
 from ruledsl.syntax.formatter import format_source
 from ruledsl.syntax.source import RuleError, Source, Span
 
@@ -30,7 +30,7 @@ class Server(LanguageServer):
     def __init__(self) -> None:
         # Whole texts, because pygls misplaces an edit that comes after a form feed or U+2028.
         super().__init__("ruledsl", __version__, types.TextDocumentSyncKind.Full)
-        self.documents = Documents()
+        self.documents = OpenFiles()
         self._waiting: list[str] = []
         self._timer: asyncio.TimerHandle | None = None
 
@@ -58,7 +58,7 @@ class Server(LanguageServer):
         uri = self._waiting.pop(0)
         try:
             analysis = self.documents.analysis(uri)
-            found = problems(analysis, self.positions, self.location)
+            found = published(analysis, self.positions, self.location)
             self.text_document_publish_diagnostics(
                 types.PublishDiagnosticsParams(uri, found, analysis.document.version)
             )
@@ -92,14 +92,14 @@ def initialized(ls: Server, params: types.InitializedParams) -> None:
 @server.feature(types.TEXT_DOCUMENT_DID_OPEN)
 def opened(ls: Server, params: types.DidOpenTextDocumentParams) -> None:
     item = params.text_document
-    ls.check_soon(ls.documents.put(Document(item.uri, item.text, item.version)))
+    ls.check_soon(ls.documents.put(OpenFile(item.uri, item.text, item.version)))
 
 
 @server.feature(types.TEXT_DOCUMENT_DID_CHANGE)
 def changed(ls: Server, params: types.DidChangeTextDocumentParams) -> None:
     item = params.text_document
     text = ls.workspace.get_text_document(item.uri).source
-    ls.check_soon(ls.documents.put(Document(item.uri, text, item.version)))
+    ls.check_soon(ls.documents.put(OpenFile(item.uri, text, item.version)))
 
 
 @server.feature(types.TEXT_DOCUMENT_DID_CLOSE)
@@ -164,7 +164,7 @@ def symbols(ls: Server, params: types.DocumentSymbolParams) -> list[types.Docume
 
 @server.feature(types.TEXT_DOCUMENT_SEMANTIC_TOKENS_FULL, LEGEND)
 def semantic_tokens(ls: Server, params: types.SemanticTokensParams) -> types.SemanticTokens:
-    return colours(ls.documents.open[params.text_document.uri].source, ls.positions)
+    return encoded_tokens(ls.documents.open[params.text_document.uri].source, ls.positions)
 
 
 @server.feature(types.TEXT_DOCUMENT_FORMATTING)

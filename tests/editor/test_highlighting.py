@@ -1,5 +1,4 @@
-import json
-import re
+import runpy
 from pathlib import Path
 
 import pytest
@@ -11,11 +10,12 @@ from pygments.token import Error, Keyword
 from ruledsl.compiler.loading import bundled, read_source
 from ruledsl.editor import lexer
 from ruledsl.syntax import ast
+from ruledsl.syntax.keywords import keywords
 from ruledsl.syntax.parser import parse_file, tokenize
 
 ROOT = Path(__file__).parents[2]
 AWKWARD = Path(__file__).with_name("awkward.rules")
-KEYWORDS = set(re.findall(r'(?<= |\(|\[)"([a-z]+)"', (ROOT / "grammar/rules.lark").read_text("utf-8")))
+KEYWORDS = set(keywords())
 
 
 def lexed(text):
@@ -36,15 +36,17 @@ def test_the_lexer_reads_as_the_parser_does(name):
     def starts(family):
         return {start for start, kind, _ in tokens if kind in family}
 
-    keywords = {
-        span.start for terminal, span in tokenize(source) if terminal.lower() == span.text in KEYWORDS
-    }
-    assert starts(Keyword) == keywords
+    words = (span for terminal, span in tokenize(source) if terminal.lower() == span.text in KEYWORDS)
+    assert starts(Keyword) == {span.start for span in words}
     statements = parse_file(source)[0].statements
     labels = [word for edge in ast.find(statements, ast.Edge) for word in ast.find(edge.labels, ast.Word)]
     assert starts(lexer.LABEL) >= {word.span.start for word in labels if word.span.text == word.text}
     assert starts(lexer.NODE) >= {node.span.start for node in ast.find(statements, ast.Node)}
     assert starts(lexer.ATTRIBUTE) == {test.span.start for test in ast.find(statements, ast.ValueTest)}
+    assert starts(lexer.TEST) == {
+        name.span.start for test in ast.find(statements, ast.Is) for name in test.names
+    }
+    assert starts(lexer.SLOT) == {call.span.start for call in ast.find(statements, ast.SlotCall)}
 
 
 def test_the_lexer_has_every_keyword_of_the_grammar():
@@ -52,10 +54,9 @@ def test_the_lexer_has_every_keyword_of_the_grammar():
     assert found == KEYWORDS
 
 
-def test_the_textmate_grammar_has_the_keywords_of_the_grammar():
-    text = (ROOT / "editors/vscode/ruledsl.tmLanguage.json").read_text("utf-8")
-    regexes = [json.loads(found) for found in re.findall(r'"(?:match|begin)": ("(?:[^"\\]|\\.)*")', text)]
-    assert set(re.findall(r"[a-z]{2,}", re.sub(r"\\.|@next", " ", " ".join(regexes)))) == KEYWORDS
+def test_the_textmate_grammar_is_current():
+    script = runpy.run_path(ROOT / "editors/vscode/make_grammar.py")
+    assert script["TARGET"].read_text("utf-8") == script["grammar"](), "run editors/vscode/make_grammar.py"
 
 
 @given(st.lists(st.sampled_from([*sorted(KEYWORDS), *'a$"/\\[](){}|=>:.#😀 \n', "->"])))

@@ -1,4 +1,5 @@
 import random
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -12,12 +13,34 @@ WORDS = (
     "# Verbs of causing.\nlet $causal = cause | $more\nlet $more = induce\n\n"
     "# Plain.\nrule svo: path nsubj dobj -> extract\n"
 )
+LIBRARY = """\
+private let $secret = a
+let $noun = amod | $secret
+# Has a negation.
+def denied(v): v >neg _
+    example "Not so." gives nothing
+def denied(v): v >det _[lower=no]
+private def inner(v): v >aux _
+def actor(v, s): v[is inner] >nsubj s
+private def hop(a, b): a >conj b
+def noun(n) = phrase(n along $noun)
+rule peers: a >hop b -> link a >peer b
+private rule twins: a >appos b -> link a >twin b
+"""
+OWN = """\
+use "library.rules" as en
+def near(a, b): a >@next b
+private def big(n): n >amod _
+def whole(n) = phrase(n)
+let $noun = det
+"""
 BOTH_ENCODINGS = pytest.mark.parametrize("editor", ["utf-16", "utf-8"], indirect=True)
 
 
 @pytest.fixture
 def main(tmp_path, write):
     write("words.rules", WORDS)
+    write("library.rules", LIBRARY)
     return tmp_path / "größe 😀.rules"
 
 
@@ -114,6 +137,111 @@ def test_completion(editor, main, text, present, absent):
     assert not set(absent.split()) & offered
 
 
+@pytest.mark.parametrize(
+    ("text", "present", "absent"),
+    [
+        ("‸", "def private", "as near"),
+        ("private ‸", "def let rule", "use"),
+        ('use "words.rules" ‸', "as", "near"),
+        ("def f(v): v >‸", "near en.actor en.peer @dep $en.noun", "actor big en.hop en.twin $en.secret"),
+        ("def f(v): v >en.‸", "en.actor", "en.denied en.noun"),
+        ("def f(verb, o): verb >dobj ‸", "verb o", "whole"),
+        ("def f(v): v >neg _ ‸", "unless example", "extract"),
+        ("def f(v): v[‸", "is has not lemma", "big"),
+        ("def f(v): v[not ‸", "is has", "lemma"),
+        ("def f(v): v[is ‸", "big en.denied", "denied en.inner near whole nsubj $noun"),
+        ("private rule a: v[not is big | en.‸]", "en.denied", "en.actor"),
+        ("def f(v): v[has >prep >‸", "pobj near", "big"),
+        ("def f(v): v[has >prep, ‸", "is pos", "pobj"),
+        ("def f(v): v[dep=‸", "nsubj", "near"),
+        ("def f(n) = ‸", "n phrase whole en.noun", "near big"),
+        ("rule a: v -> extract (v, ‸", "v whole en.noun", "noun"),
+        ("rule a: v -> extract (whole(‸", "v", "whole"),
+        ("rule a: v -> extract (whole(‸), v, v)", "v", "whole"),
+        ("rule a: v -> extract (v.‸", "lemma", "en.noun"),
+        ("rule a: v -> extract (phrase(v along ‸", "near", "whole"),
+        ("rule a: v -> drop ‸", "v", "whole"),
+        ("private rule a overrides ‸", "en.peers", "peers en.twins"),
+        ("private let $mine = ‸", "near $noun", "$mine"),
+        ('use "library.rules"\nrule a: v >‸', "actor peer en.actor", "hop twin $secret"),
+    ],
+)
+def test_completion_offers_the_names_that_the_file_sees(editor, main, text, present, absent):
+    offered = {item.label for item in editor.type(main, OWN + text).ask("completion")}
+    assert set(present.split()) <= offered
+    assert not set(absent.split()) & offered
+
+
+@pytest.mark.parametrize(
+    ("text", "choice"),
+    [
+        ("rule a: v -> extract (en.n‸", "en.noun"),
+        ("rule a: v -> extract (en.n‸(v), v, v)", "en.noun"),
+        ("rule a: v[is en.‸]", "en.denied"),
+        ("rule a: v >$en.‸", "$en.noun"),
+    ],
+)
+def test_a_completion_replaces_the_prefix_too(editor, main, text, choice):
+    (item,) = (item for item in editor.type(main, OWN + text).ask("completion") if item.label == choice)
+    assert editor.edited(item.text_edit) == OWN + re.sub(r"\$?en\.\w*‸", choice, text)
+
+
+@pytest.mark.parametrize("ending", [" -> drop v", ""], ids=["whole", "unfinished"])
+@pytest.mark.parametrize(
+    ("text", "lines"),
+    [
+        ("rule a: v[is en.de‸nied]", [3, 5]),
+        ("rule a: v[has >en.ac‸tor]", [7]),
+        ("rule a: v >en.pe‸er _", [10]),
+        ("rule a: v >$en.no‸un _", [1]),
+        ("rule a overrides en.pe‸ers: v", [10]),
+        ("def f(v) = en.no‸un(v)\nrule a: v", [9]),
+        ("let $a = en.act‸or\nrule b: v >$a _ -> drop v\nrule a: v", [7]),
+        ('use "library.rules" as o‸ther\nrule a: v', [0]),
+        ("rule a: v[is en.in‸ner]", []),
+        ("rule a: v >en.tw‸in _", []),
+        ("rule a: v >pe‸er _", []),
+    ],
+)
+def test_definition_in_a_module(editor, main, text, ending, lines):
+    places = editor.type(main, OWN + text + ending).ask("definition") or []
+    library = main.with_name("library.rules").as_uri()
+    assert [(each.uri, each.range.start.line) for each in places] == [(library, line) for line in lines]
+
+
+def test_a_clause_leads_to_all_the_clauses_of_its_name(editor, main):
+    places = editor.type(main, 'use "library.rules"\ndef den‸ied(v): v >mark _').ask("definition")
+    assert [(each.uri == editor.uri, each.range.start.line) for each in places] == [(1, 1), (0, 3), (0, 5)]
+
+
+def test_a_link_with_a_label_of_the_corpus_is_found(editor, main):
+    (place,) = editor.type(main, "rule a: x >conj y -> link x >dobj y\nrule b: path o‸bj").ask("definition")
+    assert editor.at(place.range) == "dobj"
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        (
+            "rule a: v[is en.de‸nied]",
+            "# Has a negation.\ndef denied(v): v >neg _\n```\n\n```ruledsl\ndef denied",
+        ),
+        ("rule a: v >$en.no‸un _", "let $noun = amod | a\n"),
+        ("rule a: v >$no‸un _", "let $noun = det\n"),
+        ("rule a: v -> extract (wh‸ole(v), v, v)", "def whole(n) = phrase(n)"),
+        ("rule a: v >@d‸ep _", "no link"),
+        ("rule a: v[h‸as >neg]", "steps"),
+    ],
+)
+def test_hover_on_a_definition(editor, main, text, said):
+    assert said in editor.type(main, OWN + text).ask("hover").contents.value
+
+
+def test_the_outline_has_definitions(editor, main):
+    found = [(each.name, each.detail) for each in editor.type(main, OWN).ask("documentSymbol")]
+    assert found == [("near", "step"), ("big", "private node test"), ("whole", "slot"), ("$noun", "let")]
+
+
 @pytest.mark.parametrize("text", ["# s >‸", 'rule a: s[form="n‸"]', "rule a: s[form=/n‸", "rule n‸"])
 def test_nothing_is_offered_in_free_text(editor, main, text):
     assert not editor.type(main, f'use "words.rules"\n{text}').ask("completion")
@@ -193,7 +321,7 @@ def test_the_outline_keeps_the_statements_that_parse(editor, main):
     assert found == [("$é", "let"), ("b", "merge, priority 2")]
 
 
-def test_colours(editor, main):
+def test_semantic_tokens(editor, main):
     data = editor.type(main, '# 😀\r\nlet $a = "😀" | b').ask("semanticTokens/full").data
     places = [tuple(data[at : at + 3]) for at in range(0, len(data), 5)]
     assert places == [(0, 0, 4), (1, 0, 3), (0, 4, 2), (0, 3, 1), (0, 2, 4), (0, 5, 1), (0, 2, 1)]

@@ -19,7 +19,7 @@ from ruledsl.syntax.source import Diagnostic, Span
 SEVERITIES = {"error": types.DiagnosticSeverity.Error, "warning": types.DiagnosticSeverity.Warning}
 
 
-def problems(
+def published(
     analysis: Analysis, positions: Positions, location: Callable[[Span], types.Location]
 ) -> list[types.Diagnostic]:
     """A file's own diagnostics, and one on each `use` line that brings in errors."""

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from textwrap import wrap
+from typing import assert_never
 
-from ruledsl.editor.documents import Analysis
+from ruledsl.compiler.names import Declaration, Names
 from ruledsl.syntax import ast, schemes
 from ruledsl.syntax.builder import written
 from ruledsl.syntax.labels import spellings
@@ -14,10 +16,13 @@ from ruledsl.syntax.source import Span
 SHOWN_VALUES = 60
 SHOWN_CHARACTERS = 3_000
 
-KEYWORDS = {
-    "scheme": "the label schemes that this file's rules read; a corpus with another is refused",
-    "language": "the languages that this file's rules read; a corpus parsed as another is refused",
-    "fixed": "significance and select always keep this rule",
+SHOWN_STATEMENTS = 3
+
+Origin = Declaration | ast.Labels | ast.File
+BUILT_IN_LABELS = {
+    "_": "any edge, links included",
+    ast.DEP: "any edge of the parse, and no link",
+    ast.NEXT: "from a word to the next in its sentence",
 }
 ATTRIBUTES = {
     "form": "the word as written",
@@ -58,8 +63,8 @@ def of_attribute(name: str) -> str | None:
 
 def of_label(label: str) -> str | None:
     """A label of the known schemes, with each meaning that it has in them."""
-    if label in (ast.NEXT, "_"):
-        return "any edge, links included" if label == "_" else "from a word to the next in its sentence"
+    if label in BUILT_IN_LABELS:
+        return BUILT_IN_LABELS[label]
     senses: dict[str | None, list[str]] = {}
     for scheme in schemes.schemes_of(label):
         sense = schemes.SCHEMES[scheme].get(spellings(label)[0]) or schemes.meaning(label)
@@ -70,41 +75,60 @@ def of_label(label: str) -> str | None:
     return "\n\n".join(paragraphs) or None
 
 
-def of_let(analysis: Analysis, let: ast.Let) -> str:
+def of_origins(names: Names, origins: Sequence[Origin]) -> str:
+    """The first few statements that define a name, each with its comment and without its examples."""
+    parts = [_of_origin(names, each) for each in origins[:SHOWN_STATEMENTS]]
+    if len(origins) > SHOWN_STATEMENTS:
+        parts.append(f"And {len(origins) - SHOWN_STATEMENTS:,} more.")
+    return "\n\n".join(parts)
+
+
+def _of_origin(names: Names, origin: Origin) -> str:
+    match origin:
+        case ast.File():
+            return _of_file(origin)
+        case ast.Let():
+            return _of_let(names, origin)
+        case ast.Rule():
+            end = origin.action.span.end
+        case ast.Definition():
+            end = origin.pattern.span.end
+        case ast.SlotDefinition() | ast.Labels():
+            end = origin.span.end
+        case _:
+            assert_never(origin)
+    return _code(_comment_above(origin.span) + origin.span.source.text[origin.span.start : end])
+
+
+def _of_let(names: Names, let: ast.Let) -> str:
     """Its comment, and its values with every `$name` filled in."""
-    lets = {each.name.text: each for each in analysis.statements(ast.Let)}
-    seen, values = {let.name.text}, []
+    seen, values = {let.span}, []
     pending = list(reversed(let.values))
     while pending:
         value = pending.pop()
-        if not isinstance(value, ast.Ref) or value.name not in lets:
+        symbols = names.lookup("let", value.name, value.span) if isinstance(value, ast.Ref) else ()
+        if not symbols:
             values.append(written(value.text) if isinstance(value, ast.Word) else value.span.text)
-        elif value.name not in seen:
-            seen.add(value.name)
-            pending += reversed(lets[value.name].values)
+        elif isinstance(inner := symbols[0].statements[0], ast.Let) and inner.span not in seen:
+            seen.add(inner.span)
+            pending += reversed(inner.values)
     values = list(dict.fromkeys(values))
     listed = "\n    ".join(
         wrap(" | ".join(values[:SHOWN_VALUES]), 80, break_long_words=False, break_on_hyphens=False)
     )
     more = f"\n    # and {len(values) - SHOWN_VALUES:,} more" * (len(values) > SHOWN_VALUES)
-    return code(f"{comment_above(let.span)}let {let.name.text} = {listed}{more}")
+    return _code(f"{_comment_above(let.span)}{'private ' * let.private}let {let.name.text} = {listed}{more}")
 
 
-def of_rule(rule: ast.Rule) -> str:
-    """Its comment and its text, less the examples."""
-    text = Span(rule.span.source, rule.span.start, rule.action.span.end).text
-    return code(comment_above(rule.span) + text)
-
-
-def of_file(file: ast.File) -> str:
+def _of_file(file: ast.File) -> str:
     """The comment that opens it."""
     opening = re.match(r"\s*+((?:#.*\n?)*)", file.source.text)
     rules = sum(isinstance(each, ast.Rule) for each in file.statements)
     count = f"{rules:,} {'rule' if rules == 1 else 'rules'}"
-    return f"{code(opening[1])}\n\n{count}" if opening and opening[1] else count
+    return f"{_code(opening[1])}\n\n{count}" if opening and opening[1] else count
 
 
-def comment_above(span: Span) -> str:
+def _comment_above(span: Span) -> str:
     text, starts = span.source.text, span.source.line_starts
     first = last = span.line - 1
     while first and text[starts[first - 1] : starts[first]].lstrip().startswith("#"):
@@ -112,7 +136,7 @@ def comment_above(span: Span) -> str:
     return text[starts[first] : starts[last]]
 
 
-def code(text: str) -> str:
+def _code(text: str) -> str:
     """A fenced block that nothing in the text can close, so that an author's words stay text."""
     text = text.rstrip() if len(text) <= SHOWN_CHARACTERS else f"{text[:SHOWN_CHARACTERS]}…"
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])

@@ -16,6 +16,8 @@ from ruledsl.syntax.source import Source
 # The first family that a token belongs to counts.
 KINDS = {
     lexer.RULE: "function",
+    lexer.DEFINITION: "method",
+    lexer.PREFIX: "namespace",
     lexer.NODE: "variable",
     lexer.REF: "macro",
     lexer.LABEL: "type",
@@ -31,7 +33,7 @@ KINDS = {
 LEGEND = types.SemanticTokensLegend(list(KINDS.values()), [])
 
 
-def colours(source: Source, positions: Positions) -> types.SemanticTokens:
+def encoded_tokens(source: Source, positions: Positions) -> types.SemanticTokens:
     """Five numbers for each token, whose place is given from the start of the one before."""
     data: list[int] = []
     last = 0
