@@ -10,8 +10,9 @@ __version__ = "0.1.0"
 # Each name is imported on first use, so that `ruledsl check` never pays for NumPy or Polars.
 _EXPORTS = {
     "Corpus": "corpus.corpus",
-    "Report": "render.html.reports",
-    "Reading": "api.options",
+    "Dataset": "ablation.datasets",
+    "Report": "api.report",
+    "Reading": "corpus.options",
     "Rules": "api.rules",
     "RuledslError": "errors",
     "RuledslWarning": "errors",
@@ -48,6 +49,7 @@ _EXPORTS = {
 __all__ = list(_EXPORTS)
 
 if TYPE_CHECKING:
+    from ruledsl.ablation.datasets import Dataset as Dataset
     from ruledsl.api.checking import check as check
     from ruledsl.api.clue_significance import significance_of_clues as significance_of_clues
     from ruledsl.api.evaluation import evaluate as evaluate
@@ -60,8 +62,8 @@ if TYPE_CHECKING:
     from ruledsl.api.importing import import_patterns as import_patterns
     from ruledsl.api.learning import learn as learn
     from ruledsl.api.learning import load_ontology as load_ontology
-    from ruledsl.api.options import Reading as Reading
     from ruledsl.api.reading import read as read
+    from ruledsl.api.report import Report as Report
     from ruledsl.api.rules import Rules as Rules
     from ruledsl.api.rules import load as load
     from ruledsl.api.rules import loads as loads
@@ -79,9 +81,9 @@ if TYPE_CHECKING:
     from ruledsl.api.tables import Table as Table
     from ruledsl.component.triples import triples_of as triples_of
     from ruledsl.corpus.corpus import Corpus as Corpus
+    from ruledsl.corpus.options import Reading as Reading
     from ruledsl.errors import RuledslError as RuledslError
     from ruledsl.errors import RuledslWarning as RuledslWarning
-    from ruledsl.render.html.reports import Report as Report
     from ruledsl.sharding import workers as workers
 else:
 

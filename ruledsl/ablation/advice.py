@@ -1,4 +1,4 @@
-"""Which rules to remove: the best joint removal, less what the folds of the sentences don't confirm."""
+"""Which rules to remove: the removal that scores best, as far as it holds across folds of the sentences."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ import numpy as np
 from ruledsl.ablation.datasets import score
 from ruledsl.ablation.design import combinations, every_subset
 from ruledsl.ablation.effects import tidy
-from ruledsl.ablation.evaluator import Evaluator, Kept
+from ruledsl.ablation.evaluator import Evaluator, KeptRule
 from ruledsl.ablation.shapley import EXACT_RULES
 from ruledsl.arrays import Bools, Floats, Ints
 
@@ -31,7 +31,7 @@ TOLERANCE = 1e-9
 
 @dataclass(frozen=True)
 class Advice:
-    """Scores are means over the corpora, and `before` and `after` have each corpus's."""
+    """The rules to remove. Scores are means over the corpora; `before` and `after` have each corpus's."""
 
     remove: tuple[str, ...]
     score_before: float
@@ -39,11 +39,11 @@ class Advice:
     before: tuple[float, ...]
     after: tuple[float, ...]
     no_change: tuple[str, ...]  # those of `remove` that change nothing once the others are gone
-    kept: tuple[Kept, ...]
+    kept: tuple[KeptRule, ...]
 
 
 class Adviser:
-    """`units` numbers each corpus's sentences so that repeats, which share a fold, have one number."""
+    """Searches for the advice. `units` has each corpus's `units_of`, so that repeats share a fold."""
 
     def __init__(self, evaluator: Evaluator, units: Sequence[Ints], seed: int) -> None:
         self.evaluator, self.units = evaluator, units
@@ -78,7 +78,7 @@ class Adviser:
         scores = self.evaluator.scores(subsets)
         loss = np.maximum(self._before - scores, 0).sum(axis=0)
         values, fit = (scores.mean(axis=0) - loss).round(10), loss < TOLERANCE
-        # Running examples takes a parser, which is not loaded unless a leader is in doubt.
+        # Running examples takes a parser, so at first only the best subsets are checked.
         leaders = (values == values.max()) | (values == values[fit].max(initial=-1))
         if self.evaluator.allowed(subsets[leaders]).all():
             return values, fit
@@ -101,7 +101,7 @@ class Adviser:
         if len(costly) <= EXACT_RULES or (cheap and len(costly) <= LISTED_RULES):
             tried(every_subset(len(costly)))
             return best
-        # Copies of a harmful rule hide each other from above, so there are starts from below too.
+        # Removing one of two copies of a harmful rule gains nothing, so there are small starting sets too.
         starts = [best, costly, ~costly]
         if cheap:
             self.evaluator.match(combinations(len(costly), costly.nonzero()[0].tolist()))
@@ -177,7 +177,7 @@ class Adviser:
     def _without_spare(self, subset: Bools, best: Bools, is_spare: Callable[[int], bool]) -> Bools:
         """Leave out the rules that are shown to do nothing. Of copies, the first stays.
 
-        A rule that the `best` set needs stays too: only a harmful rule may be in its way.
+        A rule that the `best` set needs stays too: it may be idle only because a harmful rule blocks it.
         """
         evaluator, rules = self.evaluator, subset.nonzero()[0][::-1]
         idle = evaluator.same_output(np.vstack([subset, subset & ~self._flips[rules]]))[1:]

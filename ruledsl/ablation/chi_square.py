@@ -15,7 +15,7 @@ BATCH = 100_000
 
 @dataclass(frozen=True)
 class ChiSquare:
-    """The figures are None where there is no test: a row is empty, or one class has nearly everything."""
+    """A table and its test. The figures are None if a row is empty, or one class has nearly everything."""
 
     table: list[list[int]]
     expected: list[list[float]]
@@ -73,12 +73,8 @@ def _resampled_p(table: Ints, alpha: float, seed: int) -> tuple[float, bool]:
 
     # scipy.stats samples the same distribution, but takes longer to import than a whole run's tests take.
     rng, bound = np.random.default_rng(seed), unevenness(table[0]) * (1 - 1e-12)
-    extreme = sum(
-        int(
-            (
-                unevenness(rng.multivariate_hypergeometric(columns, size, min(BATCH, tables - done))) >= bound
-            ).sum()
-        )
-        for done in range(0, tables, BATCH)
-    )
+    extreme = 0
+    for done in range(0, tables, BATCH):
+        rows = rng.multivariate_hypergeometric(columns, size, min(BATCH, tables - done))
+        extreme += int((unevenness(rows) >= bound).sum())
     return (extreme + 1) / (tables + 1), not extreme

@@ -1,4 +1,4 @@
-"""All that the statistics know about a corpus, and about how rules are judged on it."""
+"""Datasets: what the tests know of a corpus, and how subsets of the rules are scored on it."""
 
 from __future__ import annotations
 
@@ -29,7 +29,7 @@ class Scorer(Protocol):
 ScorerFactory = Callable[[Bools, Progress], Scorer]
 
 
-class Standing(NamedTuple):
+class Redundancy(NamedTuple):
     """Why a set of rules adds nothing to the others."""
 
     verdict: Literal["never fires", "shadowed", "redundant"]
@@ -37,21 +37,24 @@ class Standing(NamedTuple):
     sentences: int = 0  # in which a redundant set fires
 
 
-class Conduct(Protocol):
-    """What the rules do on one corpus, beyond what their scores show."""
+class RedundancyTest(Protocol):
+    """Finds why a set of rules adds nothing on one corpus."""
 
-    def standing(self, tested: Tested, unchanged: bool, /) -> Standing | None:
+    def redundancy(self, tested: Tested, unchanged: bool, /) -> Redundancy | None:
         """`unchanged` says that every sentence has the same counts without T."""
 
 
 @dataclass(frozen=True)
 class Dataset:
-    """A corpus to test rules on. Without `conduct`, the verdicts rest on the scores alone."""
+    """A corpus to test rules on: its name, and a function that makes its `Scorer`.
+
+    Without `redundancy_test`, which is given the scorer and its subsets, verdicts rest on the scores alone.
+    """
 
     name: str
     scorer: ScorerFactory
     match: str | None = None
-    conduct: Callable[[Scorer, Bools], Conduct] | None = None  # is given the scorer and its subsets
+    redundancy_test: Callable[[Scorer, Bools], RedundancyTest] | None = None
     texts: pl.Series | None = None  # of the sentences, so that repeats count as one piece of evidence
 
 
@@ -77,12 +80,6 @@ def stacked(tally: Tally) -> Floats:
 def score(counts: Floats, metric: str) -> Floats:
     """The metric of stacked counts."""
     return Tally(*np.moveaxis(counts, -1, 0)).metric(metric)
-
-
-def checked_metric(name: str) -> str:
-    """Refuse an unknown metric now, and not after the corpora are parsed."""
-    Tally.of(0, 0, 0).metric(name.lower())
-    return name.lower()
 
 
 def share_of(progress: Progress | None, part: int, parts: float) -> Progress:

@@ -23,6 +23,8 @@ DEFAULT_SIZE = 1024
 
 @dataclass(frozen=True, eq=False)
 class Design:
+    """The subsets to score."""
+
     kind: Kind
     subsets: Bools  # [subset, rule]
     # For pairs, the rows of `subsets` that each test counts. Otherwise every test counts every row.

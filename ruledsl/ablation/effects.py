@@ -4,19 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from ruledsl.ablation.classes import DIGITS
-from ruledsl.ablation.datasets import Standing, score
+from ruledsl.ablation.datasets import Redundancy, score
 from ruledsl.ablation.intervals import Interval, intervals
 from ruledsl.ablation.paired import differences, permutation_p
 from ruledsl.arrays import Floats
 
-Verdict = Literal["never fires", "shadowed", "redundant", "helps", "hurts", "too little evidence"]
+EffectVerdict = Literal["never fires", "shadowed", "redundant", "helps", "hurts", "too little evidence"]
 
 
-class Change(NamedTuple):
-    """What the sentences say about T, before other tests are taken into account."""
+@dataclass(frozen=True)
+class PairedTest:
+    """The score with a set of rules T and without it, and its p before any correction."""
 
     score_with: float
     score_without: float
@@ -29,25 +30,17 @@ class Change(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Effect:
-    """The fields of `Change`, and what follows from them."""
+class Effect(PairedTest):
+    """A paired test with its corrected p, the Shapley value, and the verdict."""
 
-    score_with: float
-    score_without: float
-    delta: float
-    interval: Interval | None
-    p: float
-    exact: bool
-    differing: int
-    p_is_bound: bool
     p_holm: float
     shapley: float
     shapley_error: float | None  # the standard error; None where the value is exact
-    verdict: Verdict
+    verdict: EffectVerdict
     because_of: tuple[str, ...]  # the rules that shadow or cover T
 
 
-def measure(present: Floats, absent: Floats, metric: str, shuffles: int, seed: int) -> list[Change]:
+def measure(present: Floats, absent: Floats, metric: str, shuffles: int, seed: int) -> list[PairedTest]:
     """Compare the full set's [sentence, count] with each test's, in [test, sentence, count]."""
     changes = [differences(present, each, metric) for each in absent]
     total = present.sum(axis=0)
@@ -58,26 +51,35 @@ def measure(present: Floats, absent: Floats, metric: str, shuffles: int, seed: i
         high, low = float(score(total, metric)), float(score(rest, metric))
         p, exact = permutation_p(total, rest, change, metric, shuffles, seed)
         bound = not exact and p <= 1 / (shuffles + 1)
-        found.append(Change(tidy(high), tidy(low), tidy(high - low), interval, p, exact, len(change), bound))
+        found.append(
+            PairedTest(tidy(high), tidy(low), tidy(high - low), interval, p, exact, len(change), bound)
+        )
     return found
 
 
 def judged(
-    change: Change,
+    paired: PairedTest,
     p_holm: float,
     alpha: float,
     shapley: tuple[float, float | None],
-    standing: Standing | None,
+    redundancy: Redundancy | None,
     names: Sequence[str],
 ) -> Effect:
-    verdict: Verdict = "too little evidence"
-    if standing:
-        verdict = standing.verdict
+    verdict: EffectVerdict = "too little evidence"
+    if redundancy:
+        verdict = redundancy.verdict
     elif p_holm <= alpha:
-        verdict = "helps" if change.delta > 0 else "hurts"
+        verdict = "helps" if paired.delta > 0 else "hurts"
     value, error = shapley
-    because_of = tuple(names[rule] for rule in standing.because_of) if standing else ()
-    return Effect(*change, p_holm, tidy(value), error and tidy(error), verdict, because_of)
+    because_of = tuple(names[rule] for rule in redundancy.because_of) if redundancy else ()
+    return Effect(
+        **vars(paired),
+        p_holm=p_holm,
+        shapley=tidy(value),
+        shapley_error=error and tidy(error),
+        verdict=verdict,
+        because_of=because_of,
+    )
 
 
 def tidy(value: float) -> float:

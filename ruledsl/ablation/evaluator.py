@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ruledsl.ablation.classes import DIGITS
-from ruledsl.ablation.datasets import Scorer, share_of, stacked
+from ruledsl.ablation.datasets import Dataset, Scorer, share_of, stacked
 from ruledsl.ablation.design import subset_keys
 from ruledsl.activity import Progress
 from ruledsl.arrays import Bools, Floats
@@ -21,7 +21,7 @@ Reason = Literal["fixed", "example", "unchecked example", "wording", "no evidenc
 
 
 @dataclass(frozen=True)
-class Kept:
+class KeptRule:
     """A rule that stays although the scores alone would let it go."""
 
     rule: str
@@ -30,7 +30,7 @@ class Kept:
 
 
 @dataclass(eq=False)
-class Matched:
+class MatchedSubsets:
     """Each corpus's scorer for the combinations of `costly` rules that `subsets` have."""
 
     scorers: list[Scorer]
@@ -48,8 +48,9 @@ class Matched:
 
 
 class Evaluator:
-    """A subset has a column for each of `names`, and also holds the `fixed` rules that are not among those.
+    """Scores subsets of the rules on all datasets, and says which may be offered to the user.
 
+    A subset has a column for each of `names`, and also holds the `fixed` rules that are not among those.
     `costly` marks the rules whose combinations a scorer has to match one by one. `order` is that in
     which rules are listed.
     """
@@ -57,20 +58,20 @@ class Evaluator:
     def __init__(
         self,
         names: Sequence[str],
-        subjects: Sequence[Dataset],
+        datasets: Sequence[Dataset],
         metric: str,
         costly: Bools | None = None,
         fixed: Sequence[str] = (),
         order: Sequence[str] = (),
     ) -> None:
-        self.names, self.subjects, self.metric, self.fixed = tuple(names), subjects, metric, tuple(fixed)
+        self.names, self.datasets, self.metric, self.fixed = tuple(names), datasets, metric, tuple(fixed)
         self.costly = np.zeros(len(names), bool) if costly is None else costly
         self.all_names = tuple(dict.fromkeys([*names, *fixed]))
         self.order = tuple(order) or self.all_names
         self.everything = np.ones(len(names), bool)
-        self._matched: list[Matched] = []
+        self._matched: list[MatchedSubsets] = []
 
-    def match(self, subsets: Bools, progress: Progress | None = None) -> Matched:
+    def match(self, subsets: Bools, progress: Progress | None = None) -> MatchedSubsets:
         """Scorers for these subsets and the full set. The first ones made, and the latest, are reused."""
         if known := next((each for each in self._matched if each.covers(subsets)), None):
             return known
@@ -78,15 +79,15 @@ class Evaluator:
         if not subsets[-1].all():
             subsets = np.vstack([subsets, self.everything])
         scorers = [
-            subject.scorer(subsets, share_of(progress, number, len(self.subjects)))
-            for number, subject in enumerate(self.subjects)
+            dataset.scorer(subsets, share_of(progress, number, len(self.datasets)))
+            for number, dataset in enumerate(self.datasets)
         ]
-        self._matched.append(Matched(scorers, subsets, self.costly))
+        self._matched.append(MatchedSubsets(scorers, subsets, self.costly))
         return self._matched[-1]
 
     def scores(self, subsets: Bools, sentences: Sequence[Bools] | None = None) -> Floats:
         """[corpus, subset] scores, over all sentences or each corpus's marked ones."""
-        marks: Sequence[Bools | None] = sentences or [None] * len(self.subjects)
+        marks: Sequence[Bools | None] = sentences or [None] * len(self.datasets)
         tallies = (
             each.totals(subsets, m) for each, m in zip(self.match(subsets).scorers, marks, strict=True)
         )
@@ -126,7 +127,7 @@ class Evaluator:
         """The rules of a subset whose examples it breaks."""
         return ()
 
-    def kept(self, subset: Bools, ties: bool) -> list[Kept]:
+    def kept(self, subset: Bools, ties: bool) -> list[KeptRule]:
         """The fixed rules, and those of a subset that only an objection keeps in it.
 
         Leaving one out would raise the score or, with `ties`, not lower it.
@@ -134,11 +135,11 @@ class Evaluator:
         rules = subset.nonzero()[0]
         trials = np.vstack([subset, subset & ~np.eye(len(subset), dtype=bool)[rules]])
         gains = (mean := self.scores(trials).mean(axis=0))[1:] - mean[0]
-        found = {name: Kept(name, "fixed") for name in self.fixed}
+        found = {name: KeptRule(name, "fixed") for name in self.fixed}
         if (tempting := (gains.round(DIGITS - 1) >= 0 if ties else gains.round(DIGITS - 1) > 0)).any():
             trials, rules = trials[1:][tempting], rules[tempting]
             for reason, applies in self.objections(trials).items():
                 for rule, trial in zip(rules[applies], trials[applies], strict=True):
                     needing = self.failing_rules(trial) if reason.endswith("example") else ()
-                    found.setdefault(self.names[rule], Kept(self.names[rule], reason, needing))
+                    found.setdefault(self.names[rule], KeptRule(self.names[rule], reason, needing))
         return list(found.values())

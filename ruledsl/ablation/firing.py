@@ -31,9 +31,10 @@ def sentences_of(outcome: Outcome) -> Ints:
 
 
 class Firing:
-    """`idle` has each rule with no surviving match in the full set, and the rules that shadow it.
+    """Which rules fire on a corpus. `fired` marks those known to match under some row of `subsets`.
 
-    These are None if it fires in no subset. `fired` marks rules that match under some row of `subsets`.
+    `idle` has each rule with no surviving match in the full set, and the rules that shadow it, or None if it
+    fires in no subset.
     """
 
     def __init__(self, ruleset: RuleSet, corpus: Corpus, fired: Bools, subsets: Bools) -> None:

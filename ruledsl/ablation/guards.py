@@ -27,7 +27,7 @@ from ruledsl.lazy import lazy
 Parser = Callable[[list[str]], Corpus | None]
 
 
-class Examples:
+class ExampleGuard:
     """Finds the subsets in which a rule is present and an example of it fails.
 
     The first `varied` rules can be absent. An example that fails in the full set counts against no subset.
@@ -62,8 +62,10 @@ class Examples:
             found = [(rule, self._without(need)) for rule, needs in self._needs.items() for need in needs]
         else:
             failed = list(self._failed(self.corpus, subsets))
-            hopeless = {(rule, sentence) for rule, sentence, cube in failed if cube.min() >= 0}
-            found = [(rule, cube) for rule, sentence, cube in failed if (rule, sentence) not in hopeless]
+            always_failing = {(rule, sentence) for rule, sentence, cube in failed if cube.min() >= 0}
+            found = [
+                (rule, cube) for rule, sentence, cube in failed if (rule, sentence) not in always_failing
+            ]
         for rule, cube in found:
             cube[rule] = 1
         return found
@@ -89,7 +91,7 @@ class Examples:
 
 
 class RuleEvaluator(Evaluator):
-    """For extraction rules. `ruleset` has the first `varied` rules as the subsets' columns."""
+    """An evaluator of extraction rules. `ruleset` has the first `varied` rules as the subsets' columns."""
 
     def __init__(
         self,
@@ -97,15 +99,15 @@ class RuleEvaluator(Evaluator):
         varied: int,
         fixed: Sequence[str],
         order: Sequence[str],
-        subjects: Sequence[Dataset],
+        datasets: Sequence[Dataset],
         corpora: Sequence[Corpus],
         metric: str,
         parse: Parser,
     ) -> None:
         costly = np.isin(np.arange(varied), list(shaping_rules(ruleset)))
-        super().__init__(ruleset.names[:varied], subjects, metric, costly, fixed, order)
+        super().__init__(ruleset.names[:varied], datasets, metric, costly, fixed, order)
         self.ruleset, self._corpora = ruleset, corpora
-        self._examples = Examples(ruleset, varied, parse)
+        self._examples = ExampleGuard(ruleset, varied, parse)
 
     def _scorers(self, subsets: Bools) -> list[SubsetScorer]:
         return cast(list[SubsetScorer], self.match(subsets).scorers)
@@ -127,7 +129,7 @@ class RuleEvaluator(Evaluator):
         if formulas:
             failing = formulas.count(widened(subsets, len(self.ruleset.rules)), np.ones(len(rules), np.intp))
             found["unchecked example" if self._examples.corpus is None else "example"] = failing[0] > 0
-        if any(subject.match in PARTIAL_MODES for subject in self.subjects):
+        if any(dataset.match in PARTIAL_MODES for dataset in self.datasets):
             found["wording"] = ~subsets[:, self._wording_rules].all(axis=1) | self._rewords(subsets)
         return found
 

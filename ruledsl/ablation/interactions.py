@@ -19,15 +19,17 @@ SHARE = 0.5
 
 
 @dataclass(frozen=True)
-class Pair:
+class Interaction:
+    """Two rules whose joint effect is not the sum of their own."""
+
     rules: tuple[str, str]
     kind: Literal["redundant", "cooperating"]
     triples: float  # the labelled triples that either rule finds, or that need both
     delta: float  # the metric with all rules, less the metric without these two
 
 
-class Pairing:
-    """The full set less no rule, each rule, and each pair that has a tested rule in it."""
+class PairAnalysis:
+    """Finds interactions. `subsets` lack no rule, each rule, and each pair with a tested rule."""
 
     def __init__(self, names: Sequence[str], tested: Collection[int]) -> None:
         self.names = names
@@ -38,7 +40,7 @@ class Pairing:
         pairs = zip(self._first.tolist(), self._second.tolist(), strict=True)
         self.subsets: Bools = without(rules, [(), *((rule,) for rule in range(rules)), *pairs])
 
-    def pairs(self, tally: Tally, metric: str) -> tuple[Pair, ...] | None:
+    def pairs(self, tally: Tally, metric: str) -> tuple[Interaction, ...] | None:
         """The notable pairs, largest first, given the tally of `subsets`. None if there are too many rules.
 
         They are found in counts of triples, which add up exactly for unrelated rules, as F1 does not.
@@ -53,7 +55,7 @@ class Pairing:
         lesser = np.where(shared > 0, both - np.maximum(first, second), np.minimum(first, second)).round(6)
         notable = np.flatnonzero((lesser > 0) & (np.abs(shared) >= SHARE * np.maximum(lesser, 1)))
         return tuple(
-            Pair(
+            Interaction(
                 (self.names[self._first[pair]], self.names[self._second[pair]]),
                 "redundant" if shared[pair] > 0 else "cooperating",
                 abs(shared[pair].item()),

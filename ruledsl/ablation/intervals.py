@@ -21,7 +21,7 @@ _NOTHING, _MISSED, _RIGHT, _WRONG, _MISTAKEN = (
 )  # fmt: skip
 # A sentence that T improves and one that it spoils, each as its counts with T and without, for a T that
 # mostly removes triples, rewrites them or adds them.
-_IMAGINED = np.array(
+_PSEUDO_SENTENCES = np.array(
     [
         [[_NOTHING, _WRONG], [_MISSED, _RIGHT]],
         [[_RIGHT, _MISTAKEN], [_MISTAKEN, _RIGHT]],
@@ -37,7 +37,7 @@ def intervals(
     """An interval for each test, from [sentence, count] with T and [test, sentence, count] without.
 
     This is Rubin's Bayesian bootstrap, in which each sentence gets a random weight. A rule that was right
-    in all its six sentences would be right in every resample too, so two imagined sentences join in.
+    in all its six sentences would be right in every resample too, so two pseudo-sentences are added.
     """
     found: list[Interval | None] = [None] * len(absent)
     wanted = [test for test, change in enumerate(changes) if len(change) >= FEWEST_DIFFERING]
@@ -55,9 +55,9 @@ def intervals(
         counts = np.concatenate([present[block], *absent[wanted, block]], axis=1)
         sums += (rng.standard_exponential((RESAMPLES, len(counts))) @ counts).reshape(sums.shape)
     for column, test in enumerate(wanted, 1):
-        imagined = _IMAGINED[round(np.sign(changes[test][:, 1]).mean()) + 1 if metric != "ratio" else 1]
-        deltas = score(sums[:, 0] + prior @ imagined[:, 0], metric)
-        deltas -= score(sums[:, column] + prior @ imagined[:, 1], metric)
+        pseudo = _PSEUDO_SENTENCES[round(np.sign(changes[test][:, 1]).mean()) + 1 if metric != "ratio" else 1]
+        deltas = score(sums[:, 0] + prior @ pseudo[:, 0], metric)
+        deltas -= score(sums[:, column] + prior @ pseudo[:, 1], metric)
         # Few sentences understate their own spread, so the tails are cut as for Student's t. The degrees of
         # freedom are set by benchmarks/calibration.py: half as many cover too much for rare rules.
         tail = ndtr(stdtrit(2 * len(changes[test]), (1 - LEVEL) / 2))

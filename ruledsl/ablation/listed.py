@@ -19,18 +19,16 @@ from ruledsl.ablation.notation import WORD, shares
 from ruledsl.arrays import Floats
 from ruledsl.errors import LimitError, RuledslError, RuledslWarning
 from ruledsl.evaluation.gold.tables import read_table
+from ruledsl.evaluation.options import Names
 from ruledsl.files import StrPath, read_text
 from ruledsl.syntax.spelling import nearest
-
-# A set of rules as Python code gives it: "r1,r2" or ["r1", "r2"].
-Names = str | Iterable[str]
 
 _NAME = r"^\w+(?:[-:]\w+)*$"
 _SUMMARIES = ("total", "sum", "mean", "average", "median")
 _TABLE_HEADER = re.compile(r"""^\s*(?:.*[\t,;])?[ "]*rules[ "]*(?:[\t,;].*)?$""", re.IGNORECASE)
 
 
-class Listing:
+class SubsetListing:
     """Rows that each name a subset in `rules`, and say in `line` where they stand in `source`."""
 
     def __init__(self, rows: pl.DataFrame, source: object) -> None:
@@ -79,7 +77,7 @@ class Listing:
         columns = {name: column for column, name in enumerate(names)}
         for name, row in self._first.items():
             if name not in columns:
-                self.refuse(row, f"`{name}` is not one of the rules that are run", advice(name, names))
+                self.refuse(row, f"`{name}` is not one of the rules that are run", spelling_hint(name, names))
         subsets = np.zeros((len(self.rows), len(names)), bool)
         rules = self._words["word"].replace_strict(columns, return_dtype=pl.Int64)
         subsets[self._words["row"].to_numpy(), rules.to_numpy()] = True
@@ -95,7 +93,7 @@ class Listing:
         return Design("listed", subsets)
 
 
-def advice(name: str, known: Sequence[str]) -> str:
+def spelling_hint(name: str, known: Sequence[str]) -> str:
     """A hint for a name that is not among `known`."""
     parts = name.split(".")
     fix = ",".join(parts) if set(parts) <= set(known) else nearest(name, known)
@@ -105,15 +103,15 @@ def advice(name: str, known: Sequence[str]) -> str:
 def list_subsets(given: StrPath | Iterable[Names], names: Sequence[str], encoding: str | None) -> Design:
     """Read a file with one subset a line or with a `rules` column, or take the subsets as given."""
     if not isinstance(given, str | PathLike):
-        return Listing(_rows(given), "subsets").design(names)
+        return SubsetListing(_rows(given), "subsets").design(names)
     if Path(given).suffix.lower() in (".xlsx", ".jsonl"):
-        return Listing(_table(given, encoding), given).design(names)
+        return SubsetListing(_table(given, encoding), given).design(names)
     rows = _rows(line.partition("#")[0] for line in read_text(given, encoding).splitlines())
     rows = rows.filter(pl.col("rules").str.strip_chars() != "")
     if len(rows) and "rules" not in names and _TABLE_HEADER.match(header := rows["rules"][0]):
         # Under a lone heading, commas part rules and not columns.
         rows = rows[1:] if len(re.findall(WORD, header)) == 1 else _table(given, encoding)
-    return Listing(rows, given).design(names)
+    return SubsetListing(rows, given).design(names)
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,7 +119,7 @@ class Ratios:
     """The scores that some extractor reached with subsets of its rules."""
 
     name: str
-    listing: Listing
+    listing: SubsetListing
     scores: Floats
 
 
@@ -130,9 +128,9 @@ def list_ratios(given: StrPath | Iterable[tuple[Names, float]], encoding: str | 
     if not isinstance(given, str | PathLike):
         pairs = list(given)
         ratios = pl.Series("ratio", [str(ratio) for _, ratio in pairs], pl.String)
-        listing = Listing(_rows(rules for rules, _ in pairs).with_columns(ratios), "ratios")
+        listing = SubsetListing(_rows(rules for rules, _ in pairs).with_columns(ratios), "ratios")
     else:
-        listing = Listing(read_table(given, ["rules", "ratio"], encoding), given)
+        listing = SubsetListing(read_table(given, ["rules", "ratio"], encoding), given)
     texts = listing.rows["ratio"].fill_null("")
     scores = shares(texts)
     for row in scores.is_null().arg_true()[:1]:

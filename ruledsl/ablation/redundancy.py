@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from ruledsl.ablation.datasets import Dataset, Standing, stacked, without
+from ruledsl.ablation.datasets import Dataset, Redundancy, stacked, without
 from ruledsl.ablation.design import Tested
 from ruledsl.ablation.firing import Firing, sentences_of
 from ruledsl.arrays import NO_INTS, Bits, Bools, Floats, scramble
@@ -19,34 +19,33 @@ from ruledsl.evaluation.modes import judge
 from ruledsl.syntax.labels import spellings
 
 
-class RuleConduct:
-    """`fired` marks the rules that are known to match under some row of `subsets`."""
+class RuleRedundancy:
+    """The redundancy test of extraction rules, from their matches. See `Firing` for the arguments."""
 
     def __init__(self, ruleset: RuleSet, gold: Gold, mode: str, fired: Bools, subsets: Bools) -> None:
         self.ruleset, self.gold, self.mode = ruleset, gold, mode
         self.firing = Firing(ruleset, gold.corpus, fired, subsets)
 
-    def standing(self, tested: Tested, unchanged: bool) -> Standing | None:
+    def redundancy(self, tested: Tested, unchanged: bool) -> Redundancy | None:
         active = [rule for rule in tested if rule not in self.firing.idle]
         if not active:
             shadows = [found for rule in tested if (found := self.firing.idle[rule]) is not None]
             if not shadows:
-                return Standing("never fires")
-            return Standing("shadowed", tuple(sorted(set().union(*shadows) - set(tested))))
+                return Redundancy("never fires")
+            return Redundancy("shadowed", tuple(sorted(set().union(*shadows) - set(tested))))
         if not unchanged:
             return None
         covers = [self._covers(rule, tested) for rule in active]
         because_of = set().union(*covers) if all(covers) else set()
-        if not all(map(self._plain, tested)):
+        if not all(map(self._only_extracts, tested)):
             rerun = self._rerun(tested)
             if rerun is None:
                 return None
             because_of = because_of or rerun
         sentences = np.unique(np.concatenate([sentences_of(self.firing.outcomes[rule]) for rule in active]))
-        return Standing("redundant", tuple(sorted(because_of)), len(sentences)) if because_of else None
+        return Redundancy("redundant", tuple(sorted(because_of)), len(sentences)) if because_of else None
 
-    def _plain(self, rule: int) -> bool:
-        """Whether all that the rule does is to give triples."""
+    def _only_extracts(self, rule: int) -> bool:
         return self.ruleset.extracts[rule] and not self.ruleset.rules[rule].overrides
 
     def _covers(self, rule: int, absent: Sequence[int]) -> list[int]:
@@ -119,32 +118,32 @@ def edits_of(outcome: Outcome) -> Bits:
     return nodes.compress(nodes >= 0).astype(np.uint64)
 
 
-class ScoreConduct:
-    """For rules that are known only by their scores.
+class ScoreRedundancy:
+    """The redundancy test of rules that are known only by their scores.
 
     A set never fires if it changes no count by itself, beside any one rule or beside all. It is redundant if
     it changes some count by itself, but none beside all the others.
     """
 
-    def __init__(self, subject: Dataset, rules: int) -> None:
-        self.subject, self.rules = subject, rules
+    def __init__(self, dataset: Dataset, rules: int) -> None:
+        self.dataset, self.rules = dataset, rules
 
     def _counts(self, subsets: Bools) -> Floats:
-        return stacked(self.subject.scorer(subsets, lambda done, total: None).by_sentence(subsets)).round(9)
+        return stacked(self.dataset.scorer(subsets, lambda done, total: None).by_sentence(subsets)).round(9)
 
-    def standing(self, tested: Tested, unchanged: bool) -> Standing | None:
+    def redundancy(self, tested: Tested, unchanged: bool) -> Redundancy | None:
         if not unchanged:
             return None
         others = [rule for rule in range(self.rules) if rule not in tested]
-        company: list[Iterable[int]] = [(), *((rule,) for rule in others)]
-        absent = ~without(self.rules, company)
+        contexts: list[Iterable[int]] = [(), *((rule,) for rule in others)]
+        absent = ~without(self.rules, contexts)
         counts = self._counts(np.concatenate([absent | ~without(self.rules, [tested]), absent]))
         changed = (counts[: len(absent)] != counts[len(absent) :]).any(axis=2)
         if not changed.any():
-            return Standing("never fires")
+            return Redundancy("never fires")
         if not changed[0].any():
             return None
         settled = dict(zip(others, ~changed[1:, changed[0]], strict=True))
         covers = [rule for rule, part in settled.items() if part.all()]
         covers = covers or [rule for rule, part in settled.items() if part.any()]
-        return Standing("redundant", tuple(covers), int(changed[0].sum()))
+        return Redundancy("redundant", tuple(covers), int(changed[0].sum()))

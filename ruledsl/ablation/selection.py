@@ -2,23 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Generic, Protocol, Self, TypeVar
 
 import numpy as np
+import polars as pl
 
 from ruledsl.ablation.classes import DIGITS
 from ruledsl.ablation.datasets import score, share_of
 from ruledsl.ablation.design import combinations, every_subset
 from ruledsl.ablation.effects import tidy
-from ruledsl.ablation.evaluator import Evaluator, Kept
-from ruledsl.ablation.front import best, front
-from ruledsl.ablation.search import Search
+from ruledsl.ablation.evaluator import Evaluator, KeptRule
+from ruledsl.ablation.pareto import FrontSearch, best, front
 from ruledsl.activity import Progress
 from ruledsl.arrays import Bools, Floats, Ints
+from ruledsl.compiler.excerpt import excerpt
+from ruledsl.compiler.program import Program
+from ruledsl.engine.ruleset import RuleSet
 from ruledsl.errors import RuledslError
+from ruledsl.evaluation.options import Names
 from ruledsl.evaluation.tally import Tally
+from ruledsl.files import StrPath, whole_file
+from ruledsl.results import Json, Record, Result, frame_of, json_of, plain
 
 EXACT_RULES = 20
 # With up to this many costly rules a search matches once, for all their combinations.
@@ -27,70 +33,134 @@ MATCHED_ONCE = 16
 BARRED = -1.0
 
 
+class LoadedRules(Protocol):
+    """What a selection and its page need of `ruledsl.Rules`."""
+
+    program: Program
+    ruleset: RuleSet
+
+    def choose(self, only: Names | None = None, /) -> Self: ...
+
+
+Source = TypeVar("Source", bound=LoadedRules)
+
+
 @dataclass(frozen=True)
-class Candidate:
+class ScoredSet(Record):
+    """A set of rules with its score on each corpus."""
+
+    json_keys = "rules", "size", "scores", "mean"
+
     rules: tuple[str, ...]
-    scores: tuple[float, ...]  # one for each corpus
+    scores: tuple[float, ...]
+
+    @property
+    def size(self) -> int:
+        return len(self.rules)
 
     @property
     def mean(self) -> float:
         return tidy(sum(self.scores) / len(self.scores))
 
-    def to_json(self) -> dict[str, Any]:
-        return {
-            "rules": list(self.rules),
-            "size": len(self.rules),
-            "scores": list(self.scores),
-            "mean": self.mean,
-        }
-
 
 @dataclass(frozen=True)
-class Estimate:
+class CrossValidation(Record):
     """The score of each fold's sentences under the set that was chosen without them, over all folds."""
+
+    json_keys = "folds", "scores", "mean", "choices"
 
     scores: tuple[float, ...]  # one for each corpus
     choices: tuple[tuple[str, ...], ...]  # one for each fold
 
     @property
+    def folds(self) -> int:
+        return len(self.choices)
+
+    @property
     def mean(self) -> float:
         return tidy(sum(self.scores) / len(self.scores))
 
-    def to_json(self) -> dict[str, Any]:
+
+@dataclass(frozen=True, repr=False)
+class Selection(Result, Generic[Source]):
+    """The non-dominated rule sets and the recommended one. Scores are in the order of `corpora`."""
+
+    source: Source = field(compare=False)  # the rules that were chosen from
+    metric: str
+    seed: int
+    corpora: tuple[str, ...]
+    matches: tuple[str, ...]  # each corpus's match mode
+    exact: bool  # whether every subset was scored
+    scored: int  # the sets that were scored on all sentences; a search may count one several times
+    front: tuple[ScoredSet, ...]
+    recommended: ScoredSet
+    everything: ScoredSet
+    estimate: CrossValidation | None  # None with a single distinct sentence
+    kept: tuple[KeptRule, ...]  # the recommended rules that the scores alone would leave out, and the fixed
+
+    @property
+    def rules(self) -> Source:
+        """The recommended set, ready to run."""
+        return self.source.choose(self.recommended.rules)
+
+    def text(self, rules: Iterable[str] | None = None) -> str:
+        """The recommended set, or other rules, as the text of a `.rules` file that needs no other file."""
+        kept = self.source.choose(self.recommended.rules if rules is None else rules)
+        fixed = {each.rule for each in self.kept if each.reason == "fixed"}
+        return excerpt(self.source.program, set(kept.ruleset.names), fixed)
+
+    def write(self, path: StrPath) -> None:
+        """Save the recommended set."""
+        with whole_file(path) as stream:
+            stream.write(self.text().encode())
+
+    def to_polars(self) -> pl.DataFrame:
+        """A row for each non-dominated set, with its score on each corpus."""
+        names = [f"{self.metric} {corpus}" for corpus in self.corpora]
+        rows = (
+            each.to_json()
+            | dict(zip(names, each.scores, strict=True))
+            | {"recommended": each == self.recommended}
+            for each in self.front
+        )
+        scores = dict.fromkeys([*names, "mean"], pl.Float64)
+        return frame_of(rows, recommended=pl.Boolean, size=pl.Int64, **scores, rules=pl.List(pl.String))
+
+    def _caption(self) -> str:
+        chosen, estimate = self.recommended, self.estimate
+        figures = f"{self.metric} {chosen.mean:.3f} on these sentences"
+        figures += f", {estimate.mean:.3f} cross-validated" if estimate else ""
+        method = "" if self.exact else "\nFound by search, so a better set may exist."
+        return f"Recommended: {', '.join(chosen.rules) or 'no rules'} ({figures}){method}"
+
+    def to_json(self) -> Json:
+        corpora = zip(self.corpora, self.matches, strict=True)
         return {
-            "folds": len(self.choices),
-            "scores": list(self.scores),
-            "mean": self.mean,
-            "choices": list(map(list, self.choices)),
+            **json_of(self, "metric", "seed"),
+            "method": "exact" if self.exact else "search",
+            "scored": self.scored,
+            "corpora": [{"corpus": corpus, "match": match} for corpus, match in corpora],
+            **json_of(self, "front", "recommended", "kept"),
+            "all_rules": plain(self.everything),
+            "cross_validated": plain(self.estimate),
         }
 
 
-@dataclass(frozen=True)
-class Choice:
-    exact: bool  # whether every subset was scored
-    scored: int  # the sets that were scored on all sentences; a search may count one several times
-    front: tuple[Candidate, ...]
-    recommended: Candidate
-    everything: Candidate
-    estimate: Estimate | None  # None with a single distinct sentence
-    kept: tuple[Kept, ...]  # the recommended rules that the scores alone would leave out, and the fixed
+class Selector(Generic[Source]):
+    """Finds the front of the rules in `source`, and cross-validates the choice. `folds` is from `deal`."""
 
-
-class Chooser:
-    """`folds` has each corpus's `deal`."""
-
-    def __init__(self, evaluator: Evaluator, folds: Sequence[Ints]) -> None:
-        self.evaluator, self.folds = evaluator, folds
+    def __init__(self, source: Source, evaluator: Evaluator, folds: Sequence[Ints], seed: int) -> None:
+        self.source, self.evaluator, self.folds, self.seed = source, evaluator, folds, seed
         self.count = max(int(each.max(initial=0)) for each in folds) + 1
         # The folds that are held out in turn.
         self.held = range(self.count if self.count > 1 else 0)
 
-    def choose(self, seed: int, progress: Progress | None = None) -> Choice:
+    def select(self, progress: Progress | None = None) -> Selection[Source]:
         if len(self.evaluator.names) <= EXACT_RULES:
             return self._exactly(progress)
-        return self._by_search(seed, progress)
+        return self._by_search(progress)
 
-    def _exactly(self, progress: Progress | None) -> Choice:
+    def _exactly(self, progress: Progress | None) -> Selection[Source]:
         evaluator, metric = self.evaluator, self.evaluator.metric
         sets = every_subset(len(evaluator.names))
         sizes = np.bitwise_count(np.arange(len(sets), dtype=np.uint32)).astype(np.int8)
@@ -109,13 +179,13 @@ class Chooser:
                 training[held] += rest.metric(metric) / len(scorers)
         barred = ~evaluator.allowed(sets)
         scores[:, barred] = training[:, :, barred] = BARRED
-        return self._choice(sets, sizes, scores, sets[[best(each, sizes) for each in training]], len(sets))
+        return self._selection(sets, sizes, scores, sets[[best(each, sizes) for each in training]], len(sets))
 
-    def _by_search(self, seed: int, progress: Progress | None) -> Choice:
+    def _by_search(self, progress: Progress | None) -> Selection[Source]:
         evaluator, costly = self.evaluator, self.evaluator.costly
         # Each fold has a search of its own, which never sees its sentences. They advance in step, so that
         # they can share the matching.
-        searches = {held: Search(costly, len(self.folds), seed) for held in (-1, *self.held)}
+        searches = {held: FrontSearch(costly, len(self.folds), self.seed) for held in (-1, *self.held)}
         if costly.sum() <= MATCHED_ONCE:
             evaluator.match(combinations(len(costly), costly.nonzero()[0].tolist()))
         scored = rounds = 0
@@ -134,14 +204,16 @@ class Chooser:
         found = searches.pop(-1)
         choices = [each.sets[best(each.scores, each.sets.sum(axis=1))] for each in searches.values()]
         sets = np.array(choices, bool).reshape(-1, len(costly))
-        return self._choice(found.sets, found.sets.sum(axis=1), found.scores, sets, scored)
+        return self._selection(found.sets, found.sets.sum(axis=1), found.scores, sets, scored)
 
-    def _choice(self, sets: Bools, sizes: Ints, scores: Floats, choices: Bools, scored: int) -> Choice:
+    def _selection(
+        self, sets: Bools, sizes: Ints, scores: Floats, choices: Bools, scored: int
+    ) -> Selection[Source]:
         """`sets` end with the full one."""
         evaluator = self.evaluator
 
-        def candidate(subset: Bools, scores: Floats) -> Candidate:
-            return Candidate(evaluator.named(subset), tuple(scores.tolist()))
+        def candidate(subset: Bools, scores: Floats) -> ScoredSet:
+            return ScoredSet(evaluator.named(subset), tuple(scores.tolist()))
 
         rows = [row for row in front(scores, sizes) if scores[:, row].max() > 0]
         if not rows:
@@ -154,27 +226,32 @@ class Chooser:
         recommended = candidate(chosen, evaluator.scores(chosen[None])[:, 0])
         listed = [recommended if row == top else candidate(sets[row], scores[:, row]) for row in rows]
         kept = {each.rule: each for each in (*restored, *evaluator.kept(chosen, ties=True))}
-        return Choice(
+        return Selection(
+            self.source,
+            evaluator.metric,
+            self.seed,
+            tuple(dataset.name for dataset in evaluator.datasets),
+            tuple(str(dataset.match) for dataset in evaluator.datasets),
             len(evaluator.names) <= EXACT_RULES,
             scored,
-            tuple(sorted(listed, key=lambda each: len(each.rules))),
+            tuple(sorted(listed, key=lambda each: each.size)),
             recommended,
             candidate(sets[-1], scores[:, -1]),
             self._estimate(choices | (chosen & ~sets[top])) if self.held else None,
             tuple(kept[name] for name in evaluator.order if name in kept),
         )
 
-    def _with_unjudged(self, subset: Bools) -> tuple[Bools, list[Kept]]:
+    def _with_unjudged(self, subset: Bools) -> tuple[Bools, list[KeptRule]]:
         """Put back the rules that lost only a tie, and whose work the scores can't see."""
         evaluator, flips = self.evaluator, np.eye(len(subset), dtype=bool)
-        restored: list[Kept] = []
+        restored: list[KeptRule] = []
         while not subset.all():
             rules = (~subset).nonzero()[0]
             trials = np.vstack([subset, subset | flips[rules]])
             tied = (evaluator.same_counts(trials) & evaluator.allowed(trials))[1:]
             same = evaluator.same_output(trials)[1:]
             unjudged = (
-                Kept(evaluator.names[rule], "no evidence" if idle else "wording")
+                KeptRule(evaluator.names[rule], "no evidence" if idle else "wording")
                 for rule, idle in zip(rules[tied].tolist(), same[tied], strict=True)
                 if not idle or evaluator.may_guard(rule, subset)
             )
@@ -184,13 +261,13 @@ class Chooser:
             restored.append(kept)
         return subset, restored
 
-    def _estimate(self, choices: Bools) -> Estimate:
+    def _estimate(self, choices: Bools) -> CrossValidation:
         pooled = (
             counts[fold, np.arange(len(fold))].sum(axis=0)
             for counts, fold in zip(self.evaluator.counts(choices), self.folds, strict=True)
         )
         figures = tuple(tidy(float(score(counts, self.evaluator.metric))) for counts in pooled)
-        return Estimate(figures, tuple(map(self.evaluator.named, choices)))
+        return CrossValidation(figures, tuple(map(self.evaluator.named, choices)))
 
 
 def _counts(tally: Tally) -> tuple[Any, ...]:

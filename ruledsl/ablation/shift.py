@@ -11,36 +11,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ruledsl.ablation.chi_square import THIN, ChiSquare, chi_square, untested
-from ruledsl.ablation.classes import DIGITS, NEARLY_ALL, PAPER_BOUNDS, Bounds, Classes, classify
+from ruledsl.ablation.classes import DIGITS, NEARLY_ALL, PAPER_BOUNDS, Bounds, classify
 from ruledsl.ablation.design import Design, Tested
+from ruledsl.ablation.options import SignificanceOptions
 from ruledsl.arrays import Floats, Ints
-from ruledsl.errors import RuledslError
 
 Direction = Literal["up", "down", "mixed", "none"]
 
 # The scores of the subsets are also counted in this many equal bins from 0 to 1, for drawing.
 BINS = 100
-
-
-@dataclass(frozen=True)
-class Settings:
-    alpha: float
-    seed: int
-    classes: Classes
-    metric: str = "ratio"  # of the chi-square test
-    effect_metric: str = "f1"
-
-    def __post_init__(self) -> None:
-        if not 0 < self.alpha < 1:
-            raise RuledslError(
-                f"--alpha must be above 0 and below 1, not {self.alpha:g}", hint="5% is written 0.05"
-            )
-        check_seed(self.seed)
-
-
-def check_seed(seed: int) -> None:
-    if seed < 0:
-        raise RuledslError(f"--seed must be 0 or more, not {seed}")
 
 
 @dataclass(frozen=True)
@@ -71,14 +50,14 @@ class Shift:
 
 
 def shifts(
-    scores: Floats, design: Design, tests: Sequence[Tested], settings: Settings
+    scores: Floats, design: Design, tests: Sequence[Tested], options: SignificanceOptions
 ) -> dict[Tested, Shift]:
     """Run each test, given a score for every subset of the design."""
-    whole = None if design.kind == "pairs" else _Sample(scores, settings)
+    whole = None if design.kind == "pairs" else _Sample(scores, options)
     results = {}
     for tested in tests:
         rows = design.rows[tested] if whole is None else slice(None)
-        sample = whole or _Sample(scores[rows], settings)
+        sample = whole or _Sample(scores[rows], options)
         if design.kind == "all":
             results[tested] = sample.shift(partial(_containing, tested))
         else:
@@ -96,9 +75,9 @@ def _containing(tested: Tested, values: NDArray[Any]) -> NDArray[Any]:
 class _Sample:
     """The subsets that a test counts, each in a cell for its class and its bin."""
 
-    def __init__(self, scores: Floats, settings: Settings) -> None:
-        self.scores, self.settings = scores, settings
-        classes, self.bounds = classify(scores, settings.classes)
+    def __init__(self, scores: Floats, options: SignificanceOptions) -> None:
+        self.scores, self.options = scores, options
+        classes, self.bounds = classify(scores, options.bounds)
         self.cells = classes * BINS + np.minimum((scores * BINS).round(DIGITS - 2).astype(np.intp), BINS - 1)
         self.counts, self.total = self._count(self.cells), float(scores.sum())
 
@@ -113,10 +92,10 @@ class _Sample:
             round(total / size, DIGITS) + 0.0 if size else None
             for total, size in zip((total, self.total - total), sides.sum(axis=(1, 2)).tolist(), strict=True)
         )
-        table, settings = sides.sum(axis=2), self.settings
+        table, options = sides.sum(axis=2), self.options
         # A handful of subsets outside one class can't show even the largest shift.
         outside = table.sum() - table.sum(axis=0).max()
         testable = outside >= 2 * THIN or outside > (1 - NEARLY_ALL) * table.sum()
-        test = chi_square(table, settings.alpha, settings.seed) if testable else untested(table)
-        adapted = settings.classes == "auto" and self.bounds != PAPER_BOUNDS
+        test = chi_square(table, options.alpha, options.seed) if testable else untested(table)
+        adapted = options.bounds == "auto" and self.bounds != PAPER_BOUNDS
         return Shift(test, self.bounds, mean_with, mean_without, sides.sum(axis=1).tolist(), adapted)

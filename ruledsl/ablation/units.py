@@ -30,7 +30,7 @@ def pooled(counts: Floats, units: Ints) -> Floats:
 
 
 def deal(sentences: Sequence[pl.Series], folds: int, seed: int) -> list[Ints]:
-    """Each corpus's sentences' folds. Repeats share a fold, or it would meet its own answers."""
+    """Each corpus's sentences' folds. Repeats share a fold, so that nothing leaks between folds."""
     units = units_of(sentences)
     corpus = np.arange(len(units)).repeat([len(each) for each in units])
     home = corpus.take(np.unique(np.concatenate(units), return_index=True)[1])

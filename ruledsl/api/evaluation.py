@@ -6,56 +6,29 @@ import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
-from typing import Unpack, cast
-
-import polars as pl
+from typing import Any, Unpack
 
 from ruledsl.api.frames import FRAME, Frame, gold_of, is_frame
-from ruledsl.api.options import Reading, read_options
-from ruledsl.api.results import Summary, frame_of
-from ruledsl.api.rules import Names, Rules, load
+from ruledsl.api.options import Reading, options_of, read_options, takes
+from ruledsl.api.overwriting import check_report, files_of
+from ruledsl.api.rules import Rules, load
 from ruledsl.authoring.fit.watch import Watch
 from ruledsl.corpus.inputs import printable
 from ruledsl.corpus.options import ReadOptions
 from ruledsl.errors import RuledslError
-from ruledsl.evaluation import evaluation
-from ruledsl.evaluation.evaluation import score, score_extractions
+from ruledsl.evaluation.evaluation import Evaluation, score, score_extractions
 from ruledsl.evaluation.gold import extractions
 from ruledsl.evaluation.gold import reading as labelled
 from ruledsl.evaluation.gold.gold import Gold, checked_part, rows_in
-from ruledsl.evaluation.modes import checked_mode
-from ruledsl.evaluation.tally import METRICS
+from ruledsl.evaluation.options import EvaluateOptions
 from ruledsl.files import StrPath
 
 Golds = Gold | StrPath | Frame | Iterable[Gold | StrPath | Frame]
 
-
-class Evaluation(Summary, evaluation.Evaluation):
-    """The figures of all corpora together, and each one's in `corpora`."""
-
-    def to_polars(self) -> pl.DataFrame:
-        """A row for each corpus, whose `rule` is null, then one for each of its `extract` rules."""
-        rows = [
-            vars(corpus) | {"rule": None} | own
-            for corpus in self.corpora
-            for own in ({}, *(vars(rule) for rule in corpus.rules.values() if rule.action == "extract"))
-        ]
-        credit = pl.Float64 if isinstance(self.correct, float) else pl.Int64
-        return frame_of(
-            rows,
-            **dict.fromkeys(("corpus", "match", "rule"), pl.String),
-            **dict.fromkeys(("gold", "extracted"), pl.Int64),
-            **dict.fromkeys(("correct", "unique"), credit),
-            **dict.fromkeys(METRICS, pl.Float64),
-        )
-
-    def _shown(self) -> pl.DataFrame:
-        return self.to_polars().with_columns(pl.col("rule").fill_null("(all)"))
-
-    def _caption(self) -> str:
-        values = ((name, getattr(self, name)) for name in METRICS)
-        return ", ".join(f"{name} {'-' if value is None else f'{value:.3f}'}" for name, value in values)
+# The attributes that a report's drawings show, whether or not a rule tests them.
+DRAWN = ("pos",)
 
 
 def read_gold(path: StrPath | Frame, part: str | None = None, **options: Unpack[Reading]) -> Gold:
@@ -63,57 +36,70 @@ def read_gold(path: StrPath | Frame, part: str | None = None, **options: Unpack[
     return _gold(path, read_options(options)).part(part)
 
 
+@takes(EvaluateOptions)
 def evaluate(
     rules: Rules | StrPath,
     gold: Golds,
     match: str | None = None,
     *,
-    part: str | None = None,
-    only: Names = None,
-    without: Names = None,
-    options: ReadOptions | None = None,
-    **reading: Unpack[Reading],
+    report: StrPath | None = None,
+    **keywords: Any,
 ) -> Evaluation:
     """Score rules against a Gold, a file, a folder, a data frame, or a list of those.
 
     `match` is "exact", "head", "arguments", "carb" or "benchie", and `part` is "work" or "held-out".
-    Reading options come as `options`, or by name as for `read`.
+    `report` names a web page to write. The reading options are those of `read`.
     """
-    mode = None if match is None else checked_mode(match)  # A typo is refused before anything is parsed.
-    chosen = load(rules).choose(only, without)
-    ruleset = chosen.ruleset
-    watch = chosen.watch()
-    golds = _watched_golds(chosen, gold, read_options(reading, options), part, (), watch)
-    scores = [score(ruleset.rules, ruleset.frame(one.corpus), one, mode) for one in golds]
+    options = options_of(EvaluateOptions, keywords, match=match)
+    chosen = load(rules).choose(options.only, options.without)
+    ruleset, watch = chosen.ruleset, chosen.watch()
+    given = gold_inputs(gold, report, files_of(chosen.program))
+    golds = _watched_golds(chosen, given, options.reading, options.part, DRAWN if report else (), watch)
+    scores = [score(ruleset.rules, ruleset.frame(one.corpus), one, options.match) for one in golds]
     fired = {name for each in scores for name, rule in each.rules.items() if rule.extracted}
     # The rules ran on one part only, while the watch saw all.
-    chosen.conclude(watch, not fired, None if part else fired)
-    return cast(Evaluation, Evaluation.of(scores, part and checked_part(part)))
+    chosen.conclude(watch, not fired, None if options.part else fired)
+    result = Evaluation.of(scores, options.part)
+    if report:
+        from ruledsl.render.html import pages
+
+        pages.write_evaluation(report, result, chosen, golds)
+    return result
 
 
+@takes(EvaluateOptions, without=("only", "without"))
 def evaluate_extractions(
-    file: StrPath,
-    gold: Golds,
-    match: str | None = None,
-    *,
-    part: str | None = None,
-    options: ReadOptions | None = None,
-    **reading: Unpack[Reading],
+    file: StrPath, gold: Golds, match: str | None = None, *, report: StrPath | None = None, **keywords: Any
 ) -> Evaluation:
     """Score the triples in any system's output, as `evaluate` scores rules. Only "head" needs a parser."""
-    mode, part = None if match is None else checked_mode(match), part and checked_part(part)
-    options = read_options(reading, options)
-    triples = extractions.read_extractions(file, options.encoding)
-    golds = list(read_golds(gold, options, parse=mode == "head"))
-    placed = [extractions.place(triples, one.corpus) for one in golds]
+    options = options_of(EvaluateOptions, keywords, match=match)
+    given = gold_inputs(gold, report, [file])
+    triples = extractions.read_extractions(file, options.reading.encoding)
+    wholes = list(read_golds(given, options.reading, parse=options.match == "head"))
+    placed = [extractions.place(triples, whole.corpus) for whole in wholes]
     extractions.report_unplaced(placed, file)
-    scores = []
-    for one, rows in zip(golds, placed, strict=True):
-        kept = one.in_part(part)
-        scores.append(
-            score_extractions(rows_in(rows.drop_nulls("sentence_index"), kept), one.take(kept), mode)
-        )
-    return cast(Evaluation, Evaluation.of(scores, part))
+    parts = []
+    for whole, rows in zip(wholes, placed, strict=True):
+        kept = whole.in_part(options.part)
+        parts.append((rows_in(rows.drop_nulls("sentence_index"), kept), whole.take(kept)))
+    result = Evaluation.of([score_extractions(*each, options.match) for each in parts], options.part)
+    if report:
+        from ruledsl.render.html import pages
+
+        pages.write_extractions(report, result, file, parts)
+    return result
+
+
+def gold_inputs(
+    given: Golds, report: StrPath | None, other_inputs: Iterable[object]
+) -> list[Gold | Frame | str]:
+    """Each labelled corpus, still unread. A `report` that would replace any input is refused."""
+    items = list(_gold_items(given))
+    sources = (
+        s for each in items if isinstance(each, Gold) for s in each.corpus.sentences["source"].unique()
+    )
+    check_report(report, chain(other_inputs, items, sources))
+    return items
 
 
 def golds_for(
@@ -147,7 +133,7 @@ def _watched_golds(
 
 
 def read_golds(given: Golds, options: ReadOptions, parse: bool = True) -> Iterator[Gold]:
-    items = list(gold_items(given))
+    items = list(_gold_items(given))
     if not items:
         raise RuledslError("no labelled corpus is given")
     names = _short_names(
@@ -163,14 +149,14 @@ def _gold(given: StrPath | Frame, options: ReadOptions, parse: bool = True) -> G
     return gold_of(given, options, parse)
 
 
-def gold_items(given: object) -> Iterator[Gold | Frame | str]:
+def _gold_items(given: object) -> Iterator[Gold | Frame | str]:
     if isinstance(given, Gold) or is_frame(given):
         yield given
     elif isinstance(given, str | os.PathLike):
         yield from labelled.gold_files(given)
     elif isinstance(given, Iterable) and not isinstance(given, bytes):
         for item in given:
-            yield from gold_items(item)
+            yield from _gold_items(item)
     else:
         raise TypeError(
             f"expected a path, a data frame or the result of read_gold(), not {type(given).__name__}"

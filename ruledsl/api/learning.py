@@ -12,7 +12,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ruledsl import limits
-from ruledsl.api.lessons import Learning
 from ruledsl.api.options import Reading, read_options
 from ruledsl.api.reading import Readable, batches
 from ruledsl.api.rules import Names, Rules, load
@@ -23,6 +22,7 @@ from ruledsl.errors import RuledslError, RuledslWarning, abridged
 from ruledsl.files import StrPath
 from ruledsl.ontology.knowledge import Knowledge, spaced
 from ruledsl.ontology.learner import SETTINGS
+from ruledsl.ontology.learning_result import Learning
 from ruledsl.ontology.lexicon import Vectors
 from ruledsl.ontology.measures import Judge
 from ruledsl.ontology.study import Study, unknown_names

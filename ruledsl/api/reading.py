@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import os
+import re
 import sys
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
-from typing import TYPE_CHECKING, Any, TypeAlias, Union, Unpack
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, Union, Unpack
 
 from ruledsl.api.frames import FRAME, Frame, columns_of, is_frame, parse_rows
 from ruledsl.api.options import Reading, read_options
-from ruledsl.api.strings import ADVICE, are_text
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.corpus.joining import collect
 from ruledsl.corpus.options import ReadOptions
@@ -24,14 +24,20 @@ from ruledsl.files import StrPath
 if TYPE_CHECKING:
     from spacy.tokens import Doc
 
-Readable: TypeAlias = Union[Corpus, Gold, StrPath, "Doc", Frame, "Text", Iterable["Readable"]]
+Readable: TypeAlias = Union[Corpus, Gold, StrPath, "Doc", Frame, "RawText", Iterable["Readable"]]
 Texts: TypeAlias = str | Iterable[str]
 
 TEXT = "<text>"
 
+_LONGEST_PATH = 4096
+_SENTENCE_END = re.compile(r"""[.!?…。！？؟।]["'”’»)\]]*$""")
+_SUFFIX = re.compile(r"\.[A-Za-z][A-Za-z0-9]{1,7}$")
+_ROOTED = re.compile(r"(~|\.{0,2}|[A-Za-z]:)[/\\]")
+_FOLDER = re.compile(r"[^/\\]*(?=[/\\])")
+
 
 @dataclass(frozen=True)
-class Text:
+class RawText:
     """Raw text: one string, or a list in which each has its place as its id."""
 
     content: str | list[str]
@@ -51,18 +57,55 @@ class Inputs:
     def __iter__(self) -> Iterator[Readable]:
         for is_string, run in groupby(_items(self._given), lambda item: isinstance(item, str)):
             if is_string and are_text(strings := list(run)):
-                yield Text(self._given if isinstance(self._given, str) else strings)
+                yield RawText(self._given if isinstance(self._given, str) else strings)
                 continue
             for item in strings if is_string else run:
                 if is_string and item != "-" and not os.path.lexists(item):
-                    raise RuledslError("no such file or directory", item or "''", hint=ADVICE)
+                    raise RuledslError(
+                        "no such file or directory", item or "''", hint="if this is text, pass it as text=..."
+                    )
                 if isinstance(item, str | os.PathLike):
                     self.paths.append(item)
                 yield item
         if isinstance(self._text, str):
-            yield Text(self._text)
+            yield RawText(self._text)
         elif self._text is not None:
-            yield self._text if is_frame(self._text) else Text(list(self._text))
+            yield self._text if is_frame(self._text) else RawText(list(self._text))
+
+
+def _string_kind(string: str) -> Literal["path", "text", "word"]:
+    """In doubt a string is a path, because a wrong path is reported."""
+    # Unlike Path's methods, these take any string without raising.
+    exists, is_folder = os.path.lexists, os.path.isdir
+    if string == "-" or exists(string):
+        return "path"
+    string = string.strip()
+    if "\n" in string or len(string) > _LONGEST_PATH:
+        return "text"
+    words, ends = len(string.split()), _SENTENCE_END.search(string)
+    if _SUFFIX.search(string):
+        return "path"
+    folder = _FOLDER.match(string)
+    if folder and (
+        words == 1 or (not ends and (words <= 3 or _ROOTED.match(string) or is_folder(folder[0])))
+    ):
+        return "path"
+    return "text" if words > 1 or ends else "word"
+
+
+def are_text(strings: Sequence[str]) -> bool:
+    """Strings that come together are all text or all paths, so no sentence in a list can open a file.
+
+    >>> are_text(["Results", "Zinc heals wounds."]), are_text(["corpsu"]), are_text(["my corpus.txt"])
+    (True, False, False)
+    """
+    samples = {_string_kind(string): string for string in reversed(strings)}
+    if "text" in samples and "path" in samples:
+        raise RuledslError(
+            f"{samples['path'][:80]!r} looks like a path, but {samples['text'][:80]!r} is no file",
+            hint="pass sentences as text=[...], and files as Path objects",
+        )
+    return "text" in samples
 
 
 def _kind(item: object) -> str | None:
@@ -74,7 +117,7 @@ def _kind(item: object) -> str | None:
         return "corpus"
     if isinstance(item, str | os.PathLike):
         return "path"
-    return "text" if isinstance(item, Text) or is_frame(item) else None
+    return "text" if isinstance(item, RawText) or is_frame(item) else None
 
 
 def _items(given: object) -> Iterator[Any]:
@@ -91,8 +134,8 @@ def _items(given: object) -> Iterator[Any]:
         )
 
 
-def _parsed(given: Text | Frame, options: ReadOptions) -> Iterable[Corpus]:
-    if not isinstance(given, Text):
+def _parsed(given: RawText | Frame, options: ReadOptions) -> Iterable[Corpus]:
+    if not isinstance(given, RawText):
         return parse_rows(columns_of(given, [("text", "sentence")], ["id"]), FRAME, options)
     if isinstance(given.content, str):
         return [parse_text(given.content, options, TEXT)]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from abc import ABC, abstractmethod
 from collections import namedtuple
 from collections.abc import Callable, Iterator, Sequence, Sized
 from functools import cache
@@ -12,49 +11,18 @@ from typing import TYPE_CHECKING, Any, Self, SupportsIndex, overload
 
 import polars as pl
 
-from ruledsl.api.display import as_html, as_text
 from ruledsl.api.overwriting import refuse_overwrite
 from ruledsl.compiler.ir import SLOTS
 from ruledsl.errors import RuledslError
-from ruledsl.extras import require
 from ruledsl.files import StrPath, whole_file
 from ruledsl.lazy import lazy
 from ruledsl.render.files.columns import PLACE, TRIPLE_SCHEMA, triple_frame
 from ruledsl.render.files.formats import TableFormat, choose_format
 from ruledsl.render.files.writers import write_frames
+from ruledsl.results import Tabular
 
 if TYPE_CHECKING:
     from ruledsl.engine.triples import Triples
-
-
-class Tabular(ABC):
-    """A result that prints as a table and converts to one."""
-
-    @abstractmethod
-    def to_polars(self) -> pl.DataFrame: ...
-
-    @abstractmethod
-    def _caption(self) -> str: ...
-
-    def _shown(self) -> pl.DataFrame:
-        return self.to_polars()
-
-    def to_pandas(self) -> Any:
-        """A pandas DataFrame. It is built from lists, since Polars' own conversion needs PyArrow."""
-        pandas = require("pandas", "pandas")
-        types = {pl.Int64: "Int64", pl.Float64: "float64", pl.Boolean: "boolean"}
-        return pandas.DataFrame(
-            {
-                column.name: pandas.Series(column.to_list(), dtype=types.get(column.dtype.base_type()))
-                for column in self.to_polars()
-            }
-        )
-
-    def __repr__(self) -> str:
-        return as_text(self._caption(), self._shown())
-
-    def _repr_html_(self) -> str:
-        return as_html(self._caption(), self._shown())
 
 
 @cache

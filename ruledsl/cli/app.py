@@ -19,11 +19,10 @@ from ruledsl import __version__
 from ruledsl.cli import commands
 from ruledsl.cli.completion import after_colon
 from ruledsl.cli.interrupts import stop_on_signals
-from ruledsl.cli.output import BAD_INPUT, INTERRUPTED
+from ruledsl.cli.output import BAD_INPUT, INTERRUPTED, print_error
 from ruledsl.cli.running import with_shared_flags
 from ruledsl.errors import RuledslError, RuledslWarning, harmless
 from ruledsl.files import os_errors
-from ruledsl.syntax.source import RuleError
 
 
 def _version(wanted: bool) -> None:
@@ -84,7 +83,7 @@ def run(arguments: Sequence[str]) -> int:
     except BrokenPipeError:
         return 1
     except RuledslError as error:
-        typer.echo(error if isinstance(error, RuleError) else f"error: {error}", err=True)
+        print_error(error)
         return BAD_INPUT
     except MemoryError:
         typer.echo(

@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 from enum import StrEnum
-from typing import Annotated
+from functools import cache
+from inspect import Parameter
+from typing import Annotated, Any, NamedTuple, get_args
 
 from typer import Argument, Option
 
 from ruledsl.cli.completion import rule_sets
 from ruledsl.corpus.options import ReadOptions
+from ruledsl.evaluation.options import EvaluateOptions
+from ruledsl.options import Flag, keywords_of
 
 
 class Format(StrEnum):
@@ -24,25 +28,13 @@ CorpusArguments = Annotated[
     list[str],
     Argument(metavar="CORPUS...", help="CoNLL-U, DocBin, raw text or JSON Lines: files, folders or -."),
 ]
+OptionalRules = Annotated[
+    str | None, Argument(metavar="RULES", help="A .rules file, or std:NAME for a bundled one.")
+]
+OptionalGolds = Annotated[list[str] | None, Argument(metavar="GOLD", help="Corpora with labelled triples.")]
 GoldArguments = Annotated[list[str], Argument(metavar="GOLD...", help="Corpora with labelled triples.")]
 
 FormatOption = Annotated[Format, Option("--format", case_sensitive=False, help="How to print the result.")]
-Only = Annotated[list[str] | None, Option("--only", metavar="A,B", help="Run these rules alone.")]
-Without = Annotated[list[str] | None, Option("--without", metavar="A,B", help="Leave these rules out.")]
-Match = Annotated[
-    str | None,
-    Option(
-        "--match",
-        metavar="MODE",
-        help="How triples are compared: exact, head, arguments, carb or benchie. "
-        "Default: the last two for those benchmarks' files, else exact.",
-    ),
-]
-Part = Annotated[
-    str | None,
-    Option("--part", metavar="work|held-out", help="Use two thirds of GOLD's sentences, or the other third."),
-]
-
 Report = Annotated[
     str | None,
     Option("--report", metavar="FILE.html", help="Also write the result as one self-contained web page."),
@@ -54,26 +46,46 @@ GoldClasses = Annotated[
     str | None, Option("--gold", metavar="FILE", help="Terms with their right classes, to measure against.")
 ]
 
-Model = Annotated[
-    str,
-    # Typer's own parser would make a plain string of the default, as if the user had typed it.
-    Option("--model", metavar="NAME", parser=lambda name: name, help="The spaCy model that parses raw text."),
-]
-Lines = Annotated[bool, Option("--lines", help="Raw text has one sentence a line.")]
-Pretokenized = Annotated[bool, Option("--pretokenized", help="As --lines, keeping the spaced tokens.")]
-Enhanced = Annotated[bool, Option("--enhanced", help="Also match the edges of CoNLL-U's DEPS column.")]
-Encoding = Annotated[
-    str | None, Option("--encoding", metavar="NAME", help="The input's encoding, if not UTF-8.")
-]
-SkipInvalid = Annotated[bool, Option("--skip-invalid", help="Leave out malformed sentences and count them.")]
 
-# A command's parameter `reading` stands for these flags, which are named as the fields that they set.
+class Flags(NamedTuple):
+    """Adjusts how a command's parameter of an options type is spelled out, inside `Annotated`."""
+
+    without: tuple[str, ...] = ()
+    # In the help, the flags from the first of these names on come after the parameter of the second.
+    moved: tuple[str, str] | None = None
+
+
+@cache
+def flags_of(kind: type) -> dict[str, Parameter]:
+    """Typer's parameter for each flag of an options type."""
+    found = {}
+    for keyword in keywords_of(kind):
+        for flag in (each for each in get_args(keyword.annotation) if isinstance(each, Flag)):
+            default: Any = keyword.default
+            # Typer's own parser would make a plain string of the default model, as if the user had typed it.
+            parser = (lambda text: text) if isinstance(default, str) else None
+            option = Option(
+                f"--{keyword.name.replace('_', '-')}", metavar=flag.metavar, help=flag.help, parser=parser
+            )
+            value: Any = list[str] if flag.repeated else str if parser or default is None else type(default)
+            found[keyword.name] = keyword.replace(annotation=Annotated[value, option])
+    return found
+
+
+def _option(name: str) -> object:
+    return get_args(flags_of(EvaluateOptions)[name].annotation)[1]
+
+
+# Single flags, for commands that take no options type.
+Only = Annotated[list[str] | None, _option("only")]
+Without = Annotated[list[str] | None, _option("without")]
+Match = Annotated[str | None, _option("match")]
+Part = Annotated[str | None, _option("part")]
+Model = Annotated[str, _option("model")]
+Lines = Annotated[bool, _option("lines")]
+Pretokenized = Annotated[bool, _option("pretokenized")]
+Enhanced = Annotated[bool, _option("enhanced")]
+Encoding = Annotated[str | None, _option("encoding")]
+
+# The default of a command's parameter of the type ReadOptions.
 READING = ReadOptions()
-READING_FLAGS = {
-    "model": Model,
-    "lines": Lines,
-    "pretokenized": Pretokenized,
-    "enhanced": Enhanced,
-    "encoding": Encoding,
-    "skip_invalid": SkipInvalid,
-}

@@ -7,11 +7,19 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from typer import echo
+
 from ruledsl import activity
+from ruledsl.errors import RuledslError
+from ruledsl.syntax.source import RuleError
 
 FINDINGS = 1
 BAD_INPUT = 2
 INTERRUPTED = 130
+
+
+def print_error(error: RuledslError) -> None:
+    echo(error if isinstance(error, RuleError) else f"error: {error}", err=True)
 
 
 def print_json(value: object) -> None:

@@ -2,21 +2,22 @@
 
 from __future__ import annotations
 
-import inspect
 import os
 import sys
 import time
 from collections import Counter
-from collections.abc import Callable
-from contextlib import redirect_stdout
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, redirect_stdout
+from dataclasses import is_dataclass
 from functools import wraps
-from typing import Annotated, Any
+from inspect import Parameter, Signature, signature
+from typing import Annotated, Any, get_args
 
 from typer import Option
 
 from ruledsl import activity
-from ruledsl.cli.options import READING, READING_FLAGS
+from ruledsl.cli.options import Flags, flags_of
+from ruledsl.corpus.options import ReadOptions
 
 # Each process that parses holds a model, so many cores are used only on request.
 MOST_DEFAULT_JOBS = 4
@@ -32,9 +33,13 @@ Jobs = Annotated[
     ),
 ]
 Scheduler = Annotated[str | None, Option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")]
+_WORKER_FLAGS = [
+    Parameter("jobs", Parameter.KEYWORD_ONLY, default=None, annotation=Jobs),
+    Parameter("scheduler", Parameter.KEYWORD_ONLY, default=None, annotation=Scheduler),
+]
 
 
-class _Status:
+class _StatusLine:
     """A count of words on the terminal's last line, once the work has taken a second."""
 
     def __init__(self) -> None:
@@ -56,10 +61,10 @@ class _Status:
         self.shown = bool(text)
 
 
-class _Yielding:
+class _StatusClearingStream:
     """A terminal's output stream that takes the status line away before anything is written."""
 
-    def __init__(self, stream: Any, status: _Status) -> None:
+    def __init__(self, stream: Any, status: _StatusLine) -> None:
         self._stream, self._status = stream, status
 
     def write(self, data: Any) -> Any:
@@ -70,40 +75,69 @@ class _Yielding:
 
     def __getattr__(self, name: str) -> Any:
         value = getattr(self._stream, name)
-        return _Yielding(value, self._status) if name == "buffer" else value
+        return _StatusClearingStream(value, self._status) if name == "buffer" else value
+
+
+@contextmanager
+def _running(jobs: int | None, scheduler: str | None) -> Iterator[None]:
+    """Run a block on the chosen workers, under a line of progress."""
+    from ruledsl.sharding import workers
+
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    status = _StatusLine()
+    token = activity.LISTENER.set(status if sys.stderr.isatty() else None)
+    try:
+        output: Any = _StatusClearingStream(sys.stdout, status) if sys.stdout.isatty() else sys.stdout
+        with workers(jobs or min(cores, MOST_DEFAULT_JOBS), scheduler), redirect_stdout(output):
+            yield
+    finally:
+        status.show("")
+        activity.LISTENER.reset(token)
 
 
 def with_shared_flags(command: Callable[..., None]) -> Callable[..., None]:
-    """Spell a command's `reading` out as flags, and add `--jobs` and `--scheduler` if it reads text."""
-    signature = inspect.signature(command, eval_str=True)
-    if signature.parameters.keys().isdisjoint({"reading", "model"}):
+    """Spell a command's parameter of an options type out as flags, which Typer reads from the signature.
+
+    A command that has such a parameter, or `model`, reads text, so it also gets `--jobs` and `--scheduler`.
+    """
+    declared = signature(command, eval_str=True).parameters
+    name = next((name for name, each in declared.items() if is_dataclass(_type_of(each)[0])), None)
+    if name is None and "model" not in declared:
         return command
-    flags = READING_FLAGS if "reading" in signature.parameters else {}
+    parameters = [*(_spelled_out(declared, name) if name else declared.values()), *_WORKER_FLAGS]
 
     @wraps(command)
     def wrapped(*, jobs: int | None, scheduler: str | None, **arguments: Any) -> None:
-        from ruledsl.sharding import workers
+        with _running(jobs, scheduler):
+            if name:
+                from ruledsl.api.options import options_of, read_options
 
-        if flags:
-            arguments["reading"] = replace(READING, **{name: arguments.pop(name) for name in flags})
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-        status = _Status()
-        token = activity.LISTENER.set(status if sys.stderr.isatty() else None)
-        try:
-            output: Any = _Yielding(sys.stdout, status) if sys.stdout.isatty() else sys.stdout
-            with workers(jobs or min(cores, MOST_DEFAULT_JOBS), scheduler), redirect_stdout(output):
-                command(**arguments)
-        finally:
-            status.show("")
-            activity.LISTENER.reset(token)
+                kind, _ = _type_of(declared[name])
+                given = {flag: arguments.pop(flag) for flag in arguments.keys() - declared.keys()}
+                arguments[name] = read_options(given) if kind is ReadOptions else options_of(kind, given)
+            command(**arguments)
 
-    added = [
-        inspect.Parameter(
-            name, inspect.Parameter.KEYWORD_ONLY, default=getattr(READING, name, None), annotation=kind
-        )
-        for name, kind in {**flags, "jobs": Jobs, "scheduler": Scheduler}.items()
-    ]
-    parameters = [*(each for each in signature.parameters.values() if each.name != "reading"), *added]
-    wrapped.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
-    wrapped.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    keywords = [each.replace(kind=Parameter.KEYWORD_ONLY) for each in parameters]
+    wrapped.__signature__ = Signature(keywords)  # type: ignore[attr-defined]
+    wrapped.__annotations__ = {each.name: each.annotation for each in keywords}
     return wrapped
+
+
+def _type_of(parameter: Parameter) -> tuple[Any, Flags]:
+    arguments = get_args(parameter.annotation)
+    if arguments and isinstance(arguments[-1], Flags):
+        return arguments[0], arguments[-1]
+    return parameter.annotation, Flags()
+
+
+def _spelled_out(declared: Mapping[str, Parameter], name: str) -> list[Parameter]:
+    """The parameters with flags in place of the one of this name. The reading flags come last."""
+    kind, adjusted = _type_of(declared[name])
+    following: dict[str, list[Parameter]] = {each: [] for each in declared}
+    anchor = name
+    for flag in flags_of(kind).values():
+        if adjusted.moved and flag.name == adjusted.moved[0]:
+            anchor = adjusted.moved[1]
+        if flag.name not in adjusted.without:
+            following[[*declared][-1] if flag.name in flags_of(ReadOptions) else anchor].append(flag)
+    return [each for key, own in declared.items() for each in (own, *following[key]) if each.name != name]

@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Annotated, TypedDict
+
+from ruledsl.options import Flag
 
 
 class DefaultModel(str):
@@ -14,11 +17,26 @@ DEFAULT_MODEL: str = DefaultModel("en_core_web_sm")
 
 @dataclass(frozen=True)
 class ReadOptions:
-    model: str = DEFAULT_MODEL  # the spaCy model that parses raw text
-    lines: bool = False  # raw text has one sentence a line
-    pretokenized: bool = False  # as `lines`, and its tokens are separated by spaces
-    enhanced: bool = False  # read the edges of CoNLL-U's DEPS column
-    encoding: str | None = None
-    skip_invalid: bool = False  # leave out malformed sentences, and warn with their number
+    """The options of everything that reads a corpus."""
+
+    model: Annotated[str, Flag("The spaCy model that parses raw text.", "NAME")] = DEFAULT_MODEL
+    lines: Annotated[bool, Flag("Raw text has one sentence a line.")] = False
+    pretokenized: Annotated[bool, Flag("As --lines, keeping the spaced tokens.")] = False
+    enhanced: Annotated[bool, Flag("Also match the edges of CoNLL-U's DEPS column.")] = False
+    encoding: Annotated[str | None, Flag("The input's encoding, if not UTF-8.", "NAME")] = None
+    skip_invalid: Annotated[bool, Flag("Leave out malformed sentences and count them.")] = False
     attributes: frozenset[str] | None = None  # the node attributes that will be read; None for all
     resumable: bool = False  # cache every parse of this run, even past the cache's bound
+
+
+# A type checker can't derive keywords from a dataclass. Nothing reads this when the program runs.
+class Reading(TypedDict, total=False):
+    """The flags of the command line, and `attributes`: the only node attributes that a parse must have."""
+
+    model: str
+    lines: bool
+    pretokenized: bool
+    enhanced: bool
+    encoding: str | None
+    skip_invalid: bool
+    attributes: frozenset[str] | None

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -17,8 +16,7 @@ from ruledsl.evaluation.errors import counted_errors, credit_errors
 from ruledsl.evaluation.gold.gold import Gold
 from ruledsl.evaluation.modes import distinct_triples, judge, mode_for
 from ruledsl.evaluation.tally import METRICS, Tally
-
-Json = dict[str, Any]
+from ruledsl.results import Json, Result, frame_of, json_of, plain
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +41,7 @@ class Score:
 
     def figures(self) -> Json:
         credit = ("correct", "recalled") if isinstance(self.correct, float) else ("correct",)
-        return {name: getattr(self, name) for name in ("gold", "extracted", *credit, *METRICS)}
+        return json_of(self, "gold", "extracted", *credit, *METRICS)
 
 
 @dataclass(frozen=True)
@@ -71,7 +69,7 @@ class Ranking:
 
 @dataclass(frozen=True, eq=False)
 class CorpusScore(Score):
-    """With a `ranking`, the counts, figures and errors are those at its threshold."""
+    """One corpus's score. With a `ranking`, the counts, figures and errors are those at its threshold."""
 
     corpus: str
     match: str
@@ -95,7 +93,7 @@ class CorpusScore(Score):
             result["part"] = self.part
         if self.ranking:
             result |= {**vars(self.ranking), "whole": self.ranking.whole.figures()}
-        result["rules"] = [dict(vars(rule)) for rule in self.rules.values()]
+        result["rules"] = plain(list(self.rules.values()))
         if errors:
             for kind, other in (("missed", "rules"), ("wrong", "repeat")):
                 rows = self.errors.filter(error=kind)
@@ -103,11 +101,11 @@ class CorpusScore(Score):
         return result
 
 
-@dataclass(frozen=True, eq=False)
-class Evaluation(Score):
+@dataclass(frozen=True, eq=False, repr=False)
+class Evaluation(Result, Score):
     """The score of each corpus. Its own counts and figures are those of all the corpora together."""
 
-    corpora: tuple[CorpusScore, ...] = field(repr=False)
+    corpora: tuple[CorpusScore, ...]
 
     @classmethod
     def of(cls, corpora: Sequence[CorpusScore], part: str | None = None) -> Evaluation:
@@ -123,6 +121,29 @@ class Evaluation(Score):
         """What `ruledsl evaluate --format json` prints, with or without `--errors`."""
         return {"corpora": [corpus.to_json(errors) for corpus in self.corpora], "total": self.figures()}
 
+    def to_polars(self) -> pl.DataFrame:
+        """A row for each corpus, whose `rule` is null, then one for each of its `extract` rules."""
+        rows = [
+            vars(corpus) | {"rule": None} | own
+            for corpus in self.corpora
+            for own in ({}, *(vars(rule) for rule in corpus.rules.values() if rule.action == "extract"))
+        ]
+        credit = pl.Float64 if isinstance(self.correct, float) else pl.Int64
+        return frame_of(
+            rows,
+            **dict.fromkeys(("corpus", "match", "rule"), pl.String),
+            **dict.fromkeys(("gold", "extracted"), pl.Int64),
+            **dict.fromkeys(("correct", "unique"), credit),
+            **dict.fromkeys(METRICS, pl.Float64),
+        )
+
+    def _shown(self) -> pl.DataFrame:
+        return self.to_polars().with_columns(pl.col("rule").fill_null("(all)"))
+
+    def _caption(self) -> str:
+        values = ((name, getattr(self, name)) for name in METRICS)
+        return ", ".join(f"{name} {'-' if value is None else f'{value:.3f}'}" for name, value in values)
+
 
 def score(rules: Sequence[ir.Rule], triples: pl.DataFrame, gold: Gold, mode: str | None) -> CorpusScore:
     """Score the triples (`sentence_index`, the slots and `rules`) that these rules gave on `gold`."""
@@ -135,7 +156,7 @@ def score(rules: Sequence[ir.Rule], triples: pl.DataFrame, gold: Gold, mode: str
         total, shares = _counted(triples.with_columns(key=key, hit=hit), gold, mode, names)
     rows = {}
     for rule in rules:
-        name, action = rule.name.text, type(rule.action).__name__.lower()
+        name, action = rule.name.text, rule.kind
         rows[name] = RuleScore(name, action)
         if name in shares:
             own, unique = shares[name]

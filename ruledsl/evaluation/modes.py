@@ -22,7 +22,7 @@ PARTIAL_MODES = ("head", "arguments")
 
 
 class Judgement(NamedTuple):
-    """One entry for each extraction."""
+    """Which extractions are equal, and which are right. Both arrays have an entry for each."""
 
     key: Ints  # from 0, without gaps; extractions that are equal under the mode share one and count once
     hit: Ints  # the row of `gold.triples` that the key is paired with, or -1
@@ -52,9 +52,8 @@ def numbered_triples(triples: pl.DataFrame) -> tuple[pl.DataFrame, Ints]:
     names = LABELLED_SCHEMA.names()
     rows = triples.select(names).cast(LABELLED_SCHEMA)
     texts = distinct_triples(rows)
-    return texts, rows.join(texts.with_row_index(), on=names, maintain_order="left")[
-        "index"
-    ].to_numpy().astype(np.intp)
+    numbered = rows.join(texts.with_row_index(), on=names, maintain_order="left")
+    return texts, numbered["index"].to_numpy().astype(np.intp)
 
 
 def judge(triples: pl.DataFrame, gold: Gold, mode: str | None = None) -> Judgement:

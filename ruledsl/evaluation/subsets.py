@@ -20,10 +20,11 @@ from ruledsl.lazy import lazy
 
 
 class SubsetScorer:
-    """Subsets are rows of a table with a column for each rule. Rules beyond the last column are always on.
+    """Scores subsets of the rules: the rows of a table with a column for each rule.
 
-    A subset can be scored if its choice of link, drop and merge rules, and of the rules that
-    override those, is that of a row of `subsets`. The score equals a run of that subset alone.
+    Rules beyond the last column are always on. A subset can be scored if its choice of link, drop and merge
+    rules, and of the rules that override those, is that of a row of `subsets`. The score equals a run of that
+    subset alone.
     """
 
     def __init__(
@@ -32,9 +33,9 @@ class SubsetScorer:
         self._rules, self._gold, self._mode = len(ruleset.rules), gold, mode_for(gold, mode)
         self.provenance = trace(ruleset, gold.corpus, widened(subsets, self._rules), progress)
         self._scores = (
-            _Credited(self.provenance, gold)
+            _PartialCredit(self.provenance, gold)
             if self._mode == "carb"
-            else _Counted(self.provenance, gold, self._mode)
+            else _WholeCredit(self.provenance, gold, self._mode)
         )
 
     def totals(self, subsets: Bools, sentences: Bools | None = None) -> Tally:
@@ -83,7 +84,7 @@ def _by_text(provenance: Provenance) -> tuple[pl.DataFrame, Formulas]:
     return triples, Formulas(item.take(provenance.triple), provenance.cubes, len(triples))
 
 
-class _Counted:
+class _WholeCredit:
     """The modes in which an extraction is right or wrong whatever else is extracted."""
 
     def __init__(self, provenance: Provenance, gold: Gold, mode: str) -> None:
@@ -115,7 +116,7 @@ class _Counted:
         return Tally(self._gold, count(holds), correct, correct)
 
 
-class _Credited:
+class _PartialCredit:
     """CaRB's partial credit."""
 
     def __init__(self, provenance: Provenance, gold: Gold) -> None:

@@ -40,6 +40,7 @@ class Tally:
 
     def metric(self, name: str) -> Floats:
         """One of METRICS in the counts' common shape, and 0 where it is undefined."""
+        name = checked_metric(name)
         gold, extracted, correct, recalled = np.broadcast_arrays(
             self.gold, self.extracted, self.correct, self.recalled
         )
@@ -47,11 +48,9 @@ class Tally:
             return _share(recalled, gold)
         if name == "precision":
             return _share(correct, extracted)
-        if name == "f1":
-            # 2PR / (P + R) with one division, so that equal fractions give equal floats.
-            credit = correct.astype(np.float64)
-            return _share(2 * credit * recalled, credit * gold + recalled.astype(np.float64) * extracted)
-        raise RuledslError(f"unknown metric `{name}`", hint=f"the metrics are {', '.join(METRICS)}")
+        # 2PR / (P + R) with one division, so that equal fractions give equal floats.
+        credit = correct.astype(np.float64)
+        return _share(2 * credit * recalled, credit * gold + recalled.astype(np.float64) * extracted)
 
     def figures(self) -> dict[str, float | None]:
         """METRICS as they are reported, None where undefined, for a tally of single counts."""
@@ -60,6 +59,13 @@ class Tally:
             name: self.metric(name).item() if whole else None
             for name, whole in zip(METRICS, wholes, strict=True)
         }
+
+
+def checked_metric(name: str) -> str:
+    """One of METRICS, from its name in any letter case."""
+    if (name := name.lower()) not in METRICS:
+        raise RuledslError(f"unknown metric `{name}`", hint=f"the metrics are {', '.join(METRICS)}")
+    return name
 
 
 def _share(part: Counts, whole: Counts) -> Floats:

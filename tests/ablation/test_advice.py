@@ -9,8 +9,9 @@ import numpy as np
 import pytest
 
 import ruledsl
-from ruledsl.ablation.guards import Examples
-from ruledsl.ablation.shift import Settings, _Sample
+from ruledsl.ablation.guards import ExampleGuard
+from ruledsl.ablation.options import SignificanceOptions
+from ruledsl.ablation.shift import _Sample
 from ruledsl.authoring.examples import run_examples
 from ruledsl.engine.ruleset import RuleSet
 from ruledsl.syntax import ast
@@ -110,7 +111,7 @@ def test_a_fixed_rule_stays(cli, write, careless):
 
 
 @pytest.mark.model
-def test_bundled_guards_stay_unless_a_test_names_them(write, tmp_path):
+def test_bundled_guards_stay(write, tmp_path):
     claims = [
         f"There is no evidence that {drug} causes pain." for drug in ("zinc", "tea", "salt", "rain", "oil")
     ]
@@ -120,11 +121,20 @@ def test_bundled_guards_stay_unless_a_test_names_them(write, tmp_path):
     )
     rules = ruledsl.loads('use "std:arguments"\nrule mine: s <subject v >object o -> extract (s, v, o)')
     assert ruledsl.significance(rules, gold).advice.remove == ()
-    assert ruledsl.significance(rules, gold, "under_negative").rules == ("under_negative", "mine")
     ruledsl.select(rules, gold).write(best := tmp_path / "best.rules")
-    # The guards are still fixed in the written file.
+    # The guards still hold in the written file.
     again = ruledsl.select(best, gold).rules
     assert "causes" not in again.extract(text=claims[0]).to_polars()["relation"]
+
+
+def test_bundled_edits_are_fixed_unless_a_test_names_them(health):
+    rules = ruledsl.loads('use "std:paper"\n' + SVO).choose("r0,r1,r4,r7,svo")
+    result = ruledsl.significance(rules, health)
+    assert result.rules == ("r1", "svo")
+    assert reasons(result.advice) == dict.fromkeys(("r0", "r4", "r7"), "fixed")
+    tested = ruledsl.significance(rules, health, "r4")
+    assert tested.rules == ("r1", "r4", "svo")
+    assert {rule for rule, reason in reasons(tested.advice).items() if reason == "fixed"} == {"r0", "r7"}
 
 
 @pytest.mark.model
@@ -185,7 +195,7 @@ def test_a_p_at_the_floor_of_sampling_is_shown_as_a_bound(cli, examples, health)
 @pytest.mark.parametrize(("outside", "tested"), [(0, False), (1, False), (9, False), (40, True)])
 def test_a_few_subsets_outside_one_class_make_no_test(outside, tested):
     scores = np.where(np.arange(1024) < outside, 0.4, 0.0)
-    shift = _Sample(scores, Settings(0.1, 0, "auto")).shift(lambda values: values[:512])
+    shift = _Sample(scores, SignificanceOptions()).shift(lambda values: values[:512])
     assert (shift.test.p is not None, shift.test.significant) == (tested, tested)
 
 
@@ -207,7 +217,7 @@ def test_failing_examples_are_those_of_running_each_subset(seed):
     }
     rules = [with_examples(rule, lambda text, rule=rule: found[rule.name.text, text]) for rule in rules]
     subsets = np.array(list(product([False, True], repeat=len(rules))))
-    examples = Examples(RuleSet(rules), len(rules), lambda sentences: corpus)
+    examples = ExampleGuard(RuleSet(rules), len(rules), lambda sentences: corpus)
     cubes = examples.failures(subsets) if examples.at_risk(subsets) else []
     for subset in subsets:
         failing = {

@@ -5,10 +5,11 @@ import pytest
 
 from ruledsl.ablation.classes import PAPER_BOUNDS, choose_classes, classify
 from ruledsl.ablation.design import DEFAULT_SIZE, choose_design
-from ruledsl.ablation.shift import Settings, shifts
+from ruledsl.ablation.options import SignificanceOptions
+from ruledsl.ablation.shift import shifts
 from ruledsl.errors import LimitError, RuledslError
 
-SETTINGS = Settings(0.1, 0, PAPER_BOUNDS)
+SETTINGS = SignificanceOptions(classes=PAPER_BOUNDS)
 
 
 def singles(rules):

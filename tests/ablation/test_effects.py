@@ -116,8 +116,8 @@ class Votes:
 def test_any_scorer_can_be_tested():
     credit = np.zeros((4, 30))
     credit[0, :12], credit[1:3, 12:20] = np.linspace(0.3, 1, 12), 0.5
-    subject = Dataset("terms", lambda subsets, progress: Votes(credit))
-    result = ruledsl.significance_of_scorers(["good", "twin", "copy", "dead"], [subject])
+    dataset = ruledsl.Dataset("terms", lambda subsets, progress: Votes(credit))
+    result = ruledsl.significance_of_scorers(["good", "twin", "copy", "dead"], [dataset])
     effects = [test.corpora[0].effect for test in result.tests]
     assert [(effect.verdict, effect.because_of) for effect in effects] == [
         ("helps", ()),

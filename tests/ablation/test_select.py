@@ -11,8 +11,8 @@ import ruledsl
 from ruledsl.ablation import selection
 from ruledsl.ablation.datasets import Dataset
 from ruledsl.ablation.evaluator import Evaluator
-from ruledsl.ablation.front import front
-from ruledsl.ablation.selection import Chooser
+from ruledsl.ablation.pareto import front
+from ruledsl.ablation.selection import Selector
 from ruledsl.ablation.units import deal
 from ruledsl.compiler.excerpt import excerpt
 from ruledsl.evaluation.tally import Tally
@@ -76,9 +76,9 @@ def test_the_estimate_does_not_share_the_luck_of_the_choice(monkeypatch, exact_r
     rules, chosen, estimated = 10, [], []
     for seed in range(4):
         coins = Coins(np.random.default_rng(seed).integers(2, size=(rules, 60)).astype(np.float32))
-        subject = Dataset("coins", lambda subsets, progress, coins=coins: coins)
-        evaluator = Evaluator(list(map(str, range(rules))), [subject], "f1")
-        choice = Chooser(evaluator, [np.arange(60) % 3]).choose(seed)
+        dataset = Dataset("coins", lambda subsets, progress, coins=coins: coins)
+        evaluator = Evaluator(list(map(str, range(rules))), [dataset], "f1")
+        choice = Selector(None, evaluator, [np.arange(60) % 3], seed).select()
         chosen.append(choice.recommended.mean)
         estimated.append(choice.estimate.mean)
     assert np.mean(chosen) > 0.66
@@ -112,7 +112,7 @@ def test_the_written_file_stands_alone(cli, write, examples, tmp_path):
     assert cli("check", output).status == 0
     assert cli("extract", output, gold).out == cli("extract", rules, gold, "--only", ",".join(chosen)).out
     assert (
-        '# Dataset, verb, object.\nrule r1: path <nsubj >dobj -> extract\n    example "' in output.read_text()
+        '# Subject, verb, object.\nrule r1: path <nsubj >dobj -> extract\n    example "' in output.read_text()
     )
     for used in (rules, rules.with_name("paper.rules")):
         assert "also an input" in cli("select", rules, gold, "-o", used).err

@@ -5,7 +5,7 @@ import pytest
 
 import ruledsl
 from ruledsl import RuledslError
-from ruledsl.api.strings import are_text
+from ruledsl.api.reading import are_text
 
 ZINC, SMOKING = "Zinc heals wounds.", "Smoking causes cancer."
 

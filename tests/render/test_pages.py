@@ -10,7 +10,7 @@ import pytest
 
 import ruledsl
 from ruledsl.render.html import evidence, trees
-from ruledsl.render.html.page import signed
+from ruledsl.render.html.templating import signed
 
 
 def text(page):

@@ -12,10 +12,9 @@ from ruledsl.cli import options
 from ruledsl.cli.output import FINDINGS, print_json
 from ruledsl.compiler.loading import locate
 from ruledsl.corpus.options import ReadOptions
+from ruledsl.render.text.diagnostics import github_annotation, painted
 from ruledsl.render.text.prose import counted
-from ruledsl.render.text.styles import BOLD, CYAN, RED, YELLOW, paint
 from ruledsl.syntax.ast import Rule
-from ruledsl.syntax.source import Diagnostic
 
 
 class CheckFormat(StrEnum):
@@ -59,7 +58,7 @@ def command(
         print_json([each.to_json() for each in diagnostics])
     else:
         for each in diagnostics:
-            print(_annotation(each) if output_format == CheckFormat.github else f"{_painted(each)}\n")
+            print(github_annotation(each) if output_format == CheckFormat.github else f"{painted(each)}\n")
         files = {locate(file.source.name).resolve(): file for each in programs for file in each.files}
         count = sum(isinstance(statement, Rule) for file in files.values() for statement in file.statements)
         found = [
@@ -69,24 +68,3 @@ def command(
         print(f"{summary} {counted(len(files), 'file')}.")
     if errors or (strict and diagnostics):
         raise typer.Exit(FINDINGS)
-
-
-def _painted(diagnostic: Diagnostic) -> str:
-    colour = RED if diagnostic.severity == "error" else YELLOW
-    heading, line, carets, *hint = str(diagnostic).split("\n")
-    return "\n".join(
-        [paint(heading, BOLD, colour), line, paint(carets, colour), *(paint(each, CYAN) for each in hint)]
-    )
-
-
-def _annotation(diagnostic: Diagnostic) -> str:
-    """A workflow command of GitHub Actions, escaped so that no text can start another."""
-    span = diagnostic.span
-    place = {"file": span.source.name, "line": span.line, "col": span.column, "title": diagnostic.code}
-    properties = ",".join(f"{key}={_escaped(str(value), ':,')}" for key, value in place.items())
-    text = f"{diagnostic.message}\nhint: {diagnostic.hint}" if diagnostic.hint else diagnostic.message
-    return f"::{diagnostic.severity} {properties}::{_escaped(text)}"
-
-
-def _escaped(text: str, signs: str = "") -> str:
-    return text.translate({ord(sign): f"%{ord(sign):02X}" for sign in "%\r\n" + signs})

@@ -1,3 +1,5 @@
+"""`ruledsl extract`."""
+
 from __future__ import annotations
 
 import sys
@@ -7,7 +9,7 @@ from typing import Annotated
 
 from typer import Option
 
-from ruledsl.api.overwriting import refuse_overwrite
+from ruledsl.api.overwriting import files_of, refuse_overwrite
 from ruledsl.cli import options
 from ruledsl.corpus.options import ReadOptions
 from ruledsl.errors import RuledslError
@@ -43,7 +45,7 @@ def command(
 
     output = None if output == Path("-") else output
     chosen = load(rules).choose(only, without)
-    refuse_overwrite(output, [*corpus, *(file.source.name for file in chosen.program.files)])
+    refuse_overwrite(output, [*corpus, *files_of(chosen.program)])
     form = choose_format(output, format)
     with (
         os_errors("standard output"),

@@ -10,11 +10,10 @@ import typer
 from ruledsl.api.checking import rule_files
 from ruledsl.api.formatting import STDIN, Formatted, format_file
 from ruledsl.cli import options
-from ruledsl.cli.output import BAD_INPUT, FINDINGS, print_json
+from ruledsl.cli.output import BAD_INPUT, FINDINGS, print_error, print_json
 from ruledsl.errors import RuledslError
 from ruledsl.render.text.prose import counted
 from ruledsl.render.text.styles import CYAN, GREEN, RED, paint, safe
-from ruledsl.syntax.source import RuleError
 
 
 def command(
@@ -47,7 +46,7 @@ def command(
                 result.write()
             results.append(result)
         except RuledslError as error:
-            typer.echo(error if isinstance(error, RuleError) else f"error: {error}", err=True)
+            print_error(error)
     changed = [result for result in results if result.changed]
     if output_format == options.Format.json:
         print_json([{"file": each.file, "changed": each.changed, "diff": each.diff()} for each in results])

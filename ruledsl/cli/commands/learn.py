@@ -9,10 +9,11 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from ruledsl.api.overwriting import refuse_overwrite
+from ruledsl.api.overwriting import check_report, files_of, refuse_overwrite
 from ruledsl.cli import options
 from ruledsl.cli.output import print_json
 from ruledsl.corpus.options import ReadOptions
+from ruledsl.errors import RuledslError
 
 
 class Setting(StrEnum):
@@ -72,16 +73,18 @@ def command(
 
     chosen, known = load(rules), known or []
     inputs = [*corpus, *ontology, *known, *filter(None, (terms, gold))]
-    inputs += [file.source.name for file in chosen.program.files]
+    inputs += files_of(chosen.program)
     if not output or not is_base(output):
         refuse_overwrite(output, inputs)
     elif output.resolve() not in [Path(file).resolve() for file in (*ontology, *known)]:
         typer.echo(f"{output}: adding to what earlier runs learned", err=True)
         known = [*known, str(output)]
     if report is not None:
-        from ruledsl.render.html.learning import page_writer
-
-        write_page = page_writer(report, [*inputs, *filter(None, [output])])
+        files = [*inputs, str(output)] if output else inputs
+        if Path(report).resolve() in [Path(each).resolve() for each in files]:
+            hint = "choose another name"
+            raise RuledslError("the report's file is also an input or the output", report, hint=hint)
+        check_report(report, files)
     result = learn(
         corpus,
         ontology,
@@ -98,7 +101,9 @@ def command(
     # Whatever can fail comes before the knowledge base is replaced.
     explanation = None if explain is None else result.explain(explain)
     if report is not None:
-        write_page(result)
+        from ruledsl.render.html.learning import write_learning
+
+        write_learning(report, result)
     if output:
         result.save(output)
     if output_format is options.Format.json:

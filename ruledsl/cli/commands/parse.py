@@ -1,3 +1,5 @@
+"""`ruledsl parse`."""
+
 from __future__ import annotations
 
 from pathlib import Path
@@ -7,7 +9,7 @@ from typer import Argument, Option, echo
 
 from ruledsl.api.overwriting import refuse_overwrite
 from ruledsl.cli import options
-from ruledsl.corpus.options import DEFAULT_MODEL, ReadOptions
+from ruledsl.corpus.options import ReadOptions
 
 
 def command(
@@ -17,11 +19,7 @@ def command(
     output: Annotated[
         Path, Option("-o", "--output", metavar="FILE", help="A .parquet, .conllu or .spacy file.")
     ],
-    model: options.Model = DEFAULT_MODEL,
-    lines: options.Lines = False,
-    pretokenized: options.Pretokenized = False,
-    encoding: options.Encoding = None,
-    skip_invalid: options.SkipInvalid = False,
+    reading: Annotated[ReadOptions, options.Flags(without=("enhanced",))],
 ) -> None:
     """Parse text and store the corpus. Run it again to resume after an interruption.
 
@@ -30,5 +28,5 @@ def command(
     from ruledsl.api.storing import store
 
     refuse_overwrite(output, text)
-    words = store(text, output, ReadOptions(model, lines, pretokenized, False, encoding, skip_invalid))
+    words = store(text, output, reading)
     echo(f"Stored {words:,} words in {output}.", err=True)

@@ -56,7 +56,7 @@ def command(
     """
     from ruledsl.api.rules import load
     from ruledsl.api.search import Query
-    from ruledsl.render.text.matches import counts_text, flat_frames, write_frames, write_highlighted
+    from ruledsl.render.text.matches import counts_text, flat_frames, print_frames, print_highlighted
 
     if rules is None and (only or without):
         raise RuledslError("--only and --without choose among the rules of --rules FILE")
@@ -76,15 +76,15 @@ def command(
             if output_format == MatchFormat.text:
                 print(counts_text(shown, int(counts["count"].sum())))
             else:
-                write_frames([shown], output_format)
+                print_frames([shown], output_format)
         elif count:
             print(sum(map(len, parts)))
         elif output_format == MatchFormat.tsv:
-            write_frames(flat_frames(parts, query.nodes), output_format)
+            print_frames(flat_frames(parts, query.nodes), output_format)
         elif output_format != MatchFormat.text:
-            write_frames((chunk.frame() for found in parts for chunk in found.chunks()), output_format)
+            print_frames((chunk.frame() for found in parts for chunk in found.chunks()), output_format)
         else:
-            shown_count = write_highlighted(parts, len(corpus) > 1 or Path(corpus[0]).is_dir())
+            shown_count = print_highlighted(parts, len(corpus) > 1 or Path(corpus[0]).is_dir())
             if not shown_count or (sys.stdout.isatty() and shown_count != limit):
                 echo(f"{counted(shown_count, 'match', 'es')}.", err=True)
         sys.stdout.flush()

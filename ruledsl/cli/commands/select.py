@@ -8,10 +8,10 @@ from typing import Annotated
 from typer import Option
 
 import ruledsl
-from ruledsl.api.overwriting import refuse_overwrite
+from ruledsl.ablation.options import SelectOptions
+from ruledsl.api.overwriting import files_of, refuse_overwrite
 from ruledsl.cli import options
 from ruledsl.cli.output import print_json, progress
-from ruledsl.corpus.options import ReadOptions
 from ruledsl.errors import RuledslError
 
 
@@ -22,14 +22,8 @@ def command(
         Path | None,
         Option("--output", "-o", metavar="FILE", help="Write the recommended set as a .rules file."),
     ] = None,
-    metric: Annotated[str, Option(metavar="NAME", help="The score of a set: f1, ratio or precision.")] = "f1",
-    folds: Annotated[int, Option(metavar="N", help="The number of folds for cross-validation.")] = 5,
-    seed: Annotated[int, Option(metavar="N", help="The seed for the folds and the search.")] = 0,
-    match: options.Match = None,
-    part: options.Part = None,
-    only: options.Only = None,
-    without: options.Without = None,
-    reading: ReadOptions = options.READING,
+    *,
+    settings: SelectOptions,
     report: options.Report = None,
     output_format: options.FormatOption = options.Format.text,
 ) -> None:
@@ -42,28 +36,14 @@ def command(
       ruledsl select std:paper examples/health.conllu examples/exercise.conllu -o best.rules
     """
     from ruledsl.api.rules import load
-    from ruledsl.compiler.loading import locate
     from ruledsl.render.text.selection import render
 
     if output and report and output.resolve() == Path(report).resolve():
         raise RuledslError("-o and --report name the same file", output)
-    api = ruledsl if report is None else ruledsl.Report(report)
     loaded = load(rules)
-    refuse_overwrite(output, [*golds, *(locate(file.source.name) for file in loaded.program.files)])
+    refuse_overwrite(output, [*golds, *files_of(loaded.program)])
     with progress("Scoring rule sets") as advance:
-        result = api.select(
-            loaded,
-            golds,
-            metric=metric,
-            folds=folds,
-            seed=seed,
-            match=match,
-            part=part,
-            only=only,
-            without=without,
-            progress=advance,
-            **vars(reading),
-        )
+        result = ruledsl.select(loaded, golds, progress=advance, report=report, options=settings)
     if output:
         result.write(output)
     if output_format is options.Format.json:

@@ -80,9 +80,8 @@ def write_frames(frames: Iterable[pl.DataFrame], schema: pl.Schema, form: TableF
 def _tsv_fields(triples: Triples) -> pl.DataFrame:
     """As `_for_tsv`, but faster: only sentences' names can hold a tab, and lists are joined once each."""
     source, name, sentence = triples.corpus.sentences[list(PLACE)]
-    if (
-        len(source) and not (source == _quote_any(source[:1]).first()).all()
-    ):  # Most batches have one plain name.
+    # Most batches have one source, whose name needs no quotes.
+    if len(source) and not (source == _quote_any(source[:1]).first()).all():
         source = _quote_any(source)
     places = pl.DataFrame([source, _quote_any(name), quote_openers(sentence)])
     rules = pl.Series("rules", [",".join(names) for names in triples.rule_sets], pl.String)

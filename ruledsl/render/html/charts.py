@@ -5,15 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterable
 from itertools import pairwise
 from math import ceil
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from markupsafe import Markup
 from matplotlib.ticker import MaxNLocator
 
 from ruledsl.ablation.effects import Effect
-from ruledsl.ablation.selection import Candidate
+from ruledsl.ablation.selection import ScoredSet, Selection
 from ruledsl.ablation.shift import BINS, Shift
-from ruledsl.api.selection import Selection
 from ruledsl.render.html import svg
 from ruledsl.render.text.prose import metric_name
 
@@ -41,7 +40,7 @@ class Axis(NamedTuple):
         return f"{(value - self.low) / (self.high - self.low):.1%}"
 
 
-class Spread(NamedTuple):
+class Histograms(NamedTuple):
     """Two histograms on one axis. Positions and heights run from 0 to 1."""
 
     bars: list[list[tuple[float, float, float]]]  # with T and without: left, width and height
@@ -50,7 +49,7 @@ class Spread(NamedTuple):
     peak: float  # the share of a row's subsets that a bar of full height stands for
 
 
-def spread(shift: Shift) -> Spread:
+def spread(shift: Shift) -> Histograms:
     """The scores of the subsets, or for a given table their classes."""
     if shift.histogram and shift.bounds is not None:
         used = max(i for row in shift.histogram for i, count in enumerate(row) if count) + 1
@@ -74,7 +73,7 @@ def spread(shift: Shift) -> Spread:
     for at, label in marks[1:]:
         if at - labels[-1][0] >= max(APART, len(label) * 0.02):
             labels.append((at, label))
-    return Spread(bars, bounds, labels, peak)
+    return Histograms(bars, bounds, labels, peak)
 
 
 def class_names(shift: Shift) -> list[str]:
@@ -83,23 +82,21 @@ def class_names(shift: Shift) -> list[str]:
     return [f"{low:.3g}–{high:.3g}" for low, high in pairwise((0, *shift.bounds, 1))]
 
 
-def leaders(result: Selection) -> list[Candidate]:
+def leaders(result: Selection[Any]) -> list[ScoredSet]:
     """The set of the front with the best mean at each size."""
-    best = {len(each.rules): each for each in sorted(result.front, key=lambda each: each.mean)}
-    best[len(result.recommended.rules)] = result.recommended
+    best = {each.size: each for each in sorted(result.front, key=lambda each: each.mean)}
+    best[result.recommended.size] = result.recommended
     return [best[size] for size in sorted(best)]
 
 
-def front(result: Selection) -> Markup:
+def front(result: Selection[Any]) -> Markup:
     metric, several = metric_name(result.metric), len(result.corpora) > 1
     line, chosen, everything = leaders(result), result.recommended, result.everything
-    sizes = [len(each.rules) for each in line]
+    sizes = [each.size for each in line]
     with svg.drawing(4.9, 3.9) as figure:
         axes = figure.subplots()
         axes.plot(sizes, [each.mean for each in line], "o-", color=svg.BLUE, ms=4, label="best of its size")
-        if others := sorted(
-            {(len(each.rules), round(each.mean, 3)) for each in set(result.front) - set(line)}
-        ):
+        if others := sorted({(each.size, round(each.mean, 3)) for each in set(result.front) - set(line)}):
             axes.plot(
                 *zip(*others, strict=True), "o", color=svg.GREY, mfc="none", ms=4, label="also unbeaten"
             )
@@ -108,9 +105,9 @@ def front(result: Selection) -> Markup:
         if result.estimate:
             points.append(("cross-validated", chosen, result.estimate.mean, "x", 7, svg.INK))
         for label, candidate, mean, marker, size, colour in points:
-            axes.plot(len(candidate.rules), mean, marker, ms=size, color=colour, label=label)
+            axes.plot(candidate.size, mean, marker, ms=size, color=colour, label=label)
         axes.set(xlabel="number of rules", ylabel=f"{'mean ' * several}{metric}")
-        axes.set_xlim(0, len(everything.rules) * 1.04 + 0.3)
+        axes.set_xlim(0, everything.size * 1.04 + 0.3)
         axes.set_ylim(0, max(chosen.mean, result.estimate.mean if result.estimate else 0) * 1.1)
         axes.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5]))
         axes.grid(axis="y")

@@ -2,35 +2,32 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import takewhile
 from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 from polars import col
 
-from ruledsl.api.rules import Rules
+from ruledsl.ablation.selection import LoadedRules
 from ruledsl.authoring.effects import effects
 from ruledsl.compiler import ir
 from ruledsl.compiler.ir import SLOTS
-from ruledsl.compiler.program import Program
 from ruledsl.engine.triples import Triples
 from ruledsl.evaluation.errors import credit_errors
 from ruledsl.evaluation.evaluation import RuleScore, score
 from ruledsl.evaluation.gold.gold import LABELLED_SCHEMA, Gold
 from ruledsl.evaluation.modes import distinct_triples, judge
-from ruledsl.render.html.trees import Tree, Word, draw, find, words
-from ruledsl.syntax import ast
+from ruledsl.render.html.sources import RuleSources
+from ruledsl.render.html.trees import Drawing, DrawnWord, draw, find, words
 
 # A page shows about this many examples, in groups of at most GROUP.
 EXAMPLES = 300
 GROUP = 4
 
 
-class Pool(NamedTuple):
+class TriplePool(NamedTuple):
     """Triples of one corpus. With `triples`, the column `row` is their place in it."""
 
     gold: Gold
@@ -39,32 +36,38 @@ class Pool(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Example:
+class SampledTriple:
+    """A triple or an edit, with its sentence and its drawing."""
+
     corpus: str
     sentence_id: str
     slots: tuple[str, ...]
-    words: list[Word]
-    tree: Tree | None
+    words: list[DrawnWord]
+    tree: Drawing | None
     credit: float | None  # CaRB's, where it is partial
     labelled: list[tuple[str, ...]]  # beside a wrong triple, the first labels of its sentence
     labels: int
 
 
 @dataclass(frozen=True)
-class Group:
+class TripleSample:
+    """Some of `total` triples of one kind."""
+
     kind: str  # right, partial, wrong, missed, or the action of an edit
     total: int
-    examples: list[Example]
+    examples: list[SampledTriple]
 
 
 @dataclass(frozen=True)
 class RuleEvidence:
+    """What a page shows of one rule."""
+
     name: str
     action: str
     source: str
     scores: list[RuleScore]  # this and `edits` have an entry for each corpus
     edits: list[int]
-    groups: list[Group]
+    groups: list[TripleSample]
 
 
 def group_size(rules: int) -> int:
@@ -72,35 +75,41 @@ def group_size(rules: int) -> int:
 
 
 def gather(
-    rules: Rules, golds: Sequence[Gold], modes: Sequence[str], wanted: Sequence[str], size: int, seed: int
+    rules: LoadedRules,
+    golds: Sequence[Gold],
+    modes: Sequence[str],
+    wanted: Sequence[str],
+    size: int,
+    seed: int,
 ) -> dict[str, RuleEvidence]:
     """Run `rules` together, and describe those that are `wanted`."""
     ruleset = rules.ruleset
     if not wanted:
         return {}
     extracted, scores = [], []
-    edited: dict[str, list[Pool]] = {name: [] for name in wanted}
+    edited: dict[str, list[TriplePool]] = {name: [] for name in wanted}
     for gold, mode in zip(golds, modes, strict=True):
         triples = ruleset.extract(gold.corpus)
         scores.append(score(ruleset.rules, triples.frame, gold, mode).rules)
-        extracted.append(Pool(gold, credited(triples.frame.with_row_index("row"), gold, mode), triples))
+        extracted.append(TriplePool(gold, credited(triples.frame.with_row_index("row"), gold, mode), triples))
         for outcome in ruleset.run(gold.corpus) if not all(ruleset.extracts) else ():
             if isinstance(outcome.rule.action, ir.Extract):
                 break
             if outcome.rule.name.text in edited:
                 edits = effects(outcome.rule, outcome.graph, outcome.survivors())
-                edited[outcome.rule.name.text].append(Pool(gold, edits.frame.with_row_index("row"), edits))
-    found = {}
+                edited[outcome.rule.name.text].append(
+                    TriplePool(gold, edits.frame.with_row_index("row"), edits)
+                )
+    found, sources = {}, RuleSources(rules.program)
     for rule in (rule for rule in ruleset.rules if rule.name.text in edited):
-        name = rule.name.text
-        action = scores[0][name].action
+        name, action = rule.name.text, rule.kind
         if action == "extract":
             own = col("rules").list.contains(name)
             groups = by_credit([pool._replace(rows=pool.rows.filter(own)) for pool in extracted], size, seed)
         else:
             groups = [sample(action, edited[name], size, seed)]
         counts = [len(pool.rows) for pool in edited[name]]
-        source = _source(rule, rules.program)
+        source = sources.of(rule)
         found[name] = RuleEvidence(name, action, source, [each[name] for each in scores], counts, groups)
     return found
 
@@ -116,7 +125,7 @@ def credited(triples: pl.DataFrame, gold: Gold, mode: str) -> pl.DataFrame:
     return joined.with_columns(col("credit").fill_null(1), key=pl.struct(names))
 
 
-def by_credit(pools: Sequence[Pool], size: int, seed: int) -> list[Group]:
+def by_credit(pools: Sequence[TriplePool], size: int, seed: int) -> list[TripleSample]:
     """The right, the partly right and the wrong triples, where there are any. Equal ones count once."""
     credit = col("credit")
     kinds = {"right": credit == 1, "partial": credit.is_between(0, 1, "none"), "wrong": credit == 0}
@@ -128,7 +137,7 @@ def by_credit(pools: Sequence[Pool], size: int, seed: int) -> list[Group]:
     return [group for group in groups if group.total]
 
 
-def sample(kind: str, pools: Sequence[Pool], size: int, seed: int) -> Group:
+def sample(kind: str, pools: Sequence[TriplePool], size: int, seed: int) -> TripleSample:
     """Up to `size` rows, every row of every corpus being as likely as any other."""
     starts = np.cumsum([0, *(len(pool.rows) for pool in pools)])
     total = int(starts[-1])
@@ -138,10 +147,10 @@ def sample(kind: str, pools: Sequence[Pool], size: int, seed: int) -> Group:
         _example(kind, pools[home], pools[home].rows.row(int(row - starts[home]), named=True))
         for home, row in zip(homes, drawn, strict=True)
     ]
-    return Group(kind, total, examples)
+    return TripleSample(kind, total, examples)
 
 
-def _example(kind: str, pool: Pool, row: dict[str, Any]) -> Example:
+def _example(kind: str, pool: TriplePool, row: dict[str, Any]) -> SampledTriple:
     corpus, sentence = pool.gold.corpus, row["sentence_index"]
     slots = tuple(row[slot] for slot in SLOTS)
     if pool.triples:
@@ -151,7 +160,7 @@ def _example(kind: str, pool: Pool, row: dict[str, Any]) -> Example:
         tokens = [find(corpus, sentence, text, relation) for text in slots]
     roles = {token: slot for slot in (1, 2, 0) for token in tokens[slot]}
     labelled = pool.gold.triples.filter(col("sentence_index") == sentence).select(SLOTS)
-    return Example(
+    return SampledTriple(
         pool.gold.name,
         corpus.sentences["sentence_id"][sentence],
         slots,
@@ -161,24 +170,3 @@ def _example(kind: str, pool: Pool, row: dict[str, Any]) -> Example:
         labelled.head(GROUP).rows(),
         len(labelled),
     )
-
-
-def _source(rule: ir.Rule, program: Program) -> str:
-    """The rule as it was written, under the `let` lines that it uses and its own comment."""
-    span = rule.span
-    above = span.source.text[: span.start].split("\n")[-2::-1] if span.column == 1 else []
-    comment = list(takewhile(lambda line: line.startswith("#"), above))
-    lets = {
-        each.name.text.lstrip("$"): each.span.text
-        for file in program.files
-        for each in file.statements
-        if isinstance(each, ast.Let)
-    }
-    return "\n".join([*_used(span.text, lets), *reversed(comment), span.text])
-
-
-def _used(text: str, lets: dict[str, str]) -> Iterator[str]:
-    for name in re.findall(r"\$(\w+)", text):
-        if definition := lets.pop(name, None):
-            yield from _used(definition, lets)
-            yield definition

@@ -2,21 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from pathlib import Path
-
 import polars as pl
 from markupsafe import Markup
 from matplotlib.ticker import MaxNLocator, NullFormatter, StrMethodFormatter
 
-from ruledsl.api.lessons import Json, Learning
-from ruledsl.errors import RuledslError
 from ruledsl.files import StrPath
 from ruledsl.ontology.hierarchy import local_name
+from ruledsl.ontology.learning_result import Learning
 from ruledsl.ontology.measures import MEASURES, STEPS
 from ruledsl.render.html import svg
-from ruledsl.render.html.page import render, save
-from ruledsl.render.html.reports import Report
+from ruledsl.render.html.templating import write_page
+from ruledsl.results import Json
 
 TERMS = 500  # shown, those with the most clues
 CLUES = 8  # shown for each term, the strong ones first
@@ -27,16 +23,6 @@ _LINES = {
     "credibility": (svg.ORANGE, "-.", "x"),
     "posterior": (svg.BLUE, "-", "o"),
 }
-
-
-def page_writer(path: StrPath, inputs: Sequence[StrPath]) -> Callable[[Learning], None]:
-    """Check now that the page can be written and replaces no input, and write it later."""
-    if Path(path).resolve() in [Path(each).resolve() for each in inputs]:
-        raise RuledslError(
-            "the report's file is also an input or the output", path, hint="choose another name"
-        )
-    Report(path).spare(inputs)
-    return lambda result: save(page(result), path)
 
 
 def _curves(measures: dict[str, Json], measure: str, label: str) -> Markup:
@@ -63,7 +49,7 @@ def _curves(measures: dict[str, Json], measure: str, label: str) -> Markup:
         return svg.inline(figure, f"The {label} of each setting by step; the table has the figures")
 
 
-def page(result: Learning) -> str:
+def write_learning(path: StrPath, result: Learning) -> None:
     shown = result.terms.filter(pl.col("clues").rank("ordinal", descending=True) <= TERMS)
     terms = result.describe(shown["term"])
     for term in terms:
@@ -71,7 +57,8 @@ def page(result: Learning) -> str:
         term["evidence"] = sorted(clues.values(), key=lambda clue: clue["weak"])[:CLUES]
     measures = result.measures
     charts = {"strict": "learning accuracy", "rate": "classes still possible"} if measures else {}
-    return render(
+    write_page(
+        path,
         "learning.html",
         result=result,
         terms=terms,

@@ -1,4 +1,4 @@
-"""Each command's page: what its template is given."""
+"""The pages of `evaluate`, `significance` and `select`."""
 
 from __future__ import annotations
 
@@ -14,16 +14,22 @@ from ruledsl.ablation.advice import Advice
 from ruledsl.ablation.chi_square import THIN
 from ruledsl.ablation.intervals import FEWEST_DIFFERING
 from ruledsl.ablation.results import Significance
-from ruledsl.ablation.selection import Candidate
-from ruledsl.api.rules import Rules
-from ruledsl.api.selection import Selection
+from ruledsl.ablation.selection import LoadedRules, ScoredSet, Selection
 from ruledsl.evaluation.evaluation import Evaluation
-from ruledsl.evaluation.gold.extractions import place, read_extractions
-from ruledsl.evaluation.gold.gold import Gold, rows_in
+from ruledsl.evaluation.gold.gold import Gold
 from ruledsl.files import StrPath
 from ruledsl.render.html import charts
-from ruledsl.render.html.evidence import GROUP, Group, Pool, by_credit, credited, gather, group_size, sample
-from ruledsl.render.html.page import render
+from ruledsl.render.html.evidence import (
+    GROUP,
+    TriplePool,
+    TripleSample,
+    by_credit,
+    credited,
+    gather,
+    group_size,
+    sample,
+)
+from ruledsl.render.html.templating import write_page
 from ruledsl.render.text import advice, effects
 from ruledsl.render.text.prose import counted, metric_name, p_value
 
@@ -33,9 +39,11 @@ SEED = 0
 LONG_GROUP = 3 * GROUP
 
 
-def evaluation(result: Evaluation, rules: Rules, golds: Sequence[Gold]) -> str:
-    modes, size = [each.match for each in result.corpora], group_size(len(rules))
-    return _page(
+def write_evaluation(path: StrPath, result: Evaluation, rules: LoadedRules, golds: Sequence[Gold]) -> None:
+    names = rules.ruleset.names
+    modes, size = [each.match for each in result.corpora], group_size(len(names))
+    _write(
+        path,
         "evaluation.html",
         _name(rules),
         golds,
@@ -43,87 +51,74 @@ def evaluation(result: Evaluation, rules: Rules, golds: Sequence[Gold]) -> str:
         SEED,
         result.corpora[0].part,
         result=result,
-        evidence=gather(rules, golds, modes, rules.names, size, SEED),
+        evidence=gather(rules, golds, modes, names, size, SEED),
         size=size,
         groups=[_missed(result, golds)],
     )
 
 
-def extractions(result: Evaluation, file: StrPath, wholes: Sequence[Gold], encoding: str | None) -> str:
-    part = result.corpora[0].part
-    # A pipe can't be read again, and then the result's own list of errors is all there is.
-    table = read_extractions(file, encoding) if Path(file).is_file() else None
-    golds, pools = [], []
-    for whole, score in zip(wholes, result.corpora, strict=True):
-        gold = replace(whole.part(part), name=score.corpus)
-        rows = score.errors.filter(error="wrong")
-        rows = rows.with_columns(
-            credit=col("credit") if score.match == "carb" else 0, key=pl.int_range(pl.len())
-        )
-        if table is not None:
-            own = rows_in(place(table, whole.corpus).drop_nulls("sentence_index"), whole.in_part(part))
-            if score.ranking:
-                own = own.filter(col("confidence") >= score.ranking.threshold)
-            rows = credited(own.with_columns(rules=pl.lit([], pl.List(pl.String))), gold, score.match)
-        golds.append(gold)
-        pools.append(Pool(gold, rows))
+def write_extractions(
+    path: StrPath, result: Evaluation, file: StrPath, parts: Sequence[tuple[pl.DataFrame, Gold]]
+) -> None:
+    """`parts` has each corpus's extractions and labels."""
+    golds, pools = [gold for _, gold in parts], []
+    for (rows, gold), score in zip(parts, result.corpora, strict=True):
+        if score.ranking:
+            rows = rows.filter(col("confidence") >= score.ranking.threshold)
+        rows = rows.with_columns(rules=pl.lit([], pl.List(pl.String)))
+        pools.append(TriplePool(gold, credited(rows, gold, score.match)))
     groups = [*by_credit(pools, LONG_GROUP, SEED), _missed(result, golds)]
-    modes = [each.match for each in result.corpora]
-    return _page("evaluation.html", Path(file).name, golds, modes, SEED, part, result=result, groups=groups)
+    modes, part = [each.match for each in result.corpora], result.corpora[0].part
+    _write(path, "evaluation.html", Path(file).name, golds, modes, SEED, part, result=result, groups=groups)
 
 
-def significance(
+def write_significance(
+    path: StrPath,
     result: Significance,
-    rules: Rules | None = None,
+    rules: LoadedRules | None = None,
     golds: Sequence[Gold] = (),
-    choice: Selection | None = None,
-    part: str | None = None,
-) -> str:
+    choice: Selection[Any] | None = None,
+) -> None:
     """Without `rules`, the page of given counts or ratios."""
     tests = list({each.rules: each for test in result.tests for each in (test, *test.members)}.values())
     singles = {test.rules[0]: test for test in tests if len(test.rules) == 1}
     modes, size = [str(each.match) for each in result.corpora], group_size(len(singles))
-    seed = result.settings.seed
-    return _page(
+    seed = result.options.seed
+    _write(
+        path,
         "significance.html",
         _name(rules) if rules else "",
         golds,
         modes,
         seed,
-        part,
+        result.options.part,
         result=result,
         tests=tests,
         singles=singles,
         axis=charts.Axis.of(each.effect for test in tests for each in test.corpora if each.effect),
         choice=choice and result.advice and _advised(choice, result.advice),
-        scores_at_all=scores_at_all(result),
         evidence=gather(rules, golds, modes, list(singles), size, seed) if rules else {},
         size=size,
     )
 
 
-def _advised(choice: Selection, given: Advice) -> Selection:
+def _advised(choice: Selection[Any], given: Advice) -> Selection[Any]:
     """The front with the advised set marked, so that a page never recommends two."""
-    chosen = Candidate(
+    chosen = ScoredSet(
         tuple(rule for rule in choice.everything.rules if rule not in given.remove), given.after
     )
-    front = sorted(dict.fromkeys([*choice.front, chosen]), key=lambda each: len(each.rules))
+    front = sorted(dict.fromkeys([*choice.front, chosen]), key=lambda each: each.size)
     return replace(choice, front=tuple(front), recommended=chosen, estimate=None)
 
 
-def scores_at_all(result: Significance) -> bool:
-    """Whether some set of the rules is known to find a labelled triple, so that there is a best one."""
-    found = [each for test in result.tests for each in test.corpora]
-    means = any(each.shift.mean_with or each.shift.mean_without for each in found)
-    return means or any(overview.score for overview in result.corpora)
-
-
-def selection(result: Selection, golds: Sequence[Gold], part: str | None) -> str:
-    names, kept, size = result.source.names, result.recommended.rules, group_size(len(result.source))
+def write_selection(path: StrPath, result: Selection[Any], golds: Sequence[Gold], part: str | None) -> None:
+    names, kept = result.source.ruleset.names, result.recommended.rules
+    size = group_size(len(names))
     left = [name for name in names if name not in kept]
     evidence = gather(result.rules, golds, result.matches, kept, size, result.seed)
     evidence |= gather(result.source, golds, result.matches, left, size, result.seed)
-    return _page(
+    _write(
+        path,
         "selection.html",
         _name(result.source),
         golds,
@@ -137,15 +132,15 @@ def selection(result: Selection, golds: Sequence[Gold], part: str | None) -> str
     )
 
 
-def _missed(result: Evaluation, golds: Sequence[Gold]) -> Group:
+def _missed(result: Evaluation, golds: Sequence[Gold]) -> TripleSample:
     pools = [
-        Pool(gold, score.errors.filter(error="missed"))
+        TriplePool(gold, score.errors.filter(error="missed"))
         for gold, score in zip(golds, result.corpora, strict=True)
     ]
     return sample("missed", pools, LONG_GROUP, SEED)
 
 
-def _name(rules: Rules) -> str:
+def _name(rules: LoadedRules) -> str:
     # The page is for sending to others, who have no use for the sender's folders.
     return Path(rules.program.files[-1].source.name).name
 
@@ -158,7 +153,8 @@ def _model(gold: Gold) -> str:
     return gold.corpus.parser or ("none (came parsed)" if _parsed(gold) else "none (not parsed)")
 
 
-def _page(
+def _write(
+    path: StrPath,
     template: str,
     name: str,
     golds: Sequence[Gold],
@@ -166,7 +162,7 @@ def _page(
     seed: int,
     part: str | None,
     **values: Any,
-) -> str:
+) -> None:
     shared = {
         "name": name,
         "golds": golds,
@@ -185,4 +181,4 @@ def _page(
         "THIN": THIN,
         "FEWEST_DIFFERING": FEWEST_DIFFERING,
     }
-    return render(template, **shared | values)
+    write_page(path, template, **shared | values)

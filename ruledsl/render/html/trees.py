@@ -18,7 +18,7 @@ LEVEL, WORD_LETTER, LABEL_LETTER = 19, 8.2, 6.4
 Roles = Mapping[int, int]  # the slot of each token that is in one
 
 
-class Word(NamedTuple):
+class DrawnWord(NamedTuple):
     text: str
     role: int | None
     tag: str = ""
@@ -26,7 +26,7 @@ class Word(NamedTuple):
     width: int = 0
 
 
-class Arc(NamedTuple):
+class DrawnArc(NamedTuple):
     head: int  # this and `dependent` are horizontal positions
     dependent: int
     height: int
@@ -34,9 +34,9 @@ class Arc(NamedTuple):
     kind: str  # `on` between the triple's words, `off` elsewhere, `new` for a link
 
 
-class Tree(NamedTuple):
-    words: list[Word]
-    arcs: list[Arc]
+class Drawing(NamedTuple):
+    words: list[DrawnWord]
+    arcs: list[DrawnArc]
     width: int
     height: int  # of the arcs
 
@@ -55,19 +55,19 @@ def find(corpus: Corpus, sentence: int, text: str, near: int = 0) -> list[int]:
     return list(min(runs, key=lambda run: abs(run.start - near), default=()))
 
 
-def words(corpus: Corpus, sentence: int, roles: Roles) -> list[Word]:
+def words(corpus: Corpus, sentence: int, roles: Roles) -> list[DrawnWord]:
     """The sentence as runs of text, each in one slot or in none."""
     first, end = corpus.starts[sentence : sentence + 2].tolist()
     start = max(first, min(min(roles, default=first) - 10, end - QUOTED))
     stop = min(end, start + QUOTED)
-    runs = [Word("… ", None)] * (start > first)
+    runs = [DrawnWord("… ", None)] * (start > first)
     for role, tokens in groupby(range(start, stop), roles.get):
         text = "".join(_cut(_value(corpus, "form", t), 200) + " " * int(corpus.space[t]) for t in tokens)
-        runs += [Word(text.rstrip(" "), role), Word(" " * text.endswith(" "), None)]
-    return runs + [Word("…", None)] * (stop < end)
+        runs += [DrawnWord(text.rstrip(" "), role), DrawnWord(" " * text.endswith(" "), None)]
+    return runs + [DrawnWord("…", None)] * (stop < end)
 
 
-def draw(corpus: Corpus, sentence: int, roles: Roles, link: str | None = None) -> Tree | None:
+def draw(corpus: Corpus, sentence: int, roles: Roles, link: str | None = None) -> Drawing | None:
     """The parse around the marked tokens, or None if there is no parse. `link` labels an added arc."""
     first, end = corpus.starts[sentence : sentence + 2].tolist()
     heads = dict(enumerate(corpus.head[first:end].tolist(), first))
@@ -93,26 +93,26 @@ def draw(corpus: Corpus, sentence: int, roles: Roles, link: str | None = None) -
     if link is not None and {0, 2} <= tops.keys():
         edges.append((tops[0], tops[2], _cut(link), "new"))
     # Neighbours stand far enough apart for the label between them.
-    room = {max(a, b): len(label) * LABEL_LETTER + 28 for a, b, label, _ in edges if abs(a - b) == 1}
-    placed: list[Word] = []
+    label_space = {max(a, b): len(label) * LABEL_LETTER + 28 for a, b, label, _ in edges if abs(a - b) == 1}
+    placed: list[DrawnWord] = []
     xs: dict[int, int] = {}
 
-    def place(word: Word, apart: float = 0) -> int:
+    def place(word: DrawnWord, apart: float = 0) -> int:
         width = round(max(_letters(word.text) * WORD_LETTER + 8, len(word.tag) * LABEL_LETTER))
-        last = placed[-1] if placed else Word("", None)
+        last = placed[-1] if placed else DrawnWord("", None)
         x = last.x + round(max((last.width + width) / 2 + 8, apart))
         placed.append(word._replace(x=x, width=width))
         return x
 
     for before, token in pairwise([first - 1, *shown, end]):
         if token > before + 1:
-            place(Word("…", None))
+            place(DrawnWord("…", None))
         if token < end:
             form, tag = (_cut(_value(corpus, name, token)) for name in ("form", "pos"))
-            xs[token] = place(Word(form, roles.get(token), tag), room.get(token, 0))
-    arcs = _stacked([Arc(xs[head], xs[token], 0, label, kind) for head, token, label, kind in edges])
+            xs[token] = place(DrawnWord(form, roles.get(token), tag), label_space.get(token, 0))
+    arcs = _stacked([DrawnArc(xs[head], xs[token], 0, label, kind) for head, token, label, kind in edges])
     height = max((arc.height for arc in arcs), default=0) + 10
-    return Tree(placed, arcs, placed[-1].x + placed[-1].width // 2 + 8, height)
+    return Drawing(placed, arcs, placed[-1].x + placed[-1].width // 2 + 8, height)
 
 
 def _joined(heads: Mapping[int, int], roles: Roles) -> set[int]:
@@ -127,9 +127,9 @@ def _joined(heads: Mapping[int, int], roles: Roles) -> set[int]:
     return {*marked, *paths, *(heads[token] for token in paths)} - {-1}
 
 
-def _stacked(arcs: list[Arc]) -> list[Arc]:
+def _stacked(arcs: list[DrawnArc]) -> list[DrawnArc]:
     """Each arc one level above the shorter ones that it overlaps."""
-    done: list[Arc] = []
+    done: list[DrawnArc] = []
     for arc in sorted(arcs, key=lambda arc: abs(arc.head - arc.dependent)):
         left, right = sorted(arc[:2])
         under = (other.height for other in done if min(other[:2]) < right and max(other[:2]) > left)

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from ruledsl.ablation.advice import Advice
-from ruledsl.ablation.effects import Verdict
-from ruledsl.ablation.evaluator import Kept, Reason
+from ruledsl.ablation.effects import EffectVerdict
+from ruledsl.ablation.evaluator import KeptRule, Reason
 from ruledsl.ablation.results import RuleTest, Significance
 from ruledsl.errors import abridged
 from ruledsl.render.text.prose import figure
@@ -50,16 +50,16 @@ def notes(result: Significance) -> Iterator[str]:
 
 
 def _reconciled(test: RuleTest, removed: bool) -> str | None:
-    if removed and test.judged("helps"):
+    if removed and test.helps_in:
         return "Of use only beside other rules that go"
     if removed and len(test.judged("too little evidence")) == len(test.corpora):
         return "Not significant as a single test, but the gain from removal holds across folds"
-    if not removed and test.judged("hurts"):
+    if not removed and test.hurts_in:
         return "Harmful beside all the rules, but kept, as no gain from removal is confirmed on every corpus"
     return None
 
 
-def kept_lines(kept: Sequence[Kept]) -> Iterator[str]:
+def kept_lines(kept: Sequence[KeptRule]) -> Iterator[str]:
     for reason, text in REASONS.items():
         names = [
             f"{each.rule} (for {', '.join(abridged(each.because_of, 3))})" if each.because_of else each.rule
@@ -70,7 +70,7 @@ def kept_lines(kept: Sequence[Kept]) -> Iterator[str]:
             yield f"{text}: {', '.join(abridged(names, FIXED_SHOWN) if reason == 'fixed' else names)}."
 
 
-def verdict_label(verdict: Verdict, rules: Sequence[str], advice: Advice | None) -> str:
+def verdict_label(verdict: EffectVerdict, rules: Sequence[str], advice: Advice | None) -> str:
     """A verdict as it is shown: with the advice, wherever it could be taken for other advice."""
     removed = [rule in advice.remove for rule in rules] if advice else [False]
     if all(removed):

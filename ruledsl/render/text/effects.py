@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from ruledsl.ablation.advice import Advice
 from ruledsl.ablation.effects import Effect
 from ruledsl.ablation.intervals import FEWEST_DIFFERING
-from ruledsl.ablation.results import Overview, RuleTest, Significance
+from ruledsl.ablation.results import CorpusOverview, RuleTest, Significance
 from ruledsl.render.text.advice import verdict_label
 from ruledsl.render.text.prose import WIDTH, counted, metric_name, p_value, table, wrap
 
@@ -52,9 +52,9 @@ def rows(tests: Sequence[RuleTest], corpus: int, advice: Advice | None) -> str:
     return "\n\n".join(filter(None, [listing, "\n".join(causes)]))
 
 
-def detail(effect: Effect, test: RuleTest, overview: Overview, result: Significance) -> str:
+def detail(effect: Effect, test: RuleTest, overview: CorpusOverview, result: Significance) -> str:
     name = name_of(test)
-    metric = metric_name(result.settings.effect_metric)
+    metric = metric_name(result.options.effect_metric)
     interval = (
         f"95% interval {' to '.join(map(_signed, effect.interval))}"
         if effect.interval
@@ -86,7 +86,7 @@ def _verdict(effect: Effect, name: str) -> str:
 
 
 def pairs(
-    overview: Overview, among: Sequence[str] | None = None, unit: str = "labelled triple"
+    overview: CorpusOverview, among: Sequence[str] | None = None, unit: str = "labelled triple"
 ) -> Iterator[str]:
     """The notable pairs, or those with a rule from `among`."""
     if overview.pairs is None:
@@ -117,7 +117,7 @@ def across(tests: Sequence[RuleTest]) -> str:
     for test in tests:
         places = {
             verdict: "every corpus" if len(where) == len(test.corpora) else ", ".join(where)
-            for verdict, where in (("helps", test.judged("helps")), ("hurts", test.judged("hurts")))
+            for verdict, where in (("helps", test.helps_in), ("hurts", test.hurts_in))
             if where
         }
         if heading := " but ".join(f"{verdict} on {where}" for verdict, where in places.items()):

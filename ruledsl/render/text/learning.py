@@ -6,10 +6,11 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from ruledsl.api.lessons import Json, Learning
 from ruledsl.ontology.hierarchy import local_name
+from ruledsl.ontology.learning_result import Learning
 from ruledsl.ontology.measures import MEASURES
 from ruledsl.render.text.prose import counted, figure, table
+from ruledsl.results import Json
 
 _FACTS = 2  # shown for each term
 

@@ -10,6 +10,7 @@ from polars import col
 
 from ruledsl.authoring.concordance import Found, Key
 from ruledsl.corpus.corpus import SENTENCE_SCHEMA
+from ruledsl.render.files.columns import PLACE
 from ruledsl.render.files.writers import quote_openers
 from ruledsl.render.text.prose import table
 from ruledsl.render.text.styles import (
@@ -27,7 +28,6 @@ from ruledsl.render.text.styles import (
 )
 
 PALETTE = (GREEN, RED, BLUE, YELLOW, MAGENTA, CYAN)
-PLACE = ("source", "sentence_id", "sentence")
 
 
 def _safe(frame: pl.DataFrame) -> pl.DataFrame:
@@ -44,7 +44,7 @@ def _marks(found: Found) -> list[tuple[str, str]]:
     ]
 
 
-def write_highlighted(parts: Iterable[Found], with_source: bool) -> int:
+def print_highlighted(parts: Iterable[Found], with_source: bool) -> int:
     """A line for each match. Returns their number."""
     count = 0
     before, after = (escape(DIM), escape()) if coloured() else ("", "")
@@ -76,7 +76,7 @@ def flat_frames(parts: Iterable[Found], nodes: Sequence[str] | None) -> Iterator
         yield texts.hstack(chunk.corpus.sentences[chunk.sentence].select(PLACE))
 
 
-def write_frames(frames: Iterable[pl.DataFrame], output_format: str) -> None:
+def print_frames(frames: Iterable[pl.DataFrame], output_format: str) -> None:
     """Stream tables as one TSV table, as JSON Lines, or as one JSON list."""
     stream, started = sys.stdout.buffer, False
     for frame in map(_safe, frames) if sys.stdout.isatty() else frames:

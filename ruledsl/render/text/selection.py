@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import Any
 
-from ruledsl.ablation.selection import Candidate
-from ruledsl.api.selection import Selection
+from ruledsl.ablation.selection import ScoredSet, Selection
 from ruledsl.render.text.advice import kept_lines
 from ruledsl.render.text.prose import counted, figure, metric_name, table, wrap
 
@@ -14,8 +14,8 @@ from ruledsl.render.text.prose import counted, figure, metric_name, table, wrap
 ROWS = 30
 
 
-def render(result: Selection) -> str:
-    metric, rules = metric_name(result.metric), counted(len(_free(result, result.everything).rules), "rule")
+def render(result: Selection[Any]) -> str:
+    metric, rules = metric_name(result.metric), counted(_free(result, result.everything).size, "rule")
     method = (
         f"Exact: all {result.scored:,} subsets of {rules} were scored."
         if result.exact
@@ -32,17 +32,16 @@ def render(result: Selection) -> str:
     )
 
 
-def _front(result: Selection) -> Iterator[str]:
+def _front(result: Selection[Any]) -> Iterator[str]:
     shown = list(result.front)
     if len(shown) > ROWS:
-        leaders = {len(each.rules): each for each in reversed(shown)}
-        shown = [each for each in shown if each in (leaders[len(each.rules)], result.recommended)]
+        leaders = {each.size: each for each in reversed(shown)}
+        shown = [each for each in shown if each in (leaders[each.size], result.recommended)]
     several = len(result.corpora) > 1
     headings = _headings(result)
     rows: list[Sequence[object]] = [("", "size", *headings)]
     rows += [
-        ("*" * (each == result.recommended), len(each.rules), *_figures(each.scores, each.mean))
-        for each in shown
+        ("*" * (each == result.recommended), each.size, *_figures(each.scores, each.mean)) for each in shown
     ]
     lines = table(rows, ">" * len(rows[0])).splitlines()
     free = [_free(result, each) for each in shown]
@@ -57,13 +56,13 @@ def _front(result: Selection) -> Iterator[str]:
         yield f"These are the best of each size among {len(result.front):,} sets; --format json has them all."
 
 
-def _free(result: Selection, candidate: Candidate) -> Candidate:
+def _free(result: Selection[Any], candidate: ScoredSet) -> ScoredSet:
     """A set less the fixed rules, which all sets have."""
     fixed = {each.rule for each in result.kept if each.reason == "fixed"}
     return replace(candidate, rules=tuple(rule for rule in candidate.rules if rule not in fixed))
 
 
-def _members(candidate: Candidate, above: Sequence[Candidate]) -> str:
+def _members(candidate: ScoredSet, above: Sequence[ScoredSet]) -> str:
     """A set's rules, or for a long list how it differs from the row above."""
     listed = ", ".join(candidate.rules) or "the fixed rules alone"
     if not above or len(listed) <= 60:
@@ -73,7 +72,7 @@ def _members(candidate: Candidate, above: Sequence[Candidate]) -> str:
     return min(f"as above {' '.join(changes)}", listed, key=len)
 
 
-def _headings(result: Selection) -> list[str]:
+def _headings(result: Selection[Any]) -> list[str]:
     if len(result.corpora) == 1:
         return [metric_name(result.metric)]
     return [*(f"[{number}]" for number in range(1, len(result.corpora) + 1)), "mean"]
@@ -83,7 +82,7 @@ def _figures(scores: Sequence[float], mean: float) -> list[str]:
     return [figure(value) for value in (*scores, mean)[: len(scores) + (len(scores) > 1)]]
 
 
-def _advice(result: Selection, metric: str) -> Iterator[str]:
+def _advice(result: Selection[Any], metric: str) -> Iterator[str]:
     chosen, everything, estimate = result.recommended, result.everything, result.estimate
     several = len(result.corpora) > 1
     free = _free(result, chosen).rules
@@ -104,7 +103,7 @@ def _advice(result: Selection, metric: str) -> Iterator[str]:
     if not estimate:
         yield "There is no cross-validated estimate, which takes at least two different sentences."
         return
-    folds, same = len(estimate.choices), estimate.choices.count(chosen.rules)
+    folds, same = estimate.folds, estimate.choices.count(chosen.rules)
     text = (
         f"Expect the cross-validated figure on new text of this kind: each of {folds} folds of the sentences "
         f"was scored with the set chosen on the others. {same} of the {folds} chose the recommended set."

@@ -15,9 +15,9 @@ from ruledsl.render.text.prose import WIDTH, counted, figure, metric_name, p_val
 
 def render(result: Significance, detailed: bool, of_clues: bool = False) -> str:
     """One row a rule, or with `detailed` each test's tables and what they mean."""
-    metric, effect = metric_name(result.settings.metric), metric_name(result.settings.effect_metric)
+    metric, effect = metric_name(result.options.shift_metric), metric_name(result.options.effect_metric)
     unit = "term" if of_clues else "sentence"
-    if of_clues and result.settings.metric == "ratio":
+    if of_clues and result.options.shift_metric == "ratio":
         metric = effect = "learning accuracy"
     questions = [f"Do rules shift the class of the {metric}? {_design(result)}"]
     if result.corpora:
@@ -41,7 +41,7 @@ def render(result: Significance, detailed: bool, of_clues: bool = False) -> str:
 
 
 def _design(result: Significance) -> str:
-    test = f"Chi-square test at alpha {result.settings.alpha:g}"
+    test = f"Chi-square test at alpha {result.options.alpha:g}"
     if result.kind is None or result.subsets is None:
         return f"{test}."
     rules = counted(len(result.rules), "rule")
@@ -56,7 +56,7 @@ def _design(result: Significance) -> str:
     )
     modes = dict.fromkeys(found.match for found in result.tests[0].corpora if found.match)
     match = f", match {' and '.join(modes)}" if modes else ""
-    return f"{test} on {subsets}{match}, seed {result.settings.seed}."
+    return f"{test} on {subsets}{match}, seed {result.options.seed}."
 
 
 def _overview(result: Significance, metric: str, effect: str, unit: str) -> Iterator[str]:
@@ -122,7 +122,7 @@ def _details(result: Significance, metric: str) -> Iterator[str]:
             scope = f"only on {', '.join(test.significant_in)}" if test.significant_in else "on no corpus"
             text = f"{name} is significant {'on every corpus' if test.significant_everywhere else scope}."
             if test.conflicting:
-                helps, hurts = ", ".join(test.judged("helps")), ", ".join(test.judged("hurts"))
+                helps, hurts = ", ".join(test.helps_in), ", ".join(test.hurts_in)
                 text += f" It helps on {helps} but hurts on {hurts}."
             yield wrap(text)
 

@@ -1,4 +1,4 @@
-"""Extraction rules and labelled corpora, in the form that the statistics take."""
+"""Extraction rules and labelled corpora, in the form that the ablation package takes."""
 
 from __future__ import annotations
 
@@ -8,43 +8,34 @@ from typing import cast
 
 from ruledsl.ablation.datasets import Dataset, Scorer
 from ruledsl.ablation.guards import RuleEvaluator
-from ruledsl.ablation.redundancy import RuleConduct
+from ruledsl.ablation.redundancy import RuleRedundancy
 from ruledsl.activity import Progress
-from ruledsl.api.evaluation import Golds, golds_for
-from ruledsl.api.rules import Names, Rules, load
+from ruledsl.api.evaluation import DRAWN, Golds, gold_inputs, golds_for
+from ruledsl.api.overwriting import files_of
+from ruledsl.api.rules import Rules, load
 from ruledsl.arrays import Bools
 from ruledsl.compiler import ir
 from ruledsl.compiler.loading import STD
 from ruledsl.corpus.corpus import Corpus
-from ruledsl.corpus.options import ReadOptions
 from ruledsl.corpus.text.parsing import parse_sentences
 from ruledsl.engine.ruleset import RuleSet
 from ruledsl.errors import RuledslError
 from ruledsl.evaluation.gold.gold import Gold
-from ruledsl.evaluation.modes import checked_mode, mode_for
+from ruledsl.evaluation.modes import mode_for
+from ruledsl.evaluation.options import EvaluateOptions
 from ruledsl.evaluation.subsets import SubsetScorer, widened
 from ruledsl.files import StrPath
 from ruledsl.syntax.source import Source
 
 
 class Experiment:
-    """The chosen rules and match mode, checked before any corpus is parsed.
+    """The rules of a `significance` or `select` run, checked before any corpus is parsed.
 
     `names` are the rules that vary between subsets: all but the fixed ones that `tested` doesn't name.
     """
 
-    def __init__(
-        self,
-        rules: Rules | StrPath,
-        match: str | None,
-        only: Names,
-        without: Names,
-        options: ReadOptions,
-        tested: Sequence[str] = (),
-    ) -> None:
-        self.match = None if match is None else checked_mode(match)
-        self.rules = load(rules).choose(only, without)
-        self.options = options
+    def __init__(self, rules: Rules | StrPath, options: EvaluateOptions, tested: Sequence[str] = ()) -> None:
+        self.rules, self.options = load(rules).choose(options.only, options.without), options
         if not self.rules.names:
             raise RuledslError("there are no rules to test")
         self.rules.find(tested)
@@ -62,20 +53,22 @@ class Experiment:
         # The subsets' columns are the first rules.
         self._ruleset = RuleSet(sorted(self.rules.ruleset.rules, key=lambda rule: rule.name.text in constant))
 
-    def read(self, golds: Golds, part: str | None) -> list[Gold]:
+    def read(self, golds: Golds, report: StrPath | None) -> list[Gold]:
+        """The labelled corpora, with what a `report` needs of them."""
+        given = gold_inputs(golds, report, files_of(self.rules.program))
         rules = Rules(self.rules.program, self.rules.ruleset.rules)
         # These lints say which of two rules to remove, which is for the scores to say here.
         rules.unreported = ("repeated-rule", "subsumed-rule")
-        return golds_for(rules, golds, self.options, part)
+        return golds_for(rules, given, self.options.reading, self.options.part, DRAWN if report else ())
 
     def evaluator(self, golds: Sequence[Gold], metric: str) -> RuleEvaluator:
-        subjects, corpora = list(map(self._subject, golds)), [gold.corpus for gold in golds]
+        datasets, corpora = list(map(self._dataset, golds)), [gold.corpus for gold in golds]
         return RuleEvaluator(
             self._ruleset,
             len(self.names),
             self.fixed,
             self.rules.names,
-            subjects,
+            datasets,
             corpora,
             metric,
             self._parse_examples,
@@ -83,23 +76,23 @@ class Experiment:
 
     def _parse_examples(self, sentences: list[str]) -> Corpus | None:
         """None if the model is missing or is for another language: labels that come parsed need none."""
-        options = self.rules.reading(replace(self.options, pretokenized=False))
+        options = self.rules.reading(replace(self.options.reading, pretokenized=False))
         try:
             return parse_sentences(sentences, options, "<examples>")
         except RuledslError:
             return None
 
-    def _subject(self, gold: Gold) -> Dataset:
-        ruleset, mode = self._ruleset, mode_for(gold, self.match)
+    def _dataset(self, gold: Gold) -> Dataset:
+        ruleset, mode = self._ruleset, mode_for(gold, self.options.match)
 
         def scorer(subsets: Bools, progress: Progress) -> Scorer:
             return SubsetScorer(ruleset, gold, mode, subsets, progress)
 
-        def conduct(scorer: Scorer, subsets: Bools) -> RuleConduct:
+        def redundancy_test(scorer: Scorer, subsets: Bools) -> RuleRedundancy:
             fired = cast(SubsetScorer, scorer).provenance.fired
-            return RuleConduct(ruleset, gold, mode, fired, widened(subsets, len(ruleset.rules)))
+            return RuleRedundancy(ruleset, gold, mode, fired, widened(subsets, len(ruleset.rules)))
 
-        return Dataset(gold.name, scorer, mode, conduct, gold.corpus.sentences["sentence"])
+        return Dataset(gold.name, scorer, mode, redundancy_test, gold.corpus.sentences["sentence"])
 
 
 def is_bundled_edit(rule: ir.Rule, main: Source) -> bool:

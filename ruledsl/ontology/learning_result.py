@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -22,9 +21,8 @@ from ruledsl.ontology.knowledge import spaced
 from ruledsl.ontology.learner import SETTINGS, Learner
 from ruledsl.ontology.measures import MEASURES, Judge
 from ruledsl.ontology.study import Study
+from ruledsl.results import Json
 from ruledsl.syntax.spelling import nearest
-
-Json = dict[str, Any]
 
 
 def _measures(values: Floats) -> Json:

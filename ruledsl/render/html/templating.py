@@ -15,18 +15,11 @@ from ruledsl.files import StrPath, whole_file
 _UNWRITABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
-def render(template: str, **values: Any) -> str:
-    """A template that extends `base.html`. Every value is escaped unless it is `Markup`."""
-    return writable(_environment().get_template(template).render(values))
-
-
-def save(page: str, path: StrPath) -> None:
+def write_page(path: StrPath, template: str, /, **values: Any) -> None:
+    """Fill a template that extends `base.html`. Every value is escaped unless it is `Markup`."""
+    page = _environment().get_template(template).render(values)
     with whole_file(path) as stream:
-        stream.write(page.encode())
-
-
-def writable(text: str) -> str:
-    return _UNWRITABLE.sub("\ufffd", text)
+        stream.write(_UNWRITABLE.sub("\ufffd", page).encode())
 
 
 def figure(value: float | None, digits: int = 3) -> str:

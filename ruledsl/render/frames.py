@@ -7,6 +7,7 @@ from html import escape
 import polars as pl
 
 from ruledsl.render.files.columns import flattened
+from ruledsl.render.text.prose import counted, table
 
 ROWS = 30
 COLUMNS = 20
@@ -25,16 +26,14 @@ def _cells(frame: pl.DataFrame, width: int) -> tuple[list[list[str]], list[bool]
     shown = flattened(frame[:ROWS, :COLUMNS])
     rows = [[_cell(value, width) for value in row] for row in (shown.columns, *shown.rows())]
     left = (frame.height - shown.height, "row"), (frame.width - shown.width, "column")
-    rest = " and ".join(f"{count:,} more {noun}{'s' * (count > 1)}" for count, noun in left if count)
+    rest = " and ".join(counted(count, f"more {noun}") for count, noun in left if count)
     return rows, [kind.is_numeric() for kind in shown.dtypes], rest and f"… {rest}"
 
 
 def as_text(caption: str, frame: pl.DataFrame) -> str:
     rows, numeric, rest = _cells(frame, 50)
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    forms = [f"{'>' if right else '<'}{width}" for right, width in zip(numeric, widths, strict=True)]
-    lines = ["  ".join(map(format, row, forms)).rstrip() for row in rows if len(frame)]
-    return "\n".join(filter(None, [caption, *lines, rest]))
+    align = "".join(">" if right else "<" for right in numeric)
+    return "\n".join(filter(None, [caption, table(rows, align) if len(frame) else "", rest]))
 
 
 def as_html(caption: str, frame: pl.DataFrame) -> str:
