@@ -1,1 +1,1 @@
-"""Rule files: their syntax tree, parser, imports and label schemes."""
+"""Rule files: their keywords, syntax tree, parser, formatter and label schemes."""

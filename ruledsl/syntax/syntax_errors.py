@@ -85,6 +85,7 @@ def describe(part: Span, tokens: list[Token], expected: frozenset[str]) -> Diagn
         _invisible(stop)
         or _listed(stop, SIGNS)
         or _swallowed(stop)
+        or _mistyped_in_slot(stop)
         or _keyword(stop)
         or _unclosed(stop)
         or _listed(stop, SHAPES)
@@ -133,6 +134,18 @@ def _swallowed(stop: Stop) -> Diagnostic | None:
         if word.type == "WORD" and word in ACTIONS and (stop.section == "path" or word is words[-1]):
             message = f"`->` is missing before `{word}`"
             return Diagnostic("syntax", message, stop.span(word), f"write `-> {word}`", fix=f"-> {word}")
+    return None
+
+
+def _mistyped_in_slot(stop: Stop) -> Diagnostic | None:
+    """A mistyped `lemma` or `phrase`, which was read as the name of a named slot."""
+    if stop.section not in ("action", "slot") or len(stop.tokens) < 3:
+        return None
+    if stop.tokens[-2] == "." and _meant(stop.last.text, ["lemma"]):
+        return _misspelled(stop.last, "lemma")
+    filtered = stop.found and stop.found.text in keywords("filter") and stop.tokens[-2] == "("
+    if filtered and _meant(stop.tokens[-3], ["phrase"]):
+        return _misspelled(stop.span(stop.tokens[-3]), "phrase")
     return None
 
 

@@ -80,6 +80,8 @@ rule a: path\u200b nn -> merge                ~ U+200B
 let x = a | b                                 ~ starts with `$`
 let $x = a, b                                 ~ `|` between them
 $x = a | b                                    ~ has no `let`
+rule a: v -> extract (v, v.lema, v)           ~ unknown keyword `lema`
+rule a: v -> extract (Phrase(v with a), v, v) ~ lower case
 rule a: v[form=U.S.] -> drop v                ~ not part of a word
 rule a: quality x v >dobj o -> drop o         ~ before the colon
 def f(v): v >neg n -> drop n                  ~ has no action
