@@ -14,7 +14,7 @@ from typing import Any
 from ruledsl import limits
 from ruledsl.errors import LimitError, RuledslError, RuledslWarning, abridged
 from ruledsl.files import StrPath, decode_utf8, os_errors
-from ruledsl.synthesis.importing.spelling import shown
+from ruledsl.synthesis.importing.naming import shown
 from ruledsl.synthesis.importing.translation import translate
 
 _SHAPE = 'expected {"NAME": [PATTERN, ...]}, where a pattern is a list of nodes'

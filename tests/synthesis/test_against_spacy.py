@@ -11,12 +11,13 @@ from spacy.matcher import DependencyMatcher, levenshtein
 from spacy.tokens import Doc
 
 import ruledsl
-from ruledsl.compiler.ir import Values
+from ruledsl.compiler import ir
 from ruledsl.corpus.columns import Vocabulary
 from ruledsl.syntax import ast
+from ruledsl.syntax.printer import print_choice
+from ruledsl.synthesis.importing.naming import Refusal
 from ruledsl.synthesis.importing.patterns import OPERATORS, may_coincide, read_pattern
 from ruledsl.synthesis.importing.regexes import searching, within_edits
-from ruledsl.synthesis.importing.spelling import Refusal
 from tests.random_rules import tree
 
 pytestmark = pytest.mark.filterwarnings("ignore::ruledsl.errors.RuledslWarning")
@@ -177,8 +178,9 @@ def test_attributes_are_spacys(parsed):
 
 
 def accepted(regex, strings):
-    [found] = ast.find(ruledsl.loads(f"rule r: n[form={regex}] -> drop n").program.rules, ast.Regex)
-    return Vocabulary(strings).mask(Values(frozenset(), (found.pattern,))).tolist()
+    [rule] = ruledsl.loads(f"rule r: n[form={print_choice((regex,))}] -> drop n").program.rules
+    [test] = ir.find(rule, ir.ValueTest)
+    return Vocabulary(strings).mask(test.choice.values).tolist()
 
 
 @pytest.mark.filterwarnings("ignore::FutureWarning")

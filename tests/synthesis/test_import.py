@@ -3,6 +3,7 @@ import json
 import pytest
 
 import ruledsl
+from ruledsl.syntax.keywords import keywords
 from tests.parses import conllu
 
 
@@ -41,6 +42,14 @@ def test_odd_names_and_labels(cli, write):
     assert ruledsl.loads(result.out).names == ("is_a", "is_a_3", "is_a_2", "rule_", "pattern_²", "pattern")
     assert 'labels {"Q!", "and"}' in result.out
     assert not [each for each in ruledsl.check(write("a.rules", result.out)) if each.severity == "error"]
+
+
+def test_any_keyword_may_name_a_pattern_a_node_or_a_label():
+    patterns = {word: [node(word), node("x", {"DEP": word}, word)] for word in keywords()}
+    patterns |= {f"{word}2": [node("x"), node(word, {"LOWER": word}, "x", ">++")] for word in keywords()}
+    with pytest.warns(ruledsl.RuledslWarning, match="no known scheme"):
+        names = ruledsl.loads(ruledsl.import_patterns(patterns)).names
+    assert len(names) == len(patterns) and {"has", "path_"} <= set(names)
 
 
 def test_a_rule_says_where_distinct_nodes_matter(cli):

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import combinations, product
 from math import inf
 from typing import NamedTuple
 
 from ruledsl import limits
 from ruledsl.syntax import ast
-from ruledsl.synthesis.importing.spelling import Names, Refusal, shown
-from ruledsl.synthesis.importing.tokens import Test, tests_of
+from ruledsl.synthesis.importing.naming import FreshNames, Refusal, shown
+from ruledsl.synthesis.importing.tokens import Tests, tests_of
+from ruledsl.synthesis.trees import texts
 
 Range = tuple[float, float]
 ANY: Range = -inf, inf
@@ -42,41 +43,45 @@ _DEPTHS: dict[str, Range] = {
 
 
 @dataclass(eq=False)
-class Node:
-    """Every node but the first hangs from `left`."""
+class PatternNode:
+    """A node of a pattern. Every one but the first is tied to an earlier one, `left`."""
 
     name: str
-    tests: list[Test]
-    left: Node | None = None
+    tests: Tests
+    left: PatternNode | None = None
     operator: Operator = OPERATORS[">"]
 
     @property
-    def lineage(self) -> list[Node]:
+    def lineage(self) -> list[PatternNode]:
         """The nodes from the first one to this."""
         return [*(self.left.lineage if self.left else ()), self]
 
     @property
     def labels(self) -> frozenset[str]:
-        """The labels that its `dep` is held to, where it is."""
-        return next(
-            (t.words for t in self.tests if t.attribute == "dep" and not t.negated and t.words), frozenset()
-        )
+        """The labels that its `dep` must be among. Empty if it may have any."""
+        listed = (_words(test) for test in self.tests if test.attribute.text == "dep" and not test.negated)
+        return next(filter(None, listed), frozenset())
 
 
-def route(start: Node, end: Node) -> tuple[list[Node], Node, list[Node]]:
+def _words(test: ast.ValueTest) -> frozenset[str]:
+    """Empty for a test by regexes."""
+    return frozenset(texts(test.values))
+
+
+def route(start: PatternNode, end: PatternNode) -> tuple[list[PatternNode], PatternNode, list[PatternNode]]:
     """The way between two nodes of a pattern: those passed going back, the turn, and those after it."""
     back, on = start.lineage, end.lineage
     shared = sum(a is b for a, b in zip(back, on, strict=False))
     return back[shared:][::-1], back[shared - 1], on[shared:]
 
 
-def read_pattern(pattern: object) -> list[Node]:
+def read_pattern(pattern: object) -> list[PatternNode]:
     if not isinstance(pattern, list | tuple) or not pattern:
         raise Refusal(f"a pattern is a list of one or more nodes, not {shown(pattern)}")
     if len(pattern) > limits.STEPS_PER_RULE:
         raise Refusal(f"a pattern may have at most {limits.STEPS_PER_RULE} nodes")
-    nodes: dict[object, Node] = {}
-    names = Names("node")
+    nodes: dict[object, PatternNode] = {}
+    names = FreshNames("node")
     for number, given in enumerate(pattern, 1):
         if not isinstance(given, Mapping) or not isinstance(given.get("RIGHT_ID"), str | int):
             hint = "only the DependencyMatcher's patterns can be imported"
@@ -88,13 +93,13 @@ def read_pattern(pattern: object) -> list[Node]:
     return list(nodes.values())
 
 
-def _node(given: Mapping[str, object], earlier: dict[object, Node], names: Names) -> Node:
+def _node(given: Mapping[str, object], earlier: dict[object, PatternNode], names: FreshNames) -> PatternNode:
     if given["RIGHT_ID"] in earlier:
         raise Refusal("an earlier node has the same RIGHT_ID")
     for key in ("RIGHT_ATTRS", "LEFT_ID", "REL_OP") if earlier else ("RIGHT_ATTRS",):
         if key not in given:
             raise Refusal(f"{key} is missing")
-    node = Node(names.add(given["RIGHT_ID"]), tests_of(given["RIGHT_ATTRS"]))
+    node = PatternNode(names.add(given["RIGHT_ID"]), tests_of(given["RIGHT_ATTRS"]))
     if not earlier:
         if "LEFT_ID" in given or "REL_OP" in given:
             raise Refusal("the first node can have no LEFT_ID or REL_OP")
@@ -108,7 +113,7 @@ def _node(given: Mapping[str, object], earlier: dict[object, Node], names: Names
     return node
 
 
-def may_coincide(nodes: Sequence[Node]) -> Iterator[tuple[Node, Node]]:
+def may_coincide(nodes: Sequence[PatternNode]) -> Iterator[tuple[PatternNode, PatternNode]]:
     """Every pair that spaCy might give one word, and perhaps a few more."""
     for one, other in combinations(nodes, 2):
         if other.left is not one and not _apart(one.tests, other.tests):
@@ -124,12 +129,13 @@ def _may_cancel(back: list[Range], on: list[Range]) -> bool:
     return least <= 0 <= most
 
 
-def _apart(ones: list[Test], others: list[Test]) -> bool:
+def _apart(ones: Tests, others: Tests) -> bool:
     """Whether no token passes both. A feature can have several values at once, so it proves nothing."""
-    for one, other in ((a, b) for a in ones for b in others if a.attribute == b.attribute in ast.ATTRIBUTES):
+    for one, other in product(ones, others):
         wanted, second = (other, one) if one.negated else (one, other)
-        if wanted.negated or not wanted.words or not second.words:
+        if wanted.negated or one.attribute != other.attribute or one.attribute.text not in ast.ATTRIBUTES:
             continue
-        if wanted.words <= second.words if second.negated else wanted.words.isdisjoint(second.words):
+        allowed, listed = _words(wanted), _words(second)
+        if allowed and listed and (allowed <= listed if second.negated else allowed.isdisjoint(listed)):
             return True
     return False

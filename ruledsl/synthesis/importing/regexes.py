@@ -8,7 +8,9 @@ import warnings
 from functools import cache
 
 from ruledsl import limits
-from ruledsl.synthesis.importing.spelling import Refusal, shown
+from ruledsl.syntax import ast
+from ruledsl.synthesis.importing.naming import Refusal, shown
+from ruledsl.synthesis.trees import BUILT
 
 _ESCAPE = r"\\(?:N\{[^}]*\}|x..|u.{4}|U.{8}|0[0-7]{0,2}|[0-7]{3}|.)"
 _REPEAT = r"(?:[*+?]|\{(?:[0-9]+|[0-9]*,[0-9]*)\})"
@@ -38,11 +40,11 @@ def escape(text: str, signs: str = r"\.+*?()|[]{}^$/") -> str:
     )
 
 
-def searching(pattern: str) -> str:
-    """A regex, with its slashes, for the values in which Python finds `pattern`.
+def searching(pattern: str) -> ast.Regex:
+    """A regex for the values in which Python finds `pattern`.
 
-    >>> print(searching("^[Cc]aus"), searching("(?i)ed$|^and/or$"))
-    /[Cc]aus.*/ /.*ed|and\\/or/i
+    >>> print(searching("^[Cc]aus").pattern, searching("(?i)ed$|^and/or$").pattern)
+    [Cc]aus.* (?i).*ed|and\\/or
     """
     try:
         with warnings.catch_warnings(action="ignore"):
@@ -62,7 +64,7 @@ def searching(pattern: str) -> str:
             branches.append([])
         else:
             branches[-1].append(_piece(piece))
-    return f"/{'|'.join(map(_whole, branches))}/{'i' if flags & re.IGNORECASE else ''}"
+    return ast.Regex(BUILT, ("(?i)" if flags & re.IGNORECASE else "") + "|".join(map(_whole, branches)))
 
 
 def _whole(pieces: list[str]) -> str:
@@ -105,8 +107,8 @@ def _character(piece: str) -> str:
     return piece[-1]
 
 
-def within_edits(text: str, edits: int) -> str:
-    """A regex, with its slashes, for the values within a Levenshtein distance of `text`."""
+def within_edits(text: str, edits: int) -> ast.Regex:
+    """A regex for the values within a Levenshtein distance of `text`."""
 
     # Halving the text keeps the regex far smaller than a list of every way to spend the edits.
     @cache
@@ -124,4 +126,4 @@ def within_edits(text: str, edits: int) -> str:
             raise Refusal(f"{edits} edits of {shown(text)} are too many to spell out; try FUZZY2 or FUZZY3")
         return f"({ways})"
 
-    return f"/{near(0, len(text) + 1, edits) or '^$'}/"
+    return ast.Regex(BUILT, near(0, len(text) + 1, edits) or "^$")

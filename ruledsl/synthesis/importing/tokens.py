@@ -7,13 +7,14 @@ import operator
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 from ruledsl.syntax import ast
 from ruledsl.syntax.schemes import FEATURES
 from ruledsl.syntax.spelling import nearest
+from ruledsl.synthesis.importing.naming import Refusal, shown
 from ruledsl.synthesis.importing.regexes import escape, searching, within_edits
-from ruledsl.synthesis.importing.spelling import Refusal, shown, word
+from ruledsl.synthesis.trees import BUILT, value_test, words
 
 _RENAMED = {
     "ORTH": "form",
@@ -44,29 +45,17 @@ _SETS = ("IN", "NOT_IN", "IS_SUBSET", "IS_SUPERSET", "INTERSECTS")
 _IOB = {1: "I", 2: "O", 3: "B"}
 _LISTED_LENGTHS = 6
 _NO_WHITE_SPACE = "asks for a white-space token, and ruledsl sees none"
+NEVER = value_test("form", words([""]))
+
+# Node tests, each with a description if it has a regex that is too hard to read.
+Tests = dict[ast.ValueTest, str | None]
+Described = tuple[ast.ValueTest, str | None]
 
 
-class Test(NamedTuple):
-    """`values` are as written in a rule. `about` describes a regex that is too long to read."""
-
-    attribute: str
-    values: tuple[str, ...]
-    negated: bool = False
-    about: str | None = None
-
-    @property
-    def words(self) -> frozenset[str] | None:
-        """The values, unless there is a regex among them."""
-        return None if any(value.startswith("/") for value in self.values) else frozenset(self.values)
-
-
-NEVER = Test("form", ('""',))
-
-
-def tests_of(attributes: object) -> list[Test]:
+def tests_of(attributes: object) -> Tests:
     if not isinstance(attributes, Mapping):
         raise Refusal(f"RIGHT_ATTRS must be an object, not {shown(attributes)}")
-    tests: list[Test] = []
+    tests: Tests = {}
     for given, value in attributes.items():
         key = str(given).upper()
         if (key == "OP" and value in ("1", "{1}", "{1,1}")) or (key == "_" and not value):
@@ -79,14 +68,15 @@ def tests_of(attributes: object) -> list[Test]:
             close = nearest(key, ATTRIBUTES)
             raise Refusal(f"unknown attribute {shown(given)}" + (f"; did you mean {close}?" if close else ""))
         try:
-            tests += _attribute(ATTRIBUTES[key], value)
+            tests |= _attribute(ATTRIBUTES[key], value)
         except Refusal as refusal:
             raise Refusal(f"{key}: {refusal.message}") from None
     # An empty choice passes no token, and its negation passes all.
-    return list(dict.fromkeys(t if t.values else NEVER for t in tests if t.values or not t.negated))
+    kept = ((test, about) for test, about in tests.items() if test.values or not test.negated)
+    return dict((test, about) if test.values else (NEVER, None) for test, about in kept)
 
 
-def _attribute(name: str, value: object) -> Iterator[Test]:
+def _attribute(name: str, value: object) -> Tests:
     if not isinstance(value, Mapping):
         if name == "iob":
             value = next((code for code, letter in _IOB.items() if letter == value), value)
@@ -95,23 +85,25 @@ def _attribute(name: str, value: object) -> Iterator[Test]:
         predicates = [("==", value)]
     else:
         predicates = [(str(key).upper(), argument) for key, argument in value.items()]
+    tests: Tests = {}
     for predicate, argument in predicates:
         if name == "length":
-            yield from _length(predicate, argument)
+            tests |= dict.fromkeys(_length(predicate, argument))
         elif name == "iob" or name == "is_space" or name in ast.FLAGS:
-            yield from _few_values(name, predicate, argument)
+            tests |= dict.fromkeys(_few_values(name, predicate, argument))
         elif not isinstance(value, Mapping):
-            yield _words(name, _strings([value]))
+            tests[_words(name, _strings([value]))] = None
         elif predicate == "REGEX" or re.fullmatch("FUZZY[1-9]?", predicate):
-            yield from _inexact(name, predicate, argument)
+            tests.update(_inexact(name, predicate, argument))
         elif predicate not in _SETS:
             raise Refusal(f"the predicate {shown(predicate)} does not apply to text")
         elif name == "feats":
-            yield from _features(predicate, _strings(argument))
+            tests.update(_features(predicate, _strings(argument)))
         elif predicate == "IS_SUPERSET":
-            yield from (_words(name, [each]) for each in _strings(argument))
+            tests |= {_words(name, [each]): None for each in _strings(argument)}
         else:
-            yield _words(name, _strings(argument), predicate == "NOT_IN")
+            tests[_words(name, _strings(argument), predicate == "NOT_IN")] = None
+    return tests
 
 
 def _list(argument: object, kind: Any, called: str) -> list[Any]:
@@ -130,28 +122,31 @@ def _strings(argument: object) -> list[str]:
     return strings
 
 
-def _words(name: str, strings: Iterable[str], negated: bool = False) -> Test:
+def _words(name: str, strings: Iterable[str], negated: bool = False) -> ast.ValueTest:
     strings = list(strings)
     kept = [re.sub(r"[\t\r\n]", " ", each) for each in strings if not each.isspace()]
     if strings and not kept and not negated:
         raise Refusal(f"{shown(strings[0])} {_NO_WHITE_SPACE}")
-    return Test(name, tuple(map(word, kept)), negated)
+    return value_test(name, words(kept), negated)
 
 
-def _inexact(name: str, predicate: str, argument: object) -> Iterator[Test]:
+def _matching(name: str, *patterns: str) -> ast.ValueTest:
+    return value_test(name, tuple(ast.Regex(BUILT, pattern) for pattern in patterns))
+
+
+def _inexact(name: str, predicate: str, argument: object) -> Iterator[Described]:
     for inner, listed in argument.items() if isinstance(argument, Mapping) else [("IN", [argument])]:
         if str(inner).upper() not in ("IN", "NOT_IN"):
             raise Refusal(f"{predicate} can hold IN or NOT_IN, but not {shown(inner)}")
         strings, negated = _strings(listed), str(inner).upper() == "NOT_IN"
         if predicate == "REGEX":
-            yield Test(name, tuple(map(searching, strings)), negated)
+            yield value_test(name, tuple(map(searching, strings)), negated), None
         else:
             # With no number, spaCy allows two edits, or 30% of the string if that is more.
             edits = {each: int(predicate[5:] or max(2, round(0.3 * len(each)))) for each in strings}
             about = ", or ".join(f"{n} edit{'s' * (n > 1)} of {shown(each)}" for each, n in edits.items())
-            yield Test(
-                name, tuple(within_edits(*each) for each in edits.items()), negated, f"Within {about}."
-            )
+            regexes = tuple(within_edits(*each) for each in edits.items())
+            yield value_test(name, regexes, negated), f"Within {about}."
 
 
 def _numeric(predicate: str, argument: object) -> Callable[[int], bool]:
@@ -166,37 +161,37 @@ def _numeric(predicate: str, argument: object) -> Callable[[int], bool]:
     return lambda value: (value in listed) != (predicate == "NOT_IN")
 
 
-def _few_values(name: str, predicate: str, argument: object) -> Iterator[Test]:
+def _few_values(name: str, predicate: str, argument: object) -> Iterator[ast.ValueTest]:
     holds, values = _numeric(predicate, argument), _IOB if name == "iob" else {1: "yes", 0: "no"}
     passing = tuple(value for code, value in values.items() if holds(code))
     if name == "is_space":
         if "no" not in passing:
             raise Refusal(f"this {_NO_WHITE_SPACE}")
     elif len(passing) < len(values):
-        yield Test(name, passing)
+        yield _words(name, passing)
 
 
-def _length(predicate: str, argument: Any) -> Iterator[Test]:
+def _length(predicate: str, argument: Any) -> Iterator[ast.ValueTest]:
     holds = _numeric(predicate, argument)
     if predicate == "IS_SUPERSET":
-        yield from (Test("length", (str(int(n)),) if n > 0 else ()) for n in argument)
+        yield from (_words("length", [str(int(n))] if n > 0 else []) for n in argument)
     elif predicate in ("==", "!=", *_SETS):
         listed = argument if predicate in _SETS else [argument]
         lengths = tuple(str(int(n)) for n in listed if n > 0 and n == int(n))
-        yield Test("length", lengths, predicate in ("!=", "NOT_IN"))
+        yield _words("length", lengths, predicate in ("!=", "NOT_IN"))
     else:
         longer, edge = predicate.startswith(">"), math.floor(argument)
         # The lengths up to `last` are on the short side of the comparison.
         last = edge if holds(edge) != longer else edge - 1
         if last <= _LISTED_LENGTHS:
-            yield Test("length", tuple(map(str, range(1, max(last, 0) + 1))), longer)
+            yield _words("length", map(str, range(1, max(last, 0) + 1)), longer)
         else:
-            yield Test("form", (f"/.{{{last + 1},}}/" if longer else f"/.{{1,{last}}}/",))
+            yield _matching("form", f".{{{last + 1},}}" if longer else f".{{1,{last}}}")
 
 
-def _features(predicate: str, strings: list[str]) -> Iterator[Test]:
+def _features(predicate: str, strings: list[str]) -> Iterator[Described]:
     if predicate in ("IN", "NOT_IN"):
-        yield _words("feats", map(_in_order, strings), predicate == "NOT_IN")
+        yield _words("feats", map(_in_order, strings), predicate == "NOT_IN"), None
         return
     values: dict[str, list[str]] = defaultdict(list)
     for each in strings:
@@ -206,24 +201,26 @@ def _features(predicate: str, strings: list[str]) -> Iterator[Test]:
     if predicate == "IS_SUPERSET":
         yield from (_has_any({name: [value]}) for name in values for value in values[name])
     elif predicate == "INTERSECTS":
-        yield _has_any(values) if values else NEVER
+        yield _has_any(values) if values else (NEVER, None)
+    elif not values:
+        yield _words("feats", [""]), None
     else:
         allowed = (f"{escape(name)}={_either(each)}(,{_either(each)})*" for name, each in values.items())
-        about = f"No features but {', '.join(map(shown, strings))}." if values else None
-        yield Test("feats", (f"/(({'|'.join(allowed)})(\\||$))*/" if values else '""',), about=about)
+        about = f"No features but {', '.join(map(shown, strings))}."
+        yield _matching("feats", rf"(({'|'.join(allowed)})(\||$))*"), about
 
 
 def _either(values: list[str]) -> str:
     return escape(values[0]) if len(values) == 1 else f"({'|'.join(map(escape, values))})"
 
 
-def _has_any(values: Mapping[str, list[str]]) -> Test:
+def _has_any(values: Mapping[str, list[str]]) -> Described:
     name, *others = values
     if not others and name in FEATURES and name != "Form":
-        return _words(name, values[name])
-    regexes = (rf"/(.*\|)?{escape(name)}=([^|]*,)?{_either(each)}([,|].*)?/" for name, each in values.items())
+        return _words(name, values[name]), None
+    regexes = (rf"(.*\|)?{escape(name)}=([^|]*,)?{_either(each)}([,|].*)?" for name, each in values.items())
     listed = " or ".join(shown(f"{name}={value}") for name in values for value in values[name])
-    return Test("feats", tuple(regexes), about=f"Has {listed}.")
+    return _matching("feats", *regexes), f"Has {listed}."
 
 
 def _in_order(feats: str) -> str:

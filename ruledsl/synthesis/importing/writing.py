@@ -1,19 +1,24 @@
-"""The text of the rules."""
+"""The rule for a pattern, and the comments on it."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from itertools import islice
-from textwrap import wrap
+from dataclasses import replace
+from itertools import islice, pairwise, starmap
 
+from ruledsl.syntax import ast
 from ruledsl.syntax.labels import spellings
-from ruledsl.synthesis.importing.patterns import ANY, Node, may_coincide
+from ruledsl.syntax.printer import print_choice
+from ruledsl.synthesis import trees
+from ruledsl.synthesis.importing.naming import FreshNames
+from ruledsl.synthesis.importing.patterns import ANY, PatternNode, may_coincide
 from ruledsl.synthesis.importing.slots import extract_action
-from ruledsl.synthesis.importing.spelling import Names
-from ruledsl.synthesis.importing.tokens import NEVER, Test
+from ruledsl.synthesis.importing.tokens import NEVER
+from ruledsl.synthesis.trees import BUILT
 
 _INLINE_CHARACTERS = 60
 _NAMED_PAIRS = 6
+_NEXT = trees.words([ast.NEXT])
 _INFERRED = {
     **dict.fromkeys(
         ("is_stop", "like_num"), "Stop words and number words are English if a corpus names no spaCy model."
@@ -23,88 +28,89 @@ _INFERRED = {
 }
 
 
-def comment(text: str) -> str:
-    return "".join(f"# {line}\n" for line in wrap(text, 98, break_long_words=False, break_on_hyphens=False))
-
-
-class Writer:
-    """Writes rules. A long choice becomes a `let`, which stands before the first rule that has it."""
+class RuleBuilder:
+    """Builds the rules of one file. A long choice becomes a `let`, which later rules share."""
 
     def __init__(self) -> None:
-        self._lets: dict[tuple[str, ...], str] = {}
-        self._names = Names("words")
-        self._pending: list[str] = []
+        self._refs: dict[ast.Choice, ast.Ref] = {}
+        self._names = FreshNames("words")
+        self._lets: dict[ast.Let, str | None] = {}
 
-    def rule(self, name: str, relation: str, nodes: Sequence[Node], notes: Sequence[str]) -> str:
-        self._pending = []
-        premise = self._premise(nodes)
-        rule = f"rule {name}: {premise} -> {extract_action(nodes, relation)}\n"
-        return "\n".join([*self._pending, "".join(map(comment, notes)) + rule])
+    def build(
+        self, name: str, relation: str, nodes: Sequence[PatternNode]
+    ) -> tuple[dict[ast.Let, str | None], ast.Rule]:
+        """The new `let`s that a rule needs, each with its comment, and the rule."""
+        self._lets = {}
+        rule = ast.Rule(BUILT, trees.name(name), self._premise(nodes), extract_action(nodes, relation))
+        return self._lets, rule
 
-    def _premise(self, nodes: Sequence[Node]) -> str:
+    def _premise(self, nodes: Sequence[PatternNode]) -> ast.Pattern:
         tests = {node: list(node.tests) for node in nodes}
-        steps = {node: self._step(node.left, node, tests) for node in nodes if node.left}
+        steps = {node: self._steps(node.left, node, tests) for node in nodes if node.left}
 
-        def described(node: Node) -> str:
-            written = (f"{t.attribute}{'!' * t.negated}={self._choice(node, t)}" for t in tests[node])
-            return f"{node.name}[{', '.join(written)}]" if tests[node] else node.name
+        def tested(node: PatternNode) -> ast.Node:
+            return trees.node(node.name, *(replace(t, values=self._choice(node, t)) for t in tests[node]))
 
-        text, last, beside, orders = described(nodes[0]), nodes[0], "", []
-        for node in nodes[1:]:
+        chains: list[list[ast.Node | ast.Step]] = [[tested(nodes[0])]]
+        adjacent, orders = [], []
+        for last, node in pairwise(nodes):
             assert node.left
-            text += "" if node.left is last else f" and {node.left.name}"
-            text, last = f"{text} {steps[node]} {described(node)}", node
+            if node.left is not last:
+                chains.append([trees.node(node.left.name)])
+            chains[-1] += *steps[node], tested(node)
             tree, (least, most) = node.operator
             if tree and (least, most) != ANY:
                 first, second = (node.left.name, node.name)[:: 1 if least > 0 else -1]
                 if least == most:
-                    beside += f" and {first} >@next {second}"
+                    adjacent.append(
+                        trees.chain(trees.node(first), trees.step(">", _NEXT), trees.node(second))
+                    )
                 else:
-                    orders.append(f" where {first} before {second}")
-        return text + beside + "".join(orders)
+                    orders.append(trees.before(first, second))
+        return ast.Pattern(BUILT, (*starmap(trees.chain, chains), *adjacent), orders=tuple(orders))
 
-    def _step(self, left: Node, node: Node, tests: dict[Node, list[Test]]) -> str:
-        """The test of a dependent's label moves from `tests` to the edge."""
+    def _steps(
+        self, left: PatternNode, node: PatternNode, tests: dict[PatternNode, list[ast.ValueTest]]
+    ) -> list[ast.Step]:
+        """The steps from `left` to `node`. The test of a dependent's label moves from `tests` to the edge."""
         tree, (least, most) = node.operator
         if not tree:
-            return f"{'>' if least > 0 else '<'}@next{'+' * (least != most)}"
+            return [trees.step(">" if least > 0 else "<", _NEXT, most=1 if least == most else None)]
         if tree in (">>", "<<"):
-            return f"{tree[0]}_+"
+            return [trees.step(">" if tree == ">>" else "<", None, most=None)]
 
-        def label(dependent: Node) -> str:
+        def edge(direction: ast.Direction, dependent: PatternNode) -> ast.Step:
             for test in dependent.tests:
-                if test.attribute == "dep" and not test.negated:
+                if test.attribute.text == "dep" and not test.negated:
                     tests[dependent] = [each for each in tests[dependent] if each is not test]
-                    choice = self._choice(dependent, test)
-                    return f"({choice})" if len(test.values) > 1 and choice[0] != "$" else choice
-            return "_"
+                    return trees.step(direction, self._choice(dependent, test))
+            return trees.step(direction, None)
 
         if tree != "$":
-            return tree + label(node if tree == ">" else left)
+            return [edge(">", node) if tree == ">" else edge("<", left)]
         if _has_head(left):
-            return f"<{label(left)} >{label(node)}"
-        below = label(node)
-        return f"(<_ >{below} | _[dep=ROOT] >{below})"
+            return [edge("<", left), edge(">", node)]
+        down, root = edge(">", node), trees.node(None, trees.value_test("dep", trees.words(["ROOT"])))
+        return [trees.group((trees.step("<", None), down), (root, down))]
 
-    def _choice(self, node: Node, test: Test) -> str:
-        choice = " | ".join(test.values)
-        if len(choice) <= _INLINE_CHARACTERS and not test.about:
-            return choice
-        if test.values not in self._lets:
-            name = self._lets[test.values] = "$" + self._names.add(
-                f"{node.name.rstrip('_')}_{test.attribute}"
-            )
-            self._pending.append(f"{comment(test.about or '')}let {name} = {choice}\n")
-        return self._lets[test.values]
+    def _choice(self, node: PatternNode, test: ast.ValueTest) -> ast.Choice:
+        if len(print_choice(test.values)) <= _INLINE_CHARACTERS and not node.tests[test]:
+            return test.values
+        if test.values not in self._refs:
+            name = "$" + self._names.add(f"{node.name.rstrip('_')}_{test.attribute.text}")
+            self._refs[test.values] = ast.Ref(BUILT, name)
+            self._lets[ast.Let(BUILT, trees.name(name), test.values)] = node.tests[test]
+        return (self._refs[test.values],)
 
 
-def _has_head(node: Node) -> bool:
+def _has_head(node: PatternNode) -> bool:
     if node.left and node.operator.tree in (">", ">>", "$"):
         return True
     return bool(node.labels) and node.labels.isdisjoint(spellings("ROOT"))
 
 
-def distinctness(nodes: Sequence[Node]) -> str | None:
+def distinctness(nodes: Sequence[PatternNode]) -> str | None:
+    """A note for a rule that matches less than its pattern, because its nodes are distinct."""
     pairs = [f"{one.name} and {other.name}" for one, other in islice(may_coincide(nodes), _NAMED_PAIRS + 1)]
     if not pairs:
         return None
@@ -112,7 +118,7 @@ def distinctness(nodes: Sequence[Node]) -> str | None:
     return f"Distinct nodes: spaCy also matches where one word is both {listed}. This rule does not."
 
 
-def remarks(nodes: Sequence[Node]) -> Iterator[str]:
+def remarks(nodes: Sequence[PatternNode]) -> Iterator[str]:
     """What else a reader should know of a rule."""
     for node in nodes:
         if node.left and node.operator.tree == "$" and not _has_head(node.left):
@@ -120,8 +126,9 @@ def remarks(nodes: Sequence[Node]) -> Iterator[str]:
         for test in node.tests:
             if test == NEVER:
                 yield f"No word passes the tests of {node.name}, in spaCy or here."
-            elif test.attribute in _INFERRED:
-                yield _INFERRED[test.attribute]
-            for label in test.values if test.attribute == "dep" else ():
-                if (usual := spellings(label)[0]) not in test.values:
+            elif test.attribute.text in _INFERRED:
+                yield _INFERRED[test.attribute.text]
+            labels = trees.texts(test.values) if test.attribute.text == "dep" else ()
+            for label in labels:
+                if (usual := spellings(label)[0]) not in labels:
                     yield f"Here `{label}` and `{usual}` are one label."

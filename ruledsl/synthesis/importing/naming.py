@@ -1,4 +1,4 @@
-"""Names and values as the language writes them."""
+"""Legal names for what a pattern names, and its pieces as messages quote them."""
 
 from __future__ import annotations
 
@@ -6,15 +6,10 @@ import json
 import re
 
 from ruledsl.errors import RuledslError
-from ruledsl.syntax.builder import quote, written
+from ruledsl.syntax.keywords import KEYWORDS, keywords
 
-KEYWORDS = frozenset(
-    {
-        *("use", "labels", "let", "rule", "priority", "overrides", "quality", "path", "with", "only"),
-        *("within", "and", "or", "where", "unless", "maybe", "before", "after", "extract", "merge", "link"),
-        *("drop", "phrase", "along", "without", "except", "example", "gives", "nothing"),
-    }
-)
+# `is`, `has`, `as` and the like are common names for a pattern, and no reader takes them for keywords there.
+_AVOIDED = keywords(*KEYWORDS.keys() - {"test", "import", "modifier"})
 
 
 class Refusal(RuledslError):
@@ -28,12 +23,8 @@ def shown(value: object) -> str:
     return text if len(text) <= 80 else f"{text[:77]}..."
 
 
-def word(value: str) -> str:
-    return quote(value) if value in KEYWORDS or value.startswith("@") else written(value)
-
-
-class Names:
-    """Legal names, all different."""
+class FreshNames:
+    """A supply of legal names, all different."""
 
     def __init__(self, prefix: str) -> None:
         self._prefix = prefix
@@ -43,7 +34,7 @@ class Names:
         base = re.sub(r"\W+", "_", str(wish)).strip("_")[:60] or self._prefix
         if base[0].isdigit():
             base = f"{self._prefix}_{base}"
-        elif base in KEYWORDS:
+        elif base in _AVOIDED:
             base += "_"
         name = base
         while name in self._taken:
