@@ -12,11 +12,10 @@ import polars as pl
 from ruledsl.activity import Progress
 from ruledsl.api.evaluation import Golds, golds_for
 from ruledsl.api.options import Reading, read_options
-from ruledsl.api.rules import Names, Rules, load
+from ruledsl.api.rules import Names, Rules, load, loads
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.corpus.joining import concatenate
 from ruledsl.corpus.text.parsing import parse_sentences
-from ruledsl.engine.ruleset import RuleSet
 from ruledsl.errors import RuledslError, RuledslWarning
 from ruledsl.evaluation.gold.gold import Gold
 from ruledsl.evaluation.gold.reading import split_triples
@@ -78,7 +77,7 @@ def suggest_rule(
     **reading: Unpack[Reading],
 ) -> Suggestions:
     """A rule that gives `triple` ("subject | relation | object") on `sentence`, alone or added to `rules`."""
-    chosen = None if rules is None else load(rules).choose(only, without)
+    chosen = loads("") if rules is None else load(rules).choose(only, without)
     slots = split_triples(pl.Series([triple]))[0].to_list() if isinstance(triple, str) else list(triple)
     if len(slots) != 3 or not all(map(str.strip, slots)):
         raise RuledslError(
@@ -88,8 +87,6 @@ def suggest_rule(
         raise RuledslError("the example sentence is empty")
     corpus = parse_sentences([sentence], read_options(reading), "<example>")
     subject, relation, object_ = (" ".join(slot.split()) for slot in slots)
-    if chosen is None:
-        return from_example(None, RuleSet([]), corpus, (subject, relation, object_))
     chosen.vet(corpus)
     return from_example(chosen.program, chosen.ruleset, corpus, (subject, relation, object_))
 

@@ -11,8 +11,8 @@ from ruledsl.api import suggestion
 from ruledsl.errors import RuledslError
 from ruledsl.evaluation.evaluation import score
 from ruledsl.synthesis.induction import search
-from ruledsl.synthesis.induction.shapes import Fit, Shape, best_shape
-from ruledsl.synthesis.induction.stages import graphs
+from ruledsl.synthesis.induction.graphs import graphs
+from ruledsl.synthesis.induction.shapes import Dependents, PhraseShape, best_shape
 from tests.parses import conllu
 
 MERGE = "rule np priority 10: path (compound | amod) -> merge\n"
@@ -162,8 +162,8 @@ def test_odd_words_and_labels_are_written_safely(learn, write):
 @pytest.mark.parametrize("match", ["exact", "head"])
 def test_the_text_extracts_what_the_search_counted(examples, write, no_model, match):
     gold, rules = ruledsl.read_gold(examples / "health.conllu"), ruledsl.loads(MERGE)
-    stages = graphs(rules.ruleset, gold.corpus)
-    state = search.Search(gold, match, rules.ruleset.extract(gold.corpus).frame, stages, 0, 0.2)
+    stages = graphs(rules.program, rules.ruleset, gold.corpus)
+    state = search.RuleSearch(gold, match, rules.ruleset.extract(gold.corpus).frame, stages, 0, 0.2)
     state.findings()
     counted = state.triples.filter(state.covered[-1].take(state.key))
     found = ruledsl.suggest(rules, gold, match)
@@ -179,6 +179,58 @@ def test_the_guard_holds_when_the_labels_fit_several_schemes(learn, write):
     assert not triples(extended, write, negated("salt", "thirst"))
 
 
+def test_a_rule_keeps_the_order_of_the_labelled_arguments(learn):
+    later = "# triple = a{0} | v | b{0}\nb{0}/2/dobj/NOUN v/0/ROOT/VERB a{0}/2/nsubj/NOUN"
+    earlier = "c{0}/2/nsubj/NOUN v/0/ROOT/VERB d{0}/2/dobj/NOUN"
+    found, _ = learn([each.format(i) for each in (later, earlier) for i in range(10)], "")
+    assert "where s after o" in found.text and found.after.f1 == 1
+
+
+MODULE = """
+private let $denial_edges = neg | det | advmod | preconj | cc | aux | mark | case | nsubj
+let $denials = never
+def doer(v, s): v >nsubj s
+{0}rule via_cause priority 5: s <doer v >dobj o -> link s >affects o
+"""
+
+
+@pytest.mark.parametrize(
+    ("private", "rules", "step"),
+    [
+        ("", 'use "module.rules" as m\n', " >m.affects "),
+        ("", 'use "module.rules"\n', " >affects "),
+        ("private ", 'use "module.rules" as m\n', " <nsubj "),
+        ("private ", 'use "module.rules"\n', " <nsubj "),
+        ("", 'use "module.rules"\nprivate def affects(a, b): a >amod b\n', " <nsubj "),
+        ("", MODULE.format("private "), " >affects "),
+    ],
+)
+def test_a_rule_follows_only_the_links_that_its_file_can_name(write, no_model, private, rules, step):
+    write("module.rules", MODULE.format(private))
+    gold = write("gold.conllu", conllu(*(active(f"a{i}", "cause", f"b{i}", "LINK") for i in range(12))))
+    found = ruledsl.suggest(write("my.rules", rules), gold)
+    assert step in found.text and "@" not in found.text and "labels" not in found.text
+    both = write("both.rules", rules + found.text)
+    assert not [each for each in ruledsl.check(both) if each.severity == "error"]
+    assert ruledsl.evaluate(both, gold).f1 == found.after.f1 == 1
+    assert not triples(both, write, negated("tea", "gout"))
+
+
+@pytest.mark.parametrize("rules", ['use "std:arguments"\n', 'use "std:arguments" as en\n'])
+def test_rules_on_top_of_a_bundled_module_are_guarded(learn, write, rules):
+    found, extended = learn(mixed(), rules)
+    assert ruledsl.evaluate(extended, write("new.conllu", conllu(*mixed(100)))).f1 == found.after.f1 == 1
+    assert all("unless" in rule.text for rule in found.rules)
+    assert not triples(extended, write, negated("tea", "gout"))
+
+
+def test_a_list_is_used_again_under_the_name_that_the_file_sees(learn, write):
+    first, _ = learn(mixed()[:20], "")
+    write("lists.rules", first.text[first.text.index("let $denials") :])
+    second, _ = learn(mixed()[:20], 'use "lists.rules" as old\n')
+    assert "$old.denials" in second.text and "let $denials" not in second.text
+
+
 def suits(shape, fits):
     sides = (fit[::-1] if shape.without else fit for fit in fits)
     return sum(wanted <= shape.labels and shape.labels.isdisjoint(unwanted) for wanted, unwanted in sides)
@@ -189,12 +241,12 @@ def test_a_planted_shape_is_found(seed):
     rng = random.Random(seed)
     planted = frozenset(rng.sample("abcdefgh", 3))
     fits = [
-        Fit(seen & planted, seen - planted)
+        Dependents(seen & planted, seen - planted)
         for seen in (frozenset(rng.sample("abcdefgh", 3)) for _ in range(50))
     ]
-    assert best_shape(fits, [Shape()]) == Shape(planted)
-    assert suits(Shape(frozenset("abcdefgh") - planted, without=True), fits) == 50
-    assert suits(best_shape(fits, [Shape(without=True)]), fits) == 50
+    assert best_shape(fits, [PhraseShape()]) == PhraseShape(planted)
+    assert suits(PhraseShape(frozenset("abcdefgh") - planted, without=True), fits) == 50
+    assert suits(best_shape(fits, [PhraseShape(without=True)]), fits) == 50
 
 
 def test_the_command_writes_json_and_spares_its_inputs(cli, write, no_model, tmp_path):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -13,13 +14,14 @@ from ruledsl.arrays import Bools, Ints, row_keys
 from ruledsl.compiler.ir import SLOTS
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.engine.matching.graph import Graph
-from ruledsl.engine.matching.matcher import Matcher
 from ruledsl.engine.matching.matches import Matches
 from ruledsl.evaluation.gold.gold import Gold
-from ruledsl.syntax import schemes
-from ruledsl.synthesis.induction.drafts import Draft, choice, parsed, premises
+from ruledsl.syntax import ast, schemes
+from ruledsl.synthesis import trees
+from ruledsl.synthesis.induction.drafts import Draft, Listing, matcher_of, path_of
 from ruledsl.synthesis.induction.seeds import Case
-from ruledsl.synthesis.induction.vocabulary import Vocabulary
+from ruledsl.synthesis.induction.word_lists import WordLists
+from ruledsl.synthesis.trees import BUILT
 
 EVIDENCE = 3  # the labelled triples that it takes to overrule a guard
 NEGATION = (
@@ -29,7 +31,8 @@ NEGATION = (
 DOUBT = ("may", "might", "could", "if", "unless", "whether")
 # How such a word hangs on a verb or a noun.
 _MARKERS = ("neg", "det", "advmod", "preconj", "cc:preconj", "cc", "aux", "mark", "case", "nsubj")
-_SPOKEN = frozenset({"neg", "advmod", "aux"})
+# Those of them by which the relation's phrase can take the word along.
+_KEPT = frozenset({"neg", "advmod", "aux"})
 
 
 class Guard(NamedTuple):
@@ -38,41 +41,51 @@ class Guard(NamedTuple):
     words: tuple[str, ...]
     markers: tuple[str, ...]
 
-    def spoken(self, draft: Draft) -> tuple[tuple[int, tuple[str, ...]], ...]:
+    def kept_in_triple(self, draft: Draft) -> tuple[tuple[int, tuple[str, ...]], ...]:
         """The relation's nodes that take such words into the triple, and the edges by which they do."""
         taken = (
-            (item.node, tuple(m for m in self.markers if m in shape.labels & _SPOKEN))
+            (item.node, tuple(m for m in self.markers if m in shape.labels & _KEPT))
             for item, shape in draft.slots[1]
             if not item.lemma
         )
         return tuple((node, labels) for node, labels in taken if labels)
 
-    def clauses(self, draft: Draft, names: Sequence[str], lets: Mapping[tuple[str, ...], str] = {}) -> str:
-        """A word that stays in the triple, as in "does not cause", is no reason to reject it."""
-        excuses = "".join(
-            f" unless {names[node]} >({choice(labels)}) w" for node, labels in self.spoken(draft)
+    def added_to(
+        self, premise: ast.Pattern, draft: Draft, names: Sequence[str], listed: Listing = trees.words
+    ) -> ast.Pattern:
+        """A word that stays in the triple, as in "does not cause", is no reason to reject a match."""
+        excuses = tuple(
+            _pattern(trees.node(names[node]), trees.step(">", trees.words(labels)), trees.node("w"))
+            for node, labels in self.kept_in_triple(draft)
         )
-        chains = (self._chain(node, "w" if excuses else "_", lets) for node in "so")
-        return " ".join(f"unless ({chain}{excuses})" if excuses else f"unless {chain}" for chain in chains)
+        denials = (self._denial(node, "w" if excuses else None, listed) for node in "so")
+        return replace(premise, unlesses=tuple(replace(each, unlesses=excuses) for each in denials))
 
-    def _chain(self, node: str, word: str, lets: Mapping[tuple[str, ...], str]) -> str:
-        markers = lets.get(self.markers) or f"({choice(self.markers)})"
-        return f"{node} <_* >{markers}{{0,2}} {word}[lower={lets.get(self.words) or choice(self.words)}]"
+    def _denial(self, node: str, word: str | None, listed: Listing) -> ast.Pattern:
+        steps = trees.step("<", None, 0, None), trees.step(">", listed(self.markers), 0, 2)
+        return _pattern(
+            trees.node(node), *steps, trees.node(word, trees.value_test("lower", listed(self.words)))
+        )
 
     def blocked(self, graph: Graph) -> Bools:
         """The nodes that are rejected if no word is excused."""
-        return _rejected(self._chain("x", "_", {}), graph)
+        return _rejected(self._denial("x", None, trees.words), graph)
 
     def marked(self, graph: Graph) -> Bools:
         """The nodes that have one of the words themselves."""
-        return _rejected(f"x >({choice(self.markers)}) _[lower={choice(self.words)}]", graph)
+        word = trees.node(None, trees.value_test("lower", trees.words(self.words)))
+        return _rejected(_pattern(trees.node("x"), trees.step(">", trees.words(self.markers)), word), graph)
 
 
-def _rejected(chain: str, graph: Graph) -> Bools:
+def _pattern(*items: ast.Node | ast.Step) -> ast.Pattern:
+    return ast.Pattern(BUILT, (trees.chain(*items),))
+
+
+def _rejected(denial: ast.Pattern, graph: Graph) -> Bools:
+    """The nodes `x` that `unless` rejects with this pattern."""
     rejected = np.zeros(graph.size, bool)
     rejected[graph.live(np.arange(graph.size))] = True
-    [rule] = parsed(f"rule guard: x unless {chain} -> drop x")
-    rejected[Matcher(rule.premise, "guard")(graph)["x"]] = False
+    rejected[matcher_of(replace(_pattern(trees.node("x")), unlesses=(denial,)))(graph)["x"]] = False
     return rejected
 
 
@@ -94,9 +107,9 @@ class Denials:
     """The guard for one set of labels. It covers doubt too, unless the labels pass over "may" and "if"."""
 
     def __init__(
-        self, gold: Gold, cases: Sequence[Case], graphs: Mapping[int, Graph], vocabulary: Vocabulary
+        self, gold: Gold, cases: Sequence[Case], graphs: Mapping[int, Graph], lists: WordLists
     ) -> None:
-        self._graphs, self._vocabulary = graphs, vocabulary
+        self._graphs, self._lists = graphs, lists
         priority, graph = next(iter(graphs.items()))
         doubted, silent = guard_for(gold.corpus, DOUBT).blocked(graph), _lacking(gold, DOUBT)
         own = [case for case in cases if case.seed.skeleton.priority == priority]
@@ -113,13 +126,14 @@ class Denials:
 
     def denied(self, draft: Draft, matches: Matches) -> Bools:
         """Which matches of the draft's bare path the guard rejects."""
-        if (key := (draft.skeleton, self.guard.spoken(draft))) not in self._denied:
+        if (key := (draft.skeleton, self.guard.kept_in_triple(draft))) not in self._denied:
             blocked = self._blocked[draft.skeleton.priority]
             denied = blocked.take(matches["s"]) | blocked.take(matches["o"])
             if key[1] and denied.any():
-                clauses = self.guard.clauses(draft, draft.plain_names())
-                matcher = Matcher(premises([draft], self._vocabulary, clauses)[0], "a candidate rule")
-                left = matcher(self._graphs[draft.skeleton.priority])
+                premise = self.guard.added_to(
+                    path_of(draft.skeleton, self._lists), draft, draft.plain_names()
+                )
+                left = matcher_of(premise)(self._graphs[draft.skeleton.priority])
                 keys = row_keys([np.concatenate([matches[name], left[name]]) for name in matches.names])
                 denied = ~np.isin(keys[: len(matches)], keys[len(matches) :])
             self._denied[key] = denied

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 from itertools import product
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,10 +12,11 @@ from ruledsl.arrays import Bools, Floats, Ints
 from ruledsl.compiler.ir import Values
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.engine.matching.graph import Graph
-from ruledsl.engine.matching.matcher import Matcher
 from ruledsl.engine.matching.matches import Matches
-from ruledsl.synthesis.induction.drafts import Draft, Spread, Test, approach_pattern
-from ruledsl.synthesis.induction.vocabulary import Vocabulary, word_attribute
+from ruledsl.syntax import ast
+from ruledsl.synthesis import trees
+from ruledsl.synthesis.induction.drafts import Distance, Draft, approach, matcher_of
+from ruledsl.synthesis.induction.word_lists import WordLists, word_attribute
 
 MOST_TESTS = 4
 # What a test, and each value in it, must earn, in correct triples. It keeps chance out of the rules.
@@ -24,10 +25,10 @@ LISTED_COST = 0.4
 BARRED_COST = 1.2
 _ENDS = ("s", "o")
 
-T = TypeVar("T")
-
 
 class Feature(NamedTuple):
+    """An attribute of one node of a path, which a test may ask about."""
+
     node: int
     attribute: str
     codes: Ints  # for each match, an index into `values`
@@ -35,29 +36,31 @@ class Feature(NamedTuple):
     listed: bool  # whether a test may list the values that pass, as well as those that fail
 
 
-class Ends:
+class ArgumentFilters:
     """What one training set's word lists say of the nodes at the ends of a path, in one graph."""
 
-    def __init__(self, graph: Graph, vocabulary: Vocabulary) -> None:
+    def __init__(self, graph: Graph, lists: WordLists) -> None:
         self._size = graph.size
-        words = graph.corpus.column(vocabulary.attribute)
+        words = graph.corpus.column(lists.attribute)
         *self.barred, self.named = (
             words.vocabulary.mask(Values(frozenset(each))).take(words.codes)
-            for each in (*vocabulary.barred, vocabulary.names)
+            for each in (*lists.barred, lists.names)
         )
         self._pairs = {}
-        for end, spread in product((0, 1), (Spread.CONJUNCTS, Spread.CARRIERS)):
-            matches = Matcher(approach_pattern(end, spread, vocabulary), "ends")(graph)
-            self._pairs[end, spread] = np.sort(self._keys(matches, end))
+        for end, distance in product((0, 1), (Distance.CONJUNCTS, Distance.TRANSPARENT)):
+            between, argument = approach(end, distance, lists), trees.node(_ENDS[end])
+            chain = trees.chain(*between, argument) if end else trees.chain(argument, *between)
+            matches = matcher_of(ast.Pattern(trees.BUILT, (chain,)))(graph)
+            self._pairs[end, distance] = np.sort(self._keys(matches, end))
 
     def _keys(self, matches: Matches, end: int) -> Ints:
         return matches[_ENDS[end]] * self._size + matches[_ENDS[end] + "1"]
 
-    def within(self, matches: Matches, end: int, spread: Spread) -> Bools:
+    def within(self, matches: Matches, end: int, distance: Distance) -> Bools:
         """The matches whose argument is no further than this from the end of the path."""
         marks: Bools = matches[_ENDS[end]] == matches[_ENDS[end] + "1"]
-        if spread is not Spread.NONE:
-            rows, pairs = (~marks).nonzero()[0], self._pairs[end, spread]
+        if distance is not Distance.NONE:
+            rows, pairs = (~marks).nonzero()[0], self._pairs[end, distance]
             keys = self._keys(matches, end).take(rows)
             marks[rows] = pairs.take(pairs.searchsorted(keys), mode="clip") == keys
         return marks
@@ -76,20 +79,20 @@ def features_of(draft: Draft, matches: Matches, corpus: Corpus) -> list[Feature]
 
 
 def narrow(
-    draft: Draft, matches: Matches, features: list[Feature], ends: Ends, worth: Floats
+    draft: Draft, matches: Matches, features: list[Feature], ends: ArgumentFilters, worth: Floats
 ) -> tuple[Draft, Bools]:
     """The draft with the tests that raise its matches' total worth most, and the matches that pass.
 
     A test is a filter on the table of matches, so nothing is matched again.
     """
-    within = {(end, spread): ends.within(matches, end, spread) for end in (0, 1) for spread in Spread}
-    passed = within[0, Spread.CARRIERS] & within[1, Spread.CARRIERS]
+    within = {(end, distance): ends.within(matches, end, distance) for end in (0, 1) for distance in Distance}
+    passed = within[0, Distance.TRANSPARENT] & within[1, Distance.TRANSPARENT]
     passed &= ~ends.barred[0].take(matches["s"]) & ~ends.barred[1].take(matches["o"])
     if draft.named:
         passed &= ends.named.take(matches["s"]) & ends.named.take(matches["o"])
     features, before = list(features), matches["s"] < matches["o"]
-    # A switch sets the word order, or one end's spread.
-    switches: list[tuple[bool | tuple[int, Spread], Bools]] = [
+    # A switch sets the word order, or one end's distance.
+    switches: list[tuple[bool | tuple[int, Distance], Bools]] = [
         (True, before),
         (False, ~before),
         *within.items(),
@@ -107,22 +110,25 @@ def narrow(
             if isinstance(switch, bool):
                 draft = replace(draft, subject_first=switch)
             else:
-                draft = replace(draft, spread=_with(draft.spread, *switch))
+                draft = replace(draft, distance=_with(draft.distance, *switch))
         else:
             feature = features.pop(index)
             values = tuple(sorted(feature.values[code] for code in chosen.nonzero()[0]))
-            test = Test(feature.node, feature.attribute, values, negated)
+            test = feature.node, trees.value_test(feature.attribute, trees.words(values), negated)
             draft, keeps = replace(draft, tests=(*draft.tests, test)), chosen.take(feature.codes) ^ negated
         passed &= keeps
-    # Carriers that the labels never bear out would only be noise in the rule's text.
+    # Transparent nouns that the labels never bear out would only be noise in the rule's text.
     for end in (0, 1):
-        near = within[end, Spread.CONJUNCTS]
-        if draft.spread[end] is Spread.CARRIERS and worth[passed & ~near].sum() <= 0:
-            draft, passed = replace(draft, spread=_with(draft.spread, end, Spread.CONJUNCTS)), passed & near
+        near = within[end, Distance.CONJUNCTS]
+        if draft.distance[end] is Distance.TRANSPARENT and worth[passed & ~near].sum() <= 0:
+            draft, passed = (
+                replace(draft, distance=_with(draft.distance, end, Distance.CONJUNCTS)),
+                passed & near,
+            )
     return draft, passed
 
 
-def _with(pair: tuple[T, T], end: int, value: T) -> tuple[T, T]:
+def _with(pair: tuple[Distance, Distance], end: int, value: Distance) -> tuple[Distance, Distance]:
     return (pair[0], value) if end else (value, pair[1])
 
 

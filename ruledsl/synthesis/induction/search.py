@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import heapq
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -13,16 +13,20 @@ import polars as pl
 from ruledsl.activity import Progress
 from ruledsl.arrays import Bools, Ints, distinct
 from ruledsl.engine.matching.graph import Graph
+from ruledsl.evaluation.carb import Pairing, pack
 from ruledsl.evaluation.gold.gold import LABELLED_SCHEMA, Gold
-from ruledsl.synthesis.induction.candidates import Candidate, candidates_of, cases_of, usable
+from ruledsl.evaluation.modes import Judgement, judge, numbered_triples
+from ruledsl.evaluation.tally import Tally
+from ruledsl.synthesis.induction.candidates import CandidatePath, candidates_of, cases_of, usable
 from ruledsl.synthesis.induction.drafts import Draft
 from ruledsl.synthesis.induction.guards import Denials
-from ruledsl.synthesis.induction.measuring import Meter, verdicts
-from ruledsl.synthesis.induction.narrowing import Ends, features_of, narrow
-from ruledsl.synthesis.induction.vocabulary import learn_vocabulary, nouns_of
+from ruledsl.synthesis.induction.narrowing import ArgumentFilters, features_of, narrow
+from ruledsl.synthesis.induction.word_lists import learn_word_lists, nouns_of
 
 FOLDS = 5
 LEAST_GAIN = 1.0  # in correct triples, net of the wrong ones
+# While searching under CaRB's partial credit, a triple counts as right from this much of it.
+NEAR_ENOUGH = 0.7
 
 
 @dataclass(frozen=True)
@@ -47,7 +51,9 @@ class Trial(NamedTuple):
     unseen: Ints  # the triples of each fold's sentences, from the fit that left them out
 
 
-class Search:
+class RuleSearch:
+    """The candidates for one set of labels, and the triples that the rules so far give in each fit."""
+
     def __init__(
         self, gold: Gold, mode: str, found: pl.DataFrame, graphs: Mapping[int, Graph], seed: int, floor: float
     ) -> None:
@@ -61,17 +67,17 @@ class Search:
         cases, nouns = cases_of(gold, mode, graphs), nouns_of(gold.corpus)
         # After a merge, "X therapy" goes by "therapy" even where the label is X alone.
         unmerged = [case for case in cases if case.seed.skeleton.priority == max(graphs)]
-        self.vocabulary = learn_vocabulary(unmerged, gold.corpus, self.training[-1], nouns)
-        self.denials = Denials(gold, cases, graphs, self.vocabulary)
-        self.ends = {priority: list[Ends]() for priority in graphs}
+        self.lists = learn_word_lists(unmerged, gold.corpus, self.training[-1], nouns)
+        self.denials = Denials(gold, cases, graphs, self.lists)
+        self.ends = {priority: list[ArgumentFilters]() for priority in graphs}
         for marks in self.training:
-            own = learn_vocabulary(unmerged, gold.corpus, marks, nouns)
+            own = learn_word_lists(unmerged, gold.corpus, marks, nouns)
             for priority, graph in graphs.items():
-                self.ends[priority].append(Ends(graph, own))
+                self.ends[priority].append(ArgumentFilters(graph, own))
         barred = np.all([ends.barred for ends in next(iter(self.ends.values()))], axis=0)
         hits = set(verdicts(found, gold, mode).hit.tolist())
-        cases = usable([case for case in cases if case.label not in hits], mode, self.vocabulary, nouns)
-        self.candidates, triples = candidates_of(cases, graphs, self.training, mode, self.vocabulary, barred)
+        cases = usable([case for case in cases if case.label not in hits], mode, self.lists, nouns)
+        self.candidates, triples = candidates_of(cases, graphs, self.training, mode, self.lists, barred)
         self.triples = pl.concat([triples.cast(LABELLED_SCHEMA), found.cast(LABELLED_SCHEMA)])
         self.present = np.arange(len(triples), len(self.triples))
         self.key, self.label = verdicts(self.triples, gold, mode)
@@ -83,7 +89,7 @@ class Search:
     def findings(self, progress: Progress | None = None) -> list[Finding]:
         """The rules that help, in order. Each gain comes on top of the rules before it."""
         picked = list(self._pick(progress))
-        meter = Meter(
+        meter = UnionScorer(
             self.triples, [self.present, *(trial.unseen for _, trial, _ in picked)], self.gold, self.mode
         )
         kept, before, findings = [0], meter.tally([0]), []
@@ -96,7 +102,7 @@ class Search:
                 kept, before = [*kept, group], after
         return findings
 
-    def _pick(self, progress: Progress | None) -> Iterator[tuple[Candidate, Trial, Ints]]:
+    def _pick(self, progress: Progress | None) -> Iterator[tuple[CandidatePath, Trial, Ints]]:
         # A gain seldom grows as other rules are added, so only the best in the queue is tried again.
         queue = sorted(
             (-self._bound(each), i, named)
@@ -128,12 +134,12 @@ class Search:
         rows = rows[~self.covered[fit].take(self.key.take(rows))]
         return np.sort(rows.take(distinct(self.key.take(rows))))
 
-    def _bound(self, candidate: Candidate) -> float:
+    def _bound(self, candidate: CandidatePath) -> float:
         """The gain if the tests were perfect."""
         rows = (np.arange(first, first + len(candidate.matches)) for first in candidate.first_row.values())
         return max(len(self._new(each[self.hit.take(each)], FOLDS)) for each in rows) * (1 - self.floor)
 
-    def _try(self, candidate: Candidate, named: bool) -> Trial:
+    def _try(self, candidate: CandidatePath, named: bool) -> Trial:
         matches = candidate.matches
         ends = self.ends[candidate.skeleton.priority]
         features = features_of(Draft(candidate.skeleton, ()), matches, self.gold.corpus)
@@ -156,3 +162,40 @@ class Search:
             unseen.append(rows[passed & ~seen])
             gain += float((self.hit.take(self._new(unseen[-1], fit)) - self.floor).sum())
         return Trial(gain, draft, passed, fits, np.concatenate(unseen))
+
+
+def verdicts(triples: pl.DataFrame, gold: Gold, mode: str) -> Judgement:
+    """As `judge`, with CaRB's credit rounded to right or wrong."""
+    texts, number = numbered_triples(triples)
+    if mode != "carb":
+        key, hit = judge(texts, gold, mode)
+    else:
+        p, r = pl.col("p"), pl.col("r")
+        near = (
+            Pairing(texts, gold)
+            .pairs.with_columns(f1=2 * p * r / (p + r))
+            .filter(pl.col("f1") >= NEAR_ENOUGH)
+        )
+        best = near.sort("f1", "label").unique("triple", keep="last")
+        hit = np.full(len(texts), -1)
+        hit[best["triple"].to_numpy()] = best["label"].to_numpy()
+        key = np.where(hit < 0, len(gold.triples) + np.arange(len(hit)), hit)
+    return Judgement(key.take(number), hit.take(number))
+
+
+class UnionScorer:
+    """The mode's own score for any union of some groups of triples."""
+
+    def __init__(self, triples: pl.DataFrame, groups: Sequence[Ints], gold: Gold, mode: str) -> None:
+        self.texts, number = numbered_triples(triples[np.concatenate(groups)])
+        self.groups = np.split(number, np.cumsum([len(group) for group in groups])[:-1])
+        self.labelled = len(gold.triples)
+        self.judged = Pairing(self.texts, gold) if mode == "carb" else judge(self.texts, gold, mode)
+
+    def tally(self, groups: Sequence[int]) -> Tally:
+        rows = np.concatenate([self.groups[group] for group in groups])
+        if isinstance(self.judged, Pairing):
+            present = pack(np.bincount(rows, minlength=len(self.texts))[:, None] > 0)
+            return self.judged.totals(1, lambda _: present).entry(0)
+        hit = self.judged.hit.take(rows).take(distinct(self.judged.key.take(rows)))
+        return Tally.of(self.labelled, len(hit), int((hit >= 0).sum()))

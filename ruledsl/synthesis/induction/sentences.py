@@ -13,13 +13,15 @@ import polars as pl
 from ruledsl.engine.matching.graph import Graph
 from ruledsl.engine.punctuation import is_punctuation
 from ruledsl.evaluation.gold.wording import folded
-from ruledsl.syntax.ast import NEXT
+from ruledsl.syntax import ast
+from ruledsl.synthesis import trees
+from ruledsl.synthesis.trees import BUILT
 
 _OCCURRENCES = 4  # how many places are tried for words that a sentence repeats
 _RUN = 60  # the most words that are looked up in one piece
 
 
-class Word(NamedTuple):
+class SlotWord(NamedTuple):
     """A part of a slot: a token, perhaps as its lemma, or else (-1) text that the sentence lacks."""
 
     token: int
@@ -27,10 +29,7 @@ class Word(NamedTuple):
     text: str = ""
 
 
-class Hop(NamedTuple):
-    down: bool
-    label: str
-    node: int  # where it arrives
+Hop = tuple[ast.Edge, int]  # an edge that is followed, and the node that it leads to
 
 
 class Sentences:
@@ -47,7 +46,7 @@ class Sentences:
         self.head: list[int] = corpus.head.tolist()
         self.depth: list[int] = corpus.depth.tolist()
         self.node: list[int] = graph.node_of(tokens).tolist()
-        self.mark: list[bool] = is_punctuation(corpus, tokens).tolist()
+        self.punctuation: list[bool] = is_punctuation(corpus, tokens).tolist()
         self.members: list[list[int]] = [[] for _ in self.node]
         self.children: list[list[int]] = [[] for _ in self.node]  # a node's, in the parse
         for token, (node, head) in enumerate(zip(self.node, self.head, strict=True)):
@@ -59,10 +58,17 @@ class Sentences:
     def _hops(self) -> list[list[Hop]]:
         edges = self.graph.visible
         hops: list[list[Hop]] = [[] for _ in self.node]
+        # The empty label is that of a link which a new rule can't name.
+        ways = {
+            code: (ast.Edge(BUILT, ">", trees.words([label])), ast.Edge(BUILT, "<", trees.words([label])))
+            for code, label in enumerate(edges.labels.strings)
+            if label not in (ast.NEXT, "")
+        }
         for head, dependent, code in np.stack([edges.head, edges.dependent, edges.label]).T.tolist():
-            if (label := edges.labels.strings[code]) not in (NEXT, ""):
-                hops[head].append(Hop(True, label, dependent))
-                hops[dependent].append(Hop(False, label, head))
+            if code in ways:
+                down, up = ways[code]
+                hops[head].append((down, dependent))
+                hops[dependent].append((up, head))
         return hops
 
     def route(self, sources: Collection[int], target: int, most: int) -> tuple[int, list[Hop]] | None:
@@ -74,9 +80,9 @@ class Sentences:
             if node == target:
                 return source, hops
             for hop in self._hops[node] if len(hops) < most else ():
-                if hop.node not in routes:
-                    routes[hop.node] = source, [*hops, hop]
-                    frontier.append(hop.node)
+                if hop[1] not in routes:
+                    routes[hop[1]] = source, [*hops, hop]
+                    frontier.append(hop[1])
         return None
 
     def subtree(self, token: int, cut: int = -1) -> list[int]:
@@ -90,20 +96,20 @@ class Sentences:
                     frontier.append(below)
         return [member for node in nodes for member in self.members[node]]
 
-    def top(self, words: list[Word]) -> int:
+    def top(self, words: list[SlotWord]) -> int:
         """The node of the highest token."""
-        return self.node[min((self.mark[w.token], self.depth[w.token], w.token) for w in words)[2]]
+        return self.node[min((self.punctuation[w.token], self.depth[w.token], w.token) for w in words)[2]]
 
-    def placings(self, sentence: int, text: str, fold: str) -> list[list[Word]]:
+    def places(self, sentence: int, text: str, fold: str) -> list[list[SlotWord]]:
         """The ways to find a slot in a sentence, given as written and in lower case."""
         first, end = self.graph.starts[sentence : sentence + 2].tolist()
         line, words = _Line(self.form, first, end), fold.split()
         spelled = text.split() if len(text.split()) == len(words) else words
-        found: list[list[Word]] = [[]]
+        found: list[list[SlotWord]] = [[]]
         while words:
             size, runs = line.longest(words)
-            runs = runs or [[Word(t, True)] for t in range(first, end) if self.lemma[t] == words[0]]
-            runs = runs[:_OCCURRENCES] or [[Word(-1, text=spelled[0])]]
+            runs = runs or [[SlotWord(t, True)] for t in range(first, end) if self.lemma[t] == words[0]]
+            runs = runs[:_OCCURRENCES] or [[SlotWord(-1, text=spelled[0])]]
             if any(word.token >= 0 for word in found[0]):
                 found = [each + _nearest(runs, each) for each in found]
             else:
@@ -112,7 +118,7 @@ class Sentences:
         return found
 
 
-def _nearest(runs: list[list[Word]], before: list[Word]) -> list[Word]:
+def _nearest(runs: list[list[SlotWord]], before: list[SlotWord]) -> list[SlotWord]:
     last = max(word.token for word in before)
     return min(runs, key=lambda run: (run[0] in before, run[0].token <= last, abs(run[0].token - last)))
 
@@ -125,15 +131,15 @@ class _Line:
         self.text = "".join(bare)
         self.token = dict(zip(accumulate(map(len, bare), initial=0), range(first, end + 1), strict=True))
 
-    def longest(self, words: list[str]) -> tuple[int, list[list[Word]]]:
+    def longest(self, words: list[str]) -> tuple[int, list[list[SlotWord]]]:
         """How many of the first words stand together (at least 1), and the places where they do."""
         for size in range(min(len(words), _RUN), 0, -1):
             if runs := list(self._runs("".join(words[:size]))):
                 return size, runs
         return 1, []
 
-    def _runs(self, text: str) -> Iterator[list[Word]]:
+    def _runs(self, text: str) -> Iterator[list[SlotWord]]:
         at = -1
         while (at := self.text.find(text, at + 1)) >= 0:
             if at in self.token and at + len(text) in self.token:
-                yield [Word(token) for token in range(self.token[at], self.token[at + len(text)])]
+                yield [SlotWord(token) for token in range(self.token[at], self.token[at + len(text)])]

@@ -13,26 +13,26 @@ from ruledsl.arrays import Floats
 Labels = frozenset[str]
 
 
-class Fit(NamedTuple):
+class Dependents(NamedTuple):
     """What one label asks of a node: the kinds of dependents that are in the slot, and those outside it."""
 
     inside: Labels = frozenset()
     outside: Labels = frozenset()
 
 
-class Shape(NamedTuple):
+class PhraseShape(NamedTuple):
     """`phrase(x with labels)`, which is plain `x` with no labels, or `phrase(x without labels)`."""
 
     labels: Labels = frozenset()
     without: bool = False
 
-    def adapted(self, fit: Fit) -> Shape:
+    def adapted(self, fit: Dependents) -> PhraseShape:
         """The nearest shape that suits `fit`."""
         wanted, unwanted = reversed(fit) if self.without else fit
-        return Shape((self.labels | wanted) - unwanted, self.without)
+        return PhraseShape((self.labels | wanted) - unwanted, self.without)
 
 
-def best_shape(fits: Iterable[Fit], starts: Iterable[Shape], margin: int = 1) -> Shape:
+def best_shape(fits: Iterable[Dependents], starts: Iterable[PhraseShape], margin: int = 1) -> PhraseShape:
     """Climb from each start while a change suits at least `margin` more labels. Ties go to the first."""
     counts = Counter(fits)
     labels = sorted({label for fit in counts for side in fit for label in side})
@@ -44,11 +44,11 @@ def best_shape(fits: Iterable[Fit], starts: Iterable[Shape], margin: int = 1) ->
         )
 
     inside, outside = marks([fit.inside for fit in counts]), marks([fit.outside for fit in counts])
-    best, most = Shape(), -1
+    best, most = PhraseShape(), -1
     for shape in starts:
         wanted, unwanted = (outside, inside) if shape.without else (inside, outside)
         while True:
-            moves = [Shape(shape.labels ^ {label}, shape.without) for label in labels]
+            moves = [PhraseShape(shape.labels ^ {label}, shape.without) for label in labels]
             moves = [shape, *moves, *map(shape.adapted, common)]
             listed = marks([move.labels for move in moves])
             suited = ((1 - listed) @ wanted.T + listed @ unwanted.T == 0) @ weights

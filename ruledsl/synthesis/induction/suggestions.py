@@ -14,15 +14,17 @@ from ruledsl.activity import Progress
 from ruledsl.compiler.ir import SLOTS
 from ruledsl.compiler.program import Program
 from ruledsl.corpus.corpus import Corpus
-from ruledsl.engine.matching.matcher import Matcher
 from ruledsl.engine.ruleset import RuleSet
 from ruledsl.evaluation.evaluation import Score, score
 from ruledsl.evaluation.gold.gold import Gold
-from ruledsl.synthesis.induction.drafts import Draft, parsed, premises
-from ruledsl.synthesis.induction.search import FOLDS, Finding, Search
-from ruledsl.synthesis.induction.stages import graphs
-from ruledsl.synthesis.induction.vocabulary import Vocabulary, nouns_of
-from ruledsl.synthesis.induction.writing import Example, Writer, commented
+from ruledsl.syntax import ast
+from ruledsl.syntax.printer import print_file
+from ruledsl.synthesis.induction.drafts import Draft, matcher_of, path_of
+from ruledsl.synthesis.induction.graphs import graphs
+from ruledsl.synthesis.induction.search import FOLDS, Finding, RuleSearch
+from ruledsl.synthesis.induction.word_lists import WordLists, nouns_of
+from ruledsl.synthesis.induction.writing import Additions, rule_text
+from ruledsl.synthesis.trees import BUILT
 
 EARLY = "It runs before the merges, and builds its own phrases."
 _EXAMPLES_TRIED = 4
@@ -32,14 +34,18 @@ Parser = Callable[[list[str]], Corpus | None]
 
 @dataclass(frozen=True)
 class Suggestion:
-    """The figures are cross-validated, and come on top of those of the rules before this one."""
+    """One new rule. The figures are cross-validated, and come on top of those of the rules before it."""
 
     rule: str
     text: str
-    example: Example | None
+    example: ast.Example | None
     gain: float | None = None  # in F1
     extracted: int | None = None
     correct: float | None = None
+
+    def to_json(self) -> dict[str, Any]:
+        example = self.example and {"sentence": self.example.sentence, "gives": self.example.gives}
+        return vars(self) | {"example": example}
 
 
 @dataclass(frozen=True)
@@ -57,9 +63,7 @@ class Suggestions:
     def to_json(self) -> dict[str, Any]:
         """What `ruledsl suggest --format json` prints."""
         return {
-            "suggestions": [
-                vars(each) | {"example": each.example and vars(each.example)} for each in self.rules
-            ],
+            "suggestions": [each.to_json() for each in self.rules],
             "before": self.before and self.before.figures(),
             "after": self.after and self.after.figures(),
             "text": self.text,
@@ -80,52 +84,48 @@ def suggest(
     found = ruleset.extract(gold.corpus).frame
     before = score((), found, gold, mode)
     # Below half of the F1, a rule's precision costs more than its triples bring.
-    search = Search(gold, mode, found, graphs(ruleset, gold.corpus), seed, max(floor, (before.f1 or 0) / 2))
+    floor = max(floor, (before.f1 or 0) / 2)
+    search = RuleSearch(gold, mode, found, graphs(program, ruleset, gold.corpus), seed, floor)
     findings = search.findings(progress)
     if not findings:
         return Suggestions("", (), before, before)
-    drafts, vocabulary = _barring([each.draft for each in findings], search)
-    writer = Writer(program, gold.corpus, vocabulary, search.denials.guard)
-    names, texts = zip(*map(writer.rule, drafts, (each.nodes for each in findings)), strict=True)
-    definitions = writer.definitions()
-    extended = RuleSet([*ruleset.rules, *parsed("\n".join([writer.borrowed(), definitions, *texts]))])
+    drafts, lists = _barring([each.draft for each in findings], search)
+    additions = Additions(program, gold.corpus, lists, search.denials.guard)
+    added = [additions.add(draft, finding.nodes) for draft, finding in zip(drafts, findings, strict=True)]
+    extended = additions.after(ruleset)
     after = score((), extended.extract(gold.corpus).frame, gold, mode)
 
     rules = []
-    examples = _examples(findings, names, extended, gold.corpus, parse)
-    for finding, name, text, example in zip(findings, names, texts, examples, strict=True):
-        notes = _notes(finding, search, None if example else gold.corpus)
-        text = commented(notes, text, [example] if example else [])
-        rules.append(Suggestion(name, text, example, finding.gain, finding.extracted, finding.correct))
+    examples = _examples(findings, [rule.name.text for rule in added], extended, gold.corpus, parse)
+    for finding, rule, example in zip(findings, added, examples, strict=True):
+        text = rule_text(_notes(finding, search, None if example else gold.corpus), rule, example)
+        rules.append(
+            Suggestion(rule.name.text, text, example, finding.gain, finding.extracted, finding.correct)
+        )
     title = (
         f"Suggested from {gold.name} ({mode} match). A rule's gain is what it adds to the rules above it, on "
         f"sentences that it was not fitted to ({FOLDS}-fold cross-validation, seed {seed})."
     )
-    header = "".join(f"# {line}\n" for line in textwrap.wrap(title, 98))
-    return Suggestions(
-        "\n".join(filter(None, [header, *(r.text for r in rules), definitions])), tuple(rules), before, after
-    )
+    texts = print_file(textwrap.wrap(title, 98)), *(each.text for each in rules), additions.shared_text()
+    return Suggestions("\n".join(filter(None, texts)), tuple(rules), before, after)
 
 
-def _barring(drafts: list[Draft], search: Search) -> tuple[list[Draft], Vocabulary]:
+def _barring(drafts: list[Draft], search: RuleSearch) -> tuple[list[Draft], WordLists]:
     """Cut the barred words down to the nouns and the others that these paths lead to."""
-    vocabulary, corpus = search.vocabulary, search.gold.corpus
-    words, met = corpus.column(vocabulary.attribute), [set(nouns_of(corpus)) for _ in "so"]
-    paths = [Draft(draft.skeleton, ()) for draft in drafts]
-    for path, premise in zip(paths, premises(paths, vocabulary), strict=True):
-        matches = Matcher(premise, "a candidate rule")(search.graphs[path.skeleton.priority])
+    lists, corpus = search.lists, search.gold.corpus
+    words, met = corpus.column(lists.attribute), [set(nouns_of(corpus)) for _ in "so"]
+    for skeleton in (draft.skeleton for draft in drafts):
+        matches = matcher_of(path_of(skeleton, lists))(search.graphs[skeleton.priority])
         for name, seen in zip("so", met, strict=True):
             seen.update(words.strings(matches[name]).unique())
     subjects, objects = (
-        tuple(filter(seen.__contains__, each)) for seen, each in zip(met, vocabulary.barred, strict=True)
+        tuple(filter(seen.__contains__, each)) for seen, each in zip(met, lists.barred, strict=True)
     )
-    barring = bool(subjects), bool(objects)
-    return [replace(draft, barring=barring) for draft in drafts], vocabulary._replace(
-        barred=(subjects, objects)
-    )
+    drafts = [replace(draft, barring=(bool(subjects), bool(objects))) for draft in drafts]
+    return drafts, lists._replace(barred=(subjects, objects))
 
 
-def _notes(finding: Finding, search: Search, shown: Corpus | None) -> list[str]:
+def _notes(finding: Finding, search: RuleSearch, shown: Corpus | None) -> list[str]:
     notes = [
         f"F1 {finding.gain:+.3f}: {finding.extracted:,} more triples, {round(finding.correct, 1):,} correct."
     ]
@@ -146,7 +146,7 @@ def _shortest(finding: Finding, corpus: Corpus) -> pl.DataFrame:
 
 def _examples(
     findings: Sequence[Finding], names: Sequence[str], ruleset: RuleSet, corpus: Corpus, parse: Parser
-) -> list[Example | None]:
+) -> list[ast.Example | None]:
     """For each rule, a short sentence. The corpus may have another parse, so they are parsed anew."""
     hits = [_shortest(finding, corpus) for finding in findings]
     tried = [each["sentence"].unique(maintain_order=True).head(_EXAMPLES_TRIED).to_list() for each in hits]
@@ -156,7 +156,7 @@ def _examples(
         return [None] * len(findings)
     triples = ruleset.extract(reparsed).frame.explode("rules")
     given = triples.unique(maintain_order=True).rows_by_key(["rules", "sentence_index"])
-    examples: list[Example | None] = []
+    examples: list[ast.Example | None] = []
     for name, own, choices in zip(names, hits, tried, strict=True):
         options = []
         for sentence in choices:
@@ -164,7 +164,7 @@ def _examples(
             right = set(map(_letters, own.filter(sentence=sentence).select(SLOTS).rows()))
             correct = np.array([_letters(triple) in right for triple in gives])
             if correct.any():
-                options.append((int((~correct).sum()), Example(sentence, gives)))
+                options.append((int((~correct).sum()), ast.Example(BUILT, sentence, gives)))
         examples.append(min(options, key=lambda option: option[0])[1] if options else None)
     return examples
 

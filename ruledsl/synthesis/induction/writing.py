@@ -1,100 +1,97 @@
-"""Drafts as the text of a rule file that can be added to the user's own."""
+"""Drafts as statements that can be added to the user's own file."""
 
 from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import replace
 from itertools import count
 
 from ruledsl.arrays import Ints
 from ruledsl.compiler.checks.values import LABELS
 from ruledsl.compiler.program import Program
 from ruledsl.corpus.corpus import Corpus
+from ruledsl.engine.ruleset import RuleSet
 from ruledsl.syntax import ast, schemes
-from ruledsl.syntax.builder import quote
-from ruledsl.syntax.formatter import format_source
-from ruledsl.syntax.source import Source
-from ruledsl.synthesis.induction.drafts import Draft, Spread, choice
+from ruledsl.syntax.printer import print_file
+from ruledsl.synthesis import trees
+from ruledsl.synthesis.induction.drafts import Distance, Draft
+from ruledsl.synthesis.induction.graphs import visible
 from ruledsl.synthesis.induction.guards import Guard
-from ruledsl.synthesis.induction.vocabulary import Vocabulary, word_attribute
-
-Triple = tuple[str, str, str]
+from ruledsl.synthesis.induction.word_lists import WordLists, word_attribute
+from ruledsl.synthesis.trees import BUILT
 
 _LETTERS = {"VERB": "v", "AUX": "v", "ADP": "p", "NOUN": "n", "PROPN": "n", "ADJ": "a"}
 _ROLES = ("subject", "object")
 
 
-@dataclass(frozen=True)
-class Example:
-    sentence: str
-    gives: tuple[Triple, ...]
+class Additions:
+    """New rules and the lists that they share, under names that `program` doesn't have."""
 
-    def line(self) -> str:
-        triples = ", ".join(f"({', '.join(map(quote, triple))})" for triple in self.gives)
-        return f"example {quote(self.sentence)} gives {triples}"
-
-
-class Writer:
-    """Writes rules and the definitions that they share, under names that `program` doesn't have."""
-
-    def __init__(self, program: Program | None, corpus: Corpus, vocabulary: Vocabulary, guard: Guard) -> None:
-        statements = [each for file in (program.files if program else ()) for each in file.statements]
-        self._taken = {each.name.text for each in statements if isinstance(each, ast.Rule | ast.Let)}
+    def __init__(self, program: Program, corpus: Corpus, lists: WordLists, guard: Guard) -> None:
+        self._program, self._corpus, self._lists, self._guard = program, corpus, lists, guard
+        self._taken = {each.name for each in program.names.symbols.values() if each.kind in ("rule", "let")}
         # A list that an earlier run added to the file serves again.
-        self._lets = {
-            tuple(word.text for word in let.values if isinstance(word, ast.Word)): let.name.text
-            for let in statements
-            if isinstance(let, ast.Let) and all(isinstance(word, ast.Word) for word in let.values)
+        self._refs = {
+            let.values: ast.Ref(BUILT, name)
+            for name, (symbol, *rivals) in visible(program, "let")
+            if not rivals and isinstance(let := symbol.statements[0], ast.Let)
         }
-        self._borrowed = dict(self._lets)
-        self._corpus, self._vocabulary, self._guard = corpus, vocabulary, guard
-        self._lines: list[str] = []
-        self._labels: set[str] = set()
+        self._lets: dict[ast.Let, str] = {}  # each with its comment
+        self._rules: list[ast.Rule] = []
 
-    def rule(self, draft: Draft, nodes: Ints) -> tuple[str, str]:
-        """The rule's name and its text. `nodes` has some of its matches, which suggest the names."""
-        self._labels |= draft.labels()
+    def add(self, draft: Draft, nodes: Ints) -> ast.Rule:
+        """The draft's rule. `nodes` has some of its matches, which suggest the names."""
+        lists = self._lists
         for end, role in enumerate(_ROLES):
-            if draft.spread[end] is Spread.CARRIERS and (carriers := self._vocabulary.carriers[end]).moves:
-                self._labels.update(label for move in carriers.moves for label in move)
-                self._define(f"{role}_carriers", carriers.words, f"Nouns under which the {role} may stand.")
+            if draft.distance[end] is Distance.TRANSPARENT and (nouns := lists.transparent[end].words):
+                self._define(f"{role}_carriers", nouns, f"Nouns under which the {role} may stand.")
             if draft.barring[end]:
-                self._define(
-                    f"not_{role}s", self._vocabulary.barred[end], f"Common words that are seldom the {role}."
-                )
+                self._define(f"not_{role}s", lists.barred[end], f"Common words that are seldom the {role}.")
         if draft.named:
-            self._define(
-                "names", self._vocabulary.names, "Labelled arguments. Add the names that you know of."
-            )
+            self._define("names", lists.names, "Labelled arguments. Add the names that you know of.")
         names = self._node_names(draft, nodes)
-        clauses = [draft.premise(names, self._vocabulary, self._lets)]
+        premise = draft.premise(names, lists, self._listed)
         if draft.guarded:
             self._define("denials", self._guard.words, "Words under which a sentence asserts nothing.")
             self._define("denial_edges", self._guard.markers, "How they are attached.")
-            clauses.append(self._guard.clauses(draft, names, self._lets))
-        name = self._fresh(f"via_{self._keyword(draft, nodes)}")
-        priority = f" priority {draft.skeleton.priority}" if draft.skeleton.priority else ""
-        return (
-            name,
-            f"rule {name}{priority}: {' '.join(clauses)} -> extract ({', '.join(draft.slot_texts(names))})",
-        )
+            premise = self._guard.added_to(premise, draft, names, self._listed)
+        name = trees.name(self._fresh(f"via_{self._keyword(draft, nodes)}"))
+        self._rules.append(ast.Rule(BUILT, name, premise, draft.action(names), draft.skeleton.priority))
+        return self._rules[-1]
 
-    def definitions(self) -> str:
-        """The lists and labels of the rules written so far."""
-        unknown = sorted(each for each in self._labels - LABELS if not schemes.schemes_of(each))
-        declared = [f"labels {{{', '.join(choice([each]) for each in unknown)}}}"] if unknown else []
-        return laid_out("\n".join([*declared, *self._lines]))
+    def after(self, ruleset: RuleSet) -> RuleSet:
+        """`ruleset` and the new rules, which mean what they will mean at the end of the user's file."""
+        program = self._program.extended(trees.file([*self._declared(), *self._lets, *self._rules]))
+        new = {rule.name for rule in self._rules}
+        return RuleSet([*ruleset.rules, *(rule for rule in program.rules if rule.name in new)])
 
-    def borrowed(self) -> str:
-        """The program's own lists, with which the new rules can be compiled apart from it."""
-        return "\n".join(f"let {name} = {choice(values)}" for values, name in self._borrowed.items())
+    def shared_text(self) -> str:
+        """The labels and lists that the new rules need."""
+        lets = (part for let, comment in self._lets.items() for part in (comment, let))
+        return print_file([*self._declared(), *lets])
 
-    def _define(self, name: str, values: tuple[str, ...], comment: str) -> None:
-        if values not in self._lets:
-            self._lets[values] = self._fresh(f"${name}")
-            self._lines.append(f"# {comment}\nlet {self._lets[values]} = {choice(values)}")
+    def _declared(self) -> list[ast.Labels]:
+        """The corpus's labels that the rules follow and that no known scheme has."""
+        rules = tuple(self._rules)
+        choices = [edge.labels for edge in ast.find(rules, ast.Edge)]
+        choices += (phrase.keep or phrase.omit for phrase in ast.find(rules, ast.Phrase))
+        labels = {label for choice in choices for label in trees.texts(choice)}
+        links = {label for label, _ in visible(self._program, "link")}
+        links -= {*self._corpus.column("dep").vocabulary.strings}
+        unknown = sorted(each for each in labels - links - LABELS if not schemes.schemes_of(each))
+        return [ast.Labels(BUILT, trees.words(unknown))] if unknown else []
+
+    def _listed(self, words: tuple[str, ...]) -> ast.Choice:
+        choice = trees.words(words)
+        return (self._refs[choice],) if choice in self._refs else choice
+
+    def _define(self, wish: str, words: tuple[str, ...], comment: str) -> None:
+        if (choice := trees.words(words)) not in self._refs:
+            name = self._fresh(f"${wish}")
+            self._refs[choice] = ast.Ref(BUILT, name)
+            self._lets[ast.Let(BUILT, trees.name(name), choice)] = comment
 
     def _fresh(self, name: str) -> str:
         fresh = next(each for i in count(1) if (each := name if i == 1 else f"{name}_{i}") not in self._taken)
@@ -121,18 +118,10 @@ class Writer:
         """The usual word of the relation, or else of the path, or else the path's first label."""
         inner = [item.node for item, _ in draft.slots[1] if item.node >= 0] or range(1, draft.skeleton.length)
         words = (self._commonest(word_attribute(self._corpus), nodes[:, node]) for node in inner)
-        word = max(words, key=len, default=draft.skeleton.steps[0].labels[0])
+        word = max(words, key=len, default=trees.texts(draft.skeleton.edges[0].labels)[0])
         return "_".join(re.findall(r"[^\W_]+", word.lower()))[:30] or "path"
 
 
-def laid_out(text: str) -> str:
-    return format_source(Source("<suggestions>", text)) if text else ""
-
-
-def commented(comments: Iterable[str], rule: str, examples: Sequence[Example]) -> str:
-    lines = [
-        *(f"# {' '.join(comment.split())}" for comment in comments),
-        rule,
-        *(each.line() for each in examples),
-    ]
-    return laid_out("\n".join(lines))
+def rule_text(notes: Iterable[str], rule: ast.Rule, example: ast.Example | None) -> str:
+    comments = (" ".join(note.split()) for note in notes)
+    return print_file([*comments, replace(rule, examples=(example,) if example else ())])
