@@ -9,7 +9,7 @@ from typing import Unpack
 import numpy as np
 
 from ruledsl import limits
-from ruledsl.api.examples import vet_on_few
+from ruledsl.api.examples import named, vet_on_few
 from ruledsl.api.options import Reading, read_options
 from ruledsl.api.reading import Readable, batches
 from ruledsl.api.rules import Names, Rules, load
@@ -34,10 +34,10 @@ def explain(
 ) -> Explanation:
     """What rules do with a sentence: its text, or a corpus and the `sentence_id` of one sentence in it.
 
-    All rules run; `rule` narrows the verdicts to some. The options are those of `read`.
+    All rules run; `rule` names the rules or definitions to explain. The options are those of `read`.
     """
     loaded, reading = load(rules), read_options(options)
-    chosen = None if rule is None else loaded.find(rule)
+    chosen = None if rule is None else named(rule, [loaded], definitions=True)
     if isinstance(sentence, str) and sentence_id is None and not _names_a_file(sentence):
         if not sentence.strip():
             raise RuledslError("the sentence is empty")
@@ -49,7 +49,7 @@ def explain(
         corpus = batch.take(np.array([row]))
     if len(corpus.head) > limits.EXPLAINED_WORDS:
         raise LimitError(f"a sentence to explain may have at most {limits.EXPLAINED_WORDS:,} words")
-    return explain_sentence(loaded.ruleset, corpus, chosen)
+    return explain_sentence(loaded.program, loaded.ruleset, corpus, chosen)
 
 
 def _names_a_file(text: str) -> bool:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
+from ruledsl.authoring.effects import unprefixed
 from ruledsl.compiler import ir
 from ruledsl.compiler.program import Program
 from ruledsl.compiler.resolution import Resolver
@@ -32,6 +33,14 @@ def definition_names(program: Program) -> dict[ir.Definition, str]:
     }
 
 
+def calls(part: ir.Part, complete: bool = False) -> Iterator[tuple[ir.Predicate, bool]]:
+    """The definitions that a part names, each with whether it is computed on the complete view."""
+    complete |= isinstance(part, ir.Not | ir.Phrase) or (isinstance(part, ir.Is | ir.Has) and part.negated)
+    yield from ((predicate, complete) for predicate in ir.called(part))
+    for child in ir.children(part):
+        yield from calls(child, complete)
+
+
 def as_rules(program: Program, definitions: Iterable[ir.Definition]) -> list[ir.Rule]:
     """For each definition, a rule with its examples that extracts, after all edits, what its name holds of.
 
@@ -52,7 +61,7 @@ def as_rules(program: Program, definitions: Iterable[ir.Definition]) -> list[ir.
             steps = ir.Alternation(span, resolver.steps((ast.Word(span, name.text),), ">", span))
             premise = ir.Conjunction(span, (ir.RegularPath(span, a, steps, b),), (a, b))
         second = ir.Text(span, "") if places(definition) == 1 else ir.Capture(span, b)
-        slots = (ir.Capture(span, a),), (ir.Text(span, name.text.rpartition(".")[2]),), (second,)
+        slots = (ir.Capture(span, a),), (ir.Text(span, unprefixed(name.text)),), (second,)
         examples = tuple(example for clause in definition.clauses for example in clause.examples)
         rules.append(ir.Rule(span, name, premise, ir.Extract(span, slots), last, examples=examples))
     return rules

@@ -6,16 +6,28 @@ import numpy as np
 
 from ruledsl.arrays import Ints
 from ruledsl.compiler import ir
+from ruledsl.corpus.corpus import Corpus
 from ruledsl.engine.cells import Cells, render
 from ruledsl.engine.edits import apply_edits
 from ruledsl.engine.matching.graph import Graph
 from ruledsl.engine.matching.matches import Matches
-from ruledsl.engine.ruleset import Outcome
+from ruledsl.engine.ruleset import Outcome, RuleSet
 from ruledsl.engine.slots import fill_slots
 from ruledsl.engine.triples import Triples, collect
 from ruledsl.syntax import ast
 
 Triple = tuple[str, str, str]
+
+
+def unprefixed(name: str) -> str:
+    """A link's label or a definition's name, as an example writes it."""
+    return name.rpartition(".")[2]
+
+
+def outcomes_in_order(ruleset: RuleSet, corpus: Corpus) -> list[Outcome]:
+    """Each rule's outcome, by its index. A rule that stands for a definition may have a namesake."""
+    outcomes = {id(outcome.rule): outcome for outcome in ruleset.run(corpus)}
+    return [outcomes[id(rule)] for rule in ruleset.rules]
 
 
 def effects(rule: ir.Rule, graph: Graph, matches: Matches) -> Triples:
@@ -47,7 +59,7 @@ def _written(rule: ir.Rule, graph: Graph, matches: Matches) -> tuple[Cells, Ints
         head, dependent = matches[action.head.text], matches[action.dependent.text]
         matches = matches.take(((head >= 0) & (dependent >= 0) & (head != dependent)).nonzero()[0])
         action = ir.Extract(
-            span, (node(action.head), word(action.written.text.rpartition(".")[2]), node(action.dependent))
+            span, (node(action.head), word(unprefixed(action.written.text)), node(action.dependent))
         )
     elif isinstance(action, ir.Drop):
         matches = matches.take((matches[action.variable.text] >= 0).nonzero()[0])

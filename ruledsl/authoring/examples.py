@@ -70,7 +70,7 @@ def run_examples(
     ruleset: RuleSet, tested: Sequence[ir.Rule], corpus: Corpus, sentences: Mapping[str, int]
 ) -> Iterator[ExampleResult]:
     """Run all of `ruleset`, and judge the examples of `tested`. `sentences` places them in `corpus`."""
-    # A rule that stands for a definition may have a namesake.
+    # By identity, since a rule that stands for a definition may have a namesake.
     outcomes = {id(outcome.rule): outcome for outcome in ruleset.run(corpus)}
     for rule in tested:
         outcome = outcomes[id(rule)]

@@ -10,33 +10,27 @@ from typing import NamedTuple
 import numpy as np
 
 from ruledsl.arrays import Ints
+from ruledsl.authoring.effects import outcomes_in_order, unprefixed
+from ruledsl.compiler import ir
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.engine.cells import render
 from ruledsl.engine.edits import apply_edits
 from ruledsl.engine.matching.edges import Edges, Labels
 from ruledsl.engine.matching.graph import Graph
-from ruledsl.engine.ruleset import Outcome, RuleSet
+from ruledsl.engine.ruleset import RuleSet
 from ruledsl.engine.slots import Words
-from ruledsl.syntax import ast
 
 
 class Arc(NamedTuple):
+    """An edge, with its label as an author writes it."""
+
     head: int
     label: str
     dependent: int
 
 
-def arcs(edges: Edges, labels: Labels = None) -> list[Arc]:
-    """The edges with these labels, each once, in the order of their dependents."""
-    head, dependent, label = (
-        column.take(edges.select(labels)).tolist() for column in (edges.head, edges.dependent, edges.label)
-    )
-    found = {Arc(h, edges.labels.strings[code], d) for h, code, d in zip(head, label, dependent, strict=True)}
-    return sorted(found, key=lambda arc: (arc.dependent, arc))
-
-
-class Picture:
-    """A graph's nodes in words."""
+class GraphText:
+    """The graph of one sentence, with its nodes as text."""
 
     def __init__(self, graph: Graph) -> None:
         self.graph = graph
@@ -68,64 +62,75 @@ class Picture:
 
 
 @dataclass(frozen=True)
-class Change:
+class EditStage:
     """A stage in which some link, drop or merge fired. `alone` has each rule's own result."""
 
-    rules: list[ast.Rule]
-    before: Picture
-    after: Picture
-    alone: list[Picture]
+    rules: list[ir.Rule]
+    before: GraphText
+    after: GraphText
+    alone: list[GraphText]
 
     @property
     def names(self) -> list[str]:
         return [rule.name.text for rule in self.rules]
 
 
-class History:
+class RunHistory:
     """A run of the engine on a corpus of one sentence."""
 
     def __init__(self, ruleset: RuleSet, corpus: Corpus) -> None:
-        outcomes = {outcome.rule.name.text: outcome for outcome in ruleset.run(corpus)}
-        self.outcomes: list[Outcome] = [outcomes[name] for name in ruleset.names]
-        self.parse = Picture(ruleset.first_graph(corpus))
-        self.changes: list[Change] = []
+        self.outcomes = outcomes_in_order(ruleset, corpus)
+        self.parse = GraphText(ruleset.first_graph(corpus))
+        # Only a link's label loses its suffix, since a corpus's own may have an `@` too.
+        links = (rule.action for rule in ruleset.rules if isinstance(rule.action, ir.Link))
+        self._links = {link.label: unprefixed(link.written.text) for link in links}
+        self.stages: list[EditStage] = []
         for stage in (stage for stage in ruleset.stages if not ruleset.extracts[stage[0]]):
             fired = [self.outcomes[i] for i in stage if len(self.outcomes[i].survivors())]
             if fired:
                 graph = fired[0].graph
                 edits = [(outcome.rule.action, outcome.survivors()) for outcome in fired]
-                self.changes.append(
-                    Change(
+                self.stages.append(
+                    EditStage(
                         [outcome.rule for outcome in fired],
-                        self.seen_by(fired[0].rule),
-                        Picture(apply_edits(graph, edits)),
-                        [Picture(apply_edits(graph, [edit])) for edit in edits],
+                        self.after(len(self.stages)),
+                        GraphText(apply_edits(graph, edits)),
+                        [GraphText(apply_edits(graph, [edit])) for edit in edits],
                     )
                 )
 
-    def before(self, rule: ast.Rule) -> list[Change]:
-        return [change for change in self.changes if change.rules[0].stage < rule.stage]
+    def stages_before(self, rule: ir.Rule) -> int:
+        return sum(stage.rules[0].stage < rule.stage for stage in self.stages)
 
-    def seen_by(self, rule: ast.Rule) -> Picture:
-        earlier = self.before(rule)
-        return earlier[-1].after if earlier else self.parse
+    def after(self, stages: int) -> GraphText:
+        return self.stages[stages - 1].after if stages else self.parse
+
+    def arcs(self, edges: Edges, labels: Labels = None) -> list[Arc]:
+        """The edges with these labels, each once, in the order of their dependents."""
+        head, dependent, codes = (
+            column.take(edges.select(labels)).tolist()
+            for column in (edges.head, edges.dependent, edges.label)
+        )
+        written = [self._links.get(label, label) for label in edges.labels.strings]
+        found = {Arc(h, written[code], d) for h, code, d in zip(head, codes, dependent, strict=True)}
+        return sorted(found, key=lambda arc: (arc.dependent, arc))
 
     def merged_by(self, one: int, other: int) -> list[str]:
         """The rules that put two tokens into one node."""
 
-        def joined(picture: Picture) -> bool:
-            return picture.node_of[one] == picture.node_of[other]
+        def joined(text: GraphText) -> bool:
+            return text.node_of[one] == text.node_of[other]
 
-        change = next(change for change in self.changes if joined(change.after))
-        results = list(zip(change.names, change.alone, strict=True))
+        stage = next(stage for stage in self.stages if joined(stage.after))
+        results = list(zip(stage.names, stage.alone, strict=True))
         # Where no rule does it alone, it is those that each built a part of the node.
-        inside: Ints = np.flatnonzero(np.equal(change.after.node_of, change.after.node_of[one]))
+        inside: Ints = np.flatnonzero(np.equal(stage.after.node_of, stage.after.node_of[one]))
         return [name for name, alone in results if joined(alone)] or [
             name
             for name, alone in results
-            if (alone.graph.node_of(inside) != change.before.graph.node_of(inside)).any()
+            if (alone.graph.node_of(inside) != stage.before.graph.node_of(inside)).any()
         ]
 
     def dropped_by(self, token: int) -> list[str]:
-        change = next(change for change in self.changes if change.after.dropped(token))
-        return [name for name, alone in zip(change.names, change.alone, strict=True) if alone.dropped(token)]
+        stage = next(stage for stage in self.stages if stage.after.dropped(token))
+        return [name for name, alone in zip(stage.names, stage.alone, strict=True) if alone.dropped(token)]

@@ -26,7 +26,7 @@ def command(
         str | None, Option("--sentence", metavar="ID", help="The id of a sentence in the corpus.")
     ] = None,
     rule: Annotated[
-        list[str] | None, Option("--rule", metavar="A,B", help="Show these rules in detail; all still run.")
+        list[str] | None, Option("--rule", metavar="A,B", help="Show these rules or definitions in detail.")
     ] = None,
     everything: Annotated[bool, Option("--all", help="Shorten nothing, however many rules.")] = False,
     features: Annotated[bool, Option("--features", help="Show features such as Tense in the parse.")] = False,
@@ -66,7 +66,6 @@ def command(
     if output_format == options.Format.json:
         print_json(explanation.to_json())
     elif rule:
-        by_name = dict(zip(chosen.names, chosen.ruleset.rules, strict=True))
-        print("\n".join(detail(explanation, by_name, features)))
+        print("\n".join(detail(explanation, everything, features)))
     else:
         print("\n".join(overview(explanation, everything, features)))

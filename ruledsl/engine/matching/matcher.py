@@ -8,7 +8,8 @@ from ruledsl.engine.matching.budget import SentenceTooLarge
 from ruledsl.engine.matching.graph import Graph
 from ruledsl.engine.matching.matches import Matches
 from ruledsl.engine.matching.paths import PathMatcher
-from ruledsl.engine.matching.patterns import PatternMatcher
+from ruledsl.engine.matching.patterns import PatternMatcher, Table
+from ruledsl.engine.matching.tracing import Observer
 from ruledsl.engine.matching.walks import TooManyMatches, View
 from ruledsl.errors import LimitError
 
@@ -24,6 +25,16 @@ class Matcher:
     def __call__(self, graph: Graph, complete: bool = False) -> Matches:
         try:
             return self._matcher.match(View.of(graph, complete))
+        except TooManyMatches as excess:
+            raise self.refusal(graph, excess) from None
+
+    def trace(self, graph: Graph, start: Table, observe: Observer) -> None:
+        """Match in the author's order, and tell of each part. A pattern grows from the name in `start`."""
+        try:
+            if isinstance(self._matcher, PathMatcher):
+                self._matcher.trace(View.of(graph), observe)
+            else:
+                self._matcher.trace(View.of(graph), start, observe)
         except TooManyMatches as excess:
             raise self.refusal(graph, excess) from None
 

@@ -9,6 +9,7 @@ from ruledsl.compiler import ir
 from ruledsl.engine.matching.matches import Matches
 from ruledsl.engine.matching.moves import Cross, Either, Move, Repeat, Series, series
 from ruledsl.engine.matching.planning import compile_path, cross
+from ruledsl.engine.matching.tracing import Observer, trace_path
 from ruledsl.engine.matching.walks import View, Walks
 
 NO_PATHS = Matches((NO_INTS, NO_INTS), 2, label=NO_INTS)
@@ -18,7 +19,7 @@ class PathMatcher:
     """Starts at the path's rarest step, and grows from there to the right and then to the left."""
 
     def __init__(self, path: ir.SimplePath) -> None:
-        self.within, self.follows_links = path.within, path.follows_links
+        self.path = path
         steps = [compile_path(step) for step in path.steps]
         # For `only`, the kinds of edge that each step may be. A path has to cross one of each step's.
         self.each: list[list[Cross]] = []
@@ -35,8 +36,20 @@ class PathMatcher:
         pivots = range(1 if self.each else len(parts))
         self.splits = [(series(parts[:i]).reverse, series(parts[i:])) for i in pivots]
 
+    def _view(self, view: View) -> View:
+        return view if self.path.follows_links else view._replace(edges=view.parse())
+
+    def trace(self, view: View, observe: Observer) -> None:
+        """Take the written steps from left to right, however long the path. Those of `only` go one by one."""
+        view, nodes = self._view(view), view.nodes()
+        start = walks = Walks(nodes, nodes, (nodes,))
+        for step in self.path.steps:
+            walks = trace_path(view, step, start if self.each else walks, False, {}, observe)
+            if not walks.size:
+                break
+
     def match(self, view: View) -> Matches:
-        view = view._replace(within=self.within, edges=view.edges if self.follows_links else view.parse())
+        view = self._view(view)._replace(within=self.path.within)
         if not self.move.possible(view) or not all(
             any(e.possible(view) for e in kinds) for kinds in self.each
         ):

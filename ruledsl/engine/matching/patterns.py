@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import chain, combinations
 from typing import NamedTuple, assert_never
 
@@ -14,6 +14,7 @@ from ruledsl.engine.matching.joins import Wanted, destinations, from_everywhere,
 from ruledsl.engine.matching.matches import Matches
 from ruledsl.engine.matching.moves import Move, cheap_first, series
 from ruledsl.engine.matching.planning import compile_path
+from ruledsl.engine.matching.tracing import Observer, Traced, TraceEvent, is_guard, trace_path
 from ruledsl.engine.matching.walks import View, Walks
 
 # A column of nodes for each name.
@@ -45,17 +46,28 @@ def _where(table: Table, keep: Bools) -> Table:
     return table if keep.all() else _take(table, keep.nonzero()[0])
 
 
+def _filter(
+    view: View, table: Table, keep: Bools, part: Traced, observe: Observer | None, found: Table | None = None
+) -> Table:
+    """`_where`, told to an observer if there is one. The nodes at hand are those bound last."""
+    if observe and len(keep):
+        before = Walks.at(next(reversed(table.values())))
+        observe(TraceEvent(part, view, table, before, before.take(keep.nonzero()[0]), found=found))
+    return _where(table, keep)
+
+
 class PatternMatcher:
     """`outer` are the names bound outside."""
 
     def __init__(self, pattern: ir.Conjunction, outer: Sequence[str] = ()) -> None:
         self.names, self.required, self.outer = pattern.variables, pattern.required, tuple(outer)
-        self.distinct = False
+        self.pattern = pattern
+        self.distinct: ir.Distinct | None = None
         self.tests: dict[str, list[Move]] = {name: [] for name in self.required}
         self.hops: list[Hop] = []
-        self.orders: list[tuple[str, str]] = []
+        self.orders: list[ir.Order] = []
         self.maybes: list[PatternMatcher] = []
-        self.unlesses: list[PatternMatcher] = []
+        self.unlesses: list[tuple[ir.Not, PatternMatcher]] = []
         scope = dict.fromkeys([*outer, *self.required])
         for atom in pattern.atoms:
             match atom:
@@ -65,14 +77,15 @@ class PatternMatcher:
                     source, target = (end.text if end else None for end in (atom.source, atom.target))
                     self.hops.append(Hop(source, compile_path(atom.path), target))
                 case ir.Distinct():
-                    self.distinct = True
+                    self.distinct = atom
                 case ir.Order():
-                    self.orders.append((atom.first.text, atom.second.text))
+                    self.orders.append(atom)
                 case ir.Optional():
                     self.maybes.append(PatternMatcher(atom.body, list(scope)))
                     scope.update(dict.fromkeys(atom.body.variables))
                 case ir.Not():
-                    self.unlesses.append(PatternMatcher(atom.body, [*dict.fromkeys([*outer, *self.names])]))
+                    bound = [*dict.fromkeys([*outer, *self.names])]
+                    self.unlesses.append((atom, PatternMatcher(atom.body, bound)))
                 case ir.SimplePath():
                     raise ValueError("a path has a matcher of its own")
                 case _:
@@ -86,7 +99,9 @@ class PatternMatcher:
 
         mentioned = {
             *self.required,
-            *chain(*self.orders, *(each.reads for each in self.maybes + self.unlesses)),
+            *(name.text for order in self.orders for name in (order.first, order.second)),
+            *(name for maybe in self.maybes for name in maybe.reads),
+            *(name for _, unless in self.unlesses for name in unless.reads),
         }
         self.reads: list[str] = [name for name in outer if self.distinct or name in mentioned]
 
@@ -94,6 +109,53 @@ class PatternMatcher:
         table = self._finish(view, *self._seed(view)) if self._possible(view) else None
         columns = tuple(table[name] if table else NO_INTS for name in self.names)
         return Matches(columns, len(self.required), self.names)
+
+    def trace(self, view: View, table: Table, observe: Observer) -> None:
+        """Match from a table that binds one name, in the order written instead of the cheapest.
+
+        A name's `not is` and `not has` wait for the chains, as `unless` does, and so reject real candidates.
+        """
+        atoms = self.pattern.of_kind(ir.NodeTest)
+        guards = [atom for atom in atoms if is_guard(atom.test)]
+
+        def check(table: Table, tests: Iterable[ir.NodeTest]) -> Table:
+            for atom in tests if _size(table) else ():
+                walks = Walks.at(table[atom.variable.text])
+                table = _take(table, trace_path(view, atom.test, walks, False, table, observe).row)
+            return table
+
+        def admit(table: Table) -> Table:
+            name = next(reversed(table))
+            return check(table, (each for each in atoms if each.variable.text == name and each not in guards))
+
+        table, paths = admit(table), self.pattern.of_kind(ir.RegularPath)
+        while paths and _size(table):
+            index, source, target, backward = next(
+                (i, source, target, backward)
+                for i, each in enumerate(paths)
+                for source, target, backward in [
+                    (each.source, each.target, False),
+                    (each.target, each.source, True),
+                ]
+                if source and source.text in table
+            )
+            start = Walks.at(table[source.text])
+            walks = trace_path(view, paths.pop(index).path, start, backward, table, observe)
+            if target is None:
+                table = _take(table, np.unique(walks.row))
+            elif target.text in table:
+                arrived = walks.take((walks.node == table[target.text].take(walks.row)).nonzero()[0])
+                if walks.size:
+                    observe(TraceEvent(target, view, table, walks, arrived))
+                table = _take(table, arrived.row)
+            else:
+                others, table = list(table), admit(_take(table, walks.row) | {target.text: walks.node})
+                keep = np.ones(_size(table), bool)
+                for other in self._differing(target.text, others):
+                    keep &= table[target.text] != table[other]
+                table = _filter(view, table, keep, target, observe)
+        if _size(table := check(table, guards)):
+            self._conclude(view, table, observe)
 
     def _possible(self, view: View) -> bool:
         return all(move.possible(view) for move in self.moves)
@@ -129,18 +191,23 @@ class PatternMatcher:
             table = self._reject(view, table, self._decided_by(table))
         return self._finish(view, table, self.hops)
 
-    def _decided_by(self, table: Table) -> list[PatternMatcher]:
+    def _decided_by(self, table: Table) -> list[tuple[ir.Not, PatternMatcher]]:
         """The `unless` clauses that read no name beyond a table's."""
-        return [unless for unless in self.unlesses if table.keys() >= set(unless.reads)]
+        return [(atom, unless) for atom, unless in self.unlesses if table.keys() >= set(unless.reads)]
 
     def _admit(self, view: View, table: Table, name: str, others: Sequence[str]) -> Table:
         """Keep the rows in which a name's node passes its tests and differs from the others'."""
         for test in self.tests[name]:
             table = _take(table, test.walk(view, Walks.at(table[name])).row)
-        for other in others if self.distinct else ():
-            if other != ROW and not {name, other} <= self.may_coincide:
-                table = _where(table, table[name] != table[other])
+        for other in self._differing(name, others):
+            table = _where(table, table[name] != table[other])
         return table
+
+    def _differing(self, name: str, others: Sequence[str]) -> list[str]:
+        """Those of the other names that can never share this one's node."""
+        if not self.distinct:
+            return []
+        return [other for other in others if other != ROW and not {name, other} <= self.may_coincide]
 
     def _finish(self, view: View, table: Table, hops: list[Hop]) -> Table | None:
         """Bind the remaining names and apply the clauses. None stands for no rows."""
@@ -152,23 +219,32 @@ class PatternMatcher:
             index, hop = ways[0] if len(ways) == 1 else min(ways, key=lambda w: self._cost(view, table, w[1]))
             del hops[index]
             table = self._follow(view, table, hop, hops)
-        if not _size(table):
-            return None
+        return self._conclude(view, table) if _size(table) else None
+
+    def _conclude(self, view: View, table: Table, observe: Observer | None = None) -> Table:
+        """Apply the clauses to a table that binds all the required names."""
         if self.nullable and self.distinct:
-            table = _where(table, self._rightly_shared(view, table))
+            table = _filter(view, table, self._rightly_shared(view, table), self.distinct, observe)
         for maybe in self.maybes:
             table = maybe._left_join(view, table)
-        for first, second in self.orders:
-            table = _where(table, (table[first] < table[second]) | (table[second] < 0))
-        return self._reject(view, table, self.unlesses)
+        for order in self.orders:
+            first, second = table[order.first.text], table[order.second.text]
+            table = _filter(view, table, (first < second) | (second < 0), order, observe)
+        return self._reject(view, table, self.unlesses, observe)
 
-    def _reject(self, view: View, table: Table, unlesses: Sequence[PatternMatcher]) -> Table:
+    def _reject(
+        self,
+        view: View,
+        table: Table,
+        unlesses: Sequence[tuple[ir.Not, PatternMatcher]],
+        observe: Observer | None = None,
+    ) -> Table:
         """Keep the rows around which none of these patterns can be found."""
-        for unless in unlesses:
+        for atom, unless in unlesses:
             if not _size(table):
                 break
             if found := unless.extend(View.of(view.graph, True), table):
-                table = _take(table, _absent(found[ROW], _size(table)))
+                table = _filter(view, table, _absent(found[ROW], _size(table)), atom, observe, found)
         return table
 
     def _cost(self, view: View, table: Table, hop: Hop) -> tuple[bool, float]:
@@ -228,13 +304,13 @@ class PatternMatcher:
         found = self.extend(view, outer)
         if not found:
             return outer | dict.fromkeys(new, np.full(_size(outer), -1))
-        missing = _absent(found[ROW], _size(outer))
+        missing = _absent(found[ROW], _size(outer)).nonzero()[0]
         empty = np.full(len(missing), -1)
         table = _take(outer, np.concatenate([found[ROW], missing]))
         return table | {name: np.concatenate([found[name], empty]) for name in new}
 
 
-def _absent(rows: Ints, size: int) -> Ints:
+def _absent(rows: Ints, size: int) -> Bools:
     absent = np.ones(size, bool)
     absent[rows] = False
-    return absent.nonzero()[0]
+    return absent

@@ -3,20 +3,27 @@
 from __future__ import annotations
 
 import textwrap
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from rich.cells import cell_len
 
-from ruledsl.authoring.explanation import Explanation, Match, Stage, Verdict
+from ruledsl.authoring.explanation import (
+    ExplainedDefinition,
+    ExplainedMatch,
+    ExplainedRule,
+    ExplainedStage,
+    Explanation,
+)
 from ruledsl.authoring.misses import Miss
+from ruledsl.errors import abridged
 from ruledsl.render.text.prose import counted, line_width
 from ruledsl.render.text.styles import BOLD, DIM, GREEN, RED, YELLOW, as_written, paint, safe
 from ruledsl.render.text.tree import tree_lines
-from ruledsl.syntax import ast
 
 # How much an overview shows of a large rule set.
-GRAPHS, MATCHES, MISSES = 3, 5, 10
+GRAPHS, MATCHES, MISSES, HELD = 3, 5, 10, 8
 PIECE_WIDTH = 60
 
 
@@ -31,50 +38,50 @@ def overview(explanation: Explanation, everything: bool, features: bool) -> Iter
         yield from _edits(stage)
         if stage in drawn:
             yield from ("", *tree_lines(stage.graph))
+    yield from _definitions(explanation, everything)
     # The stages above have told what the edits did, unless something held them back.
     matched = [
-        verdict
-        for verdict in explanation.rules
-        if verdict.matches
-        and (everything or verdict.action == "extract" or any(m.overridden_by for m in verdict.matches))
+        rule
+        for rule in explanation.rules
+        if rule.matches
+        and (everything or rule.action == "extract" or any(m.overridden_by for m in rule.matches))
     ]
     if matched:
         yield from _heading("Matches")
-    for verdict in matched:
-        yield f"  {_title(verdict)}"
-        yield from _matches(explanation, verdict, None if everything else MATCHES)
+    for rule in matched:
+        yield f"  {_title(rule)}"
+        yield from _matches(explanation, rule, brief=not everything)
     yield from _misses([(each, each.miss) for each in explanation.rules if each.miss], everything)
     yield from _heading(counted(len(explanation.triples), "triple"))
     yield from (f"  {paint(as_written(triple), GREEN)}" for triple in explanation.triples)
 
 
-def detail(explanation: Explanation, rules: Mapping[str, ast.Rule], features: bool) -> Iterator[str]:
-    """For each rule: the graph that it saw, its text with the failed piece marked, and all its matches."""
+def detail(explanation: Explanation, everything: bool, features: bool) -> Iterator[str]:
+    """For each rule or clause: the graph that it saw, its text with the failed piece marked, its matches."""
     yield from _parse(explanation, features)
     told = 0
-    for verdict in explanation.rules:
-        for stage in explanation.stages[told : verdict.stage]:
+    for rule in [*explanation.rules, *(each for asked in explanation.definitions for each in asked.clauses)]:
+        for stage in explanation.stages[told : rule.stage]:
             yield from _edits(stage)
-        if verdict.stage > told:
-            yield from _heading(f"The graph that {verdict.rule} sees")
-            yield from tree_lines(explanation.graph_seen(verdict))
-        told = verdict.stage
-        yield from ("", _title(verdict))
-        yield from _source(rules[verdict.rule], verdict.miss)
-        yield ""
-        if verdict.miss:
-            yield from _miss("  ", "No match", ": it fails at", verdict.miss)
+        if rule.stage > told:
+            yield from _heading(f"The graph that {rule.rule} sees")
+            yield from tree_lines(explanation.graph_seen(rule))
+        told = rule.stage
+        yield from ("", _title(rule), *_source(rule), "")
+        if rule.miss:
+            yield from _miss("  ", "No match", ": it fails at", rule.miss, brief=False)
         else:
-            yield f"  {counted(len(verdict.matches), 'match', 'es')}"
-            yield from _matches(explanation, verdict, None)
+            yield f"  {counted(len(rule.matches), 'match', 'es')}"
+            yield from _matches(explanation, rule, brief=False)
+    yield from _definitions(explanation, everything)
 
 
 def _heading(text: str) -> tuple[str, str]:
     return "", paint(text, BOLD)
 
 
-def _title(verdict: Verdict) -> str:
-    return f"{paint(verdict.rule, BOLD)}  {paint(f'{verdict.file}:{verdict.line}', DIM)}"
+def _title(rule: ExplainedRule) -> str:
+    return f"{paint(rule.rule, BOLD)}  {paint(f'{rule.file}:{rule.line}', DIM)}"
 
 
 def _parse(explanation: Explanation, features: bool) -> Iterator[str]:
@@ -82,22 +89,64 @@ def _parse(explanation: Explanation, features: bool) -> Iterator[str]:
     yield from tree_lines(explanation.parse, ["lemma", "pos", "tag", "ent", *["feats"] * features])
 
 
-def _edits(stage: Stage) -> Iterator[str]:
+def _edits(stage: ExplainedStage) -> Iterator[str]:
     yield from _heading(f"{stage.action.capitalize()}s at priority {stage.priority}")
     for rule, edits in stage.edits.items():
         texts = (f'"{a}" >{label} "{b}"' if stage.action == "link" else f'"{a}"' for a, label, b in edits)
         yield from _wrapped(f"{rule}: {', '.join(texts) or 'no change'}", "  ")
 
 
-def _matches(explanation: Explanation, verdict: Verdict, most: int | None) -> Iterator[str]:
-    texts = {node.id: node.text for node in explanation.graph_seen(verdict)}
+def _definitions(explanation: Explanation, everything: bool) -> Iterator[str]:
+    """What definitions hold of. A short list leaves out the private ones that no rule calls itself."""
+    shown = [
+        each
+        for each in explanation.definitions
+        if each.clauses or (each.holds != [] and (everything or each.direct or not each.private))
+    ]
+    if shown:
+        yield from _heading("Definitions")
+    for each in shown:
+        namesakes = [other for other in explanation.definitions if other.name == each.name]
+        title = each.name + f" of {each.file}" * any(other.file != each.file for other in namesakes)
+        if each.caller and sum((other.file, other.line) == (each.file, each.line) for other in namesakes) > 1:
+            title += f" for {each.caller}" + ", with hidden words" * each.complete
+        most = None if everything or each.clauses else HELD
+        yield from _wrapped(f"{title}: {_held(explanation, each, most)}", "  ")
 
-    def nodes(match: Match) -> str:
+
+def _held(explanation: Explanation, definition: ExplainedDefinition, most: int | None) -> str:
+    if not definition.holds:
+        return "nothing" if definition.holds == [] else "too many partial matches to list"
+    texts = {node.id: node.text for node in (*explanation.parse, *explanation.graph_seen(definition))}
+    repeated = Counter(node.text for node in explanation.graph_seen(definition))
+
+    def name(node: int) -> str:
+        return f'"{texts[node]}"' + f"#{node}" * (repeated[texts[node]] > 1)
+
+    def joined(items: list[str], joint: str = ", ") -> str:
+        return joint.join(abridged(items, most) if most and len(items) > most + 1 else items)
+
+    if len(definition.holds[0]) == 1:
+        return joined([name(node) for (node,) in definition.holds])
+    steps: dict[int, list[str]] = {}
+    for first, second in (pair for pair in definition.holds if pair[0] != pair[1]):
+        steps.setdefault(first, []).append(name(second))
+    parts = [joined([f"{name(first)} > {joined(ends)}" for first, ends in steps.items()], "; ")] * bool(steps)
+    if stays := [name(first) for first, second in definition.holds if first == second]:
+        parts.append(f"stays at {'any node' if len(stays) >= repeated.total() else joined(stays)}")
+    return "; ".join(parts)
+
+
+def _matches(explanation: Explanation, rule: ExplainedRule, brief: bool) -> Iterator[str]:
+    most = MATCHES if brief else None
+    texts = {node.id: node.text for node in explanation.graph_seen(rule)}
+
+    def nodes(match: ExplainedMatch) -> str:
         named = {name: f'"{texts[node]}"' if node else "(empty)" for name, node in match.nodes.items()}
         is_path = list(named) == [str(number) for number in range(1, len(named) + 1)]
         return " - ".join(named.values()) if is_path else " ".join(f"{k}={v}" for k, v in named.items())
 
-    for match in verdict.matches[:most]:
+    for match in rule.matches[:most]:
         yield f"    {safe(nodes(match))}"
         for triple in map(as_written, match.triples):
             if match.overridden_by:
@@ -105,10 +154,10 @@ def _matches(explanation: Explanation, verdict: Verdict, most: int | None) -> It
                 yield f"      {paint(triple, DIM)} {overriders}"
             else:
                 yield f"      {paint(triple, GREEN)}"
-    if most and len(verdict.matches) > most:
-        yield paint(f"    and {len(verdict.matches) - most:,} more; see --rule {verdict.rule}", DIM)
-    for miss in verdict.rejected:
-        yield from _miss("    ", "", "others are rejected by", miss)
+    if most and len(rule.matches) > most:
+        yield paint(f"    and {len(rule.matches) - most:,} more; see --rule {rule.rule}", DIM)
+    for miss in rule.rejected:
+        yield from _miss("    ", "", "others are rejected by", miss, brief)
 
 
 def _piece(miss: Miss) -> str:
@@ -122,46 +171,56 @@ def _wrapped(text: str, indent: str, *styles: str) -> Iterator[str]:
     return (indent + paint(line, *styles) for line in lines)
 
 
-def _miss(indent: str, title: str, verb: str, miss: Miss) -> Iterator[str]:
-    head = f"{indent}{paint(title, BOLD)}{verb} {paint(_piece(miss), RED)}"
-    if len(f"{indent}{title}{verb} {_piece(miss)}: {miss.reason}") <= line_width():
-        yield f"{head}: {safe(miss.reason)}"
+def _miss(indent: str, title: str, verb: str, miss: Miss, brief: bool) -> Iterator[str]:
+    """A miss and the clauses under it. In brief, only the one at which its nearest clauses end."""
+    piece = "" if miss.kind == "held" else f" {_piece(miss)}"
+    head = f"{indent}{paint(title, BOLD)}{verb}{paint(piece, RED) if piece else ''}"
+    joint = ": " if piece else " "
+    if len(f"{indent}{title}{verb}{piece}{joint}{miss.reason}") <= line_width():
+        yield f"{head}{joint}{safe(miss.reason)}"
     else:
         yield head
         yield from _wrapped(miss.reason, f"{indent}  ")
     for note in miss.notes:
         yield from _wrapped(note, f"{indent}  ", YELLOW)
+    clauses = miss.clauses[:1] if brief else miss.clauses
+    while brief and clauses and clauses[0].clauses:
+        clauses = clauses[0].clauses[:1]
+    for clause in clauses:
+        verb = f" at {safe(clause.file)}:{clause.line} {'holds' if clause.kind == 'held' else 'fails at'}"
+        yield from _miss(f"{indent}  ", clause.definition, verb, clause, brief)
+    if miss.more_clauses and not brief:
+        yield paint(f"{indent}  and {counted(miss.more_clauses, 'more clause')}, no nearer", DIM)
 
 
-def _misses(misses: Sequence[tuple[Verdict, Miss]], everything: bool) -> Iterator[str]:
+def _misses(misses: Sequence[tuple[ExplainedRule, Miss]], everything: bool) -> Iterator[str]:
     if misses:
         yield from _heading("No match")
     # Rules that fail alike share an entry.
     alike: dict[tuple[str, ...], tuple[Miss, list[str]]] = {}
-    for verdict, miss in sorted(misses, key=_nearness):
-        alike.setdefault((miss.piece, miss.reason, *miss.notes), (miss, []))[1].append(verdict.rule)
+    for rule, miss in sorted(misses, key=_nearness):
+        alike.setdefault((miss.piece, miss.reason, *miss.notes), (miss, []))[1].append(rule.rule)
     entries = list(alike.values())
     most = len(entries) if everything or len(entries) <= MISSES + 2 else MISSES
     for miss, names in entries[:most]:
-        yield from _miss("  ", ", ".join(names), " fail at" if names[1:] else " fails at", miss)
+        yield from _miss(
+            "  ", ", ".join(names), " fail at" if names[1:] else " fails at", miss, not everything
+        )
     if rest := [name for _, names in entries[most:] for name in names]:
         text = f"and {len(rest)} more, which --rule NAME or --all explains: {', '.join(rest)}"
         yield from _wrapped(text, "  ", DIM)
 
 
-def _nearness(missed: tuple[Verdict, Miss]) -> tuple[bool, int, bool]:
-    verdict, miss = missed
-    return verdict.action != "extract", -miss.passed, not miss.notes
+def _nearness(missed: tuple[ExplainedRule, Miss]) -> tuple[bool, int, bool]:
+    rule, miss = missed
+    return rule.action != "extract", -miss.passed, not miss.notes
 
 
-def _source(rule: ast.Rule, miss: Miss | None) -> Iterator[str]:
+def _source(rule: ExplainedRule) -> Iterator[str]:
     """The rule up to its examples, with carets under the piece that failed."""
-    span = rule.span
-    lines = (
-        span.source.text[span.start - span.column + 1 : rule.action.span.end].replace("\t", " ").split("\n")
-    )
-    width = len(str(span.line + len(lines) - 1))
-    for number, line in enumerate(lines, span.line):
+    lines, miss = rule.text.replace("\t", " ").split("\n"), rule.miss
+    width = len(str(rule.line + len(lines) - 1))
+    for number, line in enumerate(lines, rule.line):
         yield f"  {paint(f'{number:>{width}} |', DIM)} {safe(line)}"
         if miss and miss.line == number:
             indent = " " * cell_len(safe(line[: miss.column - 1]))

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from rich.cells import cell_len
 
-from ruledsl.authoring.explanation import Node
+from ruledsl.authoring.explanation import GraphNode
 from ruledsl.render.text.styles import BOLD, CYAN, DIM, MAGENTA, RED, paint, safe
 
 UP, DOWN, LEFT, RIGHT = 1, 2, 4, 8
@@ -52,7 +52,7 @@ def branches(heads: dict[int, int]) -> list[str]:
     return ["".join(BOX[cells.get((y, x), 0)] for x in range(width)) for y in range(len(heads))]
 
 
-def tree_lines(nodes: Sequence[Node], attributes: Sequence[str] = ()) -> Iterator[str]:
+def tree_lines(nodes: Sequence[GraphNode], attributes: Sequence[str] = ()) -> Iterator[str]:
     """The tree, each node's label and text, the chosen attributes, and then its links."""
     texts = {node.id: node.text for node in nodes}
     shown = [name for name in attributes if any(getattr(node, name) for node in nodes)]
