@@ -1,4 +1,4 @@
-"""How far work has got, for whoever shows progress."""
+"""Progress callbacks, through which long work tells a front end how far it has got."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The table operations that every columnar stage is built from."""
+"""NumPy array types, and the grouping and hashing operations that the columnar code shares."""
 
 from __future__ import annotations
 

@@ -9,7 +9,7 @@ _CONTROLS = {code: f"\\x{code:02x}" for code in (*range(9), *range(11, 32), *ran
 
 
 def harmless(message: object) -> str:
-    """A message that can't drive a terminal, whatever input it quotes."""
+    """A message with its control characters escaped, so that quoted input can't drive a terminal."""
     return str(message).translate(_CONTROLS)
 
 

@@ -1,4 +1,4 @@
-"""Libraries that only some users need."""
+"""Importing optional dependencies."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Reading text, writing whole files, and the cache folder."""
+"""File access: decoding text, writing atomically, and keeping checksummed files in the cache folder."""
 
 from __future__ import annotations
 
@@ -35,6 +35,11 @@ def decode(data: bytes, file: object, encoding: str | None = None, first_line: i
         raise RuledslError(f"--encoding: unknown encoding `{encoding}`") from None
 
 
+def check_encoding(encoding: str | None, file: object) -> None:
+    """Refuse the name of an unknown encoding. Python would not look it up for empty input."""
+    decode(bytes(4), file, encoding)
+
+
 def decode_utf8(data: bytes, file: object) -> str:
     """As `decode`, for a format to which --encoding does not apply."""
     try:
@@ -49,7 +54,7 @@ def os_errors(file: object) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        # Polars gives the number only in its message.
+        # Polars gives the error number only in its message.
         if error.errno == errno.EPIPE or f"os error {errno.EPIPE})" in str(error):
             raise BrokenPipeError(errno.EPIPE, "broken pipe") from None
         raise RuledslError((error.strerror or str(error)).lower(), file) from None
@@ -60,7 +65,7 @@ def read_text(path: StrPath, encoding: str | None = None) -> str:
         return decode(Path(path).read_bytes(), path, encoding)
 
 
-def _unnamed(folder: Path) -> BinaryIO | None:
+def _anonymous_file(folder: Path) -> BinaryIO | None:
     """A file that vanishes with the process unless it is given a name, where the system has those."""
     if hasattr(os, "O_TMPFILE") and Path("/proc/self/fd").is_dir():
         with suppress(OSError):
@@ -81,7 +86,7 @@ def whole_file(path: StrPath, durable: bool = True) -> Iterator[BinaryIO]:
         if target.exists() and not os.access(target, os.W_OK):
             raise RuledslError("this file is read-only", path)
         draft = target.with_name(f".{target.name[:50]}.{os.urandom(4).hex()}.part")
-        unnamed = _unnamed(target.parent)
+        unnamed = _anonymous_file(target.parent)
         try:
             with unnamed or draft.open("xb") as stream:
                 if target.exists():
@@ -91,7 +96,7 @@ def whole_file(path: StrPath, durable: bool = True) -> Iterator[BinaryIO]:
                 if durable:
                     os.fsync(stream.fileno())
                 if unnamed:
-                    # Only with a descriptor does Python ask the system to follow the link.
+                    # With `src_dir_fd`, Python calls linkat(), which can follow the link in /proc.
                     os.link(f"/proc/self/fd/{stream.fileno()}", draft, src_dir_fd=stream.fileno())
             draft.replace(target)
         finally:
@@ -99,7 +104,7 @@ def whole_file(path: StrPath, durable: bool = True) -> Iterator[BinaryIO]:
 
 
 def package_folder(name: str) -> Path:
-    """`grammar` or `rules`. An install has them in the package, and a clone beside it."""
+    """The folder `grammar` or `rules`. An install has them in the package, and a clone beside it."""
     package = Path(__file__).parent
     return package / name if (package / name).is_dir() else package.parent / name
 

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 else:
 
     class lazy:
-        """As `cached_property`, which in Python 3.11 makes all instances wait for one lock."""
+        """A `cached_property` without the lock that all instances share in Python 3.11."""
 
         def __init__(self, function: Callable[[Any], Any]) -> None:
             self.function = function

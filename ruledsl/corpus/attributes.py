@@ -1,4 +1,4 @@
-"""The attributes that follow from a corpus's columns. They mean what spaCy means by them."""
+"""Derived token attributes, such as `lower`, `shape` and `norm`. They mean what spaCy means by them."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
     from ruledsl.corpus.corpus import Corpus
 
-# These spare a run the import of spaCy.
+# These are computed without spaCy, which is slow to import.
 _PLAIN: dict[str, Callable[[str], object]] = {
     "lower": str.lower,
     "length": len,
@@ -42,7 +42,7 @@ def derive(corpus: Corpus, attribute: str) -> Column:
     if attribute == "space":
         return flag(corpus.space)
     if attribute == "first":
-        return flag(_first(corpus))
+        return flag(corpus.is_first)
     if attribute == "iob":
         return _iob(corpus)
     if attribute == "norm":
@@ -63,22 +63,16 @@ def _feature(feats: str, name: str) -> str:
     return f"|{feats}".partition(f"|{name}=")[2].partition("|")[0]
 
 
-def _first(corpus: Corpus) -> Bools:
-    first = np.zeros(len(corpus.head), bool)
-    first[corpus.starts[:-1]] = True
-    return first
-
-
 def _iob(corpus: Corpus) -> Column:
-    """A corpus keeps only the types, so touching entities of one type count as one."""
+    """Each token's IOB tag. Only entity types are stored, so adjacent entities of one type count as one."""
     ent = corpus.columns["ent"]
     inside = ent.codes != ent.vocabulary.codes.get("", -1)
-    goes_on = inside & (ent.codes == np.roll(ent.codes, 1)) & ~_first(corpus)
-    return Column.encoded(inside.astype(np.int32) + goes_on, Vocabulary(["O", "B", "I"]))
+    continues = inside & (ent.codes == np.roll(ent.codes, 1)) & ~corpus.is_first
+    return Column.encoded(inside.astype(np.int32) + continues, Vocabulary(["O", "B", "I"]))
 
 
 def _model(corpus: Corpus) -> str:
-    """A model's name, or only a language's code."""
+    """The name of the model that parsed a corpus, or only its language's code."""
     name = (corpus.parser or "").partition(" ")[0]
     return DEFAULT_MODEL if name in ("", DEFAULT_MODEL.partition("_")[0]) else name
 
@@ -128,11 +122,11 @@ def _norm(corpus: Corpus) -> Column:
     if not len(form.codes):
         return form
     words, none = [*form.vocabulary.strings, ""], len(form.vocabulary)
-    glued = ~corpus.space & ~np.roll(_first(corpus), -1)
+    attached = ~corpus.space & ~np.roll(corpus.is_first, -1)
     around: list[Ints] = [
-        np.roll(np.where(glued, form.codes, none), 1),
+        np.roll(np.where(attached, form.codes, none), 1),
         form.codes,
-        np.where(glued, np.roll(form.codes, -1), none),
+        np.where(attached, np.roll(form.codes, -1), none),
     ]
     _, samples, which = np.unique(row_keys(around), return_index=True, return_inverse=True)
 

@@ -1,11 +1,13 @@
-"""A string for every token, held as integer codes into a vocabulary."""
+"""Dictionary-encoded columns: a string for every token, held as integer codes into a vocabulary."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from ruledsl.arrays import Bools, Ints
 from ruledsl.compiler.ir import Values
@@ -13,7 +15,7 @@ from ruledsl.lazy import lazy
 
 
 class Vocabulary:
-    """Distinct strings. A test runs once over these, however many tokens there are."""
+    """The distinct strings of a column. A test runs once over these, however many tokens there are."""
 
     def __init__(self, strings: list[str]) -> None:
         self.strings = strings
@@ -58,9 +60,8 @@ def encode(strings: pl.Series | Iterable[str]) -> Encoded:
     """Codes and vocabulary for strings, in order of first appearance. There must be no nulls."""
     if isinstance(strings, pl.Series):
         seen = strings.unique(maintain_order=True)
-        return strings.cast(pl.Enum(seen)).to_physical().to_numpy().astype(np.int32), Vocabulary(
-            seen.to_list()
-        )
+        codes = strings.cast(pl.Enum(seen)).to_physical().to_numpy().astype(np.int32)
+        return codes, Vocabulary(seen.to_list())
     listed = list(strings)
     vocabulary = Vocabulary(list(dict.fromkeys(listed)))
     return np.fromiter(map(vocabulary.codes.__getitem__, listed), np.int32, len(listed)), vocabulary
@@ -79,6 +80,10 @@ class Column:
     @classmethod
     def encoded(cls, codes: Ints, vocabulary: Vocabulary) -> Column:
         return cls(lambda: (codes, vocabulary))
+
+    @classmethod
+    def constant(cls, string: str, size: int) -> Column:
+        return cls.encoded(np.zeros(size, np.int32), Vocabulary([string]))
 
     def __reduce__(self) -> tuple[Callable[..., Column], Encoded]:
         return Column.encoded, self._encoded
@@ -112,11 +117,35 @@ class Column:
     def take(self, tokens: Ints) -> Column:
         return Column(lambda: (self.codes.take(tokens), self.vocabulary))
 
+    def among(self, strings: Iterable[str], tokens: Ints) -> Bools:
+        """Whether each of these tokens has one of the strings."""
+        return self.vocabulary.mask(Values(frozenset(strings))).take(self.codes.take(tokens))
+
+    def apply(self, function: Callable[[str], object], dtype: type = bool) -> NDArray[Any]:
+        """An array of `function` of each token's string. It is called once for each distinct one."""
+        return np.array([*map(function, self.vocabulary.strings)], dtype).take(self.codes)
+
     def map(self, function: Callable[[str], str]) -> Column:
-        """The column of `function` of each string, which is called once for each distinct one."""
+        """As `apply`, for a function that gives strings."""
 
         def make() -> Encoded:
             codes, vocabulary = encode(map(function, self.vocabulary.strings))
             return codes.take(self.codes), vocabulary
 
         return Column(make)
+
+
+def detokenize(strings: Sequence[str], codes: Ints, space: Bools, starts: Ints) -> list[str]:
+    """The text of each run of tokens, given where the runs start. No run is empty."""
+    variant = codes + space * len(strings)
+    last = starts[1:] - 1
+    variant[last] = codes[last] + 2 * len(strings)
+    plain = np.array(strings, object)
+    return "".join(np.concatenate([plain, plain + " ", plain + "\n"]).take(variant).tolist()).split("\n")[:-1]
+
+
+def with_nulls(values: pl.Series, rows: Ints, size: int) -> pl.Series:
+    """A series that has the values in these rows, and null in the others."""
+    picks = np.full(size, len(values))
+    picks[rows] = np.arange(len(values))
+    return values.extend_constant(None, 1).gather(picks)

@@ -71,6 +71,13 @@ class Corpus:
         return np.arange(len(self)).repeat(np.diff(self.starts))
 
     @cached_property
+    def is_first(self) -> Bools:
+        """Whether each token starts its sentence."""
+        first = np.zeros(len(self.head), bool)
+        first[self.starts[:-1]] = True
+        return first
+
+    @cached_property
     def depth(self) -> Ints:
         """Each token's distance from its root, by pointer jumping."""
         depth = (self.head >= 0).astype(np.intp)

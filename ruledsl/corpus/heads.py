@@ -1,4 +1,4 @@
-"""Checks and repairs on an array of heads, in which a root's is -1."""
+"""Operations on dependency trees that are given as an array of heads, in which a root's is -1."""
 
 from __future__ import annotations
 

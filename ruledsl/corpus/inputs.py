@@ -1,4 +1,4 @@
-"""Which files the user means, and the format of each."""
+"""Finding the input files, and detecting the format of each."""
 
 from __future__ import annotations
 
@@ -13,10 +13,12 @@ from typing import NamedTuple
 
 from ruledsl.corpus.streams import STDIN, read_bytes
 from ruledsl.errors import RuledslError, RuledslWarning
-from ruledsl.files import StrPath, decode, os_errors
+from ruledsl.files import BOM, StrPath, check_encoding, os_errors
 
 
 class Format(Enum):
+    """The format of an input file."""
+
     CONLLU = auto()
     DOCBIN = auto()
     STORED = auto()
@@ -49,6 +51,8 @@ _JSON = re.compile(r'\s*(```\w*\s+)?(\[\s*)?\{\s*"')
 
 
 class Input(NamedTuple):
+    """An opened input: its name, its format and its bytes."""
+
     source: str
     format: Format
     chunks: Iterator[bytes]
@@ -58,7 +62,7 @@ def suffix_of(name: str) -> str:
     return Path(name.lower().removesuffix(".gz")).suffix
 
 
-def _folder(folder: str, suffixes: Collection[str], kind: str) -> list[str]:
+def _files_in(folder: str, suffixes: Collection[str], kind: str) -> list[str]:
     def refuse(error: OSError) -> None:
         with os_errors(error.filename):
             raise error
@@ -72,7 +76,7 @@ def _folder(folder: str, suffixes: Collection[str], kind: str) -> list[str]:
             # A spreadsheet that is open leaves a lock file named ~$NAME.
             if not name.startswith((".", "~$")) and not _ABOUT_THE_FOLDER.fullmatch(name):
                 path = Path(parent, name)
-                # Nobody may be writing to a pipe that lies in a folder.
+                # Reading a named pipe could block for ever. A broken link is reported later.
                 wanted = suffix_of(name) in suffixes and (path.is_file() or not path.exists())
                 (found if wanted else others).append(str(path))
     if not found:
@@ -99,7 +103,7 @@ def find_files(
         if not name or "\0" in name:
             raise RuledslError(f"{name!r} is not a file name")
         with os_errors(name):
-            files += _folder(name, suffixes, kind) if name != STDIN and Path(name).is_dir() else [name]
+            files += _files_in(name, suffixes, kind) if name != STDIN and Path(name).is_dir() else [name]
     for name in files:
         if name != STDIN:
             with os_errors(name):
@@ -107,18 +111,18 @@ def find_files(
     return files
 
 
-def _format(source: str, head: bytes, encoding: str | None) -> Format:
+def _detect_format(source: str, head: bytes, encoding: str | None) -> Format:
     suffix = suffix_of(source)
     named = SUFFIXES.get(suffix)
     if named is Format.DOCBIN or head.startswith(b"\x78\x9c"):
         return Format.DOCBIN
     if named is Format.STORED or head.startswith(b"PAR1\x15"):
         return Format.STORED
-    decode(bytes(4), source, encoding)  # Reports an unknown encoding.
+    check_encoding(encoding, source)
     try:
-        text = head.decode(encoding or "utf-8", "replace").removeprefix("\ufeff")
+        text = head.decode(encoding or "utf-8", "replace").removeprefix(BOM)
     except UnicodeError:
-        text = ""  # The reader gives the line.
+        text = ""  # The reader will report this, with its line.
     if "\0" in text or text.startswith("%PDF-"):
         raise RuledslError(
             "this file is binary" + (": it has NUL bytes" if "\0" in text else ""),
@@ -148,7 +152,7 @@ def open_input(source: str, encoding: str | None) -> Input:
 def as_input(source: str, chunks: Iterator[bytes], encoding: str | None) -> Input:
     """As `open_input`, for a file that is already being read."""
     first = next(chunks, b"")
-    return Input(source, _format(source, first[:_HEAD_BYTES], encoding), chain(iter([first]), chunks))
+    return Input(source, _detect_format(source, first[:_HEAD_BYTES], encoding), chain(iter([first]), chunks))
 
 
 def printable(name: str) -> str:

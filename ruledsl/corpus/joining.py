@@ -1,4 +1,4 @@
-"""Putting corpora together, and spelling sentences from their tokens."""
+"""Joining corpora, and splitting or pooling them into batches of a given size."""
 
 from __future__ import annotations
 
@@ -9,22 +9,13 @@ from typing import TypeVar
 import numpy as np
 import polars as pl
 
-from ruledsl.arrays import NO_INTS, Bools, Ints, changes, offsets
+from ruledsl.arrays import NO_INTS, Ints, changes, offsets
 from ruledsl.corpus.columns import Column, Encoded, encode
 from ruledsl.corpus.corpus import COLUMNS, SENTENCE_SCHEMA, Contractions, Corpus, Enhanced
 
 BATCH_WORDS = 250_000
 
 T = TypeVar("T")
-
-
-def spell(strings: Sequence[str], codes: Ints, space: Bools, starts: Ints) -> list[str]:
-    """The text of each run of tokens, given where the runs start. No run is empty."""
-    variant = codes + space * len(strings)
-    last = starts[1:] - 1
-    variant[last] = codes[last] + 2 * len(strings)
-    plain = np.array(strings, object)
-    return "".join(np.concatenate([plain, plain + " ", plain + "\n"]).take(variant).tolist()).split("\n")[:-1]
 
 
 def empty_corpus() -> Corpus:
@@ -94,7 +85,7 @@ def split(corpus: Corpus, words: int) -> Iterator[tuple[int, Corpus]]:
 
 
 def sized(items: Iterable[T], size: Callable[[T], int], enough: float) -> Iterator[list[T]]:
-    """Runs of items, each ending as soon as their sizes add up to `enough`."""
+    """Group items into lists, each ending as soon as its items' sizes add up to `enough`."""
     held: list[T] = []
     total = 0
     for item in items:

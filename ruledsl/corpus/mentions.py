@@ -1,4 +1,4 @@
-"""Finding where the terms and the known instances stand in a corpus."""
+"""Finding the mentions of listed names in a corpus, by longest match over whole tokens."""
 
 from __future__ import annotations
 
@@ -9,8 +9,8 @@ import numpy as np
 import polars as pl
 
 from ruledsl.arrays import NO_INTS, Bools, Ints, offsets, ranges
+from ruledsl.corpus.columns import detokenize
 from ruledsl.corpus.corpus import Corpus
-from ruledsl.corpus.joining import spell
 
 
 class Spans(NamedTuple):
@@ -25,16 +25,19 @@ class Spans(NamedTuple):
 
     def texts(self, corpus: Corpus) -> list[str]:
         tokens, form = ranges(self.first, self.size)[1], corpus.column("form")
-        return spell(form.vocabulary.strings, form.codes[tokens], corpus.space[tokens], offsets(self.size))
+        return detokenize(
+            form.vocabulary.strings, form.codes[tokens], corpus.space[tokens], offsets(self.size)
+        )
 
 
 def _ascii(text: str) -> str:
-    """A spelling in which characters and bytes count alike, since Polars' offsets may be either."""
+    """The text in ASCII, since Polars' offsets may count either characters or bytes."""
     return text.replace("’", "'").encode("ascii", "backslashreplace").decode()
 
 
 def without_class_noun(word: str, class_nouns: Set[str]) -> str:
-    """
+    """A hyphenated word without its last part, if that is one of the nouns that name classes.
+
     >>> without_class_noun("Megaline-Einheit", {"einheit"}), without_class_noun("Rolls-Royce", {"einheit"})
     ('Megaline', 'Rolls-Royce')
     """
@@ -45,20 +48,20 @@ def without_class_noun(word: str, class_nouns: Set[str]) -> str:
 def find_mentions(corpus: Corpus, names: pl.DataFrame, class_nouns: Set[str]) -> Spans:
     """Where each `name` of an `entity` stands, in order. The longest wins, and then the earliest row."""
     # Tokenised text has spaces round punctuation: "Albany , Georgia".
-    apart = (
+    tokenized = (
         pl.col("name")
         .str.replace_all(r"\s*([^\w\s.])\s*", " $1 ")
         .str.replace_all(" +", " ")
         .str.strip_chars()
     )
-    patterns = pl.concat([names, names.with_columns(apart)])
+    patterns = pl.concat([names, names.with_columns(tokenized)])
     patterns = patterns.with_columns(name=pl.Series([*map(_ascii, patterns["name"])], dtype=pl.String))
     patterns = patterns.unique("name", keep="first", maintain_order=True)
     if not len(patterns) or not len(corpus):
         return Spans(NO_INTS, NO_INTS, NO_INTS)
     form = corpus.column("form")
     words = [_ascii(word) for word in form.vocabulary.strings]
-    text = pl.Series(["\n".join(spell(words, form.codes, corpus.space, corpus.starts))])
+    text = pl.Series(["\n".join(detokenize(words, form.codes, corpus.space, corpus.starts))])
     gap = corpus.space.copy()
     gap[corpus.starts[1:] - 1] = True
     length = np.array([len(word) for word in words]).take(form.codes)
@@ -69,17 +72,18 @@ def find_mentions(corpus: Corpus, names: pl.DataFrame, class_nouns: Set[str]) ->
     end = start + found.str.len_bytes().to_numpy()
     first, last = begin.searchsorted(start, "right") - 1, begin.searchsorted(end) - 1
     # "Jr" is found in the token "Jr.", and "Megaline" in "Megaline-Einheit".
-    stems = (without_class_noun(word, class_nouns).removesuffix(".") for word in form.vocabulary.strings)
-    stem = np.array([len(_ascii(word)) for word in stems]).take(form.codes.take(last))
+    stem = form.apply(lambda word: len(_ascii(without_class_noun(word, class_nouns).removesuffix("."))), int)
     reach = end - begin.take(last)
-    whole = (begin.take(first) == start) & ((reach == length.take(last)) | (reach == stem))
+    whole = (begin.take(first) == start) & ((reach == length.take(last)) | (reach == stem.take(last)))
     pattern = found.filter(whole).cast(pl.Enum(patterns["name"])).to_physical().to_numpy()
     spans = Spans(first[whole], (last - first + 1)[whole], patterns["entity"].to_numpy().take(pattern))
-    return _apart(spans.take(np.lexsort((pattern, spans.first, (start - end)[whole]))), len(corpus.head))
+    return _without_overlaps(
+        spans.take(np.lexsort((pattern, spans.first, (start - end)[whole]))), len(corpus.head)
+    )
 
 
-def _apart(spans: Spans, tokens: int) -> Spans:
-    """Those that no earlier row among the kept ones overlaps, in the order of the text."""
+def _without_overlaps(spans: Spans, tokens: int) -> Spans:
+    """The spans in the order of the text. Of two that overlap, the earlier row is kept."""
     kept = np.zeros(len(spans.first), bool)
     row, token = ranges(spans.first, spans.size)
     owner, taken = np.empty(tokens, np.intp), np.zeros(tokens, bool)

@@ -11,14 +11,16 @@ from ruledsl.corpus.corpus import Corpus
 from ruledsl.corpus.formats.docbin import read_docbin
 from ruledsl.corpus.formats.jsonl import jsonl_passages
 from ruledsl.corpus.formats.stored import read_stored
-from ruledsl.corpus.formats.text import text_passages
 from ruledsl.corpus.inputs import Format, Input, find_files, open_input
 from ruledsl.corpus.joining import BATCH_WORDS, collect, pooled
 from ruledsl.corpus.options import ReadOptions
 from ruledsl.corpus.skipping import Invalid
 from ruledsl.corpus.streams import text_blocks
-from ruledsl.corpus.text.parsing import Passage, parse_passages
+from ruledsl.corpus.text.parsing import parse_passages
+from ruledsl.corpus.text.passages import Passage, text_passages
 from ruledsl.files import StrPath
+
+_RAW_BATCH_WORDS = 50_000  # Parsing is slow, and results should appear as it goes.
 
 
 def _passages(given: Input, options: ReadOptions, invalid: Invalid) -> Iterator[Passage]:
@@ -40,8 +42,6 @@ def _read_docbins(inputs: Iterable[Input], _options: ReadOptions, _invalid: Inva
 def _read_stored(inputs: Iterable[Input], options: ReadOptions, _invalid: Invalid) -> Iterator[Corpus]:
     return pooled(chain.from_iterable(read_stored(given, options) for given in inputs), BATCH_WORDS // 2)
 
-
-_RAW_BATCH_WORDS = 50_000  # Parsing is slow, and results should appear as it goes.
 
 # A reader takes a run of files, so that it can put small ones into one batch.
 _READERS: dict[Format, Callable[[Iterable[Input], ReadOptions, Invalid], Iterator[Corpus]]] = {

@@ -1,4 +1,4 @@
-"""A file, a `.gz` or standard input as blocks of bytes, so that memory stays flat."""
+"""Reading a file, a `.gz` or standard input in blocks of bytes, so that memory stays flat."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ import polars as pl
 
 from ruledsl import limits
 from ruledsl.errors import LimitError, RuledslError
-from ruledsl.files import decode, os_errors
+from ruledsl.files import check_encoding, decode, os_errors
 
 STDIN = "-"
 BLOCK_BYTES = 500_000  # Small enough to be copied and scanned within the processor's cache.
@@ -30,8 +30,8 @@ class Block(NamedTuple):
     data: bytes
 
 
-class _Counted:
-    """A stream that knows how much has been read, which a pipe can't tell."""
+class _CountingReader:
+    """A stream that counts the bytes read from it, since a pipe has no `tell`."""
 
     def __init__(self, stream: BinaryIO) -> None:
         self.stream = stream
@@ -62,10 +62,10 @@ def read_bytes(source: str) -> Iterator[bytes]:
         if not packed:
             yield from iter(lambda: stream.read(BLOCK_BYTES), b"")
             return
-        counted, total = _Counted(stream), 0
+        counted, total = _CountingReader(stream), 0
         try:
             with gzip.open(counted) as unpacked:  # type: ignore[call-overload]
-                # Reading this far ahead refuses a bomb before any of it is parsed.
+                # Reading this far ahead refuses a decompression bomb before any of it is parsed.
                 while data := unpacked.read(limits.UNPACKED_BYTES + 1):
                     total += len(data)
                     check_expansion(counted.count, total, source, "if it is sound, unpack it first")
@@ -74,14 +74,14 @@ def read_bytes(source: str) -> Iterator[bytes]:
             raise RuledslError("this gzip file is damaged or cut short", source) from None
 
 
-def count_lines(data: bytes) -> int:
+def _count_lines(data: bytes) -> int:
     """The number of line ends: LF, CRLF or CR."""
     feeds = int(np.count_nonzero(np.frombuffer(data, np.uint8) == 10))
     return feeds + data.count(b"\r") - data.count(b"\r\n") if b"\r" in data else feeds
 
 
 def _as_utf8(chunks: Iterable[bytes], source: str, encoding: str) -> Iterator[bytes]:
-    decode(bytes(4), source, encoding)  # Reports an unknown encoding.
+    check_encoding(encoding, source)
     line = 1
     try:
         for text in codecs.iterdecode(chunks, encoding):
@@ -113,7 +113,7 @@ def text_blocks(chunks: Iterable[bytes], source: str, encoding: str | None) -> I
         if cut:
             data = b"".join([rest, memoryview(chunk)[:cut]])
             yield _block(source, line, data)
-            line, rest = line + count_lines(data), bytearray()
+            line, rest = line + _count_lines(data), bytearray()
         rest += chunk[cut:]
     if rest:
         yield _block(source, line, bytes(rest))

@@ -1,9 +1,10 @@
-"""spaCy's token arrays as a corpus. Docs, DocBin files and parsed text all come this way."""
+"""Converting spaCy's token arrays to a corpus. Docs, DocBin files and parsed text all come this way."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import groupby
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -11,10 +12,10 @@ import polars as pl
 
 from ruledsl import limits
 from ruledsl.arrays import Bits, Bools, Ints, changes, offsets
-from ruledsl.corpus.columns import Column, Encoded, encode
+from ruledsl.corpus.columns import Column, Encoded, detokenize, encode
 from ruledsl.corpus.corpus import COLUMNS, SENTENCE_SCHEMA, Corpus
 from ruledsl.corpus.heads import bypass, in_cycles, tree_starts
-from ruledsl.corpus.joining import spell
+from ruledsl.corpus.joining import BATCH_WORDS, sized
 from ruledsl.errors import LimitError, RuledslError
 
 if TYPE_CHECKING:
@@ -25,6 +26,9 @@ if TYPE_CHECKING:
 ATTRIBUTES = ("ORTH", "LEMMA", "POS", "TAG", "DEP", "MORPH", "ENT_TYPE", "HEAD", "SPACY")
 _ORTH, _DEP, _HEAD, _SPACY = map(ATTRIBUTES.index, ("ORTH", "DEP", "HEAD", "SPACY"))
 _BREAKS = re.compile(r"[\t\r\n]")
+
+# Gives the sources and ids of sentences from the indices of their documents.
+SentenceNamer = Callable[[Ints], tuple[list[str], list[str]]]
 
 
 class Tokens(NamedTuple):
@@ -64,24 +68,22 @@ def _heads(values: Bits, document: Ints, firsts: Ints, source: str) -> Ints:
 def to_corpus(
     tokens: Tokens,
     source: str,
-    name: Callable[[Ints], tuple[list[str], list[str]]],
+    name: SentenceNamer,
     whole: Bools | None = None,
 ) -> Corpus:
     """A corpus whose offsets count in each document's text, without its white-space tokens.
 
-    `name` gives the sources and ids of sentences from their documents' indices. Each document marked
-    in `whole` is one sentence, and the others have a sentence for each tree.
+    Each document marked in `whole` is one sentence, and the others have a sentence for each tree.
     """
     values, counts, strings = tokens
     firsts, document = offsets(counts), np.arange(len(counts)).repeat(counts)
     head = _heads(values, document, firsts, source)
     form = _column(values[:, _ORTH], strings, "form")
-    words = form.vocabulary.strings
-    length = np.array([len(word) for word in words], np.intp).take(form.codes)
+    length = form.apply(len, np.intp)
     space = values[:, _SPACY] != 0
     begin = offsets(length + space)
     begin = begin[:-1] - begin.take(firsts.take(document))
-    white = np.array([not word.strip() for word in words], bool).take(form.codes)
+    white = form.apply(lambda word: not word.strip())
     if white.any():
         space[:-1] |= white[1:]
         head = bypass(head, white)
@@ -105,11 +107,21 @@ def to_corpus(
         message = f"sentence {ids[long[0]]} has more than {limits.SENTENCE_WORDS:,} words"
         raise LimitError(message, sources[long[0]])
     columns = {name: _column(values[:, index], strings, name) for index, name in enumerate(COLUMNS)}
-    texts = spell(form.vocabulary.strings, form.codes, space, starts)
+    texts = detokenize(form.vocabulary.strings, form.codes, space, starts)
     table = pl.DataFrame([sources, ids, texts, begin.take(first)], SENTENCE_SCHEMA, orient="col")
     return Corpus(table, starts, head, columns | {"form": form}, space, begin, begin + length)
 
 
-def numbered(source: str, done: int = 0) -> Callable[[Ints], tuple[list[str], list[str]]]:
+def numbered(source: str, done: int = 0) -> SentenceNamer:
     """Name sentences by their number in one source, of which `done` came before."""
     return lambda rows: ([source] * len(rows), [*map(str, range(done + 1, done + len(rows) + 1))])
+
+
+def doc_batches(docs: Iterable[Doc], source: str, done: int = 0) -> Iterator[Corpus]:
+    """Parsed Docs in batches. Sentences are numbered on from `done`."""
+    for _, run in groupby(docs, lambda doc: id(doc.vocab)):
+        for batch in sized(run, len, BATCH_WORDS):
+            corpus = to_corpus(Tokens.of(batch), source, numbered(source, done))
+            corpus.parser = batch[0].lang_ or None  # A Doc knows its language, but not its model.
+            done += len(corpus)
+            yield corpus

@@ -3,8 +3,8 @@
 import pytest
 
 import ruledsl
-from ruledsl.corpus.text import mismatch, parsing
-from ruledsl.corpus.text.guessing import other_language
+from ruledsl.corpus.text import language_check, parsing
+from ruledsl.corpus.text.language_check import other_language
 
 GERMAN = "Die Ärztin hat dem Kind eine Salbe gegeben, weil sich die Wunde nicht schließen wollte."
 ENGLISH = "The doctor gave the child an ointment, because the wound would not close."
@@ -98,7 +98,7 @@ def test_each_file_is_judged_alone(write):
 
 @pytest.mark.model
 def test_a_change_further_on_is_located_once(write, monkeypatch):
-    monkeypatch.setattr(mismatch, "_STRETCH_CHARACTERS", 3 * len(ENGLISH))
+    monkeypatch.setattr(language_check, "_STRETCH_CHARACTERS", 3 * len(ENGLISH))
     path = write("a.txt", "\n".join([ENGLISH] * 3 + [GERMAN] * 9))
     with pytest.warns(ruledsl.RuledslWarning, match=r"a\.txt:4: the text from here on") as caught:
         assert len(ruledsl.read(path, lines=True)) == 12

@@ -10,7 +10,7 @@ from spacy.language import Language
 import ruledsl
 from ruledsl.corpus.formats.stored import to_frame
 from ruledsl.corpus.text import cache, parsing
-from ruledsl.corpus.text.models import Needs, idle_components
+from ruledsl.corpus.text.components import Needs, idle_components
 
 pytestmark = pytest.mark.model
 

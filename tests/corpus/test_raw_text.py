@@ -7,10 +7,10 @@ import pytest
 from ruledsl import RuledslError, RuledslWarning, read
 from ruledsl.corpus import streams
 from ruledsl.corpus.corpus import COLUMNS
-from ruledsl.corpus.formats.text import PIECE_WORDS, text_passages
 from ruledsl.corpus.options import DEFAULT_MODEL, ReadOptions
 from ruledsl.corpus.text.models import load_model
 from ruledsl.corpus.text.parsing import parse_sentences
+from ruledsl.corpus.text.passages import PIECE_WORDS, text_passages
 from ruledsl.errors import LimitError
 
 CLEAN = "IL-6 worsens type 2 diabetes. Doctors in Paris don't prescribe zinc."

@@ -1,4 +1,4 @@
-"""The words' attributes and enhanced edges."""
+"""Reading the attribute columns and the enhanced edges of CoNLL-U."""
 
 from __future__ import annotations
 
@@ -8,8 +8,7 @@ import numpy as np
 
 from ruledsl.arrays import Bools, Ints, distinct, offsets, ranges, row_keys
 from ruledsl.corpus.columns import Column, Encoded, encode
-from ruledsl.corpus.conllu.fields import number
-from ruledsl.corpus.conllu.lines import Fields
+from ruledsl.corpus.conllu.fields import Fields, is_empty_node, number
 from ruledsl.corpus.conllu.trees import Trees
 from ruledsl.corpus.corpus import Enhanced
 
@@ -28,6 +27,7 @@ def _entity(misc: str) -> str:
 
 
 def _lemmas(written: Column, form: Column) -> Encoded:
+    """The lemmas. `_` means none, unless the word itself is "_"."""
     lemma = written.map(_value)
     if "_" not in form.vocabulary.codes or "_" not in written.vocabulary.codes:
         return lemma.codes, lemma.vocabulary
@@ -52,7 +52,7 @@ def _edges(deps: str) -> list[tuple[int, str]]:
     return [
         (number(head) if label.strip() else -1, label.strip())
         for head, _, label in pairs
-        if number(head) != 0 and not re.fullmatch(r"[0-9]+\.[0-9]+", head)
+        if number(head) != 0 and not is_empty_node(head)
     ]
 
 

@@ -20,7 +20,7 @@ _LAYOUT = re.compile(rb"#[ \t]*global\.columns[ \t]*=(.*)")
 _BLANK_LINE = re.compile(rb"^[ \t]*+\n", re.MULTILINE)
 
 
-class Part(NamedTuple):
+class FilePart(NamedTuple):
     """Whole sentences of one file."""
 
     block: Block
@@ -58,7 +58,7 @@ def _whole_sentences(blocks: Iterable[Block]) -> Iterator[Block]:
         yield Block(source, line, bytes(held))
 
 
-def _parts(files: Iterable[Iterable[Block]]) -> Iterator[Part]:
+def _parts(files: Iterable[Iterable[Block]]) -> Iterator[FilePart]:
     for blocks in files:
         layout = STANDARD
         in_header = True
@@ -68,10 +68,10 @@ def _parts(files: Iterable[Iterable[Block]]) -> Iterator[Part]:
                 assert header
                 layout = _layout(block, header[0]) or layout
                 in_header = header.end() == len(block.data)
-            yield Part(block, layout, not index)
+            yield FilePart(block, layout, not index)
 
 
-def pooled_parts(files: Iterable[Iterable[Block]]) -> Iterator[list[Part]]:
+def pooled_parts(files: Iterable[Iterable[Block]]) -> Iterator[list[FilePart]]:
     """Batches whose parts have the same columns."""
     for _, parts in groupby(_parts(files), lambda part: part.layout):
         yield from sized(parts, lambda part: len(part.block.data), BATCH_BYTES)

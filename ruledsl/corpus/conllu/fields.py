@@ -1,11 +1,13 @@
-"""Fields of a byte buffer as codes and numbers, with no string made for each one."""
+"""The tab-separated fields of CoNLL-U rows as codes and numbers, with no string made for each field."""
 
 from __future__ import annotations
 
+import re
+
 import numpy as np
 
-from ruledsl.arrays import Bits, Ints, ranges, scramble
-from ruledsl.corpus.columns import Encoded, Vocabulary
+from ruledsl.arrays import Bits, Bools, Ints, ranges, scramble
+from ruledsl.corpus.columns import Column, Encoded, Vocabulary
 
 PADDING = bytes(8)  # The buffer ends in this, so that eight bytes can be loaded anywhere.
 
@@ -55,12 +57,13 @@ def joined(data: bytes, start: Ints, end: Ints) -> bytes:
     return b"\n".join(map(data.__getitem__, map(slice, start.tolist(), end.tolist())))
 
 
-def strings(data: bytes, start: Ints, end: Ints) -> Encoded:
+def _strings(data: bytes, start: Ints, end: Ints) -> Encoded:
     codes, rows = _group(_keys(data, start, end - start))
     return codes, Vocabulary(joined(data, start[rows], end[rows]).decode().split("\n") if len(rows) else [])
 
 
 def _short_numbers() -> Ints:
+    """A table from a field's first two bytes to its number, or -1. A tab or line end may be the second."""
     table = np.full((256, 256), -1, np.int32)  # by second byte, then first
     digit = np.arange(10)
     table[[9, 10], 48:58] = digit
@@ -71,12 +74,12 @@ def _short_numbers() -> Ints:
 _SHORT_NUMBERS = _short_numbers()
 
 
-def numbers(data: bytes, start: Ints, end: Ints) -> Ints:
+def _numbers(data: bytes, start: Ints, end: Ints) -> Ints:
     """Each field's whole number, or -1 if it isn't one."""
     values = _SHORT_NUMBERS.take(np.ndarray(len(data) - 1, "<u2", data, strides=(1,))[start])
     others = np.flatnonzero((end - start > 2) | (values < 0))
     if len(others):
-        codes, vocabulary = strings(data, start[others], end[others])
+        codes, vocabulary = _strings(data, start[others], end[others])
         values[others] = np.array([number(string) for string in vocabulary.strings]).take(codes)
     return values
 
@@ -84,3 +87,44 @@ def numbers(data: bytes, start: Ints, end: Ints) -> Ints:
 def number(string: str) -> int:
     string = string.strip()
     return int(string) if string.isascii() and string.isdigit() and len(string) < 10 else -1
+
+
+def is_empty_node(word_id: str) -> bool:
+    """Whether an id is that of an empty node of the enhanced graph, such as 8.1."""
+    return bool(re.fullmatch(r"[0-9]+\.[0-9]+", word_id))
+
+
+class Fields:
+    """The fields of some rows, by column name."""
+
+    def __init__(self, data: bytes, cuts: Ints, first: Ints, layout: tuple[str, ...]) -> None:
+        self._data = data
+        self._cuts = cuts
+        self._first = first
+        self._layout = layout
+        self._columns: dict[str, Column] = {}
+
+    def take(self, rows: Ints) -> Fields:
+        return Fields(self._data, self._cuts, self._first.take(rows), self._layout)
+
+    def span(self, name: str) -> tuple[Ints, Ints]:
+        index = self._layout.index(name)
+        before, after = (self._cuts[cut:].take(self._first).astype(np.intp) for cut in (index, index + 1))
+        return before + 1, after
+
+    def numbers(self, name: str) -> Ints:
+        return _numbers(self._data, *self.span(name))
+
+    def column(self, name: str) -> Column:
+        """The fields as they are written, or `_` if the file has no such column."""
+        if name not in self._layout:
+            return Column.constant("_", len(self._first))
+        # The column refers to a copy, since a reference cycle would keep the batch's bytes in memory.
+        copy = Fields(self._data, self._cuts, self._first, self._layout)
+        return self._columns.setdefault(name, Column(lambda: _strings(copy._data, *copy.span(name))))
+
+    def is_empty(self, name: str) -> Bools:
+        column = self.column(name)
+        strings = column.vocabulary.strings
+        empty: Bools = column.codes == (strings.index("") if "" in strings else -1)
+        return empty

@@ -1,4 +1,4 @@
-"""The lines of a batch of CoNLL-U: where each starts, its kind, its sentence and its fields."""
+"""Scanning a batch of CoNLL-U for its lines: where each lies, its kind and its sentence."""
 
 from __future__ import annotations
 
@@ -9,16 +9,15 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from ruledsl.arrays import Bools, Ints, offsets
-from ruledsl.corpus.columns import Column
-from ruledsl.corpus.conllu import fields
+from ruledsl.arrays import Ints, offsets
+from ruledsl.corpus.conllu.fields import PADDING, Fields, joined
 from ruledsl.corpus.streams import Block
 
 STANDARD: tuple[str, ...] = ("ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC")
 
 
 _SCAN_BYTES = 2**18  # The scan's temporary arrays then stay in the processor's cache.
-_INDENT = 64
+_MOST_SKIPPED = 64  # bytes of `#` and white space around a comment's key
 
 
 def _delimiters(buffer: NDArray[np.uint8]) -> tuple[Ints, Ints]:
@@ -34,19 +33,21 @@ def _delimiters(buffer: NDArray[np.uint8]) -> tuple[Ints, Ints]:
 
 
 class Lines:
-    """Blocks of whole sentences with LF line ends, all with the same columns.
+    """The lines of some blocks of whole sentences, with LF line ends and all with the same columns.
 
     A paragraph is the lines between two blank ones: a sentence, unless it has only comments.
+    A row is a line that is neither blank nor a comment.
     """
 
     def __init__(self, blocks: Sequence[Block], layout: tuple[str, ...]) -> None:
         self.blocks = blocks
         self.layout = layout
-        # A blank line follows each block, and the first line end gives the first line a cut before it.
-        self.data = b"\n\n".join([b"", *(block.data for block in blocks), fields.PADDING])
-        buffer = np.frombuffer(self.data, np.uint8)[: -len(fields.PADDING)]
+        # A blank line precedes and follows each block, so that every line has a delimiter before it.
+        self.data = b"\n\n".join([b"", *(block.data for block in blocks), PADDING])
+        buffer = np.frombuffer(self.data, np.uint8)[: -len(PADDING)]
         self.cuts, ends = _delimiters(buffer)
-        self.cut, self.width = ends[:-1], np.diff(ends)  # each line's cut before it, and number of fields
+        # For each line: the index in `cuts` of the delimiter before it, and its number of fields.
+        self.cut, self.width = ends[:-1], np.diff(ends)
         edges = self.cuts.take(ends).astype(np.intp)
         self.start, self.end = edges[:-1] + 1, edges[1:]
         first = buffer.take(self.start)
@@ -85,7 +86,7 @@ class Lines:
         at = _skip(buffer, at, b" \t")
         same = buffer.take(at) == ord("=")
         lines = lines[same]
-        values = pl.Series([fields.joined(self.data, at[same] + 1, self.end.take(lines))]).cast(pl.String)
+        values = pl.Series([joined(self.data, at[same] + 1, self.end.take(lines))]).cast(pl.String)
         return lines, values.str.split("\n").explode().head(len(lines)).str.strip_chars()
 
 
@@ -93,45 +94,9 @@ def _skip(buffer: NDArray[np.uint8], at: Ints, skipped: bytes) -> Ints:
     """Move each position past these bytes."""
     table = np.zeros(256, bool)
     table[list(skipped)] = True
-    for _ in range(_INDENT):
+    for _ in range(_MOST_SKIPPED):
         more = table.take(buffer.take(at))
         if not more.any():
             break
         at = at + more
     return at
-
-
-class Fields:
-    """The fields of some rows, by column name."""
-
-    def __init__(self, data: bytes, cuts: Ints, first: Ints, layout: tuple[str, ...]) -> None:
-        self._data = data
-        self._cuts = cuts
-        self._first = first
-        self._layout = layout
-        self._columns: dict[str, Column] = {}
-
-    def take(self, rows: Ints) -> Fields:
-        return Fields(self._data, self._cuts, self._first.take(rows), self._layout)
-
-    def span(self, name: str) -> tuple[Ints, Ints]:
-        index = self._layout.index(name)
-        before, after = (self._cuts[cut:].take(self._first).astype(np.intp) for cut in (index, index + 1))
-        return before + 1, after
-
-    def numbers(self, name: str) -> Ints:
-        return fields.numbers(self._data, *self.span(name))
-
-    def column(self, name: str) -> Column:
-        """The fields as they are written, or `_` if the file has no such column."""
-        if name not in self._layout:
-            return Column.of(["_"]).take(np.zeros(len(self._first), np.intp))
-        # The maker holds a twin of this object, since a cycle would keep the batch's bytes in memory.
-        twin = Fields(self._data, self._cuts, self._first, self._layout)
-        return self._columns.setdefault(name, Column(lambda: fields.strings(twin._data, *twin.span(name))))
-
-    def is_empty(self, name: str) -> Bools:
-        column = self.column(name)
-        strings = column.vocabulary.strings
-        empty: Bools = column.codes == (strings.index("") if "" in strings else -1)
-        return empty

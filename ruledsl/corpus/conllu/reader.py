@@ -1,4 +1,4 @@
-"""From batches of CoNLL-U to corpora."""
+"""Reading CoNLL-U files as corpora, a batch at a time."""
 
 from __future__ import annotations
 
@@ -9,8 +9,9 @@ import numpy as np
 import polars as pl
 
 from ruledsl.arrays import Ints, changes
+from ruledsl.corpus.columns import with_nulls
 from ruledsl.corpus.conllu.annotation import beyond_the_tree, read_columns, read_deps
-from ruledsl.corpus.conllu.batches import Part, pooled_parts
+from ruledsl.corpus.conllu.batches import FilePart, pooled_parts
 from ruledsl.corpus.conllu.lines import Lines
 from ruledsl.corpus.conllu.spacing import read_spacing
 from ruledsl.corpus.conllu.trees import Fault, Trees
@@ -29,9 +30,11 @@ COMMENT_SCHEMA = pl.Schema({"sentence_index": pl.Int64, "line": pl.Int64, "value
 _SKIPPED, _NO_WORDS = -1, -2
 
 
-class _Batch(NamedTuple):
+class _ConlluBatch(NamedTuple):
+    """A batch's corpus, with the lines that it was read from."""
+
     corpus: Corpus
-    parts: list[Part]
+    parts: list[FilePart]
     lines: Lines
     sentence: Ints  # each paragraph's sentence, or _SKIPPED, or _NO_WORDS
     error: RuledslError | None  # of the first skipped sentence
@@ -53,12 +56,10 @@ def _comment(lines: Lines, sentence: Ints, key: str) -> pl.Series:
     found, values = lines.comments(key)
     owner = sentence.take(lines.paragraph.take(found))
     rows = np.flatnonzero((owner >= 0) & changes(owner) & (values != "").to_numpy())
-    picks = np.full(sentence.max() + 1, len(values))
-    picks[owner[rows]] = rows
-    return values.extend_constant(None, 1).gather(picks)
+    return with_nulls(values.gather(rows), owner[rows], sentence.max() + 1)
 
 
-def _numbers(parts: list[Part], block: Ints, done: int) -> tuple[Ints, int]:
+def _numbers(parts: list[FilePart], block: Ints, done: int) -> tuple[Ints, int]:
     """Each sentence's number in its file, and the last file's count, given the count so far."""
     counts = np.bincount(block, minlength=len(parts)).tolist()
     shifts, row = [], 0
@@ -87,7 +88,7 @@ def _corpus(trees: Trees, edges: Enhanced | None, sentence: Ints) -> Corpus:
     return Corpus(sentences, trees.starts, trees.head, columns, space, begin, end, contractions, enhanced)
 
 
-def _batch(parts: list[Part], enhanced: bool) -> _Batch:
+def _batch(parts: list[FilePart], enhanced: bool) -> _ConlluBatch:
     lines = Lines([part.block for part in parts], parts[0].layout)
     sentence = np.full(lines.paragraph[-1] + 1, _NO_WORDS)
     trees, edges = _trees(lines, lines.rows, enhanced)
@@ -98,10 +99,10 @@ def _batch(parts: list[Part], enhanced: bool) -> _Batch:
     paragraphs = lines.paragraph.take(trees.words.take(trees.starts[:-1]))
     sentence[paragraphs] = np.arange(len(paragraphs))
     corpus = _corpus(trees, edges, sentence) if len(paragraphs) else empty_corpus()
-    return _Batch(corpus, parts, lines, sentence, error)
+    return _ConlluBatch(corpus, parts, lines, sentence, error)
 
 
-def _batches(inputs: Iterable[Input], options: ReadOptions, invalid: Invalid) -> Iterator[_Batch]:
+def _batches(inputs: Iterable[Input], options: ReadOptions, invalid: Invalid) -> Iterator[_ConlluBatch]:
     files = (text_blocks(chunks, source, options.encoding) for source, _, chunks in inputs)
     done = 0
     for _, batch in map_shards(lambda parts: _batch(parts, options.enhanced), pooled_parts(files), "local"):

@@ -1,4 +1,4 @@
-"""Each sentence's text, and where its words lie in it."""
+"""Rebuilding each CoNLL-U sentence's text, and finding where its words lie in it."""
 
 from __future__ import annotations
 
@@ -8,14 +8,15 @@ import numpy as np
 import polars as pl
 
 from ruledsl.arrays import Bools, Ints, offsets, ranges
-from ruledsl.corpus.columns import Column
-from ruledsl.corpus.conllu.lines import Fields
+from ruledsl.corpus.columns import Column, detokenize
+from ruledsl.corpus.conllu.fields import Fields
 from ruledsl.corpus.conllu.trees import Trees
 from ruledsl.corpus.corpus import Contractions
-from ruledsl.corpus.joining import spell
 
 
 class Spacing(NamedTuple):
+    """The sentences' texts, and the fields of a `Corpus` that locate words in them."""
+
     sentences: pl.Series
     space: Bools
     begin: Ints
@@ -23,7 +24,7 @@ class Spacing(NamedTuple):
     contractions: Contractions
 
 
-def _solid(strings: pl.Series) -> pl.Series:
+def _without_spaces(strings: pl.Series) -> pl.Series:
     return strings.str.replace_all(r"\s+", "")
 
 
@@ -32,20 +33,17 @@ def _space_in_text(texts: pl.Series, sizes: Ints, starts: Ints) -> Bools:
     text = texts.str.join("\t").str.replace_all(r"[^\S \t]", " ").cast(pl.Binary).item() + b"\t"
     buffer = np.frombuffer(text, np.uint8)
     gaps = np.flatnonzero((buffer == 32) | (buffer == 9))
-    solid = gaps - np.arange(len(gaps))  # the bytes before each gap that are not white space
+    visible = gaps - np.arange(len(gaps))  # the bytes before each gap that are not white space
     marks = np.zeros(len(buffer), bool)
-    marks[solid] = True
+    marks[visible] = True
     ends = offsets(sizes)
-    shift = np.append(0, solid[buffer.take(gaps) == 9][:-1]) - ends.take(starts[:-1])
+    shift = np.append(0, visible[buffer.take(gaps) == 9][:-1]) - ends.take(starts[:-1])
     space: Bools = marks.take(ends[1:] + shift.repeat(np.diff(starts)), mode="clip")
     return space
 
 
 def _space_in_misc(fields: Fields) -> Bools:
-    misc = fields.column("MISC")
-    return np.array(["spaceafter=no" not in string.lower() for string in misc.vocabulary.strings], bool).take(
-        misc.codes
-    )
+    return fields.column("MISC").apply(lambda misc: "spaceafter=no" not in misc.lower())
 
 
 def read_spacing(trees: Trees, form: Column, texts: pl.Series) -> Spacing:
@@ -55,25 +53,29 @@ def read_spacing(trees: Trees, form: Column, texts: pl.Series) -> Spacing:
     surface = range_fields.column("FORM")
     counts = last - first + 1
     parts = ranges(first, counts)[1]
-    spelled = spell(form.vocabulary.strings, form.codes[parts], np.zeros(len(parts), bool), offsets(counts))
+    spelled = detokenize(
+        form.vocabulary.strings, form.codes[parts], np.zeros(len(parts), bool), offsets(counts)
+    )
     fused = np.flatnonzero((pl.Series(spelled, dtype=pl.String) != surface.strings()).to_numpy())
     contractions = Contractions(first[fused], last[fused], surface.take(fused))
 
-    # A contraction's last word stands for its surface form, and its other words for nothing.
+    # A contraction's last word is written as its surface form, and its inner words as empty strings.
     strings = [*form.vocabulary.strings, *surface.vocabulary.strings, ""]
-    owner, silent = ranges(contractions.first, counts[fused] - 1)
+    owner, inner = ranges(contractions.first, counts[fused] - 1)
     codes = form.codes.astype(np.intp)
-    codes[silent] = len(strings) - 1
+    codes[inner] = len(strings) - 1
     codes[contractions.last] = contractions.surface.codes + len(form.vocabulary)
     vocabulary = pl.Series(strings, dtype=pl.String)
 
     texts = texts.fill_null("").str.replace_all("\t", " ", literal=True)
-    sizes = _solid(vocabulary).str.len_bytes().to_numpy().astype(np.intp).take(codes)
+    sizes = _without_spaces(vocabulary).str.len_bytes().to_numpy().astype(np.intp).take(codes)
     space = _space_in_text(texts, sizes, starts)
-    space[silent] = False
-    sentences = pl.Series(spell(strings, codes, space, starts), dtype=pl.String)
+    space[inner] = False
+    sentences = pl.Series(detokenize(strings, codes, space, starts), dtype=pl.String)
     doubtful = (sentences != texts).arg_true().to_numpy()
-    unaligned = doubtful[(_solid(sentences[doubtful]) != _solid(texts[doubtful])).to_numpy()]
+    unaligned = doubtful[
+        (_without_spaces(sentences[doubtful]) != _without_spaces(texts[doubtful])).to_numpy()
+    ]
     if len(unaligned):
         lengths = np.diff(starts)[unaligned]
         words = ranges(starts[unaligned], lengths)[1]
@@ -83,12 +85,12 @@ def read_spacing(trees: Trees, form: Column, texts: pl.Series) -> Spacing:
         stated[parts] = False
         stated[last] = closing
         space[words] = stated[words]
-        sentences.scatter(unaligned, spell(strings, codes[words], space[words], offsets(lengths)))
+        sentences.scatter(unaligned, detokenize(strings, codes[words], space[words], offsets(lengths)))
 
     length = vocabulary.str.len_chars().to_numpy().astype(np.intp).take(codes)
     begin = offsets(length + space)
     begin = begin[:-1] - begin.take(starts[:-1]).repeat(np.diff(starts))
     end = begin + length
-    end[silent] = end[contractions.last[owner]]
-    space[silent] = True
+    end[inner] = end[contractions.last[owner]]
+    space[inner] = True
     return Spacing(sentences, space, begin, end, contractions)

@@ -1,15 +1,14 @@
-"""The words, heads and ranges that rows describe, and every way in which they can be malformed."""
+"""Reading the words, heads and multiword ranges of CoNLL-U rows, and finding the malformed ones."""
 
 from __future__ import annotations
 
-import re
 from typing import NamedTuple
 
 import numpy as np
 
 from ruledsl import limits
 from ruledsl.arrays import Bools, Ints, changes
-from ruledsl.corpus.conllu.fields import number
+from ruledsl.corpus.conllu.fields import is_empty_node, number
 from ruledsl.corpus.conllu.lines import Lines
 from ruledsl.corpus.heads import in_cycles
 from ruledsl.errors import LimitError, RuledslError
@@ -27,7 +26,7 @@ class Fault(NamedTuple):
 
 def _range(text: str) -> tuple[int, int]:
     """A range's first and last word, (0, 0) for an empty node, and (-1, -1) for anything else."""
-    if re.fullmatch(r"[0-9]+\.[0-9]+", text.strip()):
+    if is_empty_node(text.strip()):
         return 0, 0
     first, _, last = text.partition("-")
     return (number(first), number(last)) if min(number(first), number(last)) > 0 else (-1, -1)

@@ -1,1 +1,1 @@
-"""Readers of raw text, JSON Lines and DocBin files."""
+"""File formats other than CoNLL-U and plain text: JSON Lines, DocBin and the stored corpus."""

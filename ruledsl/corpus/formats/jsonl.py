@@ -1,16 +1,15 @@
-"""JSON Lines as passages to parse."""
+"""Reading JSON Lines records as passages to parse."""
 
 from __future__ import annotations
 
 import json
 from collections.abc import Iterable, Iterator
 
-from ruledsl.corpus.formats.text import text_passages
 from ruledsl.corpus.inputs import printable
 from ruledsl.corpus.options import ReadOptions
 from ruledsl.corpus.skipping import Invalid
 from ruledsl.corpus.streams import Block
-from ruledsl.corpus.text.parsing import Passage
+from ruledsl.corpus.text.passages import Passage, text_passages
 from ruledsl.errors import RuledslError
 
 _SHAPE = 'each line is one object, such as {"id": "a1", "text": "Zinc heals wounds."}'

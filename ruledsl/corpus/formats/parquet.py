@@ -46,7 +46,7 @@ def is_altered(stream: BinaryIO) -> bool:
 
 @contextmanager
 def _full_disk() -> Iterator[None]:
-    """Polars reports a failed write as an error of its own."""
+    """Report a failed write, which Polars raises as an error of its own, as a user's error."""
     try:
         yield
     except (OSError, pl.exceptions.PolarsError) as error:
@@ -62,9 +62,9 @@ def write_parquet(
     stream: BinaryIO,
     metadata: Callable[[], dict[str, str]] | None = None,
 ) -> None:
-    """Polars can't append to a file, so the tables wait on disk.
+    """Write tables as one file. Polars can't append, so each goes to a temporary file first.
 
-    `metadata` is asked for after the last, and a file that has it also gets a checksum.
+    `metadata` is called after the last table, and a file that has it also gets a checksum.
     """
     with TemporaryDirectory(prefix="ruledsl-") as folder:
         parts = []

@@ -13,7 +13,7 @@ import polars as pl
 
 from ruledsl import limits
 from ruledsl.arrays import Ints
-from ruledsl.corpus.columns import Column, Encoded, Vocabulary, encode
+from ruledsl.corpus.columns import Column, Encoded, Vocabulary, encode, with_nulls
 from ruledsl.corpus.corpus import COLUMNS, SENTENCE_SCHEMA, Contractions, Corpus, Enhanced
 from ruledsl.corpus.formats.parquet import CHECKSUM_KEY, is_altered, write_parquet
 from ruledsl.corpus.heads import in_cycles
@@ -45,39 +45,33 @@ SCHEMA = pl.Schema(
 )
 
 
-def word_ids(corpus: Corpus, tokens: Ints) -> Ints:
+def _word_ids(corpus: Corpus, tokens: Ints) -> Ints:
     """Tokens as CoNLL-U numbers them: from 1 in each sentence, and 0 for no token."""
     return np.where(tokens < 0, 0, tokens - corpus.starts.take(corpus.sentence.take(tokens)) + 1)
 
 
 def to_frame(corpus: Corpus) -> pl.DataFrame:
     size = len(corpus.head)
-
-    def sparse(tokens: Ints, values: pl.Series) -> pl.Series:
-        rows = np.full(size, len(values))
-        rows[tokens] = np.arange(len(values))
-        return values.extend_constant(None, 1).gather(rows)
-
     first, last, surface = corpus.contractions
     head, dependent, label = corpus.enhanced
     edges = (
-        pl.DataFrame({"token": dependent, "head": word_ids(corpus, head), "dep": label.strings()})
+        pl.DataFrame({"token": dependent, "head": _word_ids(corpus, head), "dep": label.strings()})
         .group_by("token", maintain_order=True)
         .agg(edges=pl.struct("head", "dep"))
     )
     words = {
-        "id": word_ids(corpus, np.arange(size)),
+        "id": _word_ids(corpus, np.arange(size)),
         **{
             name: pl.Series(column.vocabulary.strings, dtype=SCHEMA[name]).gather(column.codes)
             for name, column in corpus.columns.items()
         },
-        "head": word_ids(corpus, corpus.head),
+        "head": _word_ids(corpus, corpus.head),
         "space_after": corpus.space,
         "start": corpus.begin,
         "end": corpus.end,
-        "surface": sparse(first, surface.strings()),
-        "surface_words": sparse(first, pl.Series(last - first + 1)),
-        "enhanced": sparse(edges["token"].to_numpy(), edges["edges"]),
+        "surface": with_nulls(surface.strings(), first, size),
+        "surface_words": with_nulls(pl.Series(last - first + 1), first, size),
+        "enhanced": with_nulls(edges["edges"], edges["token"].to_numpy(), size),
     }
     return corpus.sentences[corpus.sentence].hstack(pl.DataFrame(words))[SCHEMA.names()].cast(SCHEMA)
 
@@ -131,7 +125,7 @@ def from_frame(frame: pl.DataFrame, source: str) -> Corpus:
         require(((above > 0) & (above <= size.take(dependent))).all(), "an enhanced edge leaves its sentence")
         enhanced = Enhanced(above + before.take(dependent), dependent, Column.of(edges["dep"]))
 
-    missing = Column.encoded(np.zeros(len(ids), np.int32), Vocabulary([""]))
+    missing = Column.constant("", len(ids))
     columns = {name: _column(frame[name]) if name in frame.columns else missing for name in COLUMNS}
     require("\n" not in "".join(columns["form"].vocabulary.strings), "a form has a line break")
     return Corpus(

@@ -1,1 +1,1 @@
-"""Raw text through a spaCy model: shards to parse, and the cache of their parses."""
+"""Raw text to corpora: it is cut into passages, grouped into shards, parsed by spaCy and cached."""

@@ -86,7 +86,7 @@ class ParseCache:
             write_cached(folder() / key, buffer.getvalue())
 
     def _make_room(self, size: int) -> bool:
-        """This run's own entries stay: dropping them in turn would leave the next run no hit at all."""
+        """Evict only older runs' entries, or a text larger than the cache would never get a hit."""
         if self._size is None:
             self._size = trim(self._capacity, self._start)
         if self._size + size > self._capacity:

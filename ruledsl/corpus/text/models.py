@@ -1,4 +1,4 @@
-"""Identifying and loading spaCy models, and choosing which of their components to run."""
+"""Identifying spaCy models by their files, and loading them."""
 
 from __future__ import annotations
 
@@ -8,18 +8,17 @@ from contextlib import suppress
 from functools import lru_cache
 from hashlib import file_digest, sha256
 from importlib.util import find_spec
-from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from ruledsl.corpus.text.components import CUSTOM, EVERYTHING, TAGS, effects
+from ruledsl.corpus.text.components import Needs as Needs
+from ruledsl.corpus.text.components import idle_components as idle_components
 from ruledsl.errors import RuledslError
-from ruledsl.syntax.ast import stored_column
 
 if TYPE_CHECKING:
     from spacy.language import Language
 
-_NEW_STRINGS = 300_000
+_NEW_STRINGS = 300_000  # that a model may gather before it is loaded afresh
 
 
 def _missing(name: str) -> RuledslError:
@@ -38,7 +37,7 @@ def _package(name: str) -> Path | None:
 
 
 def _folder(name: str) -> Path:
-    """Found without importing spaCy, so that a missing model or a cached parse is known at once."""
+    """A model's folder, found without importing spaCy, so that a cached parse never waits for that."""
     for folder in (_package(name), Path(name) if name else None):
         if folder and (folder / "meta.json").is_file():
             return folder
@@ -46,7 +45,7 @@ def _folder(name: str) -> Path:
 
 
 class Model(NamedTuple):
-    """A model as its files were at one moment."""
+    """The identity of a spaCy model, as its files were at one moment."""
 
     name: str  # a package or a folder
     language: str
@@ -66,7 +65,7 @@ def _files(folder: Path) -> dict[str, Path]:
 
 @lru_cache(1024)
 def _file_digest(path: Path, _state: tuple[int, ...]) -> str:
-    """A file is read again only once its state changes."""
+    """A file's digest. `_state` is part of the cache key, so that a changed file is read again."""
     with path.open("rb") as stream:
         return file_digest(stream, "sha256").hexdigest()
 
@@ -93,13 +92,15 @@ def describe_model(name: str) -> Model:
         raise RuledslError(f"the spaCy model `{name}` does not load: meta.json: {error}") from None
 
 
-class _Loaded(NamedTuple):
+class _LoadedModel(NamedTuple):
+    """A loaded pipeline, and the model that it came from."""
+
     model: Model
     nlp: Language
     strings: int  # how many its vocabulary had at first
 
 
-_LOADED: dict[str, _Loaded] = {}
+_LOADED: dict[str, _LoadedModel] = {}
 
 
 def is_loaded(model: Model) -> bool:
@@ -112,20 +113,21 @@ def load_model(name: str) -> Language:
 
 
 def load_exactly(model: Model) -> Language:
-    """This very model, which another process may have identified. Any other of its name is refused."""
+    """Load a model that another process may have identified. It is refused if its files differ."""
     held = _LOADED.get(model.name)
     # spaCy keeps every string that it meets, so a long run starts afresh now and then.
     if held and held.model == model and len(held.nlp.vocab.strings) <= held.strings + _NEW_STRINGS:
         return held.nlp
-    _confirm(model)
+    _check_unchanged(model)
     nlp = _load(model.name)
-    _confirm(model)  # It may have been saved again meanwhile.
-    _LOADED[model.name] = _Loaded(model, nlp, len(nlp.vocab.strings))
+    _check_unchanged(model)  # It may have been saved again meanwhile.
+    _LOADED[model.name] = _LoadedModel(model, nlp, len(nlp.vocab.strings))
     return nlp
 
 
-def _confirm(model: Model) -> None:
-    with suppress(RuledslError):  # Its advice to install the model would be taken for the user's machine.
+def _check_unchanged(model: Model) -> None:
+    # This may run on a worker, where the usual advice to install the model would mislead.
+    with suppress(RuledslError):
         if describe_model(model.name) == model:
             return
     raise RuledslError(
@@ -135,50 +137,13 @@ def _confirm(model: Model) -> None:
 
 
 def _load(name: str) -> Language:
-    origin = _folder(name) == _package(name)
+    is_package = _folder(name) == _package(name)
     import spacy
 
     try:
-        nlp = spacy.util.load_model_from_package(name) if origin else spacy.load(name)
+        nlp = spacy.util.load_model_from_package(name) if is_package else spacy.load(name)
     except Exception as error:  # A model is other people's code and data, which can fail in any way.
         raise RuledslError(f"the spaCy model `{name}` does not load: {error}") from None
     if not any("token.dep" in nlp.get_pipe_meta(component).assigns for component in nlp.pipe_names):
         raise RuledslError(f"the spaCy model `{name}` has no dependency parser")
     return nlp
-
-
-class Needs(NamedTuple):
-    """Which annotations are wanted beside the parse."""
-
-    tags: bool
-    lemmas: bool
-    entities: bool
-
-    @classmethod
-    def of(cls, attributes: frozenset[str] | None) -> Needs:
-        if attributes is None:
-            return cls(True, True, True)
-        columns = set(map(stored_column, attributes))
-        return cls(not columns <= {"form", "dep", "ent"}, "lemma" in columns, "ent" in columns)
-
-    def or_more(self) -> list[Needs]:
-        """These needs, then every other whose parse would serve."""
-        return [Needs(*needs) for needs in product(*([True] if need else [False, True] for need in self))]
-
-    def unwanted(self) -> set[str]:
-        """The columns that may be left empty."""
-        groups = TAGS, {"lemma"}, {"ent"}
-        return {column for need, group in zip(self, groups, strict=True) if not need for column in group}
-
-
-def idle_components(nlp: Language, needs: Needs) -> list[str]:
-    """The components that write nothing that is wanted, and nothing that a later one that runs may read."""
-    wanted = set(EVERYTHING - needs.unwanted() - {CUSTOM})
-    idle = []
-    for name in reversed(nlp.pipe_names):
-        reads, writes = effects(nlp, name)
-        if wanted.isdisjoint(writes):
-            idle.append(name)
-        else:
-            wanted.update(reads)
-    return idle[::-1]

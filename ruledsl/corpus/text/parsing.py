@@ -1,11 +1,11 @@
-"""Parsing raw text with spaCy, and taking in Docs that are already parsed."""
+"""Parsing passages of raw text with spaCy, through the cache, and restoring their ids and offsets."""
 
 from __future__ import annotations
 
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, groupby
-from typing import TYPE_CHECKING, NamedTuple
+from itertools import chain
+from typing import TYPE_CHECKING
 from unicodedata import normalize
 from zlib import crc32
 
@@ -14,17 +14,19 @@ import polars as pl
 
 from ruledsl import activity
 from ruledsl.arrays import Ints, offsets
-from ruledsl.corpus.columns import Column, Vocabulary
+from ruledsl.corpus.columns import Column
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.corpus.inputs import printable
-from ruledsl.corpus.joining import BATCH_WORDS, concatenate, sized
+from ruledsl.corpus.joining import concatenate
 from ruledsl.corpus.options import ReadOptions
 from ruledsl.corpus.skipping import Invalid
 from ruledsl.corpus.text.cache import ParseCache
-from ruledsl.corpus.text.mismatch import check_language
-from ruledsl.corpus.text.models import Needs, describe_model, is_loaded
-from ruledsl.corpus.text.shards import Parsed, Shard, even_spacing, parse_shard
-from ruledsl.corpus.tokens import Tokens, numbered, to_corpus
+from ruledsl.corpus.text.components import Needs
+from ruledsl.corpus.text.language_check import check_language
+from ruledsl.corpus.text.models import describe_model, is_loaded
+from ruledsl.corpus.text.passages import Passage
+from ruledsl.corpus.text.shards import ParsedShard, Shard, even_spacing, parse_shard
+from ruledsl.corpus.tokens import doc_batches as doc_batches
 from ruledsl.errors import RuledslError
 from ruledsl.sharding import map_shards
 
@@ -32,22 +34,11 @@ if TYPE_CHECKING:
     from spacy.tokens import Doc
 
 _SHARD_WORDS = 6_000  # on average
-_BRIEF_WORDS = 500
+_BRIEF_WORDS = 500  # Shorter input is not cached once the model is loaded.
 _WHITE = np.array([chr(code).isspace() for code in range(0x3002)])  # U+3000 is the last white space.
 
 
-class Passage(NamedTuple):
-    """Text that is parsed on its own. It is not blank."""
-
-    source: str
-    line: int | None
-    text: str  # as in the original
-    start: int = 0  # its offset there
-    whole: bool = False  # it is one sentence
-    record: str | None = None  # the id of its JSON Lines record
-
-
-class _Names:
+class _SentenceIds:
     """Sentence ids that are distinct within a source: 1, 2, ... or, in a record, id-1, id-2, ..."""
 
     def __init__(self) -> None:
@@ -72,15 +63,15 @@ def _decomposed_sizes(strings: Iterable[str]) -> Ints:
     return np.array([len(normalize("NFD", string).replace(" ", "")) for string in strings])
 
 
-def _place(corpus: Corpus, passages: Sequence[Passage]) -> None:
-    """Point the offsets into the original. Decomposed, it has the tokens' characters and white space."""
+def _restore_offsets(corpus: Corpus, passages: Sequence[Passage]) -> None:
+    """Point the offsets into the original text. In NFD it differs from the tokens only in white space."""
     text = np.frombuffer("".join(passage.text for passage in passages).encode("utf-32-le"), "<u4")
-    solid = np.flatnonzero(~_WHITE.take(text, mode="clip"))
-    characters, which = np.unique(text.take(solid), return_inverse=True)
-    solid = solid.repeat(_decomposed_sizes(map(chr, characters.tolist())).take(which))
+    visible = np.flatnonzero(~_WHITE.take(text, mode="clip"))
+    characters, which = np.unique(text.take(visible), return_inverse=True)
+    visible = visible.repeat(_decomposed_sizes(map(chr, characters.tolist())).take(which))
     sizes = np.array([len(passage.text) for passage in passages])
     shifts = np.array([passage.start for passage in passages]) - offsets(sizes)[:-1]
-    original = solid + shifts.repeat(sizes).take(solid)
+    original = visible + shifts.repeat(sizes).take(visible)
     form = corpus.columns["form"]
     ends = offsets(_decomposed_sizes(form.vocabulary.strings).take(form.codes))
     corpus.begin, corpus.end = original.take(ends[:-1]), original.take(ends[1:] - 1) + 1
@@ -89,7 +80,7 @@ def _place(corpus: Corpus, passages: Sequence[Passage]) -> None:
 
 
 def _shards(passages: Iterable[Passage], options: ReadOptions) -> Iterator[tuple[list[Passage], Shard]]:
-    """Where a shard ends depends on the text there, so an edit leaves the other shards in the cache."""
+    """Group passages into shards by content-defined chunking, so that an edit changes few cache keys."""
     passages = iter(passages)
     if (opening := next(passages, None)) is None:  # Empty input needs no model.
         return
@@ -108,7 +99,7 @@ def _shards(passages: Iterable[Passage], options: ReadOptions) -> Iterator[tuple
             yield held, Shard(texts, *settings)
             held, texts, words, first = [], [], 0, False
     if held:
-        # With the model at hand, a few sentences are parsed sooner than they are stored.
+        # With the model loaded, parsing a few sentences is quicker than storing them.
         brief = first and words < _BRIEF_WORDS and is_loaded(model)
         yield held, Shard(texts, *settings, cacheable=not brief)
 
@@ -117,7 +108,7 @@ def parse_passages(
     passages: Iterable[Passage], options: ReadOptions, invalid: Invalid | None
 ) -> Iterator[Corpus]:
     """Small batches of parsed text. White space is evened out first, since it changes a parse."""
-    cache, names = ParseCache(options.resumable), _Names()
+    cache, ids = ParseCache(options.resumable), _SentenceIds()
     origins: deque[list[Passage]] = deque()
 
     def shards() -> Iterator[Shard]:
@@ -125,9 +116,9 @@ def parse_passages(
             origins.append(held)
             yield shard
 
-    def cached(shard: Shard) -> Parsed | None:
+    def cached(shard: Shard) -> ParsedShard | None:
         found = (cache.get(key) for key in shard.cache_keys()) if shard.cacheable else ()
-        return next((Parsed(corpus, {}, fresh=False) for corpus in found if corpus is not None), None)
+        return next((ParsedShard(corpus, {}, fresh=False) for corpus in found if corpus is not None), None)
 
     for shard, (corpus, faults, fresh) in map_shards(parse_shard, shards(), "python", cached):
         held = origins.popleft()
@@ -142,13 +133,13 @@ def parse_passages(
             owners = [held[int(row)] for row in corpus.sentences["sentence_id"]]
             corpus.sentences = corpus.sentences.with_columns(
                 pl.Series("source", [printable(owner.source) for owner in owners]),
-                pl.Series("sentence_id", [names.next(owner, owner.whole) for owner in owners]),
+                pl.Series("sentence_id", [ids.next(owner, owner.whole) for owner in owners]),
             )
             corpus.parser = shard.model.version
-            # What these hold depends on which components ran, and so on which parse the cache had.
-            blank = Column.encoded(np.zeros(len(corpus.head), np.int32), Vocabulary([""]))
+            # Blank the unwanted columns, so that the result is the same whichever parse the cache had.
+            blank = Column.constant("", len(corpus.head))
             corpus.columns = {**corpus.columns, **dict.fromkeys(shard.needs.unwanted(), blank)}
-            _place(corpus, [passage for row, passage in enumerate(held) if row not in faults])
+            _restore_offsets(corpus, [passage for row, passage in enumerate(held) if row not in faults])
             activity.report("parsed", len(corpus.head))
             yield corpus
 
@@ -162,16 +153,6 @@ def parse_sentences(sentences: Sequence[str], options: ReadOptions, source: str)
     corpus = concatenate(list(parse_passages(passages, options, None)))
     activity.report("done")
     return corpus
-
-
-def doc_batches(docs: Iterable[Doc], source: str, done: int = 0) -> Iterator[Corpus]:
-    """Parsed Docs in batches. Sentences are numbered on from `done`."""
-    for _, run in groupby(docs, lambda doc: id(doc.vocab)):
-        for batch in sized(run, len, BATCH_WORDS):
-            corpus = to_corpus(Tokens.of(batch), source, numbered(source, done))
-            corpus.parser = batch[0].lang_ or None  # A Doc knows its language, but not its model.
-            done += len(corpus)
-            yield corpus
 
 
 def from_docs(docs: Iterable[Doc], source: str) -> Corpus:

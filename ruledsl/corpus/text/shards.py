@@ -1,4 +1,4 @@
-"""The unit of parsing: what a worker is sent, and what the cache keeps."""
+"""Parsing one shard: the unit of text that a worker is sent and that the cache keeps."""
 
 from __future__ import annotations
 
@@ -14,7 +14,8 @@ from ruledsl.arrays import Ints
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.corpus.formats.stored import FORMAT
 from ruledsl.corpus.joining import empty_corpus, sized
-from ruledsl.corpus.text.models import Model, Needs, idle_components, load_exactly
+from ruledsl.corpus.text.components import Needs, idle_components
+from ruledsl.corpus.text.models import Model, load_exactly
 from ruledsl.corpus.tokens import Tokens, to_corpus
 from ruledsl.errors import LimitError, RuledslError
 
@@ -27,11 +28,13 @@ _PIPE_WORDS = 3_000
 
 
 def even_spacing(text: str) -> str:
-    """The text as a model knows it: with no odd white space, and each accent joined to its letter."""
+    """The text in NFC with single spaces, which is what models are trained on."""
     return " ".join(normalize("NFC", text).split())
 
 
 class Shard(NamedTuple):
+    """Some texts to parse, with all the settings that affect the result."""
+
     texts: list[tuple[str, bool]]  # evenly spaced, each with whether it is exactly one sentence
     model: Model
     pretokenized: bool
@@ -45,10 +48,12 @@ class Shard(NamedTuple):
         return [f"{digest}-{''.join(str(int(need)) for need in needs)}" for needs in self.needs.or_more()]
 
 
-class Parsed(NamedTuple):
+class ParsedShard(NamedTuple):
+    """The result of parsing a shard."""
+
     corpus: Corpus  # each sentence's id is the number of its text in the shard
     faults: dict[int, RuledslError]  # the texts that were left out
-    fresh: bool = True
+    fresh: bool = True  # not from the cache
 
 
 def _tokenized(nlp: Language, text: str, whole: bool, pretokenized: bool) -> Doc:
@@ -70,7 +75,7 @@ def _tokenized(nlp: Language, text: str, whole: bool, pretokenized: bool) -> Doc
     raise LimitError(f"this sentence has more than {limits.SENTENCE_WORDS:,} words")
 
 
-def parse_shard(shard: Shard) -> Parsed:
+def parse_shard(shard: Shard) -> ParsedShard:
     nlp = load_exactly(shard.model)
     docs: dict[int, Doc] = {}
     faults: dict[int, RuledslError] = {}
@@ -80,7 +85,7 @@ def parse_shard(shard: Shard) -> Parsed:
         except RuledslError as error:
             faults[row] = error
     if not docs:
-        return Parsed(empty_corpus(), faults)
+        return ParsedShard(empty_corpus(), faults)
     idle, rows = idle_components(nlp, shard.needs), list(docs)
     parsed = [
         doc
@@ -92,4 +97,4 @@ def parse_shard(shard: Shard) -> Parsed:
         return ["<text>"] * len(owners), [str(rows[owner]) for owner in owners.tolist()]
 
     single = np.array([shard.texts[row][1] for row in rows])
-    return Parsed(to_corpus(Tokens.of(parsed), "<text>", name, single), faults)
+    return ParsedShard(to_corpus(Tokens.of(parsed), "<text>", name, single), faults)

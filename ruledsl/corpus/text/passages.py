@@ -1,20 +1,20 @@
-"""Raw text as passages to parse: lines, paragraphs, or pieces of a very long paragraph."""
+"""Cutting raw text into passages to parse: lines, paragraphs, or pieces of a very long paragraph."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 from ruledsl import limits
 from ruledsl.corpus.options import ReadOptions
-from ruledsl.corpus.text.parsing import Passage
 
 PIECE_WORDS = 2_000
 
 _END = r"(?>\r\n|\r|\n)"
 _LINE_END = re.compile(_END)
 _PARAGRAPH_END = re.compile(rf"{_END}[^\S\r\n]*+{_END}|\u2029")
-_SOLID = re.compile(r"\S")
+_VISIBLE = re.compile(r"\S")
 # Pieces are measured in words, so that white space never changes where they end.
 _PIECE = re.compile(rf"(?:\S++\s++){{{PIECE_WORDS}}}(?=\S)")
 _TO_SENTENCE_END = [
@@ -23,8 +23,19 @@ _TO_SENTENCE_END = [
 ]
 
 
-class _Cutter:
-    """Hands out a text from left to right, keeping count of its lines and characters."""
+class Passage(NamedTuple):
+    """Text that is parsed on its own. It is not blank."""
+
+    source: str
+    line: int | None
+    text: str  # as in the original
+    start: int = 0  # its offset there
+    whole: bool = False  # it is one sentence
+    record: str | None = None  # the id of its JSON Lines record
+
+
+class _PassageCutter:
+    """A buffer of text that is cut into passages from left to right, tracking lines and offsets."""
 
     def __init__(self, source: str, whole: bool) -> None:
         self.source = source
@@ -35,11 +46,9 @@ class _Cutter:
         self.line = 1
 
     def add(self, text: str) -> None:
-        self.text, self.start, self.position = (
-            self.text[self.position :] + text,
-            self.start + self.position,
-            0,
-        )
+        self.text = self.text[self.position :] + text
+        self.start += self.position
+        self.position = 0
 
     def _advance(self, end: int) -> None:
         self.line += len(_LINE_END.findall(self.text, self.position, end))
@@ -53,19 +62,19 @@ class _Cutter:
 
     def passages(self, end: int, complete: bool = True) -> Iterator[Passage]:
         """The passages up to `end`. The last is held back if the paragraph may go on."""
-        solid = _SOLID.search(self.text, self.position, end)
-        self._advance(solid.start() if solid else end)
+        visible = _VISIBLE.search(self.text, self.position, end)
+        self._advance(visible.start() if visible else end)
         while not self.whole and (piece := _PIECE.match(self.text, self.position, end)):
             ends = (pattern.match(self.text, self.position, piece.end()) for pattern in _TO_SENTENCE_END)
             yield self._take(next(filter(None, ends), piece).end())
-        # Less than a piece is left. If it is huge all the same, the parser's limits should see it now.
-        if solid and (complete or end - self.position > PIECE_WORDS * limits.WORD_CHARACTERS):
+        # Less than a piece is left. If even that is huge, pass it on to be refused, not buffered.
+        if visible and (complete or end - self.position > PIECE_WORDS * limits.WORD_CHARACTERS):
             yield self._take(end)
 
 
 def text_passages(texts: Iterable[str], source: str, options: ReadOptions) -> Iterator[Passage]:
     """The passages of a text that comes in parts, which end at line ends."""
-    cutter = _Cutter(source, options.lines or options.pretokenized)
+    cutter = _PassageCutter(source, options.lines or options.pretokenized)
     for text in texts:
         cutter.add(text)
         for boundary in (_LINE_END if cutter.whole else _PARAGRAPH_END).finditer(cutter.text):

@@ -5,15 +5,17 @@ from __future__ import annotations
 from typing import NamedTuple
 
 
-class Profile(NamedTuple):
+class LanguageProfile(NamedTuple):
+    """The commonest words and the special letters of a language in Latin script."""
+
     name: str
     model: str | None  # spaCy's smallest, if it has one
     words: frozenset[str]
     letters: frozenset[str]  # those that English does not keep in loan words
 
 
-def _profile(name: str, model: str | None, letters: str, words: str) -> Profile:
-    return Profile(name, model, frozenset(words.split()), frozenset(letters))
+def _profile(name: str, model: str | None, letters: str, words: str) -> LanguageProfile:
+    return LanguageProfile(name, model, frozenset(words.split()), frozenset(letters))
 
 
 # Languages in Latin script, by spaCy's code.
@@ -119,7 +121,7 @@ PROFILES = {
 }  # fmt: skip
 
 # Words of those lists that also occur in English: in names, in borrowed phrases, or as symbols or words.
-_UNSURE = (
+_AMBIGUOUS = (
     "de del della delle dei degli der den des di da das do dos du la las le les lo los el els al van von zu "
     "zum zur vom te en et y e o i u s z k v w à å un il au aux af av ben ed er es est ha han hi ho ja je ki "
     "ma mi na ne om op os ou po sa se si su um ve vi ze az ca ce ci co cu em im pe za sig med mit ser ist "
@@ -127,10 +129,12 @@ _UNSURE = (
     "under till den var are pro ale meg volt mint care din sen ole jo samo bio para com sem tem sur ont "
     "ses sus ese nos nas dal dem ett bi ble kun tak jak hun ins ya yo dit wel ela ele als ces sind"
 )
-UNSURE = frozenset(_UNSURE.split())
+AMBIGUOUS = frozenset(_AMBIGUOUS.split())
 
 
 class Script(NamedTuple):
+    """A writing system."""
+
     text: str  # as in "this text is ..."
     model: str | None
     codes: str  # the languages that are written in it
