@@ -1,4 +1,4 @@
-"""Hypotheses with their quality labels, and the paper's three ways of choosing among them."""
+"""The paper's quality calculus: counting each hypothesis's labels, and selecting by those counts."""
 
 from __future__ import annotations
 
@@ -19,13 +19,16 @@ _CELLS = 500_000  # of a dense block of terms by classes
 
 
 def blocks(counts: Sparse, classes: int) -> Iterator[Sparse]:
-    """A few rows at a time, so that memory does not grow with terms times classes."""
+    """The counts a few rows at a time, so that memory does not grow with terms times classes."""
     step = max(1, _CELLS // classes)
     return (counts[start : start + step] for start in range(0, max(counts.shape[0], 1), step))
 
 
 class Calculus:
-    """Counts labels. `counts` has a row for each body of evidence, with the number of clues for each cue."""
+    """The selector for the settings `none`, `threshold` and `credibility`.
+
+    Its methods take `counts`: a row for each term, or step of one, with its number of clues for each cue.
+    """
 
     def __init__(self, hierarchy: Hierarchy, readings: Readings) -> None:
         self.hierarchy = hierarchy
@@ -76,6 +79,7 @@ class Calculus:
 
 
 def _key(labels: dict[str, Floats], setting: str) -> list[Floats]:
+    """What a setting compares hypotheses by, the most important first."""
     if setting == "none":
         return [-labels["INCONSISTENT"]]
     tiers = [labels[f"tier {n}"] for n in (1, 2, 3)]

@@ -1,4 +1,4 @@
-"""The triples of the clue rules, as a table of what they say about each term."""
+"""Clue extraction: running the clue rules, and tabulating what their triples say about each term."""
 
 from __future__ import annotations
 
@@ -7,23 +7,22 @@ import polars as pl
 from polars import col
 
 from ruledsl.arrays import Bools, Ints, distinct
-from ruledsl.compiler.ir import Values
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.engine.ruleset import RuleSet
 from ruledsl.ontology.qualities import CLASS, PEER, ROLE, TOPIC
 
 SCHEMA = pl.Schema(
     {
-        "term": pl.Int64,
-        "place": pl.Int64,  # the sentence
+        "term": pl.Int64,  # its entity number
+        "place": pl.Int64,  # the sentence's index; negative for one of an earlier run
         "rule": pl.String,
-        "label": pl.String,
-        "kind": pl.String,
+        "label": pl.String,  # the rule's quality label
+        "kind": pl.String,  # CLASS, TOPIC, PEER or ROLE
         "is_subject": pl.Boolean,  # the term's side
         "words": pl.String,  # what is looked up in the ontology, in lower case
-        "lemmas": pl.String,  # the same, word for word
+        "lemmas": pl.String,  # the lemmas of those words
         "least": pl.Int64,  # how many of the last words a label must have: 2 for "made by"
-        "filler": pl.String,  # the other side of a role or a likeness
+        "filler": pl.String,  # the other side of a ROLE or PEER clue
         "other": pl.Int64,  # the entity that the filler names, or -1
     }
 )
@@ -47,15 +46,15 @@ def lemmas_of(corpus: Corpus) -> dict[str, str]:
     return {word: base for word, base in found if base != word and len(base.split()) == 1}
 
 
-def _is_cut(corpus: Corpus, first: Ints, last: Ints) -> Bools:
+def _is_fragment(corpus: Corpus, first: Ints, last: Ints) -> Bools:
     """Which runs of tokens are a mere part of a name or a value, as in "1588-2632" or "Bank of Peru"."""
     pos, end = corpus.column("pos"), len(corpus.head) - 1
 
     def continues(beside: Ints, *others: str) -> Bools:
         token = beside.clip(0, end)
-        is_word = ~pos.vocabulary.mask(Values(frozenset({"PUNCT", "CCONJ", "DET", "AUX", *others})))
+        is_word = ~pos.among({"PUNCT", "CCONJ", "DET", "AUX", *others}, token)
         below = (corpus.head.take(token) >= first) & (corpus.head.take(token) <= last)
-        return np.asarray((token == beside) & below & is_word.take(pos.codes.take(token)))
+        return np.asarray((token == beside) & below & is_word)
 
     # Whether each token touches the next, and that one the one after it.
     touches = np.append(~corpus.space, [False, False])
@@ -77,11 +76,10 @@ def find_clues(
     cell = cell.take(wanted)
     lower = pl.Series(cells.strings, dtype=pl.String).str.to_lowercase()
     end = np.append(cells.token, -1).take(cells.starts.take(cell + 2) - 1)
-    pos = corpus.column("pos")
-    is_particle = pos.vocabulary.mask(Values(frozenset({"ADP", "SCONJ", "PART"}))).take(pos.codes.take(end))
+    is_particle = corpus.column("pos").among({"ADP", "SCONJ", "PART"}, end)
 
     def fillers(chosen: Ints) -> pl.Series:
-        cut = _is_cut(corpus, first.take(chosen), last.take(chosen)) & (named.take(chosen) < 0)
+        cut = _is_fragment(corpus, first.take(chosen), last.take(chosen)) & (named.take(chosen) < 0)
         return cells.series(chosen).set(pl.Series(cut), "")
 
     found = pl.DataFrame(
@@ -94,7 +92,7 @@ def find_clues(
             "object_text": fillers(cell + 2),
             "relation": lower.gather(cells.text.take(cell + 1)),
             "noun": lower.gather(cells.text.take(cell + 2)),
-            "bound": (end < 0) | is_particle,
+            "ends_in_particle": (end < 0) | is_particle,
             "literal": first.take(cell + 1) < 0,
         }
     ).with_row_index("order")
@@ -119,7 +117,7 @@ def find_clues(
         .with_columns(kind=pl.when(marked).then("relation").otherwise(pl.lit(ROLE)))
         .with_columns(
             words=pl.when(has_noun).then("noun").when(is_role).then("relation").otherwise(pl.lit("")),
-            least=1 + (is_role & col("bound")),
+            least=1 + (is_role & col("ends_in_particle")),
         )
     )
     sides = [
@@ -145,8 +143,11 @@ def constructions(clues: pl.DataFrame) -> pl.Series:
     return clues.select(pl.struct("term", "place", "label", "kind", "is_subject", "words").hash()).to_series()
 
 
-def once(clues: pl.DataFrame) -> pl.DataFrame:
-    """Each construction once in a sentence. In "by the Aquarius company" the filler is the name."""
+def deduplicate(clues: pl.DataFrame) -> pl.DataFrame:
+    """Keep one clue for each construction and filler. A filler that names an entity displaces the others.
+
+    So "by the Aquarius company" gives the filler "Aquarius", and not "company" too.
+    """
     keyed = clues.with_columns(key=constructions(clues))
     named = keyed.filter(col("other") >= 0)["key"].implode()
     keyed = keyed.filter((col("other") >= 0) | ~col("key").is_in(named))

@@ -1,4 +1,4 @@
-"""Making each mention a single word, so that the clue rules need not know how long a name is."""
+"""Collapsing each mention into one token, so that the clue rules need not know how long a name is."""
 
 from __future__ import annotations
 
@@ -8,7 +8,6 @@ import numpy as np
 import polars as pl
 
 from ruledsl.arrays import Ints, changes, offsets, ranges
-from ruledsl.compiler.ir import Values
 from ruledsl.corpus.columns import Column, encode
 from ruledsl.corpus.corpus import Corpus, Enhanced
 from ruledsl.corpus.mentions import Spans
@@ -24,15 +23,12 @@ def _overwritten(column: Column, tokens: Ints, strings: pl.Series) -> Column:
     return Column.encoded(result, vocabulary)
 
 
-def _stems(corpus: Corpus, spans: Spans) -> Spans:
+def _head_phrases(corpus: Corpus, spans: Spans) -> Spans:
     """Each span up to its first preposition, comma or bracket, and less the numbers that it ends in."""
     row, token = ranges(spans.first, spans.size)
     pos, form = corpus.column("pos"), corpus.column("form")
-    is_word = np.array([word[:1].isalpha() for word in form.vocabulary.strings], bool).take(
-        form.codes.take(token)
-    )
-    stop = pos.vocabulary.mask(Values(frozenset({"ADP"}))).take(pos.codes.take(token))
-    stop |= form.vocabulary.mask(Values(frozenset(",(:"))).take(form.codes.take(token))
+    is_word = form.take(token).apply(lambda word: word[:1].isalpha())
+    stop = pos.among({"ADP"}, token) | form.among({",", "(", ":"}, token)
     stops = (stop & ~changes(row)).cumsum()
     inside = is_word & (stops == stops.take(offsets(spans.size).take(row)))
     size = np.ones(len(spans.size), np.intp)
@@ -61,17 +57,16 @@ def collapse(corpus: Corpus, spans: Spans, terms: int, class_nouns: Set[str]) ->
     entity[place] = spans.entity
 
     columns = {name: column.take(kept) for name, column in corpus.columns.items()}
-    stems = pl.Series(_stems(corpus, spans).texts(corpus), dtype=pl.String).str.replace_all("-", " ")
-    columns["lemma"] = _overwritten(columns["lemma"], place, stems)
+    heads = pl.Series(_head_phrases(corpus, spans).texts(corpus), dtype=pl.String).str.replace_all("-", " ")
+    columns["lemma"] = _overwritten(columns["lemma"], place, heads)
     columns["form"] = _overwritten(columns["form"], place, pl.Series(spans.texts(corpus), dtype=pl.String))
     proper = place[(spans.entity < terms) | (spans.size > 1)]
     columns["pos"] = _overwritten(columns["pos"], proper, pl.repeat("PROPN", len(proper), eager=True))
 
-    feature = np.zeros(len(kept), np.intp)
+    feature = np.zeros(len(kept), np.intp)  # an index into _FEATURES
     for column in corpus.column("form"), corpus.column("lemma"):
-        listed = np.array([word.lower() in class_nouns for word in column.vocabulary.strings], np.intp)
-        feature |= listed.take(column.codes.take(kept))
-    is_long = (spans.size > 1) | stems.str.contains(" ", literal=True).to_numpy()
+        feature |= column.take(kept).apply(lambda word: word.lower() in class_nouns)
+    is_long = (spans.size > 1) | heads.str.contains(" ", literal=True).to_numpy()
     feature[place] = np.where(spans.entity < terms, 2 + is_long, 0)
     feats = columns["feats"]
     codes, vocabulary = encode(

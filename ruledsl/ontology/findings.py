@@ -1,4 +1,4 @@
-"""What a cycle found, as tables: hypotheses, evidence, facts, and one term's steps."""
+"""The result tables of a learning cycle: hypotheses, evidence, facts, and one term's steps."""
 
 from __future__ import annotations
 

@@ -1,8 +1,9 @@
-"""Classes in their order. A class goes by its index, and the top class is 0."""
+"""The class hierarchy, with subsumption as sparse matrices. A class is an index, and the top is 0."""
 
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Collection, Mapping
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
@@ -26,7 +27,8 @@ else:
 
 
 def local_name(iri: str) -> str:
-    """
+    """The last part of an IRI.
+
     >>> local_name("http://example.org/it#Laser%20printer")
     'Laser printer'
     """
@@ -40,14 +42,14 @@ def sparse(rows: Any, columns: Any, values: Any, shape: tuple[int, int]) -> Spar
 
 
 class Hierarchy:
-    """`parents` has every class's IRI. A class with none hangs under the top."""
+    """The subclass graph. `parents` has every class's IRI, and a class with none hangs under the top."""
 
     def __init__(self, parents: Mapping[str, Collection[str]], file: object = None) -> None:
         self.iris = [THING, *sorted(parents.keys() - {THING})]
         self.index = {iri: i for i, iri in enumerate(self.iris)}
         self.parents: list[list[int]] = [[]]
         for iri in self.iris[1:]:
-            # Editors often list the top beside a class's real parents, which is no short cut.
+            # Ontology editors often list owl:Thing beside the real parents. That must not lower the depth.
             self.parents.append(sorted({self.index[p] for p in parents[iri] if p != iri} - {TOP}) or [TOP])
         # For each class, the fewest edges up to each class that it lies in, itself included.
         self.distances: list[dict[int, int]] = [{} for _ in self.iris]
@@ -67,6 +69,7 @@ class Hierarchy:
         )
         starts = offsets(np.array([len(found) for found in self.distances]))
         ancestors = np.array([each for found in self.distances for each in sorted(found)])
+        # above[a, b] is 1 if a is b or a subclass of it.
         self.above: Sparse = csr_array((np.ones(pairs), ancestors, starts), (len(self), len(self)))
         self.below: Sparse = self.above.T.tocsr()
 
@@ -77,8 +80,8 @@ class Hierarchy:
         try:
             return list(TopologicalSorter(dict(enumerate(self.parents))).static_order())
         except CycleError as error:
-            ring = [local_name(self.iris[each]) for each in reversed(error.args[1])]
-            shown = " -> ".join(ring if len(ring) < 12 else [*ring[:10], "...", ring[-1]])
+            cycle = [local_name(self.iris[each]) for each in reversed(error.args[1])]
+            shown = " -> ".join(cycle if len(cycle) < 12 else [*cycle[:10], "...", cycle[-1]])
             hint = "remove one of these rdfs:subClassOf statements, or use owl:equivalentClass"
             raise RuledslError(f"the class hierarchy has a cycle: {shown}", file, hint=hint) from None
 
@@ -86,8 +89,8 @@ class Hierarchy:
     def names(self) -> list[str]:
         """Local names, and whole IRIs where those would be ambiguous."""
         names = [local_name(iri) for iri in self.iris]
-        _, same, count = np.unique(names, return_inverse=True, return_counts=True)
-        return [name if n == 1 else iri for name, iri, n in zip(names, self.iris, count[same], strict=True)]
+        count = Counter(names)
+        return [name if count[name] == 1 else iri for name, iri in zip(names, self.iris, strict=True)]
 
     def within(self, classes: Ints, others: Ints) -> Bools:
         """Whether each class is the other one or lies below it."""

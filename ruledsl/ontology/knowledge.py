@@ -1,4 +1,4 @@
-"""What RDFS and OWL statements say of classes, properties and instances, as tables."""
+"""An ontology's classes, properties, instances and labels, read from RDFS and OWL into tables."""
 
 from __future__ import annotations
 
@@ -26,15 +26,16 @@ _SIDES: dict[Node, Node] = {RDFS.domain: RDFS.range, RDFS.range: RDFS.domain}  #
 
 
 def table(rows: Iterable[Sequence[object]], **schema: type[pl.DataType]) -> pl.DataFrame:
-    """The distinct rows, in their order."""
+    """A table of the distinct rows, in their order."""
     return pl.DataFrame(list(dict.fromkeys(rows)), schema, orient="row")
 
 
 def spaced(text: str) -> str:
+    """A name or label in NFC, with single spaces."""
     return " ".join(unicodedata.normalize("NFC", text).split())
 
 
-def _own(node: Node) -> bool:
+def _is_user_iri(node: Node) -> bool:
     """Whether a node is named, and not by RDF's own vocabularies."""
     return isinstance(node, URIRef) and not str(node).startswith(_BUILT_IN)
 
@@ -43,30 +44,30 @@ class Knowledge:
     """An ontology with its known instances. Properties and instances go by their IRIs."""
 
     def __init__(self, paths: Sequence[StrPath]) -> None:
-        self.statements = said = Statements(paths)
-        typed = list(said.pairs(RDF.type))
+        self.statements = rdf = Statements(paths)
+        typed = list(rdf.pairs(RDF.type))
         self._datatypes = {node for node, kind in typed if kind == RDFS.Datatype}
         self._properties = [
             node
             for node in dict.fromkeys(
-                chain((node for node, kind in typed if kind in _PROPERTY_TYPES), *map(said.of, _SIDES))
+                chain((node for node, kind in typed if kind in _PROPERTY_TYPES), *map(rdf.of, _SIDES))
             )
-            if _own(node)
+            if _is_user_iri(node)
         ]
-        self._same = self._equivalents()
+        self._canonical = self._equivalents()
         parents = self._parents(typed)
         if not parents:
             hint = "declare classes with rdfs:Class, owl:Class or rdfs:subClassOf"
             raise RuledslError("the ontology has no classes", paths[0], hint=hint)
-        self.hierarchy = Hierarchy(parents, ", ".join(f for f, t in said.files.items() if _has_parents(t)))
+        self.hierarchy = Hierarchy(parents, ", ".join(f for f, t in rdf.files.items() if _has_parents(t)))
         # Every name of a class, with those of equivalent classes.
         self.classes = self.hierarchy.index | {str(RDFS.Resource): TOP}
-        self.classes |= {iri: self.classes[chief] for iri, chief in self._same.items()}
+        self.classes |= {iri: self.classes[main] for iri, main in self._canonical.items()}
         self.types = table(
             (
                 (str(node), self.classes.get(str(kind), TOP))
                 for node, kind in typed
-                if _own(node) and (str(kind) in self.classes or kind == OWL.NamedIndividual)
+                if _is_user_iri(node) and (str(kind) in self.classes or kind == OWL.NamedIndividual)
                 if str(node) not in self.classes
             ),
             iri=pl.String,
@@ -74,26 +75,26 @@ class Knowledge:
         )
 
     def _equivalents(self) -> dict[str, str]:
-        """For classes that are equivalent to others, the one that stands for them."""
+        """The canonical IRI of each class that is equivalent to others."""
         groups: dict[Node, set[Node]] = {}
         for pair in self.statements.pairs(OWL.equivalentClass):
-            if all(map(_own, pair)):
+            if all(map(_is_user_iri, pair)):
                 small, large = sorted((groups.setdefault(each, {each}) for each in pair), key=len)
                 large |= small
                 groups.update(dict.fromkeys(small, large))
         described = self.statements.of(RDF.type).keys() | self.statements.of(RDFS.subClassOf).keys()
         unique = {id(group): group for group in groups.values()}.values()
-        chiefs = [(min(group & described or group, key=str), group) for group in unique]
-        return {str(each): str(chief) for chief, group in chiefs for each in group}
+        mains = [(min(group & described or group, key=str), group) for group in unique]
+        return {str(each): str(main) for main, group in mains for each in group}
 
     def _parents(self, typed: list[tuple[Node, Node]]) -> dict[str, set[str]]:
-        said = self.statements
-        edges = list(said.pairs(RDFS.subClassOf))
+        rdf = self.statements
+        edges = list(rdf.pairs(RDFS.subClassOf))
         # A class that is defined as an intersection lies in each part.
         edges += [
             (node, part)
-            for node, definition in [*edges, *said.pairs(OWL.equivalentClass)]
-            for part in said.members(definition, OWL.intersectionOf)
+            for node, definition in [*edges, *rdf.pairs(OWL.equivalentClass)]
+            for part in rdf.members(definition, OWL.intersectionOf)
         ]
         constraints = (self._constraint(node, side) for node in self._properties for side in _SIDES)
         named = chain(
@@ -101,20 +102,21 @@ class Knowledge:
             *edges,
             *constraints,
         )
-        iris = {str(node) for node in set(named) - self._datatypes if _own(node)} | self._same.keys()
-        parents: dict[str, set[str]] = {self._same.get(iri, iri): set() for iri in iris}
+        iris = {str(node) for node in set(named) - self._datatypes if _is_user_iri(node)}
+        iris.update(self._canonical)
+        parents: dict[str, set[str]] = {self._canonical.get(iri, iri): set() for iri in iris}
         for child, parent in ((str(child), str(parent)) for child, parent in edges):
             if child in iris and parent in iris:
-                parents[self._same.get(child, child)].add(self._same.get(parent, parent))
+                parents[self._canonical.get(child, child)].add(self._canonical.get(parent, parent))
         return parents
 
     def _constraint(self, node: Node, side: Node) -> list[Node]:
         """A property's domain or range, or else that of its inverse or of the nearest property above it."""
-        said, waiting = self.statements, [(node, side)]
+        rdf, waiting = self.statements, [(node, side)]
         for each, end in waiting:
-            if stated := said.values(each, end):
-                return [part for one in stated for part in said.members(one, OWL.unionOf) or [one]]
-            further = [(parent, end) for parent in said.values(each, RDFS.subPropertyOf)]
+            if stated := rdf.values(each, end):
+                return [part for one in stated for part in rdf.members(one, OWL.unionOf) or [one]]
+            further = [(parent, end) for parent in rdf.values(each, RDFS.subPropertyOf)]
             further += [(other, _SIDES[end]) for other in self._inverses.get(each, ())]
             waiting += [step for step in further if step not in waiting]
         return []
@@ -128,6 +130,7 @@ class Knowledge:
         return inverses
 
     def _allowed(self, node: Node, side: Node) -> list[int]:
+        """The classes that a property's domain or range allows, or LITERAL."""
         stated = self._constraint(node, side)
         if side == RDFS.range and (
             OWL.DatatypeProperty in self.statements.values(node, RDF.type)

@@ -1,4 +1,4 @@
-"""The learning cycles: read the clues, choose classes and facts, and count those as known."""
+"""The learning loop: each cycle reads the clues and selects classes and facts, which the next one knows."""
 
 from __future__ import annotations
 
@@ -13,8 +13,8 @@ from ruledsl.arrays import Bools, Floats, Ints
 from ruledsl.ontology.calculus import Calculus
 from ruledsl.ontology.clues import OBJECT, SUBJECT
 from ruledsl.ontology.hierarchy import TOP, Hierarchy, Sparse, sparse
-from ruledsl.ontology.lexicon import Lexicon
-from ruledsl.ontology.posterior import Choice, Posterior
+from ruledsl.ontology.lexicon import OntologyLexicon
+from ruledsl.ontology.posterior import Decision, Posterior
 from ruledsl.ontology.qualities import WEAK
 from ruledsl.ontology.readings import Interpreter, Known, Readings
 
@@ -24,13 +24,13 @@ PRIOR_TERMS = 100  # with this many terms, their classes weigh as much in the pr
 
 @dataclass(frozen=True, eq=False)
 class Cycle:
-    """One reading of all the clues, and what a setting makes of it."""
+    """One round of learning: the clues' readings, and the classes that a setting selects from them."""
 
-    lexicon: Lexicon
+    lexicon: OntologyLexicon
     setting: str
-    terms: int
+    terms: int  # their number
     clues: pl.DataFrame
-    frame: Ints
+    frame: Ints  # each clue's; see `Interpreter`
     readings: Readings
     prior: Floats
 
@@ -70,7 +70,7 @@ class Cycle:
         return sparse(np.arange(len(classes)), classes, 1, (len(classes), len(self.hierarchy)))
 
     @cached_property
-    def chosen(self) -> Choice:
+    def chosen(self) -> Decision:
         return self.posterior.choose(self.counts())
 
     @cached_property
@@ -118,7 +118,7 @@ class Cycle:
         )
 
     def next_prior(self) -> Floats:
-        """The terms of one corpus tend to be of the same few classes."""
+        """The prior, moved towards this cycle's classes: the terms of one corpus tend to share a few."""
         if self.setting != "posterior":
             return self.prior
         weight = self.chosen.totals + PRIOR_TERMS * self.lexicon.prior
@@ -126,14 +126,14 @@ class Cycle:
 
 
 class Learner:
-    """`given` is known from the start. The entities below `terms` are the terms."""
+    """The loop over cycles. `given` is known from the start. Entities below `terms` are the terms."""
 
-    def __init__(self, clues: pl.DataFrame, terms: int, lexicon: Lexicon, given: Known) -> None:
+    def __init__(self, clues: pl.DataFrame, terms: int, lexicon: OntologyLexicon, given: Known) -> None:
         self.clues, self.terms, self.lexicon, self.given = clues, terms, lexicon, given
         self._interpreter = Interpreter(clues, lexicon)
 
     def run(self, setting: str, cycles: int) -> Cycle:
-        """The last cycle."""
+        """Run the cycles, and give the last."""
 
         def cycle(known: Known, prior: Floats) -> Cycle:
             frame, readings = self._interpreter.frame, self._interpreter.read(known)

@@ -1,4 +1,4 @@
-"""From words to classes and properties: by their labels, and failing that by word vectors."""
+"""Looking words up in an ontology: by the labels of classes and properties, or else by word vectors."""
 
 from __future__ import annotations
 
@@ -15,14 +15,14 @@ from ruledsl.arrays import Bools, Floats
 from ruledsl.ontology.hierarchy import Sparse, sparse
 from ruledsl.ontology.knowledge import Knowledge
 
-# A row for each word, of zeros where it has none.
+# Gives a vector for each word, of zeros where the model has none.
 Vectors = Callable[[Sequence[str]], NDArray[Any]]
 
 _LONGEST = 6  # words in a label that is looked up
 _WORD = re.compile(r"[^\W\d_]{2,}")
 NEAREST = 8  # labels that a word's vector is matched to
 FLOOR = 0.45  # the cosine below which words are unrelated
-READINGS = 20  # that a guess keeps
+READINGS = 20  # the most classes that are guessed for one phrase
 
 # The weight of a guess, beside 1 for a label.
 SAME_HEAD = 0.4  # "player" for "soccer player"
@@ -54,7 +54,7 @@ def _alternatives(phrases: pl.DataFrame) -> pl.DataFrame:
 
 
 def _bags(phrases: pl.Series, index: dict[str, int]) -> Sparse:
-    """Phrases by their words, which are added to `index`."""
+    """A bag-of-words matrix whose rows add up to 1. New words are added to `index`."""
     entries = [
         (i, index.setdefault(word, len(index)))
         for i, text in enumerate(phrases)
@@ -71,7 +71,7 @@ def _unit(vectors: NDArray[Any]) -> NDArray[Any]:
 
 def _similar(queries: NDArray[Any], keys: NDArray[Any]) -> Sparse:
     """For each query, its nearest keys, with weights that rise from 0 at the floor to 1."""
-    # Models share one vector among many rare words.
+    # Many rare words share a vector. Equal ones are found by their projection on a fixed direction.
     _, first, same = np.unique(
         queries @ np.cos(np.arange(queries.shape[1])), return_index=True, return_inverse=True
     )
@@ -108,7 +108,9 @@ def _rows(matrix: Sparse, phrases: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-class Lexicon:
+class OntologyLexicon:
+    """The look-up from phrases to classes, with the class priors that weigh its guesses."""
+
     def __init__(
         self, knowledge: Knowledge, vectors: Vectors | None, prior: Floats, passed_over: Bools
     ) -> None:
@@ -144,7 +146,7 @@ class Lexicon:
     def _classes(self, labels: pl.DataFrame) -> Sparse:
         return sparse(np.arange(len(labels)), labels["reading"], 1, (len(labels), self.size))
 
-    def like_nouns(self, phrases: pl.DataFrame) -> pl.DataFrame:
+    def similar_nouns(self, phrases: pl.DataFrame) -> pl.DataFrame:
         """Classes for nouns that are no label: those whose labels end in the noun, or are near it."""
         labels = self.knowledge.class_labels
         classes, heads = self._classes(labels), phrases["lemmas"].str.extract(r"(\S*)$")

@@ -1,46 +1,58 @@
-"""The names in a corpus, for when no terms are given."""
+"""Term discovery: the names in a corpus that the ontology lacks, for when no terms are given."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
-
 import numpy as np
+import polars as pl
 
 from ruledsl.arrays import Bools
 from ruledsl.corpus.corpus import Corpus
-from ruledsl.corpus.mentions import Spans
+from ruledsl.corpus.mentions import Spans, find_mentions, without_class_noun
+from ruledsl.ontology import store
+from ruledsl.ontology.knowledge import Knowledge
 
 # Entity labels of things that are not named individuals.
 _UNNAMED = {"CARDINAL", "DATE", "MONEY", "NORP", "ORDINAL", "PERCENT", "QUANTITY", "TIME"}
 
 
-def find_names(corpus: Corpus) -> list[str]:
+def _proper_names(corpus: Corpus) -> list[str]:
     """Each run of proper nouns, with its hyphens and numbers and the small words inside an entity."""
-
-    def where(attribute: str, test: Callable[[str], bool]) -> Bools:
-        column = corpus.column(attribute)
-        return np.array([test(string) for string in column.vocabulary.strings], bool).take(column.codes)
-
-    opens = np.zeros(len(corpus.head), bool)
-    opens[corpus.starts[:-1]] = True
+    form, pos, ent = map(corpus.column, ("form", "pos", "ent"))
 
     def after(marks: Bools) -> Bools:
-        return np.roll(marks, 1) & ~opens
+        return np.roll(marks, 1) & ~corpus.is_first
 
     def before(marks: Bools) -> Bools:
-        return np.roll(marks & ~opens, -1)
+        return np.roll(marks & ~corpus.is_first, -1)
 
-    unnamed = where("ent", _UNNAMED.__contains__)
-    entity = where("ent", bool) & ~unnamed
-    nominal = where("pos", "PROPN".__eq__) | (entity & where("pos", {"NOUN", "ADJ", "X"}.__contains__))
-    name = nominal & where("form", lambda form: form != form.lower()) & ~unnamed
-    number = where("form", lambda form: form[:1].isdigit())
+    unnamed = ent.apply(_UNNAMED.__contains__)
+    entity = ent.apply(bool) & ~unnamed
+    nominal = pos.apply("PROPN".__eq__) | (entity & pos.apply({"NOUN", "ADJ", "X"}.__contains__))
+    name = nominal & form.apply(lambda word: word != word.lower()) & ~unnamed
+    number = form.apply(lambda word: word[:1].isdigit())
     name |= number & after(name) & (corpus.head == np.arange(len(name)) - 1) & ~unnamed
     # A number is part of the name that it stands before and depends on: "200 Public Square".
     name |= number & before(name) & (corpus.head > np.arange(len(name))) & name.take(corpus.head)
-    hyphen = where("form", "-".__eq__) & after(name & ~corpus.space) & ~corpus.space & before(name | number)
+    hyphen = form.apply("-".__eq__) & after(name & ~corpus.space) & ~corpus.space & before(name | number)
     name |= hyphen | after(hyphen)
-    small = entity & where("pos", {"ADP", "DET", "PROPN", "X"}.__contains__) & ~name
+    small = entity & pos.apply({"ADP", "DET", "PROPN", "X"}.__contains__) & ~name
     name |= small & (after(name) | after(small & after(name))) & (before(name) | before(small & before(name)))
     first, last = np.flatnonzero(name & ~after(name)), np.flatnonzero(name & ~before(name))
     return list(dict.fromkeys(Spans(first, last - first + 1, first).texts(corpus)))
+
+
+def unknown_names(corpus: Corpus, knowledge: Knowledge) -> list[str]:
+    """The corpus's names that the ontology lacks, and the terms of earlier runs that it mentions."""
+    learned = store.learned_terms(knowledge.statements)
+    fixed = knowledge.instance_labels.join(learned, on="iri", how="anti")["name"].to_list()
+    labels = {*knowledge.class_labels["label"], *knowledge.property_labels["label"]}
+    found = [without_class_noun(name, knowledge.class_nouns) for name in _proper_names(corpus)]
+    found = [name for name in found if name.lower() not in labels and len(name.rstrip(".")) > 1]
+    # "President Bush" is left out if "Bush" is a name too.
+    bare = {*fixed, *learned["name"], *found}
+    parts = ((name, *name.partition(" ")[::2]) for name in found)
+    found = [name for name, title, rest in parts if title.lower() not in labels or rest not in bare]
+    names = pl.DataFrame({"name": [*fixed, *learned["name"], *found]}, {"name": pl.String})
+    # A run of proper nouns that only occurs inside a longer name is left out.
+    seen = np.unique(find_mentions(corpus, names.with_row_index("entity"), knowledge.class_nouns).entity)
+    return sorted(names["name"].gather(seen[seen >= len(fixed)]))

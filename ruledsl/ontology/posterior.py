@@ -16,15 +16,15 @@ from ruledsl.ontology.readings import Readings
 
 REPEAT = 0.5  # n equal clues count as n to this power
 RARITY = 0.7  # below 1, a clue that points to a rare class is more often wrong
-SMALL = 200  # classes, below which an ontology's labels are trusted more
-LARGE = 1000  # classes
-FADE = 0.75  # a clue counts less for each level below its reading, or subclasses could never lose
+SMALL = 200  # with fewer classes than this, a match with a label is trusted more
+LARGE = 1000  # with more classes than this, RARITY is offset
+DECAY = 0.75  # a clue counts less for each level below its reading, or subclasses could never lose
 RARE = 0.006  # the prior of a class whose members are as often filed under its parent as under itself
-PASSED_OVER = 10  # known instances above a class, which show that people do not file things in it
+PASSED_OVER = 10  # this many known instances above a class show that people do not use it
 
 
-def first_prior(knowledge: Knowledge, types: Ints) -> Floats:
-    """Before any text: an ontology says most about the classes that matter in its field."""
+def initial_prior(knowledge: Knowledge, types: Ints) -> Floats:
+    """The class prior before any text. It favours classes with many properties and instances."""
     domains, ranges, instances = (
         np.bincount(classes[classes > TOP], minlength=len(knowledge.hierarchy))
         for classes in (
@@ -38,13 +38,13 @@ def first_prior(knowledge: Knowledge, types: Ints) -> Floats:
 
 
 def passed_over(hierarchy: Hierarchy, types: Ints) -> Bools:
-    """The classes that lie below many known instances, of these `types`."""
+    """Which classes the known instances pass over: many have a type above them. `types` are theirs."""
     return np.asarray(
         hierarchy.above @ np.bincount(types[types > TOP], minlength=len(hierarchy)) >= PASSED_OVER
     )
 
 
-def _climb(hierarchy: Hierarchy) -> Iterator[tuple[Ints, Ints]]:
+def _ancestors(hierarchy: Hierarchy) -> Iterator[tuple[Ints, Ints]]:
     """All classes beside themselves, then beside their parents, and so on up to the top."""
     start = above = np.arange(len(hierarchy))
     while len(start):
@@ -57,42 +57,51 @@ def _gains(hierarchy: Hierarchy) -> Sparse:
 
     An answer at depth d that parts from the right class at depth k scores k / (2d - k).
     """
-    answer, above = map(np.concatenate, zip(*_climb(hierarchy), strict=True))
+    answer, above = map(np.concatenate, zip(*_ancestors(hierarchy), strict=True))
     d, k = hierarchy.depth.take(answer), hierarchy.depth.take(above)
     gain = np.where(k < d, k / (2 * d - k), 0) - (k - 1) / (2 * d - k + 1)
     return sparse(above, answer, gain, (len(hierarchy), len(hierarchy)))
 
 
-def _filing(hierarchy: Hierarchy, prior: Floats, first: Floats) -> Sparse:
-    """Where people file the members of each class: those of a rare one often go under a better-known one."""
-    mass = (prior + first) / 2 @ hierarchy.above
-    settled = (first >= first.take(hierarchy.parent)) | (hierarchy.parent == TOP)
+def _filing(hierarchy: Hierarchy, prior: Floats, initial: Floats) -> Sparse:
+    """For each class, the probabilities that a member is labelled with it or with each ancestor.
+
+    People often file the members of a rare class under a better-known parent.
+    """
+    mass = (prior + initial) / 2 @ hierarchy.above
+    settled = (initial >= initial.take(hierarchy.parent)) | (hierarchy.parent == TOP)
     stay = np.where(settled, 1, mass / (mass + RARE))
     left, parts = np.ones(len(hierarchy)), []
-    for start, above in _climb(hierarchy):
+    for start, above in _ancestors(hierarchy):
         parts.append((start, above, left.take(start) * stay.take(above)))
         left[start] *= 1 - stay.take(above)
     rows, columns, shares = map(np.concatenate, zip(*parts, strict=True))
     return sparse(rows, columns, shares, (len(hierarchy), len(hierarchy)))
 
 
-def _faded(hierarchy: Hierarchy) -> Sparse:
+def _decay(hierarchy: Hierarchy) -> Sparse:
+    """The weight that a reading gives to each class at or below it."""
     above, below = hierarchy.below.tocoo().coords
     levels = np.maximum(hierarchy.depth.take(below) - hierarchy.depth.take(above), 0)
-    return sparse(above, below, FADE**levels, hierarchy.below.shape)
+    return sparse(above, below, DECAY**levels, hierarchy.below.shape)
 
 
-class Choice(NamedTuple):
+class Decision(NamedTuple):
+    """The classes that the posterior selects."""
+
     classes: Ints  # for each row
     confidence: Floats  # the probability of lying in that class
     totals: Floats  # each class's probability, summed over the rows that have clues
 
 
 class Posterior:
-    """A clue is either right, and then the class lies in one of its readings, or it says nothing."""
+    """The selector for the setting `posterior`: naive Bayes over the clues.
+
+    A clue is either right, and then the class lies in one of its readings, or it is noise.
+    """
 
     def __init__(
-        self, hierarchy: Hierarchy, readings: Readings, first: Floats, prior: Floats, passed: Bools
+        self, hierarchy: Hierarchy, readings: Readings, initial: Floats, prior: Floats, passed: Bools
     ) -> None:
         self.hierarchy, self.prior = hierarchy, prior
         cues, rows = readings.cues, readings.rows
@@ -104,20 +113,21 @@ class Posterior:
         odds = cues["odds"].to_numpy().take(cue) * weight * np.where(firm, max(1, SMALL / len(hierarchy)), 1)
         # The top class as a reading raises every class alike, which only dilutes the other readings.
         odds = odds / (1 + np.bincount(cue, odds * (reading == TOP), len(cues)).take(cue))
-        odds = odds / (first @ hierarchy.above).take(reading) ** RARITY
+        odds = odds / (initial @ hierarchy.above).take(reading) ** RARITY
         # In a very large ontology every class is rare, which is no reason to doubt a clue.
         odds = odds * max(1, len(hierarchy) / LARGE) ** (1 - RARITY)
         real = reading != TOP
-        ratio = sparse(cue[real], reading[real], odds[real], shape) @ _faded(hierarchy)
+        ratio = sparse(cue[real], reading[real], odds[real], shape) @ _decay(hierarchy)
         self._evidence = ratio.log1p().multiply(cues["strength"].to_numpy()[:, None]).tocsr()
         self._answers = sparse(cue, reading, 1, shape) @ hierarchy.above
-        # A class that the text names outright is taken at its word. One that the ontology makes no use of
-        # is not if the word is only part of the name ("Markov model"), or if known instances pass it over.
+        # A class that the text names outright is exempt from `_filing`. The exception is a class with no
+        # property or instance, if only the term's last word names it ("Markov model") or it is passed over.
         outright = ((cues["tier"] == 1) & (cues["odds"] > 1)).to_numpy().take(cue) & exact
         doubted = (cues["label"] == "NAME-HEAD").to_numpy().take(cue) | passed.take(reading)
-        outright &= (first.take(reading) > first.min()) | ~doubted
+        outright &= (initial.take(reading) > initial.min()) | ~doubted
         self._stated = sparse(cue[outright], reading[outright], 1, shape)
-        meetings = np.array(
+        # A class with several parents is a candidate if they all are, so each gives it an equal share.
+        joint = np.array(
             [
                 (p, each, len(parents))
                 for each, parents in enumerate(hierarchy.parents)
@@ -125,10 +135,10 @@ class Posterior:
                 for p in parents
             ]
         ).reshape(-1, 3)
-        self._meetings = sparse(meetings[:, 0], meetings[:, 1], 1 / meetings[:, 2], hierarchy.above.shape)
+        self._joint = sparse(joint[:, 0], joint[:, 1], 1 / joint[:, 2], hierarchy.above.shape)
         self._label = cues["label"].rank("dense").to_numpy().astype(np.intp)
         self._growth = cues["growth"].to_numpy()
-        self._gains, self._filing = _gains(hierarchy), _filing(hierarchy, prior, first)
+        self._gains, self._filing = _gains(hierarchy), _filing(hierarchy, prior, initial)
 
     def probabilities(self, counts: Sparse) -> Floats:
         """For each row of counts by cue, the probability that each class is the right one."""
@@ -141,25 +151,25 @@ class Posterior:
         odds = np.exp(score - score.max(axis=1, keepdims=True)) * self.prior
         return np.asarray(odds / odds.sum(axis=1, keepdims=True))
 
-    def expected_accuracy(self, chance: Floats) -> Floats:
+    def expected_accuracy(self, probability: Floats) -> Floats:
         """The strict accuracy of each answer, for each row of probabilities. It is exact on a tree."""
         depth, above = self.hierarchy.depth, self.hierarchy.above
-        return np.asarray(chance @ above @ self._gains + (chance / depth) @ above * depth)
+        return np.asarray(probability @ above @ self._gains + (probability / depth) @ above * depth)
 
     def _candidates(self, counts: Sparse) -> Bools:
-        """An answer is some clue's reading, lies above one, or is where several such classes meet."""
+        """The possible answers: the clues' readings, their ancestors, and common subclasses of those."""
         allowed = (counts @ self._answers).sign()
-        return np.asarray((allowed + allowed @ self._meetings).toarray() > 0.999)
+        return np.asarray((allowed + allowed @ self._joint).toarray() > 0.999)
 
-    def choose(self, counts: Sparse) -> Choice:
+    def choose(self, counts: Sparse) -> Decision:
         answers, confidences, totals = [], [], np.zeros(len(self.hierarchy))
         for block in blocks(counts, len(self.hierarchy)):
-            chance = self.probabilities(block)
-            stated = chance * ((block @ self._stated).toarray() > 0)
-            filed = stated + (chance - stated) @ self._filing
+            probability = self.probabilities(block)
+            stated = probability * ((block @ self._stated).toarray() > 0)
+            filed = stated + (probability - stated) @ self._filing
             expected = self.expected_accuracy(filed)
             answer = (expected * self._candidates(block)).round(9).argmax(axis=1)
             answers.append(answer)
-            confidences.append(self.hierarchy.below[answer].multiply(chance).sum(axis=1))
+            confidences.append(self.hierarchy.below[answer].multiply(probability).sum(axis=1))
             totals += (np.diff(block.indptr) > 0) @ filed
-        return Choice(np.concatenate(answers), np.concatenate(confidences), totals)
+        return Decision(np.concatenate(answers), np.concatenate(confidences), totals)

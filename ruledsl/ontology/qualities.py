@@ -1,4 +1,4 @@
-"""The linguistic quality labels, and how much each counts."""
+"""The kinds of clue and their linguistic quality labels, with the weight of each label."""
 
 from __future__ import annotations
 
@@ -8,9 +8,11 @@ WEAK = 4  # the tier of clues that only the posterior reads
 
 
 class Quality(NamedTuple):
+    """The weights of the clues that have one quality label."""
+
     tier: int  # 1 is the strongest, for the threshold
     odds: float  # that such a clue is right
-    strength: float  # the power of its likelihood, below 1 where clues repeat each other
+    strength: float  # the exponent of its likelihood ratio, below 1 where clues repeat each other
     growth: float  # n clues with this label count as n to this power
 
 
@@ -32,9 +34,9 @@ QUALITIES = {
 
 # What a rule's relation slot says to make a clue of each kind. Any other text names a property.
 CLASS, TOPIC, PEER, ROLE = "is a", "goes with", "is like", "role"
-_STAND_INS = {CLASS: "APPOSITION", TOPIC: "CONTEXT", PEER: "COORDINATION", ROLE: "GENITIVE"}
+_DEFAULT_LABELS = {CLASS: "APPOSITION", TOPIC: "CONTEXT", PEER: "COORDINATION", ROLE: "GENITIVE"}
 
 
 def quality(label: str, kind: str) -> Quality:
-    """A label of the user's own counts as a usual one for its kind of clue."""
-    return QUALITIES.get(label) or QUALITIES[_STAND_INS[kind]]
+    """A label's weights. A label of the user's own gets those of the default for its kind of clue."""
+    return QUALITIES.get(label) or QUALITIES[_DEFAULT_LABELS[kind]]

@@ -27,8 +27,8 @@ _XML = re.compile(rb"(?:\xef\xbb\xbf)?\s*<(?:[?!]|[\w:.-]+\s)|\xff\xfe<\0|\xfe\x
 logging.getLogger("rdflib").addHandler(logging.NullHandler())
 
 
-class _Sink(Graph):
-    """Keeps triples in the order of the file, without a store's indexes."""
+class _TripleCollector(Graph):
+    """A graph that only lists its triples in the order of the file, without a store's indexes."""
 
     def __init__(self) -> None:
         super().__init__(bind_namespaces="none")
@@ -76,11 +76,13 @@ def read_triples(path: StrPath) -> list[Triple]:
         raise LimitError(f"an RDF file may have at most {limits.ONTOLOGY_BYTES:,} bytes", path)
     is_xml = bool(_XML.match(data))
     if is_xml:
-        _vet_xml(data, path)
+        _check_xml(data, path)
     content = data if is_xml else decode_utf8(data, path) + "\n"
-    sink, name = _Sink(), "RDF/XML" if is_xml else "Turtle"
+    graph, name = _TripleCollector(), "RDF/XML" if is_xml else "Turtle"
     try:
-        sink.parse(data=content, format="xml" if is_xml else "turtle", publicID=Path(path).resolve().as_uri())
+        graph.parse(
+            data=content, format="xml" if is_xml else "turtle", publicID=Path(path).resolve().as_uri()
+        )
     except BadSyntax as error:
         cause = re.search(r"Bad syntax \((.*)\) at \^", str(error))
         why = cause[1] if cause else "bad syntax"
@@ -90,10 +92,10 @@ def read_triples(path: StrPath) -> list[Triple]:
     except Exception as error:  # RDFLib's parsers fail with IndexError, AssertionError and more.
         why = "it ends in mid-statement" if isinstance(error, IndexError) else str(error).split("\n")[0]
         raise RuledslError(f"this is not valid {name}: {why[:200]}", path) from None
-    return sink.found
+    return graph.found
 
 
-def _vet_xml(data: bytes, path: StrPath) -> None:
+def _check_xml(data: bytes, path: StrPath) -> None:
     """Refuse entities, except the plain abbreviations of namespaces that ontology editors write."""
     parser = expat.ParserCreate()
     references = data.count(b"&")

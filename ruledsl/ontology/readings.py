@@ -1,4 +1,4 @@
-"""The classes that each clue allows, given what is known so far."""
+"""Interpreting clues. A clue's readings are the classes that it allows, given what is known so far."""
 
 from __future__ import annotations
 
@@ -13,11 +13,11 @@ from ruledsl.arrays import Ints, distinct
 from ruledsl.ontology.clues import OBJECT, SUBJECT
 from ruledsl.ontology.hierarchy import TOP
 from ruledsl.ontology.knowledge import LITERAL
-from ruledsl.ontology.lexicon import Lexicon
+from ruledsl.ontology.lexicon import OntologyLexicon
 from ruledsl.ontology.qualities import CLASS, PEER, ROLE, TOPIC, WEAK, quality
 
 ANALOGY = 2.0  # the weight of what known instances suggest, beside 1 for what the properties allow
-HABIT = 0.8  # and that of what other terms with the same words suggest
+COOCCURRENCE = 0.8  # and that of what other terms with the same words suggest
 
 _READING: dict[str, pl.Expr | bool] = {
     "frame": col("frame"),
@@ -30,7 +30,7 @@ _READING: dict[str, pl.Expr | bool] = {
 
 
 class Known(NamedTuple):
-    """What counts as known in one cycle, by entity."""
+    """The types and facts that count as known in one cycle, by entity number."""
 
     types: pl.DataFrame  # entity, type
     facts: pl.DataFrame  # subject, property, object
@@ -38,7 +38,7 @@ class Known(NamedTuple):
 
 @dataclass(frozen=True)
 class Readings:
-    """Clues with the same label and readings share a cue, and are weighed once."""
+    """The readings of all clues. A cue is a group of clues with one label and the same readings."""
 
     cue: Ints  # each clue's, or -1 where it has no reading
     cues: pl.DataFrame  # label, kind, tier, odds, strength, growth, crossed
@@ -52,14 +52,17 @@ def _numbered(table: pl.DataFrame, keys: list[str], name: str) -> tuple[Ints, pl
     return table.select(keys).join(groups, on=keys, maintain_order="left")[name].to_numpy(), groups
 
 
-def _shaped(rows: pl.DataFrame, **given: pl.Expr | bool) -> pl.DataFrame:
+def _as_readings(rows: pl.DataFrame, **given: pl.Expr | bool) -> pl.DataFrame:
     return rows.select(**(_READING | given))
 
 
 class Interpreter:
-    """Looks the clues' words up once. A frame is all that a clue's readings depend on."""
+    """The step from clues to readings. It looks their words up once, for all cycles.
 
-    def __init__(self, clues: pl.DataFrame, lexicon: Lexicon) -> None:
+    A frame is a group of clues that agree in all that their readings depend on.
+    """
+
+    def __init__(self, clues: pl.DataFrame, lexicon: OntologyLexicon) -> None:
         knowledge = lexicon.knowledge
         self.hierarchy, self.mass = knowledge.hierarchy, lexicon.mass
         phrase, phrases = _numbered(clues, ["kind", "words", "lemmas", "least"], "phrase")
@@ -76,10 +79,11 @@ class Interpreter:
         named = lexicon.labelled(nouns, knowledge.class_labels).with_columns(weight=1.0)
         named = named.with_columns(self._shares("phrase"))
         guessed = pl.concat(
-            [lexicon.like_nouns(nouns.join(named, on="phrase", how="anti")), lexicon.topics(topics)]
+            [lexicon.similar_nouns(nouns.join(named, on="phrase", how="anti")), lexicon.topics(topics)]
         )
         self._fixed = pl.concat(
-            _shaped(self.frames.join(rows, on="phrase"), exact=rows is named) for rows in (named, guessed)
+            _as_readings(self.frames.join(rows, on="phrase"), exact=rows is named)
+            for rows in (named, guessed)
         )
         properties = lexicon.labelled(relations, knowledge.property_labels).join(
             knowledge.properties, on="property"
@@ -110,16 +114,16 @@ class Interpreter:
         rows = pl.concat(
             [
                 self._fixed,
-                _shaped(allowed, filled=col("filled")),
-                _shaped(self._habits(known), exact=False),
-                _shaped(self._analogies(roles, known), supported=True, filled=col("filled")),
-                _shaped(peers),
+                _as_readings(allowed, filled=col("filled")),
+                _as_readings(self._cooccurrences(known), exact=False),
+                _as_readings(self._analogies(roles, known), supported=True, filled=col("filled")),
+                _as_readings(peers),
             ]
         )
         rows = rows.filter(col("frame").is_in(rows.filter(col("reading") != TOP)["frame"].implode()))
         return self._cues(rows, self._crossed(roles, known), roles)
 
-    def _habits(self, known: Known) -> pl.DataFrame:
+    def _cooccurrences(self, known: Known) -> pl.DataFrame:
         """The classes whose terms are unusually often found with a clue's words."""
         uses = self._uses.join(known.types, left_on="term", right_on="entity")
         sizes = uses.group_by("type").agg(size=col("term").n_unique())
@@ -129,7 +133,7 @@ class Interpreter:
         usual = col("len").sum().over(words) / sizes["size"].sum()
         mass = pl.lit(pl.Series(np.sqrt(self.mass))).gather(col("type"))
         found = uses.group_by(*words, "type").len().join(sizes, on="type")
-        found = found.with_columns(reading="type", weight=HABIT * mass * (share / usual - 1))
+        found = found.with_columns(reading="type", weight=COOCCURRENCE * mass * (share / usual - 1))
         return self.frames.join(found.filter(col("weight") > 0), on=words)
 
     def _fitting(self, known: Known) -> pl.DataFrame:
@@ -153,12 +157,12 @@ class Interpreter:
 
     def _analogies(self, roles: pl.DataFrame, known: Known) -> pl.DataFrame:
         """The types of other instances that have the same property with the same object."""
-        models = (
+        examples = (
             known.facts.join(known.types.filter(col("type") != TOP), left_on="subject", right_on="entity")
             .group_by("property", "object", "type")
             .agg(low=col("subject").min(), high=col("subject").max())
         )
-        found = roles.filter("is_subject").join(models, on=["property", "object"])
+        found = roles.filter("is_subject").join(examples, on=["property", "object"])
         found = found.filter((col("low") != col("term")) | (col("high") != col("term")))
         found = found.filter(self.hierarchy.within(found["type"].to_numpy(), found["reading"].to_numpy()))
         found = found.group_by("frame", reading="type").agg(col("filled").all())
@@ -171,6 +175,7 @@ class Interpreter:
         return links.join(back, on=["subject", "object"], how="semi")["frame"]
 
     def _cues(self, rows: pl.DataFrame, crossed: pl.Series, roles: pl.DataFrame) -> Readings:
+        """Group the frames into cues, by a hash of their readings."""
         content = pl.struct(pl.exclude("frame", "weight"), col("weight").round(9)).hash() // 2**16
         signed = rows.group_by("frame").agg(signature=content.sum())
         frames = self.frames.join(signed, on="frame", maintain_order="left")

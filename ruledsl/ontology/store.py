@@ -1,4 +1,4 @@
-"""The knowledge base that `learn` writes, and reads again in a later run."""
+"""The knowledge base: the Turtle file that `learn` writes, and that a later run reads and extends."""
 
 from __future__ import annotations
 
@@ -41,66 +41,68 @@ def is_base(path: StrPath) -> bool:
         return Path(path).is_file() and f"@prefix learn: <{LEARN}>".encode() in Path(path).read_bytes()
 
 
-def learned_terms(said: Statements) -> pl.DataFrame:
+def learned_terms(rdf: Statements) -> pl.DataFrame:
     """The `iri` and `name` of each term of an earlier run. One whose type was edited is known for good."""
     rows = (
         (str(term), str(name))
-        for term, classes in said.of(LEARN.learnedClass).items()
-        if set(said.values(term, RDF.type)) <= {*classes, OWL.NamedIndividual}
-        for name in said.values(term, RDFS.label)[:1]
+        for term, classes in rdf.of(LEARN.learnedClass).items()
+        if set(rdf.values(term, RDF.type)) <= {*classes, OWL.NamedIndividual}
+        for name in rdf.values(term, RDFS.label)[:1]
     )
     return table(rows, iri=pl.String, name=pl.String)
 
 
-def stored_clues(said: Statements, terms: pl.DataFrame) -> pl.DataFrame:
+def stored_clues(rdf: Statements, terms: pl.DataFrame) -> pl.DataFrame:
     """The clues that earlier runs found for each `term` with this `iri`."""
     fields = (LEARN.source, LEARN.sentenceId, LEARN.sentence)
     rows = []
     for term, iri in terms.select("term", "iri").iter_rows():
-        for node in said.values(URIRef(iri), LEARN.evidence):
-            place = [str(next(iter(said.values(node, field)), "")) for field in fields]
-            rows += [(term, *place, str(clues)) for clues in said.values(node, LEARN.clues)]
+        for node in rdf.values(URIRef(iri), LEARN.evidence):
+            place = [str(next(iter(rdf.values(node, field)), "")) for field in fields]
+            rows += [(term, *place, str(clues)) for clues in rdf.values(node, LEARN.clues)]
     found = table(rows, term=pl.Int64, **dict.fromkeys([*PLACE, "clues"], pl.String))
     try:
         found = found.with_columns(col("clues").str.json_decode(pl.List(pl.Struct(_CLUE))))
     except pl.exceptions.PolarsError:
         hint = "restore the file, or remove the edited learn:evidence"
-        raise RuledslError("a learn:clues value is damaged", ", ".join(_bases(said)), hint=hint) from None
+        raise RuledslError("a learn:clues value is damaged", ", ".join(_bases(rdf)), hint=hint) from None
     return found.explode("clues", empty_as_null=False).unnest("clues").drop_nulls()
 
 
-def _bases(said: Statements) -> dict[str, list[Triple]]:
+def _bases(rdf: Statements) -> dict[str, list[Triple]]:
+    """The triples of each input file that is a knowledge base."""
     marks = {LEARN.base}
-    return {file: triples for file, triples in said.files.items() if any(t[0] in marks for t in triples)}
+    return {file: triples for file, triples in rdf.files.items() if any(t[0] in marks for t in triples)}
 
 
-def _stated(said: Statements, statements: set[Node]) -> set[Triple]:
+def _stated(rdf: Statements, statements: set[Node]) -> set[Triple]:
+    """The triples that some rdf:Statement nodes describe."""
     return {
         triple
         for node in statements
         for triple in product(
-            said.values(node, RDF.subject), said.values(node, RDF.predicate), said.values(node, RDF.object)
+            rdf.values(node, RDF.subject), rdf.values(node, RDF.predicate), rdf.values(node, RDF.object)
         )
     }
 
 
-def _kept(said: Statements, renewed: set[URIRef]) -> str:
+def _kept(rdf: Statements, renewed: set[URIRef]) -> str:
     """What earlier knowledge bases hold, less what this run has worked out afresh."""
-    statements = {node for node, term in said.pairs(LEARN.about) if term in renewed}
-    evidence = {node for term in renewed for node in said.values(term, LEARN.evidence)}
+    statements = {node for node, term in rdf.pairs(LEARN.about) if term in renewed}
+    evidence = {node for term in renewed for node in rdf.values(term, LEARN.evidence)}
     stale: set[Triple] = {
         (term, predicate, value)
         for term in renewed
         for predicate in (RDF.type, LEARN.learnedClass, LEARN.evidence)
-        for value in said.values(term, predicate)
+        for value in rdf.values(term, predicate)
     }
-    stale |= _stated(said, statements) - _stated(said, said.of(LEARN.about).keys() - statements)
+    stale |= _stated(rdf, statements) - _stated(rdf, rdf.of(LEARN.about).keys() - statements)
     gone = {*statements, *evidence, LEARN.base}
     graph = Graph()
     graph.bind("learn", LEARN)
-    for triples in _bases(said).values():
+    for triples in _bases(rdf).values():
         for triple in triples:
-            is_label = triple[0] in renewed and said.values(triple[0], RDFS.label)[:1] == [triple[2]]
+            is_label = triple[0] in renewed and rdf.values(triple[0], RDFS.label)[:1] == [triple[2]]
             if triple[0] not in gone and triple not in stale and not is_label:
                 graph.add(triple)
     return graph.serialize(format="turtle") if len(graph) else ""
@@ -119,8 +121,11 @@ def _iri(iris: pl.Series) -> pl.Series:
     return iris.replace_strict(distinct, safe, default=None, return_dtype=pl.String)
 
 
-def turtle(said: Statements, terms: pl.DataFrame, clues: pl.DataFrame, facts: pl.DataFrame) -> Iterator[str]:
-    """`terms` has the term, name, iri and class; `clues` and `facts` have their sentences."""
+def turtle(rdf: Statements, terms: pl.DataFrame, clues: pl.DataFrame, facts: pl.DataFrame) -> Iterator[str]:
+    """The knowledge base, in parts.
+
+    `terms` has the term, name, iri and class; `clues` and `facts` have their sentences.
+    """
     yield _HEAD
     terms = terms.with_columns(_iri(terms["iri"]), _iri(terms["class"]))
     place = pl.format(
@@ -162,4 +167,4 @@ def turtle(said: Statements, terms: pl.DataFrame, clues: pl.DataFrame, facts: pl
         facts.select(pl.format("\n\n" + reified + "        learn:about {} ; {} .", *triple, "iri", place)),
     ):
         yield lines.to_series().str.join().item()
-    yield "\n\n" + _kept(said, {URIRef(iri[1:-1]) for iri in terms["iri"]})
+    yield "\n\n" + _kept(rdf, {URIRef(iri[1:-1]) for iri in terms["iri"]})

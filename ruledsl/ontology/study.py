@@ -1,4 +1,4 @@
-"""From a corpus, an ontology and terms to the clues that the learner works on."""
+"""The inputs of one learning run: its entities, their mentions, and what is known of them."""
 
 from __future__ import annotations
 
@@ -10,38 +10,21 @@ import polars as pl
 from polars import col
 
 from ruledsl.corpus.corpus import Corpus
-from ruledsl.corpus.mentions import find_mentions, without_class_noun
+from ruledsl.corpus.mentions import find_mentions
 from ruledsl.engine.ruleset import RuleSet
 from ruledsl.ontology import store
-from ruledsl.ontology.clues import SCHEMA, find_clues, lemmas_of, once
+from ruledsl.ontology.clues import SCHEMA, deduplicate, find_clues, lemmas_of
 from ruledsl.ontology.collapsing import collapse
 from ruledsl.ontology.knowledge import Knowledge
 from ruledsl.ontology.learner import Learner
-from ruledsl.ontology.lexicon import Lexicon, Vectors
-from ruledsl.ontology.names import find_names
-from ruledsl.ontology.posterior import first_prior, passed_over
+from ruledsl.ontology.lexicon import OntologyLexicon, Vectors
+from ruledsl.ontology.names import unknown_names as unknown_names
+from ruledsl.ontology.posterior import initial_prior, passed_over
 from ruledsl.ontology.readings import Known
 
 
-def unknown_names(corpus: Corpus, knowledge: Knowledge) -> list[str]:
-    """The corpus's names that the ontology lacks, and the terms of earlier runs that it mentions."""
-    learned = store.learned_terms(knowledge.statements)
-    fixed = knowledge.instance_labels.join(learned, on="iri", how="anti")["name"].to_list()
-    labels = {*knowledge.class_labels["label"], *knowledge.property_labels["label"]}
-    found = [without_class_noun(name, knowledge.class_nouns) for name in find_names(corpus)]
-    found = [name for name in found if name.lower() not in labels and len(name.rstrip(".")) > 1]
-    # "President Bush" is no second name beside "Bush".
-    bare = {*fixed, *learned["name"], *found}
-    parts = ((name, *name.partition(" ")[::2]) for name in found)
-    found = [name for name, title, rest in parts if title.lower() not in labels or rest not in bare]
-    names = pl.DataFrame({"name": [*fixed, *learned["name"], *found]}, {"name": pl.String})
-    # A run of proper nouns that is only ever part of a longer name is no name.
-    seen = np.unique(find_mentions(corpus, names.with_row_index("entity"), knowledge.class_nouns).entity)
-    return sorted(names["name"].gather(seen[seen >= len(fixed)]))
-
-
 class Study:
-    """Terms and known instances are numbered entities, the terms first."""
+    """A corpus prepared for learning some terms. Entities are the terms and then the known instances."""
 
     def __init__(
         self, corpus: Corpus, knowledge: Knowledge, terms: Sequence[str], vectors: Vectors | None
@@ -57,10 +40,10 @@ class Study:
         hidden = knowledge.instance_labels.join(listed, on="name", how="semi")["iri"].implode()
         known = knowledge.instance_labels.filter(~col("iri").is_in(hidden))
         examples = known.join(knowledge.types, on="iri", maintain_order="left")
-        prior = first_prior(knowledge, examples["type"].to_numpy())
-        # What earlier runs learned says nothing of where people file things.
+        prior = initial_prior(knowledge, examples["type"].to_numpy())
+        # Only types that people gave show which classes they use, so earlier runs' are left out.
         filed = examples.join(learned, on="iri", how="anti").unique(["iri", "type"])["type"].to_numpy()
-        self.lexicon = Lexicon(knowledge, vectors, prior, passed_over(knowledge.hierarchy, filed))
+        self.lexicon = OntologyLexicon(knowledge, vectors, prior, passed_over(knowledge.hierarchy, filed))
         own = listed.select(
             "name", iri=pl.Series([iris.get(name) or store.term_iri(name) for name in terms], dtype=pl.String)
         )
@@ -71,6 +54,7 @@ class Study:
         aliases = known.join(self.entities.select("iri", "entity"), on="iri", maintain_order="left")
         self._names = pl.concat([listed, aliases.select(listed.columns)])
 
+        # Only the sentences that mention a term are kept.
         spans = find_mentions(corpus, self._names, knowledge.class_nouns)
         sentence = corpus.sentence.take(spans.first)
         is_term = spans.entity < len(terms)
@@ -133,4 +117,4 @@ class Study:
         return pl.concat([self._stored.select(SCHEMA.names()).cast(SCHEMA), found])
 
     def learner(self, clues: pl.DataFrame) -> Learner:
-        return Learner(once(clues), len(self.terms), self.lexicon, self.given)
+        return Learner(deduplicate(clues), len(self.terms), self.lexicon, self.given)

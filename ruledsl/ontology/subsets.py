@@ -33,7 +33,7 @@ class _TermClues:
         self.rules: list[int] = np.unique(self._rule).tolist()
 
     def counted(self, subsets: Bools) -> Bools:
-        """For each subset, which entries of `cue` it has. It keeps the clues that `once` would."""
+        """For each subset, which entries of `cue` it has. It keeps the clues that `deduplicate` would."""
         found = np.logical_or.reduceat(subsets[:, self._rule], self._first, axis=1)
         has_name = np.logical_or.reduceat(found & self._named, np.flatnonzero(self._opens), axis=1)
         kept: Bools = found & (self._named | ~has_name[:, self._opens.cumsum() - 1])
@@ -41,9 +41,9 @@ class _TermClues:
 
 
 class ClueScorer:
-    """The units are the terms, and each earns its strict accuracy.
+    """A scorer of subsets of the clue rules. Terms take the place of sentences, and earn strict accuracy.
 
-    Only the first cycle is scored: after it the terms lean on each other, and the tests need them apart.
+    Only the first cycle is scored, since the tests need terms that are independent of each other.
     """
 
     def __init__(self, study: Study, clues: pl.DataFrame, judge: Judge, names: Sequence[str]) -> None:

@@ -6,9 +6,9 @@ import numpy as np
 import polars as pl
 import pytest
 
-from ruledsl.ontology.accuracy import accuracy
 from ruledsl.ontology.calculus import Calculus
 from ruledsl.ontology.hierarchy import Hierarchy, sparse
+from ruledsl.ontology.measures import accuracy
 from ruledsl.ontology.posterior import Posterior
 from ruledsl.ontology.readings import Readings
 

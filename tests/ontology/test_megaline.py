@@ -3,8 +3,8 @@ import json
 import pytest
 
 import ruledsl
-from ruledsl.ontology.accuracy import accuracy
 from ruledsl.ontology.learner import SETTINGS
+from ruledsl.ontology.measures import accuracy
 
 IT = "http://example.org/it#"
 

@@ -24,7 +24,7 @@ from ruledsl.corpus.text.cache import ParseCache
 from ruledsl.corpus.text.components import Needs
 from ruledsl.corpus.text.language_check import check_language
 from ruledsl.corpus.text.models import describe_model, is_loaded
-from ruledsl.corpus.text.passages import Passage
+from ruledsl.corpus.text.passages import Passage as Passage
 from ruledsl.corpus.text.shards import ParsedShard, Shard, even_spacing, parse_shard
 from ruledsl.corpus.tokens import doc_batches as doc_batches
 from ruledsl.errors import RuledslError
