@@ -1,5 +1,9 @@
+import shutil
+from pathlib import Path
+
 import pytest
 from rdflib import RDF, RDFS, Graph, Literal, Namespace, URIRef
+from rdflib.compare import isomorphic
 
 import ruledsl
 from ruledsl.ontology import store
@@ -7,6 +11,8 @@ from tests.ontology.sentences import by, is_a
 
 IT = Namespace("http://example.org/it#")
 ZORK = URIRef(store.term_iri("Zork"))
+# Written by the first release from examples/megaline. It has to open in every later one, so never rewrite it.
+VERSION_1 = Path(__file__).with_name("knowledge-base-1.ttl")
 
 
 @pytest.fixture
@@ -90,3 +96,25 @@ def test_no_input_and_no_unread_base_is_replaced(cli, megaline, kb, write):
     result.save(kb)
     with pytest.raises(ruledsl.RuledslError, match="would be lost"):
         result.save(kb)
+
+
+def test_the_first_releases_base_gives_its_clues_and_facts(megaline):
+    result = ruledsl.learn(megaline / "later.conllu", megaline / "ontology.ttl", known=VERSION_1)
+    assert result.terms.select("term", "class").rows() == [("Megaline", str(IT.Printer))]
+    place = "text.conllu", "1", "The Megaline unit by Aquarius is fast."
+    earlier = result.evidence.filter(source="text.conllu")
+    assert earlier.select("rule", "label", "words", "side", "filler", *store.PLACE).rows() == [
+        ("compound", "COMPOUND", "unit", "subject", None, *place),
+        ("attachment", "PP-ATTACHMENT", "by", "subject", "Aquarius", *place),
+    ]
+    assert result.facts.select("property", "filler_iri", *store.PLACE).rows() == [
+        (str(IT.productOf), str(IT.Aquarius), *place)
+    ]
+
+
+def test_the_first_releases_base_is_kept_whole_when_it_grows(learn, kb):
+    shutil.copy(VERSION_1, kb)
+    learn([is_a("Zork", "printer")], "-o", kb)
+    written = graph(kb)
+    assert (ZORK, RDF.type, IT.Printer) in written
+    assert isomorphic(written - written.cbd(ZORK), graph(VERSION_1))
