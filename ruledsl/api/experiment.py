@@ -45,6 +45,7 @@ class Experiment:
             for rule in self.rules.ruleset.rules
             if rule.fixed or (is_bundled_edit(rule, main) and rule.name.text not in tested)
         ]
+        self.all_fixed = all(rule.fixed or is_bundled_edit(rule, main) for rule in self.rules.ruleset.rules)
         constant = set(self.fixed) - set(tested)
         self.names = tuple(name for name in self.rules.names if name not in constant)
         if not self.names:

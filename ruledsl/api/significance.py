@@ -75,7 +75,9 @@ def significance(
         # Only where every subset was scored; the best of a random sample would pass for the best of all.
         if (result.kind == "all" or len(result.rules) <= EXACT_RULES) and result.finds_a_label:
             choosing = SelectOptions(metric=options.effect_metric, seed=options.seed)
-            front = select_among(Experiment(loaded, options), labelled, choosing)
+            # As in `select`, no fixed rule varies, unless the tested ones are all that can.
+            untested = experiment if experiment.all_fixed else Experiment(loaded, options)
+            front = select_among(untested, labelled, choosing)
         pages.write_significance(report, result, experiment.rules, labelled, front)
     return result
 

@@ -15,10 +15,12 @@ from ruledsl.evaluation.options import EvaluateOptions
 from ruledsl.options import Flag, keywords_of
 
 
-class Format(StrEnum):
+class ResultFormat(StrEnum):
     text = "text"
     json = "json"
 
+
+Format = ResultFormat  # TEMPORARY
 
 RulesArgument = Annotated[
     str,
@@ -34,7 +36,9 @@ OptionalRules = Annotated[
 OptionalGolds = Annotated[list[str] | None, Argument(metavar="GOLD", help="Corpora with labelled triples.")]
 GoldArguments = Annotated[list[str], Argument(metavar="GOLD...", help="Corpora with labelled triples.")]
 
-FormatOption = Annotated[Format, Option("--format", case_sensitive=False, help="How to print the result.")]
+FormatOption = Annotated[
+    ResultFormat, Option("--format", case_sensitive=False, help="How to print the result.")
+]
 Report = Annotated[
     str | None,
     Option("--report", metavar="FILE.html", help="Also write the result as one self-contained web page."),

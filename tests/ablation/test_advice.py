@@ -3,6 +3,7 @@
 import json
 import random
 import re
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -210,7 +211,7 @@ def test_failing_examples_are_those_of_running_each_subset(seed):
 
     def with_examples(rule, gives):
         examples = tuple(ast.Example(rule.span, text, gives(text)) for text in places)
-        return ast.Rule(**vars(rule) | {"examples": examples})
+        return replace(rule, examples=examples)
 
     found = {
         (r.rule, r.sentence): r.found for r in results([with_examples(rule, lambda _: ()) for rule in rules])

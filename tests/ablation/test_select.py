@@ -1,6 +1,7 @@
 """`select`: the front, the search, the estimate and the file that it writes."""
 
 import json
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
@@ -151,10 +152,7 @@ def test_every_excerpt_loads_as_its_rules():
         loaded = ruledsl.loads(text)
         assert loaded.names == kept
         for new, old in zip(loaded.ruleset.rules, rules.choose(kept).ruleset.rules, strict=True):
-            assert vars(new) | {"span": 0} == vars(old) | {
-                "span": 0,
-                "overrides": tuple(name for name in old.overrides if name.text in kept),
-            }
+            assert new == replace(old, overrides=tuple(name for name in old.overrides if name.text in kept))
         comments = {
             "a": "# about a",
             "b": "# About b,\n# at length.",

@@ -188,8 +188,15 @@ def test_piped_input(cli, out, examples, write):
     assert cli("evaluate", "std:paper", "-", "--report", out, stdin=piped).status == 0
     assert 'class="tree"' in out.read_text("utf-8")
     arguments = "evaluate", "--extractions", "-", write("gold.txt", BENCHIE), "--report", out
-    assert cli(*arguments, stdin="1\tAnn\tsold\told\n").status == 0
-    assert "Wrong triples 1 Ann | sold | old" in words(out.read_text("utf-8"))
+    assert cli(*arguments, stdin="1\tAnn\tsold\tcar\n1\tAnn\tsold\told\n").status == 0
+    assert "Wrong triples 1 Ann | sold | old" in (page := words(out.read_text("utf-8")))
+    assert "Right triples 1 Ann | sold | car" in page
+
+
+def test_a_tested_rule_has_a_page_when_every_rule_is_fixed(report, write, examples):
+    rules = write("a.rules", "rule svo fixed: path <nsubj >dobj -> extract\n")
+    page = words(report("significance", rules, examples / "health.conllu", "--test", "svo"))
+    assert "Advice: keep every rule" in page and "★ 1" in page
 
 
 @pytest.mark.model

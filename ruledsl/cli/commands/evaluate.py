@@ -23,7 +23,7 @@ def command(
     settings: Annotated[EvaluateOptions, options.Flags(moved=("only", "output_format"))],
     errors: Annotated[bool, Option("--errors", help="List the missed and the wrong triples.")] = False,
     report: options.Report = None,
-    output_format: options.FormatOption = options.Format.text,
+    output_format: options.FormatOption = options.ResultFormat.text,
 ) -> None:
     """Score rules against labelled triples.
 
@@ -51,7 +51,7 @@ def command(
             "give RULES or --extractions FILE, and at least one GOLD corpus",
             hint="`ruledsl evaluate --help` has examples",
         )
-    if output_format is options.Format.json:
+    if output_format is options.ResultFormat.json:
         print_json(result.to_json(errors))
     else:
         print(render(result, errors))

@@ -25,7 +25,7 @@ def command(
         bool, typer.Option("--check", help="Write nothing; exit with 1 if a file would change.")
     ] = False,
     diff: Annotated[bool, typer.Option("--diff", help="As --check, and show the changes.")] = False,
-    output_format: options.FormatOption = options.Format.text,
+    output_format: options.FormatOption = options.ResultFormat.text,
 ) -> None:
     """Lay rule files out in the standard way.
 
@@ -48,7 +48,7 @@ def command(
         except RuledslError as error:
             print_error(error)
     changed = [result for result in results if result.changed]
-    if output_format == options.Format.json:
+    if output_format == options.ResultFormat.json:
         print_json([{"file": each.file, "changed": each.changed, "diff": each.diff()} for each in results])
     elif diff:
         _print_patch("".join(result.diff() for result in changed))

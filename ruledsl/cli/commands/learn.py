@@ -53,7 +53,7 @@ def command(
         int, Option("--cycles", metavar="N", help="Rounds of learning. Each knows what the last one learned.")
     ] = 2,
     report: options.Report = None,
-    output_format: options.FormatOption = options.Format.text,
+    output_format: options.FormatOption = options.ResultFormat.text,
     only: options.Only = None,
     without: options.Without = None,
     reading: ReadOptions = options.READING,
@@ -106,7 +106,7 @@ def command(
         write_learning(report, result)
     if output:
         result.save(output)
-    if output_format is options.Format.json:
+    if output_format is options.ResultFormat.json:
         print_json(result.to_json() | ({"explanation": explanation} if explanation else {}))
     else:
         print(

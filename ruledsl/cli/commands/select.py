@@ -25,7 +25,7 @@ def command(
     *,
     settings: SelectOptions,
     report: options.Report = None,
-    output_format: options.FormatOption = options.Format.text,
+    output_format: options.FormatOption = options.ResultFormat.text,
 ) -> None:
     """Choose the best set of rules.
 
@@ -46,7 +46,7 @@ def command(
         result = ruledsl.select(loaded, golds, progress=advance, report=report, options=settings)
     if output:
         result.write(output)
-    if output_format is options.Format.json:
+    if output_format is options.ResultFormat.json:
         print_json(result.to_json())
     else:
         print(render(result))

@@ -36,7 +36,7 @@ def command(
     gold: options.GoldClasses = None,
     known: options.Known = None,
     report: options.Report = None,
-    output_format: options.FormatOption = options.Format.text,
+    output_format: options.FormatOption = options.ResultFormat.text,
 ) -> None:
     """Test which rules earn their place.
 
@@ -91,7 +91,7 @@ def command(
             "give RULES and at least one GOLD corpus, or else --table or --ratios",
             hint="`ruledsl significance --help` has examples",
         )
-    if output_format is options.Format.json:
+    if output_format is options.ResultFormat.json:
         print_json(result.to_json())
     else:
         print(render(result, detailed=bool(settings.test or table or ratios), of_clues=bool(ontology)))
