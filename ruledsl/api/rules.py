@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -12,19 +11,20 @@ from ruledsl.api.options import Reading, read_options
 from ruledsl.api.reading import Inputs, Readable, Texts, batches
 from ruledsl.api.tables import TripleTable
 from ruledsl.authoring.fit.annotation import Annotations, annotations_in
-from ruledsl.authoring.fit.misfits import FEW_SENTENCES, Fit
+from ruledsl.authoring.fit.misfits import Fit
 from ruledsl.authoring.fit.refusals import Refusals
-from ruledsl.authoring.fit.watch import Suspects, Watch
+from ruledsl.authoring.fit.reporting import Reporter, RunReport
 from ruledsl.compiler import ir
 from ruledsl.compiler.checker import blocking
 from ruledsl.compiler.loading import read_source
 from ruledsl.compiler.program import Program, load_program
+from ruledsl.compiler.survey import Survey
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.corpus.options import ReadOptions
 from ruledsl.corpus.skipping import Invalid
 from ruledsl.engine.ruleset import RuleSet
 from ruledsl.engine.triples import Triples
-from ruledsl.errors import RuledslError, RuledslWarning
+from ruledsl.errors import RuledslError
 from ruledsl.files import StrPath
 from ruledsl.syntax.source import Diagnostic, RuleError, Source
 from ruledsl.syntax.spelling import nearest
@@ -42,8 +42,6 @@ class Rules:
         if chosen is None and (errors := blocking(program)):
             raise RuleError(errors)
         self.program = program
-        self._said: set[Diagnostic] = set()
-        self._fresh = True
         self.ruleset = RuleSet(program.rules if chosen is None else chosen)
 
     def __len__(self) -> int:
@@ -76,21 +74,21 @@ class Rules:
             return self
         return Rules(self.program, [rule for i, rule in enumerate(self.ruleset.rules) if i in kept])
 
-    @cached_property
-    def _fit(self) -> Fit:
-        return Fit(self.program, [each.syntax for each in self.ruleset.rules])
-
     def reading(self, options: ReadOptions) -> ReadOptions:
         """`options`, narrowed to the attributes that these rules read."""
         return replace(options, attributes=self.ruleset.attributes)
 
     @cached_property
     def _refusals(self) -> Refusals:
-        return Refusals(self.program, [each.syntax for each in self.ruleset.rules])
+        return Refusals(Survey(self.program, self.ruleset.rules))
 
     @cached_property
-    def _suspects(self) -> Suspects:
-        return Suspects(self.program, [each.syntax for each in self.ruleset.rules], self.unreported)
+    def _fit(self) -> Fit:
+        return Fit(self._refusals.survey)
+
+    @cached_property
+    def _reporter(self) -> Reporter:
+        return Reporter(self.program, self.ruleset.rules, self.unreported)
 
     def admit(self, corpus: Corpus, known: Annotations | None = None) -> Corpus:
         """Refuse a corpus of another scheme or language, or one whose negation these rules can't see."""
@@ -98,33 +96,29 @@ class Rules:
             raise RuleError(errors)
         return corpus
 
-    def vet(self, corpus: Corpus) -> None:
-        """As `admit`. Also refuse labels that nothing knows, and warn of those that don't suit the corpus."""
-        known = annotations_in(corpus, self._refusals.declared)
+    def vet(self, corpus: Corpus, known: Annotations | None = None, labels: Collection[str] = ()) -> None:
+        """As `admit`. Also refuse values that nothing knows, and warn of those that don't suit the corpus.
+
+        `labels` are those that the corpus's parser can give, which count as present.
+        """
+        known = known or annotations_in(corpus, self._refusals.declared)
         found = self._fit.misfits(self.admit(corpus, known), known)
-        if errors := [each for each in found if each.severity == "error"]:
+        if errors := [e for e in found if e.severity == "error" and e.span.text.strip('"') not in labels]:
             raise RuleError(errors)
-        self.warn(found)
+        self.warn(each for each in found if each.severity == "warning")
 
     def warn(self, diagnostics: Iterable[Diagnostic]) -> None:
         """Give the warnings that these rules have not given yet."""
-        for each in diagnostics:
-            if each not in self._said:
-                self._said.add(each)
-                warnings.warn(str(each), RuledslWarning, stacklevel=3)
+        self._reporter.warn(diagnostics)
 
-    def watch(self) -> Watch:
+    def watch(self) -> RunReport:
         """Start a run that reports what `check --corpus` would. `conclude` ends it."""
-        first, self._fresh = self._fresh, False
-        return Watch(self._suspects, first)
+        return RunReport(self._reporter)
 
-    def conclude(self, watch: Watch, empty: bool, fired: Collection[str] | None = None) -> None:
-        self.warn(watch.end(self._said, empty, fired))
-        if watch.sentences >= FEW_SENTENCES:
-            # This was no turn of a loop over sentences, so the next run is judged afresh.
-            self._said, self._fresh = set(), True
+    def conclude(self, watch: RunReport, empty: bool, fired: Collection[str] | None = None) -> None:
+        watch.end(empty, fired)
 
-    def corpora(self, corpus: Readable, options: ReadOptions, watch: Watch) -> Iterator[Corpus]:
+    def corpora(self, corpus: Readable, options: ReadOptions, watch: RunReport) -> Iterator[Corpus]:
         """The batches of an input, each admitted and the first of each source vetted."""
         sources: set[str] = set()
         for batch in batches(corpus, self.reading(options)):

@@ -1,11 +1,10 @@
-"""The passes of `check`, in order. A pass takes a survey of the program and yields diagnostics."""
+"""The passes of `check`, in order. A pass takes a survey of a program and yields diagnostics."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 
 from ruledsl import limits
-from ruledsl.compiler import parts
 from ruledsl.compiler.checks.actions import check_actions, check_label_places, check_phrases
 from ruledsl.compiler.checks.attributes import check_attributes
 from ruledsl.compiler.checks.overrides import check_overrides
@@ -32,7 +31,7 @@ BLOCKING: tuple[Pass, ...] = (
     check_stated,
 )
 # Rules run in spite of these. They may meet a program that the passes above have refused.
-LINTS: tuple[Pass, ...] = (check_values, check_features, check_spaces, check_silences)
+LINTS: tuple[Pass, ...] = (check_values, check_features, check_spaces, check_phrases, check_silences)
 
 
 def blocking(program: Program) -> list[Diagnostic]:
@@ -44,12 +43,12 @@ def check_program(program: Program, enhanced: bool = False) -> list[Diagnostic]:
     """Everything that is wrong with a program, in file order. `enhanced` allows edges beyond the tree."""
     survey = Survey(program)
     errors = _errors(survey)
-    return in_file_order(program, [*errors, *lints(parts.Survey(program), enhanced, runnable=not errors)])
+    return in_file_order(program, [*errors, *lints(survey, enhanced, runnable=not errors)])
 
 
-def lints(survey: parts.Survey, enhanced: bool, runnable: bool = True) -> list[Diagnostic]:
+def lints(survey: Survey, enhanced: bool, runnable: bool = True) -> list[Diagnostic]:
     """The diagnostics that a comment can silence, less those that one does."""
-    passes = [check(survey) for check in LINTS] + [check_phrases(Survey(survey.program))]
+    passes = [check(survey) for check in LINTS]
     if runnable:
         # Imported here because every command needs `blocking`, and few need these.
         from ruledsl.compiler.lints.passes import check_meaning

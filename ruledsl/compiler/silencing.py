@@ -9,8 +9,8 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from ruledsl.compiler.codes import FATAL, SILENCEABLE
-from ruledsl.compiler.parts import Survey
 from ruledsl.compiler.program import Program
+from ruledsl.compiler.survey import Survey
 from ruledsl.syntax import ast
 from ruledsl.syntax.source import Diagnostic, Span
 from ruledsl.syntax.spelling import nearest

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import TypeVar
 
 from ruledsl.compiler import ir
+from ruledsl.compiler.loading import is_bundled
 from ruledsl.compiler.lowering import Lowering
 from ruledsl.compiler.program import Program
 from ruledsl.compiler.resolution import Resolver
@@ -18,15 +19,18 @@ Comparison = tuple[str, ir.Choice]
 
 
 class Survey:
-    """A whole program, or else some `roots` and the definitions that they call."""
+    """A whole program, or else some `roots` and the definitions that they call, `bundled` ones or not."""
 
-    def __init__(self, program: Program, roots: Sequence[ir.Rule | ir.Clause] | None = None) -> None:
-        self.program, self._whole = program, roots is None
+    def __init__(
+        self, program: Program, roots: Sequence[ir.Rule | ir.Clause] | None = None, bundled: bool = True
+    ) -> None:
+        self.program, self.whole = program, roots is None
         if roots is None:
             roots = [
                 *program.rules,
                 *(each for whole in program.definitions.values() for each in whole.clauses),
             ]
+        self.roots = roots
         self.definitions: dict[ir.Definition, None] = {}
         self._parts: dict[int, list[ir.Part]] = {}
         self.statements: list[ir.Rule | ir.Clause] = []
@@ -34,7 +38,9 @@ class Survey:
         for statement in (each for each in pending if id(each) not in self._parts):
             self.statements.append(statement)
             for definition in (each.definition for part in self.parts(statement) for each in ir.called(part)):
-                if definition not in self.definitions:
+                if definition not in self.definitions and (
+                    bundled or not is_bundled(definition.clauses[0].span)
+                ):
                     self.definitions[definition] = None
                     pending += definition.clauses
         self.rules = [each for each in self.statements if isinstance(each, ir.Rule)]
@@ -42,7 +48,7 @@ class Survey:
     @cached_property
     def slots(self) -> list[ir.NamedSlot]:
         """The named slots of a whole program. Those that a rule uses are also filled into the rule."""
-        symbols = self.program.names.symbols.values() if self._whole else ()
+        symbols = self.program.names.symbols.values() if self.whole else ()
         written = [each for symbol in symbols if isinstance(each := symbol.statements[0], ast.SlotDefinition)]
         if not written:
             return []
@@ -82,6 +88,13 @@ def comparisons(parts: Iterable[ir.Part], partial: bool = True) -> list[Comparis
                 if edge.labels and (partial or not edge.partial):
                     found["dep", id(edge.labels)] = "dep", edge.labels
     return list(found.values())
+
+
+def labels_of(part: ir.Edge | ir.ValueTest) -> ir.Choice | None:
+    """The labels that an edge or a `dep` test names."""
+    if isinstance(part, ir.Edge):
+        return part.labels
+    return part.choice if part.attribute.text == "dep" else None
 
 
 def crossed(part: ir.Part) -> Iterator[ir.Edge | ir.Call]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -12,14 +11,10 @@ import numpy as np
 from ruledsl.api.rules import Rules
 from ruledsl.arrays import NO_INTS, Ints, offsets
 from ruledsl.authoring.fit.annotation import annotation_of_parser
-from ruledsl.authoring.fit.misfits import Fit
 from ruledsl.compiler.program import Program
 from ruledsl.corpus.columns import Column, encode
-from ruledsl.corpus.corpus import Corpus
 from ruledsl.corpus.tokens import Tokens, numbered, to_corpus
 from ruledsl.engine.triples import Triples
-from ruledsl.errors import RuledslWarning
-from ruledsl.syntax.source import RuleError
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc
@@ -70,24 +65,16 @@ class Engine:
         corpus.columns, corpus.parser = {**corpus.columns, **batch.given}, self._parser
         if not len(corpus):
             return [[] for _ in range(count)]
-        self._rules.admit(corpus, self._annotations)
-        if not self._vetted:
-            self._vet(corpus)
+        if self._vetted:
+            self._rules.admit(corpus, self._annotations)
+        else:
+            # The first Doc may be one sentence, so the pipeline's labels count as present too.
+            self._rules.vet(corpus, self._annotations, self._labels)
+            self._vetted = True
         triples = self._rules.ruleset.extract(corpus)
         rows = _rows(triples) if len(triples) else []
         bounds = owners.take(triples.sentence).searchsorted(np.arange(count + 1))
         return [rows[start:end] for start, end in pairwise(bounds.tolist())]
-
-    def _vet(self, corpus: Corpus) -> None:
-        """The first Doc may be one sentence, so the pipeline's labels count as present too."""
-        found = Fit(self._rules.program, [each.syntax for each in self._rules.ruleset.rules]).misfits(corpus)
-        errors = [each for each in found if each.severity == "error"]
-        if unknown := [each for each in errors if each.span.text.strip('"') not in self._labels]:
-            raise RuleError(unknown)
-        for each in found:
-            if each.severity != "error":
-                warnings.warn(str(each), RuledslWarning, stacklevel=2)
-        self._vetted = True
 
 
 def _rows(triples: Triples) -> list[Stored]:

@@ -2,6 +2,7 @@ import pytest
 
 import ruledsl
 from ruledsl.authoring.fit.misfits import Fit
+from ruledsl.compiler.survey import Survey
 from tests.compiler.helpers import program
 from tests.parses import conllu
 
@@ -15,7 +16,9 @@ NO_LEMMAS = "Zinc/2/nsubj/_/_ works/0/root/_/_"
 def fit(write):
     def run(text, sentence):
         loaded = program(text)
-        return Fit(loaded, loaded.rules).misfits(ruledsl.read(write("corpus.conllu", conllu(sentence))))
+        return Fit(Survey(loaded, loaded.rules)).misfits(
+            ruledsl.read(write("corpus.conllu", conllu(sentence)))
+        )
 
     return run
 
@@ -26,6 +29,11 @@ def fit(write):
         ("v >prep >pobj x", UD),
         ("v[dep=pobj]", UD),
         ("v unless v >neg _", UD),
+        ("v[has >prep]", UD),
+        ("v[not has >neg]", UD),
+        ("v >place x -> drop x def place(v, x): v >prep >pobj x rule s: v", UD),
+        ("v[not is f] -> drop v def f(v): v[is g] def g(v): v >prep _ rule s: v", UD),
+        ("v[is f] -> drop v def f(v): v >nsubj _ unless v >prep _ rule s: v", UD),
         ("v >obl x", SPACY),
         ("v >obl:agent x", SPACY),
     ],
@@ -51,6 +59,10 @@ def test_a_wrong_scheme_is_named_with_the_right_one(fit, premise, sentence):
         ("v >zzz x # ruledsl: ignore[unknown-label]\n", UD),
         ("v >obl x -> link v >pobj x rule s: v >pobj x", UD),
         ("v[lower=works]", NO_LEMMAS),
+        ("v >place x -> drop x def place(v, x): v >prep >pobj x def place(v, x): v >obl x rule s: v", UD),
+        ("v >(pobj | place) x -> drop x def place(v, x): v >obl x rule s: v", UD),
+        ("v -> drop v def uncalled(v): v[lemma=work] >prep _ rule s: v", NO_LEMMAS),
+        ("v[is f] # ruledsl: ignore[missing-column]\n -> drop v def f(v): v[lemma=a] rule s: v", NO_LEMMAS),
     ],
 )
 def test_no_false_alarm(fit, premise, sentence):

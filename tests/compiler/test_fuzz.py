@@ -21,6 +21,11 @@ SEED = f"""labels {{dose, "x y"}}
 let $causal = cause | "set/off" | $more
 let $more = /trigger.*/
 # ruledsl: ignore[unknown-label]
+def denied(v): v[has >neg]
+private def actor(v, s): v >nsubj s
+private def actor(w, s): v >conj w[not is denied] and v >actor s
+def words(n) = phrase(n along @dep | actor without actor)
+rule doer: v >actor s -> extract (words(s), v, "")
 rule noun priority 20: path (nn | num)+ -> merge
 rule some overrides passive: path only {{nsubj, >amod[pos=ADJ]}} within 3 -> extract
 rule shared priority 30: s <nsubj v >conj+ w -> link w >nsubj s
@@ -143,6 +148,7 @@ def test_random_rules_reach_the_reasoning_passes():
         "rule r{n}: s <nsubj v >dobj o unless v >aux _[lemma=w{n}] -> extract (s, v, o)",
         "rule r{n}: path nsubj dobj -> extract # ruledsl: ignore[repeated-rule]",
         "rule r{n} priority {n}: a >l{n} b -> link a >l{next} b rule m{n} priority {n}: path l{n} -> merge",
+        "def d{n}(a, b): a >d{next} b unless a >neg _\nrule r{n}: a >d{n} b -> extract (a, b, b)",
     ],
 )
 def test_the_work_grows_as_the_rules_do(template):

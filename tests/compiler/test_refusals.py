@@ -6,6 +6,7 @@ import ruledsl
 from ruledsl.authoring.fit.annotation import Annotation
 from ruledsl.authoring.fit.negation import blind_guards
 from ruledsl.compiler.loading import bundled
+from ruledsl.compiler.survey import Survey
 from ruledsl.syntax.schemes import SPACY, TIGER
 from ruledsl.syntax.source import RuleError
 from tests.compiler.helpers import found
@@ -22,6 +23,7 @@ CLAIM = "Zinc/3/nsubj often/3/advmod causes/0/root rash/3/obj"
 PLACE = "Zinc/2/nsubj works/0/ROOT in/2/prep mice/3/pobj"
 SVO = "rule svo: s <nsubj v >dobj o {} -> extract (s, v, o)\n"
 PLAIN, GUARDED = SVO.format(""), SVO.format("unless v >neg _")
+DENIED, NEGATOR = "def denied(v): v >neg _\n", "def negator(n): n[lemma=not | never]\n"
 
 
 @pytest.fixture
@@ -62,9 +64,25 @@ def test_every_batch_and_source_is_checked(read):
     assert "b.conllu" in refusal("std:paper", ruledsl.read(many, read(DENIAL, name="b.conllu"))).message
 
 
-def test_a_used_file_binds_unless_its_rules_are_left_out(read):
-    text = 'use "std:phrases"\n' + PLAIN
-    assert refusal(text, read(DENIAL)).span.source.name == "std:phrases"
+def test_a_used_file_binds_unless_its_rules_are_left_out(read, write):
+    module = write("m.rules", "scheme spacy\nrule noun: path nn -> merge")
+    text = f'use "{module.as_posix()}"\n' + PLAIN
+    assert refusal(text, read(DENIAL)).span.text == "scheme spacy"
+    assert len(ruledsl.loads(text).choose("svo").extract(read(DENIAL))) == 1
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        "rule r: v[is m.verb] -> extract (v, v, v)",
+        "def own(v): v[not is m.verb]\nrule r: v[is own] -> extract (v, v, v)",
+        "rule r: v -> extract (v, v, m.words(v))",
+    ],
+)
+def test_a_module_binds_the_rules_that_call_it(read, write, rule):
+    module = write("m.rules", "scheme spacy\ndef verb(v): v >nsubj _\ndef words(n) = phrase(n)")
+    text = f'use "{module.as_posix()}" as m\n{PLAIN}{rule}'
+    assert refusal(text, read(DENIAL)).span.text == "scheme spacy"
     assert len(ruledsl.loads(text).choose("svo").extract(read(DENIAL))) == 1
 
 
@@ -139,6 +157,19 @@ def test_the_component_refuses_another_language():
         PLAIN + "rule l: v >neg n -> link n >denies v",
         GUARDED + "rule l priority -1: v >advmod n[lemma=not] -> link v >neg n",
         "rule r: s <nsubj v -> extract (s, phrase(v with aux | neg), s)",
+        "def words(v) = phrase(v along aux | neg)\nrule r: s <nsubj v -> extract (s, words(v), s)",
+        SVO.format("and v[not has >neg]"),
+        SVO.format("unless v[has >_[dep=neg]]"),
+        DENIED + SVO.format("and v[not is denied]"),
+        DENIED + SVO.format("unless v[is denied]"),
+        DENIED + "def denied(v): v <conj _[is denied]\n" + SVO.format("and v[not is denied]"),
+        DENIED + "def claimed(v): v[not is denied]\n" + SVO.format("and v[is claimed]"),
+        DENIED + PLAIN + "rule d: v[is denied] -> drop v",
+        "def negator(v, n): v >neg n\n" + SVO.format("maybe v >negator n"),
+        "def rare(a): a[lemma=rarely]\n" + SVO.format("unless v >neg _ unless v >advmod _[is rare]"),
+        "def adverb(v, a): v >advmod a\n" + SVO.format("unless v >neg _ unless v >adverb _[lemma=rarely]"),
+        "def claimed(v): v >dobj _ unless v >neg _\ndef claimed(v): v >obl _ unless v >advmod _[lemma=not]\n"
+        + SVO.format("and v[is claimed]"),
     ],
 )
 def test_a_blind_guard_does_not_run(read, rules):
@@ -147,10 +178,22 @@ def test_a_blind_guard_does_not_run(read, rules):
 
 
 @pytest.mark.parametrize(
-    "guard", ["v >advmod _[lemma=not]", "v >advmod _[Polarity=Neg]", "_[lower=not | never] <advmod v"]
+    "guard",
+    [
+        "v >advmod _[lemma=not]",
+        "v >advmod _[Polarity=Neg]",
+        "_[lower=not | never] <advmod v",
+        "v >advmod _[is negator]",
+        "v >adverb _[lemma=not]",
+    ],
 )
 def test_a_ud_guard_does_not_run_on_spacy_s_labels(read, guard):
-    assert ">neg _" in refusal(SVO.format(f"unless {guard}"), read(PLACE)).hint
+    assert (
+        ">neg _"
+        in refusal(
+            NEGATOR + "def adverb(v, a): v >advmod a\n" + SVO.format(f"unless {guard}"), read(PLACE)
+        ).hint
+    )
 
 
 @pytest.mark.parametrize(
@@ -166,6 +209,14 @@ def test_a_ud_guard_does_not_run_on_spacy_s_labels(read, guard):
         PLAIN + "rule a: v >neg _ -> drop v rule b: v >advmod _[lemma=not] -> drop v",
         "rule r: s <nsubj v >prep >pobj o unless v >neg _ -> extract (s, v, o)",
         "rule r: s <nsubj v >neg n -> extract (s, v, n)",
+        DENIED + "rule r: s <nsubj v[is denied] -> extract (s, v, s)",
+        DENIED + "def denied(v): v >advmod _[lemma=not]\n" + SVO.format("and v[not is denied]"),
+        DENIED + SVO.format("and v[not is denied, not has >advmod[Polarity=Neg]]"),
+        NEGATOR + SVO.format("unless v >(neg | advmod) _[is negator]"),
+        SVO.format("unless v >(neg | _) _"),
+        "def claimed(v): v >prep _ unless v >neg _\ndef claimed(v): v >obl _ unless v >advmod _[lemma=not]\n"
+        + SVO.format("and v[is claimed]"),
+        "def place(v, x): v >prep >pobj x\nrule r: s <nsubj v >place o unless v >neg _ -> extract (s, v, o)",
     ],
 )
 @pytest.mark.parametrize("sentence", [DENIAL, SPACY_DENIAL])
@@ -173,8 +224,12 @@ def test_a_rule_that_cannot_be_misled_runs(read, rules, sentence):
     assert ("Vaccines", "cause", "autism") not in ruledsl.loads(rules).extract(read(sentence)).tuples()
 
 
-def test_the_author_may_silence_it(read):
-    assert len(ruledsl.loads("# ruledsl: ignore[unseen-negation]\n" + GUARDED).extract(read(DENIAL))) == 1
+@pytest.mark.parametrize(
+    "rules",
+    [GUARDED, DENIED + SVO.format("and v[not is denied]"), SVO.format("and v[not is denied]") + DENIED],
+)
+def test_the_author_may_silence_it(read, rules):
+    assert len(ruledsl.loads("# ruledsl: ignore[unseen-negation]\n" + rules).extract(read(DENIAL))) == 1
 
 
 def test_a_treebank_that_has_neg_is_not_refused(read):
@@ -185,7 +240,7 @@ def test_a_treebank_that_has_neg_is_not_refused(read):
 @pytest.mark.parametrize("name", bundled())
 def test_bundled_rules_still_run_when_copied(name):
     annotation = Annotation.of((TIGER if name.endswith("-de") else SPACY,))
-    assert list(blind_guards(ruledsl.load(name).ruleset.rules, annotation)) == []
+    assert list(blind_guards(Survey(ruledsl.load(name).program), annotation)) == []
 
 
 def test_the_stated_values_are_checked():

@@ -7,9 +7,10 @@ from dataclasses import replace
 
 import pytest
 
+from ruledsl.compiler import ir
 from ruledsl.compiler.checker import blocking, check_program
+from ruledsl.engine.matching.matcher import Matcher
 from ruledsl.engine.ruleset import RuleSet
-from ruledsl.syntax import ast
 from tests.compiler.helpers import program
 from tests.random_rules import LABELS, TESTS, Writer, corpus_of, tree
 
@@ -62,6 +63,9 @@ class Dense(Writer):
                 body = body[: found.start()] + change(found) + body[found.end() :]
         return re.sub(r"\bx", "z", body)
 
+    def preamble(self):
+        return ""
+
     def program(self):
         kinds = ["extract", self.rng.choice(["extract", "merge", "link", "drop"])]
         lines = []
@@ -70,11 +74,42 @@ class Dense(Writer):
             lines += [(priority, body), (priority, self.variant(body))][: self.rng.randint(1, 2)]
         if self.chance(0.3):
             lines.append((self.rng.randint(0, 2), f"path {self.step(True)} -> merge"))
-        text = ""
+        text = self.preamble()
         for n, (priority, body) in enumerate(lines):
             overrides = f" overrides r{n - 1}" if n and self.chance(0.1) else ""
             text += f"rule r{n} priority {priority}{overrides}: {body}\n"
         return program(text)
+
+
+class Defining(Dense):
+    """Also writes definitions, calls of them, `has` tests and `@dep`. None is recursive."""
+
+    def __init__(self, rng, adjacent):
+        super().__init__(rng, adjacent)
+        self.one_place, self.two_places, self.text = [], [], ""
+        for name in "tfug":
+            for _ in range(rng.randint(1, 2)):
+                if name in "tu":
+                    self.text += f"def {name}(x): {self.pattern(['x'])[0]}\n"
+                else:
+                    self.text += f"def {name}(a, b): a{self.tests()} {self.steps(False)} b{self.tests()}\n"
+            (self.one_place if name in "tu" else self.two_places).append(name)
+
+    def preamble(self):
+        return self.text
+
+    def tests(self, share=0.15):
+        if not self.one_place or not self.chance(share):
+            return super().tests(share)
+        choices = [f"is {self.rng.choice(self.one_place)}", f"has >{self.rng.choice([*LABELS, '_'])}"]
+        tests = self.rng.choices(choices, k=self.rng.randint(1, 2))
+        return f"[{', '.join('not ' * self.chance(0.4) + test for test in tests)}]"
+
+    def label(self):
+        if not self.two_places or self.chance(0.4):
+            return super().label()
+        name = self.rng.choice(self.two_places)
+        return self.rng.choice([name, name, f"({name} | amod)", "@dep"])
 
 
 def inside(span, part):
@@ -83,12 +118,15 @@ def inside(span, part):
 
 def without_unless(pattern, span):
     """The pattern less the innermost `unless` around a place."""
-
-    def inner(clause):
-        return without_unless(clause, span)
-
-    kept = [u for u in pattern.unlesses if not inside(span, u) or inner(u) != u]
-    return replace(pattern, maybes=tuple(map(inner, pattern.maybes)), unlesses=tuple(map(inner, kept)))
+    atoms = []
+    for atom in pattern.atoms:
+        if isinstance(atom, ir.Optional | ir.Not) and inside(span, atom):
+            body = without_unless(atom.body, span)
+            if isinstance(atom, ir.Not) and body == atom.body:
+                continue
+            atom = replace(atom, body=body)
+        atoms.append(atom)
+    return replace(pattern, atoms=tuple(atoms))
 
 
 def effect(rules, corpus):
@@ -100,16 +138,20 @@ def rows(rules, rule, corpus):
     return matches
 
 
-def test_every_claim_holds(corpus):
+@pytest.mark.parametrize("writer", [Dense, Defining])
+def test_every_claim_holds(corpus, writer):
     proved = Counter()
     for seed in range(150):
-        loaded = Dense(random.Random(seed), adjacent=seed % 4 == 0).program()
+        loaded = writer(random.Random(seed), adjacent=seed % 4 == 0).program()
         if blocking(loaded):
             continue
         rules = loaded.rules
         for claim in (each for each in check_program(loaded) if each.code in EMPTY + NEEDLESS):
-            [rule] = [rule for rule in rules if inside(claim.span, rule)]
             why = f"{claim}\n{claim.span.source.text}"
+            rule = next((rule for rule in rules if inside(claim.span, rule)), None)
+            if rule is None:
+                proved["def"] += check_definition(loaded, claim, corpus, why)
+                continue
             if claim.code in NEEDLESS:
                 assert effect([r for r in rules if r is not rule], corpus) == effect(rules, corpus), why
             elif claim.message.endswith("this rule never matches"):
@@ -121,16 +163,26 @@ def test_every_claim_holds(corpus):
             else:
                 check_empty_maybe(rule, claim.span, rows(rules, rule, corpus), why)
             proved[claim.code] += 1
-    assert min(proved[code] for code in EMPTY + NEEDLESS) >= 8, proved
+    assert min(proved[code] for code in EMPTY + NEEDLESS + ("def",) * (writer is Defining)) >= 8, proved
+
+
+def check_definition(loaded, claim, corpus, why):
+    """A `def` that never matches has no match in the graph of any rule, not even inside an `unless`."""
+    if not claim.message.endswith("this `def` never matches"):
+        return False
+    [clause] = [c for each in loaded.definitions.values() for c in each.clauses if inside(claim.span, c)]
+    matcher = Matcher(clause.premise, "def")
+    for outcome in RuleSet(loaded.rules).run(corpus):
+        assert not any(len(matcher(outcome.graph, complete)) for complete in (False, True)), why
+    return True
 
 
 def check_empty_maybe(rule, span, matches, why):
-    *_, maybe = (each for each in ast.find(rule.premise, ast.Pattern) if inside(span, each))
-    for name in set(maybe.required) & set(rule.premise.names):
-        first = next(
-            node for node in ast.find(rule.premise, ast.Node) if node.name and node.name.text == name
-        )
-        assert not inside(first.span, maybe) or (matches[name] < 0).all(), why
+    patterns = list(ir.find(rule.premise, ir.Conjunction))
+    *_, maybe = (each for each in patterns if inside(span, each))
+    for name in set(maybe.required) & set(rule.premise.variables):
+        first = next(each for each in patterns if name in each.required)
+        assert first is not maybe or (matches[name] < 0).all(), why
 
 
 def test_an_unused_name_can_be_left_out(corpus):

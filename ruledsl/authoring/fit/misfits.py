@@ -2,24 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import compress, islice
 
 from ruledsl import limits
 from ruledsl.authoring.fit.annotation import Annotations, annotations_in
+from ruledsl.compiler import ir
 from ruledsl.compiler.checker import in_file_order
-from ruledsl.compiler.checks.values import CLOSED, Lexicon
-from ruledsl.compiler.ir import Values
-from ruledsl.compiler.parts import Parts
-from ruledsl.compiler.program import Program
+from ruledsl.compiler.checks.values import CLOSED, KnownValues
+from ruledsl.compiler.lints.blockers import Blockers, Leaf
+from ruledsl.compiler.loading import is_bundled
 from ruledsl.compiler.silencing import Silences
+from ruledsl.compiler.survey import Survey, labels_of
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.errors import abridged
 from ruledsl.syntax import ast
 from ruledsl.syntax.labels import spellings
 from ruledsl.syntax.schemes import SPACY, UD, named_schemes, schemes_of
-from ruledsl.syntax.source import Diagnostic
+from ruledsl.syntax.source import Diagnostic, Span
 
 # How the same thing is said on the other side, for the labels that most often meet the wrong corpus.
 TO_UD = {
@@ -36,7 +37,6 @@ FROM_UD = {
     "cop": 'there "be" is the head, with `>attr` or `>acomp`',
 }
 FEW_SENTENCES = 50
-Value = ast.Word | ast.Regex | ast.Ref
 COLUMN_NAMES = {
     "pos": "parts of speech",
     "tag": "tags",
@@ -68,47 +68,34 @@ def lacks(corpus: Corpus, column: str) -> bool:
 class Fit:
     """What rules ask of a corpus. It is worked out once, since a corpus may be a single sentence."""
 
-    def __init__(self, program: Program, rules: Sequence[ast.Rule]) -> None:
-        self.program, self.rules = program, rules
-        self.lexicon, self.silences = Lexicon(program), Silences(program)
-        self.unknown: list[tuple[str, ast.Word]] = []
-        self.labels: set[str] = set()
-        self.readers: dict[str, list[tuple[ast.Rule, ast.Syntax]]] = {}
-        self.attributes: set[str] = set()
-        for rule in rules:
-            self._note_values(rule)
-            self._note_columns(rule)
-        self.labels -= self.lexicon.linked
+    def __init__(self, survey: Survey) -> None:
+        self.survey, self.program = survey, survey.program
+        self.known, self.silences = KnownValues(self.program), Silences(self.program)
+        words = [
+            (name, word) for name, choice in survey.comparisons if name in CLOSED for word in choice.words
+        ]
+        self.unknown = [
+            (attribute, word)
+            for attribute, word in words
+            if not self.known.knows(attribute, word)
+            and not self.silences.covers(CLOSED[attribute][0], word.span)
+        ]
+        self.labels = {word.text for attribute, word in words if attribute == "dep"} - self.known.linked
+        self.readers: dict[str, list[tuple[ir.Rule | ir.Clause, Span]]] = {}
+        for statement in self._unsilenced("missing-column").statements:
+            for part in survey.parts(statement):
+                column = _column(part)
+                if column in COLUMN_NAMES and not self._silenced("missing-column", statement.span, part.span):
+                    self.readers.setdefault(column, []).append((statement, part.span))
         self._foreign: dict[tuple[str, ...], set[str]] = {}
 
-    def _note_values(self, rule: ast.Rule) -> None:
-        for attribute, choice in Parts(rule).choices:
-            for word in choice if attribute in CLOSED else ():
-                if not isinstance(word, ast.Word):
-                    continue
-                if attribute == "dep":
-                    self.labels.add(word.text)
-                known = self.lexicon.knows(attribute, word.text)
-                if not known and not self.silences.covers(CLOSED[attribute][0], word.span):
-                    self.unknown.append((attribute, word))
+    def _unsilenced(self, code: str) -> Survey:
+        """A comment on a rule also covers the definitions that only such rules call."""
+        roots = [each for each in self.survey.roots if not self._silenced(code, each.span)]
+        return self.survey if len(roots) == len(self.survey.roots) else Survey(self.program, roots)
 
-    def _note_columns(self, rule: ast.Rule) -> None:
-        for part in ast.find((rule.premise, rule.action), ast.Syntax, values=False):
-            if isinstance(part, ast.ValueTest):
-                name = part.attribute.text
-            elif isinstance(part, ast.Capture) and part.lemma:
-                name = "lemma"
-            else:
-                continue
-            self.attributes.add(name)
-            column = ast.stored_column(name)
-            if isinstance(part, ast.ValueTest) and ast.Word(part.span, "") in part.values:
-                continue  # The rule allows for a missing value.
-            if column in COLUMN_NAMES and not self._silenced("missing-column", rule, part):
-                self.readers.setdefault(column, []).append((rule, part))
-
-    def _silenced(self, code: str, rule: ast.Rule, part: ast.Syntax) -> bool:
-        return self.silences.covers(code, rule.span) or self.silences.covers(code, part.span)
+    def _silenced(self, code: str, *spans: Span) -> bool:
+        return any(self.silences.covers(code, span) for span in spans)
 
     def misfits(self, corpus: Corpus, known: Annotations | None = None) -> list[Diagnostic]:
         """Errors for values that neither `check` nor the corpus has; warnings for tests that can't hold."""
@@ -125,7 +112,7 @@ class Fit:
         present = {attribute: values_in(corpus, attribute) for attribute in dict(self.unknown)}
         for attribute, word in self.unknown:
             if word.text not in present[attribute]:
-                error = self.lexicon.unknown(attribute, word, present[attribute])
+                error = self.known.unknown(attribute, word, present[attribute])
                 yield replace(error, message=f"{error.message}, which the corpus does not have either")
 
     def _wrong_scheme(self, corpus: Corpus, known: Annotations) -> Iterator[Diagnostic]:
@@ -138,19 +125,19 @@ class Fit:
         if not (foreign := self._foreign[schemes] and self._foreign[schemes] - values_in(corpus, "dep")):
             return
 
-        def is_foreign(value: Value) -> bool:
-            if isinstance(value, ast.Regex):
-                return not corpus.column("dep").vocabulary.mask(Values(frozenset(), (value.pattern,))).any()
-            return isinstance(value, ast.Word) and value.text in foreign
+        def is_foreign(leaf: Leaf) -> bool:
+            if not (labels := labels_of(leaf)) or not labels.words:
+                return False
+            return all(word.text in foreign for word in labels.words) and not (
+                corpus.column("dep").vocabulary.mask(ir.Values(frozenset(), labels.values.regexes)).any()
+            )
 
-        found = [(rule, word) for rule in self.rules if (word := _stranger(rule.premise, is_foreign))]
-        found = [(rule, word) for rule, word in found if not self._silenced("wrong-scheme", rule, word)]
-        if found:
+        if found := list(self._blocked(Blockers(is_foreign, self.survey.definitions))):
             word = found[0][1]
             message = (
                 f"`{word.text}` is a label of {named_schemes(schemes_of(word.text))}, "
                 f"but the corpus has {named_schemes(schemes)} labels"
-                f"{affected([rule for rule, _ in found])}"
+                f"{affected(each for each, _ in found)}"
             )
             advice = (TO_UD if schemes[0] == UD else FROM_UD if schemes[0] == SPACY else {}).get(
                 spellings(word.text.partition(":")[0])[0]
@@ -158,37 +145,46 @@ class Fit:
             hint = advice or "use the corpus's labels, or a choice that covers both schemes"
             yield Diagnostic("wrong-scheme", message, word.span, hint, "warning")
 
+    def _blocked(self, blockers: Blockers) -> Iterator[tuple[ir.Rule | ir.Clause, ast.Word]]:
+        """The statements with a pattern that cannot match, each with the first label to blame."""
+        survey = self._unsilenced("wrong-scheme")
+        for statement in survey.statements:
+            # One `def` may be for another scheme. If all are, the warning goes to their callers.
+            if isinstance(statement, ir.Clause) and (
+                is_bundled(statement.span) or blockers.of(statement.premise)
+            ):
+                continue
+            patterns: list[ir.Part] = []
+            for part in survey.parts(statement):
+                if isinstance(part, ir.Conjunction):
+                    patterns.append(part)
+                elif isinstance(part, ir.Has | ir.Is) and part.negated:
+                    patterns.append(replace(part, negated=False))
+            leaf = next(blockers.causes(*patterns), None)
+            word = labels.words[0] if leaf and (labels := labels_of(leaf)) else None
+            if leaf and word and not self._silenced("wrong-scheme", statement.span, leaf.span, word.span):
+                yield statement, word
+
     def _missing_columns(self, corpus: Corpus) -> Iterator[Diagnostic]:
         for column, uses in self.readers.items():
             if lacks(corpus, column):
-                message = f"the corpus has no {COLUMN_NAMES[column]}{affected([rule for rule, _ in uses])}"
+                message = f"the corpus has no {COLUMN_NAMES[column]}{affected(each for each, _ in uses)}"
                 hint = "every token has the empty value; test another attribute, or parse the text again"
-                yield Diagnostic("missing-column", message, uses[0][1].span, hint, "warning")
+                yield Diagnostic("missing-column", message, uses[0][1], hint, "warning")
 
 
 def _from_model(corpus: Corpus) -> bool:
     return corpus.parser is not None or corpus.sentences["source"][0] == "<doc>"
 
 
-def _stranger(part: object, is_foreign: Callable[[Value], bool]) -> ast.Word | None:
-    """A foreign label that leaves a step, or a part of a premise, no way to match."""
-    if isinstance(part, ast.Group):
-        words = [_stranger(branch, is_foreign) for branch in part.branches]
-        return words[0] if all(words) else None
-    if isinstance(part, ast.Step) and not part.least:
-        return None
-    if isinstance(part, ast.Edge | ast.ValueTest):
-        tested = isinstance(part, ast.ValueTest) and part.attribute.text == "dep" and not part.negated
-        labels = part.labels if isinstance(part, ast.Edge) else part.values if tested else None
-        named = [label for label in labels or () if isinstance(label, ast.Word)]
-        return named[0] if named and all(map(is_foreign, labels or ())) else None
-    children = (
-        part if isinstance(part, tuple) else vars(part).values() if isinstance(part, ast.Syntax) else ()
-    )
-    return next(filter(None, (_stranger(child, is_foreign) for child in children)), None)
+def _column(part: ir.Part) -> str | None:
+    """The column that a part needs. A test that allows for a missing value needs none."""
+    if isinstance(part, ir.ValueTest) and "" not in part.choice.values.words:
+        return ast.stored_column(part.attribute.text)
+    return "lemma" if isinstance(part, ir.Capture) and part.lemma else None
 
 
-def affected(rules: list[ast.Rule]) -> str:
-    """The end of a message that stands for several rules."""
-    names = list(dict.fromkeys(f"`{rule.name.text}`" for rule in rules))
+def affected(statements: Iterable[ir.Rule | ir.Clause]) -> str:
+    """The end of a message that stands for several rules or definitions."""
+    names = list(dict.fromkeys(f"`{each.name.text}`" for each in statements))
     return f"; this affects {', '.join(abridged(names, 5))}" if len(names) > 1 else ""

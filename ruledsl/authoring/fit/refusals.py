@@ -2,34 +2,44 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from ruledsl.authoring.fit.annotation import Annotation, Annotations, annotations_in, language_of
 from ruledsl.authoring.fit.misfits import affected
 from ruledsl.authoring.fit.negation import blind_guards
 from ruledsl.compiler.loading import is_bundled
-from ruledsl.compiler.program import Program
 from ruledsl.compiler.silencing import Silences
+from ruledsl.compiler.survey import Survey
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.syntax import ast
 from ruledsl.syntax.schemes import NEGATION, SCHEME_NAMES, SPACY, TIGER, UD, named_schemes
-from ruledsl.syntax.source import Diagnostic
+from ruledsl.syntax.source import Diagnostic, Span
 
 MODELS = {SPACY: "en_core_web_sm", TIGER: "de_core_news_sm"}
 
 
 class Refusals:
-    """The `scheme` and `language` statements and the negation guards of the rules that run."""
+    """The `scheme` and `language` statements and the negation guards of the rules that run.
 
-    def __init__(self, program: Program, rules: Sequence[ast.Rule]) -> None:
-        self.program, self.rules, self.declared = program, rules, program.declared_labels
-        left_out = {rule.span.source.name for rule in program.rules} - {r.span.source.name for r in rules}
+    A file's statements hold unless none of its rules, definitions and named slots takes part.
+    """
+
+    def __init__(self, survey: Survey) -> None:
+        self.survey, self.program, self.declared = survey, survey.program, survey.program.declared_labels
+        # A named slot's items keep their own spans.
+        running = {part.span.source.name for part in survey.all_parts}
+        optional = {
+            symbol.file
+            for symbol in self.program.names.symbols.values()
+            if symbol.kind == "rule" or (symbol.kind != "let" and symbol.file != self.program.names.main)
+        }
         # The main file comes first, since it is the one that the user named.
         self.scopes = [
             statement
-            for file in reversed(program.files)
+            for file in reversed(self.program.files)
+            if file.source.name in running or file.source.name not in optional
             for statement in file.statements
-            if isinstance(statement, ast.Scope) and file.source.name not in left_out
+            if isinstance(statement, ast.Scope)
         ]
         self._verdicts: dict[tuple[Annotation, str | None], bool] = {}
 
@@ -65,16 +75,22 @@ class Refusals:
                     )
                     hint = f"parse the plain text with {model}, or use rules for the corpus's labels{edit}"
                     yield Diagnostic("out-of-scope", message, scope.span, hint)
-        if annotation.schemes and not all(is_bundled(rule.span) for rule in self.rules):
+        if annotation.schemes and not all(is_bundled(rule.span) for rule in self.survey.rules):
             yield from self._blind(annotation, name)
 
     def _blind(self, annotation: Annotation, name: str) -> Iterator[Diagnostic]:
         silences = Silences(self.program)
+
+        # A bundled file states its scheme instead.
+        def excused(span: Span, word: ast.Word) -> bool:
+            return is_bundled(span) or any(
+                silences.covers("unseen-negation", each) for each in (span, word.span)
+            )
+
         found = [
-            (rule, word)
-            for rule, word in blind_guards(self.rules, annotation)
-            if not is_bundled(rule.span)
-            and not any(silences.covers("unseen-negation", part.span) for part in (rule, word))
+            each
+            for each in blind_guards(self.survey, annotation, excused)
+            if not excused(each[0].span, each[1])
         ]
         if found:
             rule, word = found[0]
@@ -82,7 +98,7 @@ class Refusals:
             message = (
                 f"`{rule.name.text}` looks for negation under `{word.text}`, but {name} has "
                 f"{named_schemes(annotation.schemes)} labels, so a denial would pass for a claim"
-                f"{affected([rule for rule, _ in found])}"
+                f"{affected(rule for rule, _ in found)}"
             )
             step = f">{label} _[lemma=not | never]" if label == NEGATION[UD] else f">{label} _"
             hint = f"look for `{step}` as well, or write `# ruledsl: ignore[unseen-negation]` above the rule"

@@ -8,9 +8,10 @@ from dataclasses import replace
 from itertools import chain
 
 from ruledsl import limits
+from ruledsl.compiler import ir
 from ruledsl.compiler.checks.attributes import is_feature
-from ruledsl.compiler.parts import Survey
 from ruledsl.compiler.program import Program
+from ruledsl.compiler.survey import Survey
 from ruledsl.syntax import ast, schemes
 from ruledsl.syntax.builder import written
 from ruledsl.syntax.labels import spellings
@@ -32,30 +33,31 @@ NEAR_MISS = 0.8
 
 
 def linked_labels(program: Program) -> frozenset[str]:
-    """The labels that `link` rules make, in every spelling."""
-    links = (rule.action for rule in program.written if isinstance(rule.action, ast.Link))
-    return frozenset(spelling for link in links for spelling in spellings(link.label.text))
+    """The labels that `link` rules make, as written and in every other spelling."""
+    links = (rule.action for rule in program.rules if isinstance(rule.action, ir.Link))
+    return frozenset(spelling for link in links for spelling in spellings(link.written.text))
 
 
-class Lexicon:
+class KnownValues:
     """The values that a program may use."""
 
     def __init__(self, program: Program) -> None:
-        self.declared = program.declared_labels
-        self.linked = linked_labels(program) | {
-            ast.DEP,
-            *(r.span.text for r in program.references.values() if r.symbols),
-        }
-        self.own = self.declared | self.linked | {ast.NEXT}
+        self.names, self.declared, self.linked = (
+            program.names,
+            program.declared_labels,
+            linked_labels(program),
+        )
         self._guesses: dict[tuple[str, str], str | None] = {}
 
-    def knows(self, attribute: str, value: str) -> bool:
+    def knows(self, attribute: str, word: ast.Word) -> bool:
         """Whether a value of one of the CLOSED attributes is known. The empty one is a missing value."""
-        if not value:
+        value = word.text
+        if not value or value in self.declared or value in CLOSED[attribute][2]:
             return True
-        if attribute == "dep":
-            return value in self.own or value in LABELS or bool(schemes.schemes_of(value))
-        return value in self.declared or value in CLOSED[attribute][2]
+        return attribute == "dep" and (
+            value in (ast.NEXT, ast.DEP)
+            or bool(self.names.lookup("link", value, word.span) or schemes.schemes_of(value))
+        )
 
     def guess(self, attribute: str, value: str, *known: Iterable[str], cutoff: float = 0.6) -> str | None:
         """The nearest known value. Only the first typos get a guess, since guessing is slow."""
@@ -71,7 +73,13 @@ class Lexicon:
             if word.text in CLOSED[other][2] and word.text.upper() not in known and attribute != "dep":
                 hint = f"this is a {CLOSED[other][1]}: write `{other}={word.span.text}`"
                 return Diagnostic(code, message, word.span, hint)
-        own = self.own if attribute == "dep" else self.declared
+        if attribute == "dep" and (advice := self._other_meaning(word)):
+            return Diagnostic(code, message, word.span, advice[0], fix=advice[1])
+        own = (
+            chain(self.declared, [ast.NEXT, ast.DEP], self._visible(word))
+            if attribute == "dep"
+            else self.declared
+        )
         base, colon, subtype = word.text.partition(":")
         if attribute == "dep" and word.text.lower() in ("with", "within", "only"):
             fix: str | None = word.text.lower()
@@ -82,34 +90,55 @@ class Lexicon:
         if fix is None or fix == word.text:
             hint = f"if your corpus has it, declare it: `labels {{{word.span.text}}}`"
             return Diagnostic(code, message, word.span, hint)
-        return Diagnostic(code, message, word.span, f"did you mean `{fix}`?", fix=written(fix))
+        plain = attribute == "dep" and all(written(each) == each for each in fix.split("."))
+        return Diagnostic(
+            code, message, word.span, f"did you mean `{fix}`?", fix=fix if plain else written(fix)
+        )
+
+    def _visible(self, word: ast.Word) -> Iterator[str]:
+        """The links and two-place definitions that could be named in a word's place."""
+        return chain(self.names.visible("link", word.span), self.names.visible("step", word.span))
+
+    def _other_meaning(self, word: ast.Word) -> tuple[str, str | None] | None:
+        """The hint and the fix for a label that names something which cannot be used where it stands."""
+        name = word.text
+        if self.names.lookup("step", name, word.span):
+            return f"`{name}` is a definition, and `dep` is the parse's label; write `has <{name}`", None
+        if self.names.lookup("test", name, word.span):
+            return f"`{name}` has one place, so it is a node test; write `[is {name}]`", None
+        if not (symbol := self.names.hidden("step", name) or self.names.hidden("link", name)):
+            return None
+        if fix := next((each for each in self._visible(word) if each.split(".")[-1] == symbol.name), None):
+            return f"did you mean `{fix}`?", fix
+        if symbol.private:
+            return f"it is private to {symbol.file}", None
+        return f"it belongs to {symbol.file}, whose names this file does not see", None
 
 
 def check_values(survey: Survey) -> Iterator[Diagnostic]:
-    program = survey.program
-    lexicon = Lexicon(program)
+    loaded, known = survey.program.loaded, KnownValues(survey.program)
     # Rules share the words that a `$name` stands for.
     words = {
         (attribute, id(word)): word
-        for attribute, choice in survey.choices()
+        for attribute, choice in survey.comparisons
         if attribute not in (*TEXTUAL, "Form")
-        for word in choice
-        if isinstance(word, ast.Word) and word.text not in program.loaded.broken
+        for word in choice.words
+        if word.text not in loaded.broken
     }
     for (attribute, _), word in words.items():
-        for found in _value(lexicon, attribute, word):
+        for found in _value(known, attribute, word):
             # A file that could not be read may declare it, so only a likely typo is reported then.
-            if found.fix or not program.loaded.may_lack(word.text):
+            if found.fix or not loaded.may_lack(word.text):
                 yield found
 
 
 def check_features(survey: Survey) -> Iterator[Diagnostic]:
-    lexicon = Lexicon(survey.program)
-    for test in (test for parts in survey.rules for test in parts.tests):
+    known = KnownValues(survey.program)
+    for test in survey.find(ir.ValueTest):
         name = test.attribute
         base = name.text.partition("[")[0]
-        if is_feature(name.text) and base not in schemes.FEATURES and base not in lexicon.declared:
-            close = lexicon.guess("", base, schemes.FEATURES, cutoff=0.7)
+        if is_feature(name.text) and base not in schemes.FEATURES and base not in known.declared:
+            close = known.guess("", base, schemes.FEATURES, cutoff=0.7)
             hint = (
                 f"did you mean `{close}`?"
                 if close
@@ -121,9 +150,9 @@ def check_features(survey: Survey) -> Iterator[Diagnostic]:
 
 def check_spaces(survey: Survey) -> Iterator[Diagnostic]:
     """Tests that compare one token with several words."""
-    for attribute, choice in survey.choices():
-        for word in choice if attribute in (*TEXTUAL, "norm") else ():
-            if isinstance(word, ast.Word) and len(pieces := word.text.split()) > 1:
+    for attribute, choice in survey.comparisons:
+        for word in choice.words if attribute in (*TEXTUAL, "norm") else ():
+            if len(pieces := word.text.split()) > 1:
                 message = f"`{attribute}` is that of one token, and `{word.span.text}` has several words"
                 steps = f" >{ast.NEXT} ".join(f"_[{attribute}={written(piece)}]" for piece in pieces)
                 hint = f"give each word a node: `{steps}`; a merged node has only its head's `{attribute}`"
@@ -143,25 +172,25 @@ def check_stated(survey: Survey) -> Iterator[Diagnostic]:
                 yield Diagnostic("bad-scope", f"`{word.text}` is not a language code", word.span, hint)
 
 
-def _value(lexicon: Lexicon, attribute: str, word: ast.Word) -> Iterator[Diagnostic]:
-    if attribute in CLOSED and not lexicon.knows(attribute, word.text):
-        yield lexicon.unknown(attribute, word)
-    elif word.text in lexicon.own or not word.text:
+def _value(known: KnownValues, attribute: str, word: ast.Word) -> Iterator[Diagnostic]:
+    if attribute in CLOSED and not known.knows(attribute, word):
+        yield known.unknown(attribute, word)
+    elif word.text in known.declared or word.text in known.linked or not word.text:
         return
     elif attribute == "dep" and ":" in word.text and word.text not in schemes.UD_SUBTYPES:
         base, _, subtype = word.text.partition(":")
         usual = [label.partition(":")[2] for label in schemes.UD_SUBTYPES if label.startswith(f"{base}:")]
-        if close := lexicon.guess(f"{base}:", subtype, usual, cutoff=NEAR_MISS):
+        if close := known.guess(f"{base}:", subtype, usual, cutoff=NEAR_MISS):
             yield _slip("unknown-subtype", f"`{word.text}` is not a usual subtype", word, f"{base}:{close}")
     elif attribute == "ent" and word.text not in schemes.ENTITIES:
-        if close := lexicon.guess("ent", word.text, schemes.ENTITIES, cutoff=NEAR_MISS):
+        if close := known.guess("ent", word.text, schemes.ENTITIES, cutoff=NEAR_MISS):
             yield _slip("unknown-entity", f"unknown entity type `{word.text}`", word, close)
     elif (values := schemes.FEATURES.get(attribute.partition("[")[0])) and not values.issuperset(
         word.text.split(",")
     ):
         # "Present" for `Pres`: the values are the first letters of their names.
         short = [value for value in values if word.text.lower().startswith(value.lower())]
-        close = max(short, key=len) if short else lexicon.guess(attribute, word.text, values)
+        close = max(short, key=len) if short else known.guess(attribute, word.text, values)
         found = _slip("unknown-feature", f"unknown value `{word.text}` of `{attribute}`", word, close)
         yield found if close else replace(found, hint=f"the usual ones are {', '.join(sorted(values))}")
 

@@ -2,96 +2,111 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import partial
 
-from ruledsl.compiler.lints.moves import Move
-from ruledsl.compiler.lints.study import Studied, Study, warning
-from ruledsl.syntax import ast
+from ruledsl.compiler import ir
+from ruledsl.compiler.lints.blockers import Blockers, Leaf
+from ruledsl.compiler.lints.context import LintContext, Staged, warning
+from ruledsl.compiler.survey import crossed, used_names
+from ruledsl.syntax.ast import NEXT, Word
 from ruledsl.syntax.labels import spellings
-from ruledsl.syntax.schemes import schemes_of
 from ruledsl.syntax.source import Diagnostic
 
 ANY = None
 
 
-def check_merged(study: Study) -> Iterator[Diagnostic]:
+def check_merged(context: LintContext) -> Iterator[Diagnostic]:
     """Steps that need an edge which a merge has always hidden by then."""
     # For each label, the first merge that leaves no edge with it.
-    merges: dict[str, Studied] = {}
-    for each in sorted(study.all_rules, key=lambda each: each.graph):
-        if isinstance(each.rule.action, ast.Merge) and each.rule.name.text not in study.overridden:
-            merges |= dict.fromkeys(_always_merged(study, each) - merges.keys(), each)
-    if not merges or study.enhanced:
+    merges: dict[str, Staged[ir.Rule]] = {}
+    for each in _in_running_order(context):
+        if isinstance(each.statement.action, ir.Merge) and each.statement.name.text not in context.overridden:
+            merges |= dict.fromkeys(_always_merged(each) - merges.keys(), each)
+    if not merges or context.enhanced:
         return
 
-    def hidden(move: Move, graph: int) -> str | None:
-        """A label that the move cannot do without, and that no edge has any more."""
-        if not move.least:
-            return None
-        if move.branches:
-            found = [
-                min(filter(None, (hidden(m, graph) for m in branch if isinstance(m, Move))), default="")
-                for branch in move.branches
-            ]
-            return min(found) or None
-        if move.labels is None or move.labels.regexes or not merges.keys() >= move.labels.words:
-            return None
-        gone = all(
-            merges[label].graph < graph < study.linked.get(label, graph + 1) for label in move.labels.words
-        )
-        return min(move.labels.words) if gone else None
+    def hidden(edits: int, leaf: Leaf) -> bool:
+        labels = leaf.values if isinstance(leaf, ir.Edge) else None
+        if labels is None or labels.regexes or not merges.keys() >= labels.words:
+            return False
+        return all(merges[each].edits < edits < context.linked.get(each, edits + 1) for each in labels.words)
 
-    for _, _, shape, graph in study.rules:
-        for clause in (clause for clause in study.clauses(shape) if not clause.in_unless):
-            for move, span in study.steps(clause.shape):
-                if label := hidden(move, graph):
-                    merge = merges[label].rule
-                    message = f"`{merge.name.text}` has merged every `{label}` edge by now, {clause.outcome}"
+    for each in context.rules:
+        blockers = Blockers(partial(hidden, each.edits))
+        for pattern in (pattern for pattern in each.subpatterns if not pattern.in_unless):
+            for step in pattern.graph.needs:
+                edges = (
+                    edge.values for edge in blockers.of(step) if isinstance(edge, ir.Edge) and edge.values
+                )
+                if label := min(
+                    (spellings(word)[0] for labels in edges for word in labels.words), default=""
+                ):
+                    merge = merges[label].statement
+                    message = (
+                        f"`{merge.name.text}` has merged every `{ir.unqualified(label)}` edge by now, "
+                        f"{pattern.outcome}"
+                    )
                     hint = f"give this rule a priority above {merge.priority}, or narrow the merge"
-                    yield warning("merged-edge", message, span, hint)
+                    yield warning("merged-edge", message, step.span, hint)
                     break
 
 
-def _always_merged(study: Study, each: Studied) -> set[str]:
-    premise, shape = each.rule.premise, each.shape
-    moves = [move for move, _ in study.steps(shape)]
-    if len(moves) != 1 or any(shape.tests.values()) or shape.maybes or shape.unlesses or shape.orders:
+def _always_merged(each: Staged[ir.Rule]) -> set[str]:
+    graph = each.graph
+    steps = graph.path.steps if graph.path else graph.steps
+    if len(steps) != 1 or any(graph.tests.values()) or graph.maybes or graph.unlesses or graph.orders:
         return set()
-    if isinstance(premise, ast.Pattern):
-        merged = {name.text for name in each.parts.used} or shape.names
-        if len(merged) != 2:
-            return set()
-    return _single_edges(moves[0]) - {ast.NEXT}
-
-
-def _single_edges(move: Move) -> set[str]:
-    """The labels of which any one edge is a whole route of the move."""
-    if move.least > 1 or move.tests:
+    if not graph.path and len({name.text for name in used_names(each.statement)} or graph.names) != 2:
         return set()
-    alone = (branch[0] for branch in move.branches if len(branch) == 1)
-    inner = (_single_edges(item) for item in alone if isinstance(item, Move))
-    return set(move.labels.words if move.labels else ()).union(*inner)
+    return _single_edges(steps[0]) - {NEXT}
 
 
-def check_linked(study: Study) -> Iterator[Diagnostic]:
+def _single_edges(path: ir.Path) -> set[str]:
+    """The labels of which any one edge is a whole walk of the path."""
+    match path:
+        case ir.Edge() if path.values:
+            return set(path.values.words)
+        case ir.Repeat() if path.least <= 1:
+            return _single_edges(path.body)
+        case ir.Alternation():
+            return set().union(*map(_single_edges, path.branches))
+    return set()
+
+
+def check_linked(context: LintContext) -> Iterator[Diagnostic]:
     """Steps along a label that only links have, taken where there is no such link."""
-    declared = study.program.declared_labels
-    makers: dict[str, ast.Rule] = {}
-    for rule in sorted(study.program.written, key=lambda rule: rule.stage):
-        if isinstance(rule.action, ast.Link):
-            label = rule.action.label.text
-            if not schemes_of(label) and label not in declared:
-                makers.setdefault(label, rule)
-    for rule, parts, _, _ in study.rules if makers else ():
-        parse_only = isinstance(rule.premise, ast.Path) and isinstance(rule.action, ast.Merge)
+    names = context.program.names
+    makers: dict[str, ir.Rule] = {}
+    for rule in (each.statement for each in _in_running_order(context)):
+        if (
+            isinstance(rule.action, ir.Link)
+            and rule.action.written.text not in context.program.declared_labels
+        ):
+            makers.setdefault(rule.action.label, rule)
+
+    def first_maker(word: Word) -> ir.Rule | None:
+        reference = context.program.references.get(word.span)
+        if not reference or reference.plain or any(each.kind != "link" for each in reference.symbols):
+            return None
+        rules = filter(None, (makers.get(names.key(each)) for each in reference.symbols))
+        return min(rules, key=lambda rule: rule.stage, default=None)
+
+    for rule in context.survey.rules if makers else ():
+        parse_only = not follows_links(rule)
         unmade = {label for label, maker in makers.items() if parse_only or maker.stage >= rule.stage}
-        choices = [*(edge.labels or () for edge in parts.edges), *(phrase.route for phrase in parts.phrases)]
-        for choice in choices if unmade else ():
-            words = [word for word in choice if isinstance(word, ast.Word) and word.text in unmade]
+        for edge in _edges(context, rule) if unmade else ():
+            if not edge.labels or unmade.isdisjoint(edge.labels.values.words):
+                continue
+            late = [
+                (word, maker)
+                for word in edge.labels.words
+                if (maker := first_maker(word)) and (parse_only or maker.stage >= rule.stage)
+            ]
             # A `$name` may serve rules on both sides of the link.
-            own = [word for word in words if rule.span.holds(word.span)]
-            for word in own or (words[:1] if len(words) == len(choice) else ()):
-                maker = makers[word.text]
+            own = [each for each in late if rule.span.holds(each[0].span)]
+            hopeless = len(late) == len(edge.labels.items) and not edge.partial
+            for word, maker in own or late[:hopeless]:
                 if parse_only:
                     message = f"a `path` merge follows no links, and only links have the label `{word.text}`"
                     hint = f"name the nodes: `a >{word.span.text} b -> merge`"
@@ -100,45 +115,75 @@ def check_linked(study: Study) -> Iterator[Diagnostic]:
                         f"`{rule.name.text}` runs before there is any `{word.text}` link: "
                         f"`{maker.name.text}` makes the first at priority {maker.priority}"
                     )
-                    below = "below" if isinstance(rule.action, ast.Link) else "of at most"
+                    below = "below" if isinstance(rule.action, ir.Link) else "of at most"
                     hint = f"give this rule a priority {below} {maker.priority}"
                     if maker is rule:
                         hint = "a rule does not see its own links; to go further, repeat a step with `+`"
                 yield warning("unmade-link", message, word.span if own else rule.name.span, hint)
 
 
-def check_seen(study: Study) -> Iterator[Diagnostic]:
+def _edges(context: LintContext, rule: ir.Rule) -> Iterator[ir.Edge]:
+    """The edges that a rule itself follows, as written. A `path` merge's tests are no part of its path."""
+    parts = _followed(context, rule) if follows_links(rule) else crossed(rule.premise)
+    return (edge for part in parts if isinstance(part, ir.Edge) for edge in part.written)
+
+
+def _followed(context: LintContext, rule: ir.Rule) -> Iterator[ir.Part]:
+    """A rule's parts, less the `with` and `without` of its phrases, which only filter."""
+    for part in context.survey.parts(rule):
+        if isinstance(part, ir.Phrase):
+            yield from part.route or ()
+        elif rule.premise.span.holds(part.span):
+            yield part
+
+
+def follows_links(rule: ir.Rule) -> bool:
+    path = rule.premise.simple_path
+    return path is None or path.follows_links
+
+
+def check_seen(context: LintContext) -> Iterator[Diagnostic]:
     """Edits that change no triple. What a library does is for the rules of those who use it."""
-    if study.library:
+    edits = [e for e in context.rules if not _counts(e.statement) and context.in_main_file(e.statement.span)]
+    if context.library or not edits:
         return
-    last = max(each.graph for each in study.all_rules if _counts(each.rule))
+    last = max(each.edits for each in context.all_rules if _counts(each.statement))
     # The last graph in which some rule follows a link with this label, or with any.
     followed: dict[str | None, int] = {}
-    for rule, parts, _, graph in sorted(study.all_rules, key=lambda each: each.graph) if study.linked else ():
-        if isinstance(rule.premise, ast.Pattern) or not isinstance(rule.action, ast.Merge):
-            routes = [phrase.route for phrase in parts.phrases if phrase.route]
-            # Around its steps, `path with` takes any edge.
-            open_ = [None] if isinstance(rule.premise, ast.Path) and rule.premise.form == "with" else []
-            for choice in [*(edge.labels for edge in parts.edges), *routes, *open_]:
-                options = choice and study.normal.options(choice)
-                labels = options.words if options and not options.regexes else (ANY,)
-                followed.update(dict.fromkeys(labels, graph))
-    for rule, _, _, graph in study.rules:
-        if _counts(rule) or not study.in_main_file(rule):
-            continue
-        kind = type(rule.action).__name__.lower()
-        if graph >= last:
-            message = f"no `extract` rule runs after this {kind}, so it changes no triple"
+    for each in _in_running_order(context) if context.linked else ():
+        followed.update(dict.fromkeys(_link_labels(context, each.statement), each.edits))
+    for each in edits:
+        rule, action = each.statement, each.statement.action
+        if each.edits >= last:
+            message = f"no `extract` rule runs after this {rule.kind}, so it changes no triple"
             hint = "rules run from the highest priority down; raise this one's"
-            yield warning("unseen-edit", message, rule.action.span, hint)
-        elif isinstance(rule.action, ast.Link):
-            label = rule.action.label.text
-            if max(followed.get(spellings(label)[0], 0), followed.get(ANY, 0)) <= graph:
-                message = f"no later rule follows a `{label}` link"
-                hint = "links of one priority don't see each other, and a `path` merge follows none"
-                yield warning("unseen-edit", message, rule.action.span, hint)
+            yield warning("unseen-edit", message, action.span, hint)
+        elif (
+            isinstance(action, ir.Link) and max(followed.get(k, 0) for k in (action.label, ANY)) <= each.edits
+        ):
+            message = f"no later rule follows a `{action.written.text}` link"
+            hint = "links of one priority don't see each other, and a `path` merge follows none"
+            yield warning("unseen-edit", message, action.span, hint)
 
 
-def _counts(rule: ast.Rule) -> bool:
+def _link_labels(context: LintContext, rule: ir.Rule) -> Iterator[str | None]:
+    """The labels of the links that could change what a rule does."""
+    blind = set() if follows_links(rule) else {edge.span for edge in crossed(rule.premise)}
+    for part in _followed(context, rule):
+        labels: Iterable[str | None] = ()
+        if isinstance(part, ir.Edge) and not part.parse_only and part.written[0].span not in blind:
+            labels = part.values.words if part.values and not part.values.regexes else [ANY]
+        elif isinstance(part, ir.SimplePath) and part.form == "with" and part.follows_links:
+            labels = [ANY]  # Around its steps, it takes any edge.
+        yield from labels
+        for follows in (each.definition.follows for each in ir.called(part)):
+            yield from [ANY] if follows is None else follows
+
+
+def _in_running_order(context: LintContext) -> list[Staged[ir.Rule]]:
+    return sorted(context.all_rules, key=lambda each: each.edits)
+
+
+def _counts(rule: ir.Rule) -> bool:
     """Whether a rule's matches bear on the triples by themselves."""
-    return isinstance(rule.action, ast.Extract) or bool(rule.overrides)
+    return isinstance(rule.action, ir.Extract) or bool(rule.overrides)

@@ -5,143 +5,163 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
-from itertools import pairwise
+from itertools import pairwise, product
 
-from ruledsl.compiler.lints.moves import Options, Test
-from ruledsl.compiler.lints.shapes import Arc, Key, Search, Shape, path_limit
-from ruledsl.compiler.lints.study import Clause, Study, short, warning
-from ruledsl.syntax import ast
+from ruledsl.compiler import ir
+from ruledsl.compiler.lints.context import LintContext, Staged, Subpattern, short, warning
+from ruledsl.compiler.lints.graphs import Homomorphisms, Key, QueryGraph, StepArc
+from ruledsl.compiler.lints.paths import disjoint, edge_of, has_labels, narrower, shortest
+from ruledsl.syntax.ast import ATTRIBUTES, Name
 from ruledsl.syntax.builder import written
+from ruledsl.syntax.labels import spellings
 from ruledsl.syntax.source import Diagnostic, Span
 
 NO_TREE = "`>` goes from head to dependent; for edges beyond the tree, add a `link` or give --enhanced"
+ROOT = ir.Values(frozenset(spellings("ROOT")))
+_Statement = Staged[ir.Rule | ir.Clause]
 
 
-def check_possible(study: Study) -> Iterator[Diagnostic]:
-    """One reason for each rule, since the others mostly follow from it."""
-    for rule, _, shape, graph in study.rules:
+def check_possible(context: LintContext) -> Iterator[Diagnostic]:
+    """One reason for each rule or `def`, since the others mostly follow from it."""
+    for each in context.statements:
         reasons = (
-            _in(clause, each) for clause in study.clauses(shape) for each in _reasons(study, clause, graph)
+            _shown_in(pattern, reason)
+            for pattern in each.subpatterns
+            for check in (_clashes, _cycles)
+            for reason in check(context, each, pattern)
         )
-        if isinstance(rule.premise, ast.Path):
-            own = _too_short(study, rule.premise, shape)
-        else:
-            own = _always_rejected(rule.premise, shape)
+        own = _too_short(each.graph, each.graph.path) if each.graph.path else _always_rejected(context, each)
         if reason := next(reasons, None) or next(own, None):
             yield reason
 
 
-def _in(clause: Clause, reason: Diagnostic) -> Diagnostic:
+def _shown_in(pattern: Subpattern, reason: Diagnostic) -> Diagnostic:
     """A reason shown in the clause that it speaks of, even if the test to blame stands outside."""
-    span = clause.shape.premise.span
-    return reason if span.start <= reason.span.start < span.end else replace(reason, span=span)
+    span = pattern.graph.premise.span
+    return reason if span.holds(reason.span) else replace(reason, span=span)
 
 
-def check_lower(study: Study) -> Iterator[Diagnostic]:
-    for attribute, choice in study.survey.choices():
-        words = study.normal.options(choice, False).words if attribute == "lower" else frozenset()
-        for word in choice if words else ():
+def check_lower(context: LintContext) -> Iterator[Diagnostic]:
+    for attribute, choice in context.survey.comparisons:
+        for word in choice.words if attribute == "lower" else ():
             # A list that has both cases may serve `form` as well.
-            if isinstance(word, ast.Word) and (lower := word.text.lower()) not in words:
+            if (lower := word.text.lower()) not in choice.values.words:
                 message = f"`lower` is never `{word.text}`, which has a capital"
                 hint = f"write `{written(lower)}`, or test `form`"
                 yield warning("not-lower-case", message, word.span, hint, written(lower))
 
 
-def check_root(study: Study) -> Iterator[Diagnostic]:
+def check_root(context: LintContext) -> Iterator[Diagnostic]:
     """Steps along the root's label, which no edge has."""
-    for _, parts, _, _ in study.rules if "ROOT" not in study.linked else ():
-        for edge in parts.edges:
-            if edge.labels and study.normal.options(edge.labels) == (frozenset({"ROOT"}), frozenset()):
+    if "ROOT" in context.linked:
+        return
+    for statement in context.survey.statements:
+        edges = (part for part in context.survey.parts(statement) if isinstance(part, ir.Edge))
+        for edge in (each for whole in edges for each in whole.written):
+            if edge.values == ROOT and not edge.partial and statement.premise.span.holds(edge.span):
                 message = f"the root has no head, so no edge fits `{short(edge.span)}`"
                 yield warning("root-edge", message, edge.span, "test the node instead: `x[dep=root]`")
 
 
-def _reasons(study: Study, clause: Clause, graph: int) -> Iterator[Diagnostic]:
-    scopes = clause.scopes
-    shape = clause.shape
-    for key, own in shape.tests.items():
+def _clashes(context: LintContext, each: _Statement, pattern: Subpattern) -> Iterator[Diagnostic]:
+    scopes, graph = pattern.scopes, pattern.graph
+    for key, own in graph.tests.items():
         # It takes two demands to clash, one of them the clause's own.
-        demands = len(own) + len(shape.heads.get(key, ()))
-        if demands < 2 and not (demands and any(key in scope.tests for scope in scopes[:-1])):
+        demands = len(own) + len(graph.heads.get(key, ()))
+        if demands < 2 and not (demands and any(key in scope.names for scope in scopes[:-1])):
             continue
-        tests = [each for scope in scopes if key in scope.tests for each in scope.tests[key].items()]
-        heads = [arc for scope in scopes if key in scope.heads for arc in scope.heads[key]]
-        if span := _clash(tests):
-            message = f"no word passes `{short(span)}` and its other tests, {clause.outcome}"
-            yield warning(
-                "contradiction", message, span, "all tests must hold; a choice is `pos=NOUN | PROPN`"
-            )
-        heads = [arc for arc in heads if study.in_tree(arc.move, graph)]
-        labels = [(Test("dep", False, arc.move.labels), arc.span) for arc in heads if arc.move.labels]
-        if len(heads) > 1 and (span := _clash(labels) or _second_head(study, clause, heads)):
-            node = f"`{key}`" if isinstance(key, str) and _is_pattern(clause) else "a node"
-            yield warning("not-a-tree", f"this gives {node} two heads, {clause.outcome}", span, NO_TREE)
-        if span := _clash(labels + [each for each in tests if each[0].attribute == "dep"]):
-            message = f"`{short(span)}` contradicts the edge from the node's head, {clause.outcome}"
+        tests = [test for scope in scopes for test in scope.tests.get(key, ())]
+        values = [test for test in tests if isinstance(test, ir.ValueTest)]
+        if span := _no_value_left(values) or _denied(tests, each.edits >= context.first_hidden):
+            message = f"no word passes `{short(span)}` and its other tests, {pattern.outcome}"
+            hint = "all tests must hold; a choice is `pos=NOUN | PROPN`"
+            yield warning("contradiction", message, span, hint)
+        heads = [arc for scope in scopes for arc in scope.heads.get(key, ())]
+        heads = [arc for arc in heads if context.in_tree(arc.step, each.edits)]
+        labels = [
+            ir.ValueTest(step.span, Name(step.span, "dep"), False, edge.labels)
+            for _, _, step in heads
+            if (edge := edge_of(step)) and edge.labels
+        ]
+        if len(heads) > 1 and (span := _no_value_left(labels) or _second_head(context, each, pattern, heads)):
+            node = f"`{key}`" if isinstance(key, str) and not graph.path else "a node"
+            yield warning("not-a-tree", f"this gives {node} two heads, {pattern.outcome}", span, NO_TREE)
+        if span := _no_value_left(labels + [test for test in values if test.attribute.text == "dep"]):
+            message = f"`{short(span)}` contradicts the edge from the node's head, {pattern.outcome}"
             hint = "`dep` is the label of that edge, unless a `link` or --enhanced adds it"
             yield warning("contradiction", message, span, hint)
-    yield from _cycles(study, clause, graph)
 
 
-def _is_pattern(clause: Clause) -> bool:
-    return isinstance(clause.shape.premise, ast.Pattern)
-
-
-def _clash(tests: list[tuple[Test, Span]]) -> Span | None:
+def _no_value_left(tests: list[ir.ValueTest]) -> Span | None:
     """The test that leaves a node no value for some attribute."""
     if len(tests) < 2:
         return None
     # What each attribute may still be, by each of its tests or by all of them together.
-    left: dict[str, list[Options]] = {}
-    for (attribute, negated, options), span in sorted(tests, key=lambda each: each[0].negated):
+    left: dict[str, list[ir.Values]] = {}
+    for test in sorted(tests, key=lambda test: test.negated):
+        attribute, (words, regexes) = test.attribute.text, test.choice.values
         sets = left.setdefault(attribute, [])
-        if negated:
-            sets[:] = [Options(each.words - options.words, each.regexes - options.regexes) for each in sets]
-        elif options.regexes or attribute not in ast.ATTRIBUTES:
+        if test.negated:
+            sets[:] = [ir.Values(s.words - words, tuple(set(s.regexes).difference(regexes))) for s in sets]
+        elif regexes or attribute not in ATTRIBUTES:
             # A regex may overlap with anything, and a feature may have several values at once.
-            sets.append(options)
+            sets.append(test.choice.values)
         elif sets and not sets[0].regexes:
-            sets[0] = options._replace(words=sets[0].words & options.words)
+            sets[0] = ir.Values(sets[0].words & words)
         else:
-            sets.insert(0, options)
+            sets.insert(0, test.choice.values)
         if not all(map(any, sets)):
-            return span
+            return test.span
         if attribute in ("form", "lower") and left.get("form") and left.get("lower"):
             forms = left["form"][0]
-            if left["lower"][0].apart(forms._replace(words=frozenset(map(str.lower, forms.words)))):
-                return span
+            if disjoint(left["lower"][0], forms._replace(words=frozenset(map(str.lower, forms.words)))):
+                return test.span
     return None
 
 
-def _second_head(study: Study, clause: Clause, heads: list[Arc]) -> Span | None:
+def _denied(tests: list[ir.Test], hidden: bool) -> Span | None:
+    """The `not is` or `not has` that forbids what another test asks for."""
+    tests = [test for test in tests if not isinstance(test, ir.ValueTest)]
+    for asked, forbidden in product(tests, [test for test in tests if test.negated]):
+        if not asked.negated and narrower(asked, forbidden) and _same_when_negated(forbidden, hidden):
+            return forbidden.span
+    return None
+
+
+def _same_when_negated(part: ir.Part, hidden: bool) -> bool:
+    """Whether a negation finds all that is found outside it. Among `hidden` nodes, a definition may not."""
+    return not hidden or not any(map(ir.called, ir.walk(part)))
+
+
+def _second_head(
+    context: LintContext, each: _Statement, pattern: Subpattern, heads: list[StepArc]
+) -> Span | None:
     """The step from a second head that is surely another node than the first."""
-    if not _is_pattern(clause):
-        return heads[1].span
-    if clause.in_unless:
+    if pattern.graph.path:
+        return heads[1].step.span
+    # An `unless` may call a definition, and there a merged node and its tokens are all heads.
+    if pattern.in_unless or (isinstance(each.statement, ir.Clause) and each.edits >= context.first_hidden):
         return None
     # The names of an earlier `maybe` have ties of their own.
-    shapes = [each.shape for each in study.clauses(clause.scopes[0]) if not each.in_unless]
-    tied = {name for shape in shapes for tie in shape.ties for name in tie}
+    graphs = [other.graph for other in each.subpatterns if not other.in_unless]
+    tied = {name for graph in graphs for tie in graph.ties for name in tie}
     named = {
-        arc.source: arc.span
-        for arc in heads
-        if arc.move.once and isinstance(arc.source, str) and arc.source not in tied
+        source: step.span
+        for source, _, step in heads
+        if isinstance(step, ir.Edge) and isinstance(source, str) and source not in tied
     }
     return [*named.values()][1] if len(named) > 1 else None
 
 
-def _cycles(study: Study, clause: Clause, graph: int) -> Iterator[Diagnostic]:
-    shape, scopes = clause.shape, clause.scopes
+def _cycles(context: LintContext, each: _Statement, pattern: Subpattern) -> Iterator[Diagnostic]:
+    graph, scopes = pattern.graph, pattern.scopes
     # Nearly always a clause hangs from one node and closes no ring.
-    new = set(shape.tests).difference(*[scope.names for scope in scopes[:-1]])
-    if len(shape.arcs) > len(new) - (len(scopes) == 1):
+    new = set(graph.tests).difference(*[scope.names for scope in scopes[:-1]])
+    if len(graph.arcs) > len(new) - (len(scopes) == 1):
         down = (arc for scope in scopes for arcs in scope.heads.values() for arc in arcs)
-        if span := _ring(
-            (arc.source, arc.target, arc.span) for arc in down if study.in_tree(arc.move, graph)
-        ):
-            yield warning("not-a-tree", f"this puts a node below itself, {clause.outcome}", span, NO_TREE)
-    if shape.orders:
+        if span := _ring((a, b, step.span) for a, b, step in down if context.in_tree(step, each.edits)):
+            yield warning("not-a-tree", f"this puts a node below itself, {pattern.outcome}", span, NO_TREE)
+    if graph.orders:
         # A condition on a name that may be empty is skipped then.
         bound: set[Key] = set()
         orders: list[tuple[Key, Key, Span]] = []
@@ -150,7 +170,7 @@ def _cycles(study: Study, clause: Clause, graph: int) -> Iterator[Diagnostic]:
             pairs = ((order.first.text, order.second.text, order.span) for order in scope.orders)
             orders += [pair for pair in pairs if bound.issuperset(pair[:2])]
         if span := _ring(orders):
-            message = f"this puts a word before itself, {clause.outcome}"
+            message = f"this puts a word before itself, {pattern.outcome}"
             yield warning("contradiction", message, span, "turn one of the `where` conditions round")
 
 
@@ -169,34 +189,47 @@ def _ring(pairs: Iterable[tuple[Key, Key, Span]]) -> Span | None:
     return None
 
 
-def _too_short(study: Study, path: ast.Path, shape: Shape) -> Iterator[Diagnostic]:
-    needed = sum(arc.move.shortest for arc in shape.arcs)
+def _too_short(graph: QueryGraph, path: ir.SimplePath) -> Iterator[Diagnostic]:
+    needed = sum(shortest(arc.step) for arc in graph.arcs)
     if path.form == "only":
-        choices = [move.labels for move, _ in study.steps(shape)]
-        needed = len({each.words for each in choices if each and not each.regexes and len(each.words) == 1})
-    if needed > (most := path_limit(path)):
-        message = f"this path needs {needed} edges and may have {most}, so this rule never matches"
+        choices = [step.values for step in graph.steps if isinstance(step, ir.Edge) and step.values]
+        labels = {
+            frozenset(spellings(word)[0] for word in each.words) for each in choices if not each.regexes
+        }
+        needed = sum(len(each) == 1 for each in labels)
+    if needed > graph.longest:
+        message = f"this path needs {needed} edges and may have {graph.longest}, so this rule never matches"
         yield warning("contradiction", message, path.span, f"write `within {needed}`")
 
 
-def _always_rejected(pattern: ast.Pattern, shape: Shape) -> Iterator[Diagnostic]:
-    unlesses = [unless for unless in shape.unlesses if shape.may_hold(unless)]
-    if not unlesses:
+def _always_rejected(context: LintContext, each: _Statement) -> Iterator[Diagnostic]:
+    graph = each.graph
+    if not graph.unlesses:
         return
-    optional = set(pattern.names[len(shape.names) :]) if shape.maybes else set()
-    orders = {(order.first.text, order.second.text) for order in shape.orders}
-    for unless in unlesses:
-        mentioned = [*unless.names, *(name.text for o in unless.orders for name in (o.first, o.second))]
-        if unless.maybes or unless.unlesses or not optional.isdisjoint(mentioned):
-            continue
-        for place in Search(unless).places(
-            shape, {name: name for name in unless.names if name in shape.tests}
+    edges = _required_edges(graph)
+    optional = set(graph.premise.variables).difference(graph.names)
+    orders = {(order.first.text, order.second.text) for order in graph.orders}
+    for unless in graph.unlesses:
+        pairs = [(order.first.text, order.second.text) for order in unless.orders]
+        if (
+            unless.maybes
+            or unless.unlesses
+            # This quick test saves most searches.
+            or not all(any(has_labels(need, edge) for edge in edges) for need in _required_edges(unless))
+            or not optional.isdisjoint([*unless.names, *(name for pair in pairs for name in pair)])
+            or not _same_when_negated(unless.premise, each.edits >= context.first_hidden)
         ):
-            pairs = ((order.first.text, order.second.text) for order in unless.orders)
+            continue
+        shared: dict[Key, Key] = {name: name for name in unless.names if name in graph.tests}
+        for place in Homomorphisms(unless).into(graph, shared):
             if all((place.get(first, first), place.get(second, second)) in orders for first, second in pairs):
-                message = "every match has what this `unless` forbids, so this rule never matches"
+                message = f"every match has what this `unless` forbids, {each.subpatterns[0].outcome}"
                 hint = (
                     "a node in an `unless` may be one of the named ones; tell them apart by a test or `where`"
                 )
                 yield warning("contradiction", message, unless.premise.span, hint)
                 return
+
+
+def _required_edges(graph: QueryGraph) -> list[ir.Edge]:
+    return [need for arc in graph.arcs for need in ir.requirements(arc.step) if isinstance(need, ir.Edge)]

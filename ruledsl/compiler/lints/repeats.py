@@ -7,32 +7,34 @@ from collections.abc import Hashable, Iterator, Mapping
 from functools import cached_property
 from itertools import chain
 
-from ruledsl.compiler.lints.moves import Options
-from ruledsl.compiler.lints.shapes import Key, Search, Shape, path_limit
-from ruledsl.compiler.lints.study import Studied, Study, warning
-from ruledsl.syntax import ast
+from ruledsl.compiler import ir
+from ruledsl.compiler.lints.context import LintContext, Staged, warning
+from ruledsl.compiler.lints.graphs import Homomorphisms, Key, QueryGraph
+from ruledsl.compiler.lints.paths import bounds, canonical, disjoint, edge_of, subset
+from ruledsl.compiler.survey import used_names
 from ruledsl.syntax.labels import spellings
 from ruledsl.syntax.source import Diagnostic
 
-Need = tuple[str, Options]
+# An attribute with the values of which a match has one. Labels go by "", and definitions by "def".
+Need = tuple[str, ir.Values]
 
 
-def check_repeats(study: Study) -> Iterator[Diagnostic]:
-    kinds: dict[object, list[_Rule]] = defaultdict(list)
-    graphs = {each.graph for each in study.rules}
-    for each in (each for each in study.all_rules if each.graph in graphs):
-        rule = _Rule(study, each)
-        kinds[each.graph, each.rule.quality, rule.kind].append(rule)
-    rank = {file.source.name: number for number, file in enumerate(study.program.files)}
+def check_repeats(context: LintContext) -> Iterator[Diagnostic]:
+    kinds: dict[object, list[_ComparedRule]] = defaultdict(list)
+    stages = {each.edits for each in context.rules}
+    for each in (each for each in context.all_rules if each.edits in stages):
+        rule = _ComparedRule(context, each)
+        kinds[each.edits, rule.rule.quality, rule.kind].append(rule)
+    rank = {file.source.name: number for number, file in enumerate(context.program.files)}
     for rules in (rules for rules in kinds.values() if len(rules) > 1):
-        index = _Index(rules)
+        index = _NeedIndex(rules)
         # A rule that overrides has a job of its own, and one that is overridden may lose a match.
         open_ = sum(1 << number for number, rule in enumerate(rules) if not rule.rule.overrides)
         gone = 0
         for number, general in enumerate(rules):
-            if gone >> number & 1 or general.rule.name.text in study.overridden:
+            if gone >> number & 1 or general.rule.name.text in context.overridden:
                 continue
-            search = Search(general.shape)
+            search = Homomorphisms(general.graph)
             candidates = index.narrower(general) & open_ & ~gone & ~(1 << number)
             while candidates and search.tries > 0:
                 bit = candidates & -candidates
@@ -43,121 +45,122 @@ def check_repeats(study: Study) -> Iterator[Diagnostic]:
                 ours = rank[special.rule.span.source.name] >= rank[general.rule.span.source.name]
                 if ours and general.covers(special, search):
                     gone |= bit
-                    search = Search(general.shape)
+                    search = Homomorphisms(general.graph)
                     yield _report(general, special)
 
 
-def _report(general: _Rule, special: _Rule) -> Diagnostic:
+def _report(general: _ComparedRule, special: _ComparedRule) -> Diagnostic:
     name, other = special.rule.name, general.rule.name
     where = "line " if other.span.source is name.span.source else f"{other.span.source.name}:"
     named = f"`{other.text}` ({where}{other.span.line})"
-    if special.covers(general, Search(special.shape)):
+    if special.covers(general, Homomorphisms(special.graph)):
         return warning("repeated-rule", f"`{name.text}` repeats {named}", name.span, "remove one of them")
     message = f"`{name.text}` adds nothing, because {named} does all that it does"
     return warning("subsumed-rule", message, name.span, f"remove it, or narrow `{other.text}`")
 
 
-class _Index:
+class _NeedIndex:
     """Sets of rules as bits, so that only rules with fitting words are compared."""
 
-    def __init__(self, rules: list[_Rule]) -> None:
+    def __init__(self, rules: list[_ComparedRule]) -> None:
         self._having: dict[Need, int] = defaultdict(int)
         for number, rule in enumerate(rules):
             for need in rule.needs:
                 self._having[need] |= 1 << number
-        count = Counter(chain.from_iterable(chain(*options) for _, options in self._having))
+        count = Counter(chain.from_iterable(chain(*values) for _, values in self._having))
         self._by_rarest: dict[str, list[Need]] = defaultdict(list)
         for need in self._having:
             self._by_rarest[min(chain(*need[1]), key=count.__getitem__)].append(need)
         self._within: dict[Need, int] = {}
 
-    def narrower(self, rule: _Rule) -> int:
+    def narrower(self, rule: _ComparedRule) -> int:
         """The rules that have, for each choice that `rule` requires, one that is no wider."""
         found = -1
         for need in rule.needs:
             if need not in self._within:
                 self._within[need] = 0
                 for other in chain.from_iterable(filter(None, map(self._by_rarest.get, chain(*need[1])))):
-                    if other[0] == need[0] and other[1].within(need[1]):
+                    if other[0] == need[0] and subset(other[1], need[1]):
                         self._within[need] |= self._having[other]
             found &= self._within[need]
         return found
 
 
-class _Rule:
+class _ComparedRule:
     """A rule as the `kind` of its action and the nodes that fill the action's `roles`."""
 
-    def __init__(self, study: Study, studied: Studied) -> None:
-        self.study = study
-        self.rule, parts, self.shape, self.graph = studied
-        premise, action = self.rule.premise, self.rule.action
-        self.roles = [name.text for name in parts.used]
+    def __init__(self, context: LintContext, staged: Staged[ir.Rule]) -> None:
+        self.context, self.rule, self.graph, self.edits = (
+            context,
+            staged.statement,
+            staged.graph,
+            staged.edits,
+        )
+        path, action = self.graph.path, self.rule.action
+        self.roles = [name.text for name in used_names(self.rule)]
+        # The names that a `maybe` adds.
+        self.optional = self.rule.premise.variables[len(self.graph.names) :]
         self.kind: object = type(action)
-        if isinstance(premise, ast.Path):
-            self.roles = self.shape.names
-            moves = [arc.move for arc in self.shape.arcs]
-            if premise.form == "only":
-                self.kind = type(action), frozenset(map(study.normal.move, premise.steps))
-            elif (
-                isinstance(action, ast.Extract)
-                and premise.form == "sequence"
-                and [move.once and not move.branches for move in moves] == [True, True]
-            ):
+        if path:
+            self.roles = self.graph.names
+            plain = [isinstance(step, ir.Edge) for step in self.graph.steps]
+            if path.form == "only":
+                self.kind = type(action), frozenset(map(canonical, path.steps))
+            elif isinstance(action, ir.Extract) and path.form == "sequence" and plain == [True, True]:
                 self.kind = ((False,),) * 3  # As `extract (s, v, o)`.
             else:
-                self.kind = type(action), premise.form, len(moves)
-        elif isinstance(action, ast.Extract):
-            self.kind = tuple(tuple(map(self._piece, slot)) for slot in action.slots)
-        elif isinstance(action, ast.Link):
-            self.kind = spellings(action.label.text)[0]
+                self.kind = type(action), path.form, len(plain)
+        elif isinstance(action, ir.Extract):
+            self.kind = tuple(tuple(map(_wording, slot)) for slot in action.slots)
+        elif isinstance(action, ir.Link):
+            self.kind = spellings(action.label)[0]
         elif not self.roles:
-            self.roles = list(premise.names)
-
-    def _piece(self, item: ast.Capture | ast.Text | ast.Phrase) -> Hashable:
-        if isinstance(item, ast.Phrase):
-            options = self.study.normal.options
-            return item.keep and options(item.keep), options(item.omit), options(item.route), len(item.cut)
-        return item.lemma if isinstance(item, ast.Capture) else item.text
+            self.roles = list(self.rule.premise.variables)
 
     @cached_property
     def needs(self) -> set[Need]:
-        labels = {("", arc.move.labels) for arc in self.shape.arcs if arc.move.labels and arc.move.least}
-        tests = (test for tests in self.shape.tests.values() for test in tests if not test.negated)
-        return labels | {(test.attribute, test.options) for test in tests}
+        found: set[Need] = set()
+        for need in ir.requirements(self.rule.premise):
+            if isinstance(need, ir.Edge) and need.values:
+                found.add(("", need.values))
+            elif isinstance(need, ir.ValueTest) and not need.negated:
+                found.add((need.attribute.text, need.choice.values))
+            elif isinstance(need, ir.Call) or (isinstance(need, ir.Is) and not need.negated):
+                found.add(("def", ir.Values(frozenset(each.key for each in ir.called(need)))))
+        return found
 
-    @cached_property
-    def optional(self) -> tuple[str, ...]:
-        premise = self.rule.premise
-        return premise.names[len(self.shape.names) :] if isinstance(premise, ast.Pattern) else ()
-
-    def covers(self, special: _Rule, search: Search) -> bool:
+    def covers(self, special: _ComparedRule, search: Homomorphisms) -> bool:
         """Whether this rule does to every graph all that `special` does."""
-        if path_limit(self.rule.premise) < path_limit(special.rule.premise):
+        if self.graph.longest < special.graph.longest:
             return False
-        path = isinstance(self.rule.premise, ast.Path)
-        if isinstance(self.rule.action, ast.Merge):
+        path = self.graph.path
+        if isinstance(self.rule.action, ir.Merge):
             if not path:
                 return self._fits(special, search, [])
             return any(self._fits(special, search, roles) for roles in (special.roles, special.roles[::-1]))
         if not self._fits(special, search, special.roles):
             return False
-        # A wider path may fit in reverse as well, and then only one of the two counts.
-        return not path or self._one_way() or special._fits(self, Search(special.shape), self.roles)
-
-    def _one_way(self) -> bool:
-        premise, arcs = self.rule.premise, self.shape.arcs
-        if not isinstance(premise, ast.Path) or premise.form != "sequence":
-            return False
-        first, last = arcs[0].move, arcs[-1].move
-        if not all(move.least and self.study.in_tree(move, self.graph) for move in (first, last)):
-            return False
-        return first.direction == last.direction != "" or bool(
-            first.labels and last.labels and first.labels.apart(last.labels)
+        # A path may fit in reverse as well, and then only one of the two counts.
+        return (
+            not path
+            or self._one_way(path)
+            or (bool(special.graph.path) and special._fits(self, Homomorphisms(special.graph), self.roles))
         )
 
-    def _fits(self, special: _Rule, search: Search, roles: list[str]) -> bool:
+    def _one_way(self, path: ir.SimplePath) -> bool:
+        ends = self.graph.steps[0], self.graph.steps[-1]
+        first, last = map(edge_of, ends)
+        if path.form != "sequence" or not first or not last:
+            return False
+        if not all(bounds(step)[0] and self.context.in_tree(step, self.edits) for step in ends):
+            return False
+        return first.direction == last.direction != "" or bool(
+            first.values and last.values and disjoint(first.values, last.values)
+        )
+
+    def _fits(self, special: _ComparedRule, search: Homomorphisms, roles: list[str]) -> bool:
         """Whether each match of `special` is one of this rule's, with these of its nodes in our roles."""
-        ours, theirs = self.shape, special.shape
+        ours, theirs = self.graph, special.graph
         fixed: dict[Key, Key] = {a: b for a, b in zip(self.roles, roles, strict=False) if a in ours.tests}
         if not all(name in theirs.tests for name in fixed.values()):
             return False
@@ -167,7 +170,7 @@ class _Rule:
             len(special.optional),
         ):
             return False
-        for place in search.places(theirs, fixed):
+        for place in search.into(theirs, fixed):
             rename: dict[Key, Key] = {name: place[name] for name in ours.names}
             if len(set(rename.values()).intersection(theirs.names)) < len(rename):
                 continue
@@ -179,45 +182,54 @@ class _Rule:
                 return True
         return False
 
-    def _clauses_hold(self, special: _Rule, rename: dict[Key, Key], search: Search) -> bool:
-        search.tries -= 5 * len(self.shape.maybes + self.shape.unlesses)
-        if special.shape.ties and _ties(self.shape, rename) != _ties(special.shape, {}):
+    def _clauses_hold(self, special: _ComparedRule, rename: dict[Key, Key], search: Homomorphisms) -> bool:
+        search.tries -= 5 * len(self.graph.maybes + self.graph.unlesses)
+        if special.graph.ties and _ties(self.graph, rename) != _ties(special.graph, {}):
             return False
-        maybes, unlesses, orders = _clauses(self.shape, rename)
+        maybes, unlesses, orders = _clauses(self.graph, rename)
         theirs = special.clauses
         return maybes in ((), theirs[0]) and unlesses <= theirs[1] and orders <= theirs[2]
 
     @cached_property
     def clauses(self) -> Clauses:
-        return _clauses(self.shape, {name: name for name in (*self.shape.names, *self.optional)})
+        return _clauses(self.graph, {name: name for name in (*self.graph.names, *self.optional)})
 
 
 Clauses = tuple[tuple[Hashable, ...], frozenset[Hashable], frozenset[Hashable]]
 
 
-def _ties(shape: Shape, rename: Mapping[Key, Key]) -> Counter[frozenset[Key]]:
-    return Counter(frozenset(rename.get(name, name) for name in tie) for tie in shape.ties)
+def _wording(item: ir.Capture | ir.Text | ir.Phrase) -> Hashable:
+    """An item of a slot, less the nodes that it reads."""
+    if isinstance(item, ir.Phrase):
+        return *(each and frozenset(each) for each in (item.route, item.keep, item.omit)), len(item.cut)
+    return item.lemma if isinstance(item, ir.Capture) else item.text
 
 
-def _clauses(shape: Shape, rename: dict[Key, Key]) -> Clauses:
-    """A shape's `maybe`, `unless` and `where` clauses, in a form that is equal where they mean the same."""
-    maybes = tuple(_clause(maybe, rename) for maybe in shape.maybes)
+def _ties(graph: QueryGraph, rename: Mapping[Key, Key]) -> Counter[frozenset[Key]]:
+    return Counter(frozenset(rename.get(name, name) for name in tie) for tie in graph.ties)
+
+
+def _clauses(graph: QueryGraph, rename: dict[Key, Key]) -> Clauses:
+    """A graph's `maybe`, `unless` and `where` clauses, in a form that is equal where they mean the same."""
+    maybes = tuple(_clause(maybe, rename) for maybe in graph.maybes)
     return (
         maybes,
-        frozenset(_clause(unless, dict(rename)) for unless in shape.unlesses),
-        frozenset((rename[order.first.text], rename[order.second.text]) for order in shape.orders),
+        frozenset(_clause(unless, dict(rename)) for unless in graph.unlesses),
+        frozenset((rename[order.first.text], rename[order.second.text]) for order in graph.orders),
     )
 
 
-def _clause(shape: Shape, rename: dict[Key, Key]) -> Hashable:
+def _clause(graph: QueryGraph, rename: dict[Key, Key]) -> Hashable:
     """Numbers the clause's new names, which it adds to `rename`, and its unnamed nodes."""
     count = sum(isinstance(number, int) for number in rename.values())
-    rename.update({name: n for n, name in enumerate((n for n in shape.names if n not in rename), count)})
+    rename.update({name: n for n, name in enumerate((n for n in graph.names if n not in rename), count)})
     nodes = {
-        key: rename.get(key, -n) for n, key in enumerate(sorted(shape.tests, key=rename.__contains__), 1)
+        key: rename.get(key, -n) for n, key in enumerate(sorted(graph.tests, key=rename.__contains__), 1)
     }
     return (
-        frozenset((nodes[key], frozenset(tests)) for key, tests in shape.tests.items()),
-        frozenset((nodes[a], nodes[b], move) for ways in shape.around.values() for a, b, move in ways),
-        _clauses(shape, rename),
+        frozenset((nodes[key], frozenset(map(canonical, tests))) for key, tests in graph.tests.items()),
+        frozenset(
+            (nodes[a], nodes[b], canonical(step)) for ways in graph.around.values() for a, b, step in ways
+        ),
+        _clauses(graph, rename),
     )

@@ -1,88 +1,112 @@
-"""Names and `let`s that nothing uses."""
+"""Names, `let`s, definitions and named slots that nothing uses."""
 
 from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator
 
-from ruledsl.compiler.lints.moves import Move
-from ruledsl.compiler.lints.shapes import Shape
-from ruledsl.compiler.lints.study import Study, warning
-from ruledsl.compiler.parts import Parts
-from ruledsl.syntax import ast
+from ruledsl.compiler import ir
+from ruledsl.compiler.lints.context import LintContext, warning
+from ruledsl.compiler.lints.graphs import QueryGraph
+from ruledsl.compiler.lints.paths import disjoint, edge_of
+from ruledsl.compiler.survey import Survey, crossed, used_names
+from ruledsl.syntax.ast import Name
 from ruledsl.syntax.source import Diagnostic
 
 
-def check_names(study: Study) -> Iterator[Diagnostic]:
-    for rule, parts, shape, _ in study.rules:
-        if isinstance(rule.premise, ast.Path):
-            continue
-        ordered = [name for each in parts.patterns for o in each.orders for name in (o.first, o.second)]
-        count = Counter([name.text for name in (*parts.used, *ordered)])
-        count.update([node.name.text for node in parts.nodes if node.name])
-        if isinstance(rule.action, ast.Merge) and not rule.action.names:
-            count.update(rule.premise.names)
-        if rule.overrides or rule.name.text in study.overridden:
-            count.update(shape.names)
+def check_names(context: LintContext) -> Iterator[Diagnostic]:
+    for each in (each for each in context.statements if not each.graph.path):
+        statement, main = each.statement, each.graph
+        count = Counter([name.text for name in used_names(statement)])
+        for graph in (pattern.graph for pattern in each.subpatterns):
+            ordered = (name for order in graph.orders for name in (order.first, order.second))
+            count.update([name.text for name in (*graph.premise.mentions, *ordered)])
+        use = "make it a place of the definition"
+        if isinstance(statement, ir.Rule):
+            use = "use it in the action"
+            if isinstance(statement.action, ir.Merge) and not statement.action.variables:
+                count.update(statement.premise.variables)
+            if statement.overrides or statement.name.text in context.overridden:
+                count.update(main.names)
         if 1 not in count.values():
             continue
-        found = study.clauses(shape)
-        visible = [clause.shape for clause in found if not clause.in_unless]
-        for clause in found:
-            assert isinstance(clause.shape.premise, ast.Pattern)
-            # In the middle of a chain a name helps the reader.
-            for node in (end for c in clause.shape.premise.chains for end in (c.items[0], c.items[-1])):
-                if not isinstance(node, ast.Node) or not node.name or count[node.name.text] > 1:
-                    continue
-                name = node.name.text
-                if clause.in_unless:
+        visible = [pattern.graph for pattern in each.subpatterns if not pattern.in_unless]
+        for pattern in each.subpatterns:
+            premise = pattern.graph.premise
+            for name in (name for name in _ends(premise) if count[name.text] == 1):
+                if pattern.in_unless:
                     hint = "write `_`; a name that is new in an `unless` exists only there"
-                elif len(shape.names) + len(shape.maybes) == 1 or _sets_apart(name, clause.shape, visible):
+                elif len(main.names) + len(main.maybes) == 1 or _sets_apart(
+                    name.text, pattern.graph, visible
+                ):
                     continue
-                elif clause.keyword:
-                    hint = "use it in the action; a `maybe` rejects no match"
-                elif node.tests:
+                elif pattern.keyword == "maybe":
+                    hint = f"{use}; a `maybe` rejects no match"
+                elif any(test.variable == name for test in premise.of_kind(ir.NodeTest)):
                     continue  # It is there as a condition, and its name says what the tests look for.
                 else:
-                    hint = "use it in the action, or write `_` if the node only has to be there"
-                yield warning("unused-name", f"`{name}` is never used", node.name.span, hint)
+                    hint = f"{use}, or write `_` if the node only has to be there"
+                yield warning("unused-name", f"`{name.text}` is never used", name.span, hint)
+    for slot in context.survey.slots:
+        used = used_names(slot)
+        for name in (name for name in slot.parameters if name not in used):
+            hint = "use it in the slot's items, or remove the parameter"
+            yield warning("unused-name", f"`{name.text}` is never used", name.span, hint)
 
 
-def _sets_apart(name: str, own: Shape, shapes: list[Shape]) -> bool:
+def _ends(premise: ir.Conjunction) -> Iterator[Name]:
+    """The names at the ends of chains. In the middle of one, a name helps the reader."""
+    paths = premise.of_kind(ir.RegularPath)
+    middle = {each.source for each in paths} & {each.target for each in paths}
+    return (name for name in premise.mentions if name not in middle)
+
+
+def _sets_apart(name: str, own: QueryGraph, graphs: list[QueryGraph]) -> bool:
     """Whether the node could be one of the other named nodes, were it not for its name."""
-    steps = [arc for arc in own.arcs if name in arc[:2]]
-    others = [arc.move for shape in shapes for arc in shape.arcs if name not in arc[:2]]
-    # A group may lead back to where it began.
-    return any(step.move.branches or any(_overlap(step.move, other) for other in others) for step in steps)
+    steps = [arc.step for arc in own.arcs if name in arc[:2]]
+    others = [
+        each for graph in graphs for arc in graph.arcs if name not in arc[:2] for each in crossed(arc.step)
+    ]
+    # A group or a definition may lead anywhere, even back to where it began.
+    return any(edge is None or any(_overlap(edge, each) for each in others) for edge in map(edge_of, steps))
 
 
-def _overlap(one: Move, other: Move) -> bool:
-    if other.branches:
-        one, other = other, one
-    if one.branches:
-        return any(_overlap(m, other) for branch in one.branches for m in branch if isinstance(m, Move))
-    if one.in_word_order or other.in_word_order:
+def _overlap(edge: ir.Edge, other: ir.Edge | ir.Call) -> bool:
+    if isinstance(other, ir.Call) or edge.in_word_order or other.in_word_order:
         return True
-    return not (one.labels and other.labels and one.labels.apart(other.labels))
+    return not (edge.values and other.values and disjoint(edge.values, other.values))
 
 
-def check_lets(study: Study) -> Iterator[Diagnostic]:
-    """A library, or a file with no rules of its own, defines its `let`s for others."""
-    files = study.program.files
-    unused = {each.name.text: each.name for each in files[-1].statements if isinstance(each, ast.Let)}
-    if study.library or not any(isinstance(each, ast.Rule) for each in files[-1].statements):
+def check_declarations(context: LintContext) -> Iterator[Diagnostic]:
+    """A used file, a library and a file with no rules of its own define their public names for others."""
+    program = context.program
+    closed = not context.library and any(context.in_main_file(rule.span) for rule in program.rules)
+    suspects = [
+        symbol
+        for symbol in program.names.symbols.values()
+        if symbol.kind not in ("rule", "link")
+        and (symbol.private or (closed and context.in_main_file(symbol.statements[0].span)))
+    ]
+    if not suspects:
         return
-    for statement in (each for file in files for each in file.statements):
-        if not unused or "$" not in statement.span.text:
-            continue
-        if isinstance(statement, ast.Rule):
-            values = [value for _, choice in Parts(statement).choices for value in choice]
-        else:
-            values = list(statement.values) if isinstance(statement, ast.Let) else []
-        for value in values:
-            if isinstance(value, ast.Ref):
-                unused.pop(value.name, None)
-    for name in unused.values():
-        yield warning(
-            "unused-let", f"`{name.text}` is never used", name.span, "use it in a rule, or remove it"
-        )
+    named = {symbol for reference in program.references.values() for symbol in reference.symbols}
+    called = _called(context.survey if context.survey.whole else Survey(program))
+    for symbol in suspects:
+        name = symbol.statements[0].name
+        if not (program.names.key(symbol) in called if symbol.kind in ("test", "step") else symbol in named):
+            code = "unused-let" if symbol.kind == "let" else "unused-def"
+            yield warning(code, f"`{name.text}` is never used", name.span, "use it in a rule, or remove it")
+
+
+def _called(survey: Survey) -> set[str]:
+    """The keys of the definitions that something outside their own recursion calls."""
+
+    def calls(*statements: ir.Rule | ir.Clause | ir.NamedSlot) -> set[str]:
+        return {each.key for whole in statements for part in survey.parts(whole) for each in ir.called(part)}
+
+    table = survey.program.definitions
+    found = calls(*survey.rules, *survey.slots)
+    for keys in {(own := each.component or (each.key,))[0]: own for each in table.values()}.values():
+        found |= calls(*(clause for key in keys for clause in table[key].clauses)).difference(keys)
+    # To call one definition of a recursion is to use them all.
+    return found.union(*{table[key].component[:1]: table[key].component for key in found}.values())

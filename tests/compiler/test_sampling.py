@@ -32,6 +32,7 @@ def trial(write):
         ("and v[Tense=Past]", "nothing"),
         ("and v[lemma=aa | bb | cc | dd | ee]", "nothing"),
         ("and v >iobj _", "`obj`"),
+        ("and v[has >dobj[lower=rsah]]", "the nearest is `rash`"),
     ],
 )
 def test_a_value_that_no_token_has(trial, clause, hint):
@@ -53,6 +54,13 @@ def test_a_lexicon_is_blamed_only_for_its_slips(trial):
 )
 def test_no_false_alarm(trial, clause):
     assert trial(RULE.format(clause)) == []
+
+
+@pytest.mark.parametrize("rule", ["", RULE.format("and v[not is causal]")])
+def test_a_value_in_a_definition(trial, rule):
+    assert [(each.code, each.fix) for each in trial(f"def causal(v): v[lemma=causes]\n{rule}")] == [
+        ("absent-value", "cause")
+    ]
 
 
 def test_silencing(trial):

@@ -7,7 +7,7 @@ import pytest
 
 import ruledsl
 from ruledsl.api.search import Query
-from ruledsl.authoring.fit import watch
+from ruledsl.authoring.fit import reporting
 from ruledsl.corpus.options import ReadOptions
 from tests.compiler.helpers import diagnose, found
 from tests.parses import conllu
@@ -100,14 +100,14 @@ def test_rules_that_are_left_out_or_silenced_are_quiet(read):
 
 
 def test_bundled_rules_are_not_linted(read, monkeypatch):
-    monkeypatch.setattr(watch, "lints", None)
+    monkeypatch.setattr(reporting, "lints", None)
     assert codes(lambda: ruledsl.load("std:paper").choose("r8").extract(read(*[ZINC] * 60))) == []
 
 
 def test_a_loop_looks_and_warns_once(read, monkeypatch):
     rules, corpus = ruledsl.loads(SVO.format("[lemma=ease]", "maybe v >aux a")), read(ZINC)
     assert codes(lambda: rules.extract(corpus)) == ["unused-name", "absent-value"]
-    monkeypatch.setattr(watch, "ValueCheck", None)
+    monkeypatch.setattr(reporting, "ValueCheck", None)
     assert codes(lambda: [rules.extract(corpus) for _ in range(60)]) == []
 
 
@@ -134,9 +134,25 @@ def test_a_link_that_is_not_made_yet(rule, warns):
     assert (("unmade-link", "peer") in found(text)) == warns
 
 
-def test_a_bundled_link_that_is_not_made_yet():
-    text = 'use "std:arguments"\nrule r priority 999: v >subject s -> extract (s, v, s)'
-    assert found(text) == [("unmade-link", "subject")]
+def test_a_module_s_link_that_is_not_made_yet(write):
+    module = write("m.rules", "rule maker: a >conj b -> link a >peer b")
+    text = f'use "{module.as_posix()}" as m\nrule r priority 9: v >m.peer s -> extract (s, v, s)'
+    assert found(text) == [("unmade-link", "m.peer")]
+
+
+@pytest.mark.parametrize(
+    ("definitions", "expected"),
+    [
+        ("def f(v): v[lemma=eases]", ["absent-value"]),
+        ("def f(v): v[is g]\ndef g(v): v[has >dobj[lemma=itch]]", ["absent-value"]),
+        ("def f(v): v[lemma=ease]\ndef f(v): v[lemma=cause]", []),
+        ("def f(v): v[tag=VBZ]", ["missing-column"]),
+        ("def f(v): v >nsubj s", ["unused-name"]),
+        ("def f(v): v >(iobj | g) _\ndef g(v, o): v >dobj o", []),
+    ],
+)
+def test_a_run_looks_inside_definitions(read, definitions, expected):
+    assert extracting(f"{definitions}\n" + SVO.format("[is f]", ""), read(*[ZINC] * 60)) == expected
 
 
 @pytest.mark.parametrize("attribute", ["pos", "tag", "lemma", "ent", "feats", "Tense", "Form"])
