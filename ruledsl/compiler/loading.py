@@ -37,7 +37,8 @@ class Loaded:
 
     def may_lack(self, name: str) -> bool:
         """Whether a name may be missing only because of a mistake already reported."""
-        return self._unread or name in self.broken
+        unprefixed = "$" * name.startswith("$") + name.rpartition(".")[2]
+        return self._unread or name in self.broken or unprefixed in self.broken
 
     @cached_property
     def _unread(self) -> bool:

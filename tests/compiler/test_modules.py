@@ -130,3 +130,9 @@ def test_subset_scores_equal_reruns(corpus, seed, tmp_path):
         judged = judge(chosen.ruleset.extract(corpus).frame, gold, "exact")
         rerun = len(np.unique(judged.key)), len(np.unique(judged.key[judged.hit >= 0]))
         assert (scores.extracted[row], scores.correct[row]) == rerun
+
+
+def test_a_broken_statement_is_reported_once_and_not_where_its_prefixed_name_is_used(write):
+    write("lib.rules", "def f(v): v >\nlet $x = |\n")
+    main = write("main.rules", 'use "lib.rules" as en\nrule a: v[is en.f, lemma=$en.x] -> drop v')
+    assert {each.code for each in ruledsl.check(main) if each.severity == "error"} == {"syntax"}
