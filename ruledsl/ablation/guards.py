@@ -15,6 +15,7 @@ from ruledsl.arrays import Bools
 from ruledsl.authoring.effects import Triple, effects_by_sentence
 from ruledsl.authoring.examples import expected
 from ruledsl.compiler import ir
+from ruledsl.compiler import ir
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.engine.ruleset import RuleSet
 from ruledsl.engine.subsets.conditions import Cubes, Formulas
@@ -91,7 +92,10 @@ class ExampleGuard:
 
 
 class RuleEvaluator(Evaluator):
-    """An evaluator of extraction rules. `ruleset` has the first `varied` rules as the subsets' columns."""
+    """An evaluator of extraction rules. `ruleset` has the first `varied` rules as the subsets' columns.
+
+    `probes` are further rules, always on and never scored, whose examples must keep holding too.
+    """
 
     def __init__(
         self,
@@ -103,18 +107,24 @@ class RuleEvaluator(Evaluator):
         corpora: Sequence[Corpus],
         metric: str,
         parse: Parser,
+        probes: Sequence[ir.Rule] = (),
     ) -> None:
         costly = np.isin(np.arange(varied), list(shaping_rules(ruleset)))
         super().__init__(ruleset.names[:varied], datasets, metric, costly, fixed, order)
         self.ruleset, self._corpora = ruleset, corpora
-        self._examples = ExampleGuard(ruleset, varied, parse)
+        self._examples = ExampleGuard(
+            RuleSet([*ruleset.rules, *probes]) if probes else ruleset, varied, parse
+        )
 
     def _scorers(self, subsets: Bools) -> list[SubsetScorer]:
         return cast(list[SubsetScorer], self.match(subsets).scorers)
 
+    def _widened(self, subsets: Bools) -> Bools:
+        return widened(subsets, len(self._examples.ruleset.rules))
+
     def _failures(self, subsets: Bools) -> tuple[list[int], Formulas | None]:
         """The rules whose examples fail in some subset, and where each does."""
-        subsets = widened(subsets, len(self.ruleset.rules))
+        subsets = self._widened(subsets)
         if not self._examples.at_risk(subsets):
             return [], None
         found = self._examples.failures(np.vstack([subsets, np.ones_like(subsets[0])]))
@@ -127,7 +137,7 @@ class RuleEvaluator(Evaluator):
         found = super().objections(subsets)
         rules, formulas = self._failures(subsets)
         if formulas:
-            failing = formulas.count(widened(subsets, len(self.ruleset.rules)), np.ones(len(rules), np.intp))
+            failing = formulas.count(self._widened(subsets), np.ones(len(rules), np.intp))
             found["unchecked example" if self._examples.corpus is None else "example"] = failing[0] > 0
         if any(dataset.match in PARTIAL_MODES for dataset in self.datasets):
             found["wording"] = ~subsets[:, self._wording_rules].all(axis=1) | self._rewords(subsets)
@@ -145,8 +155,10 @@ class RuleEvaluator(Evaluator):
         rules, formulas = self._failures(subset[None])
         if not formulas:
             return ()
-        fails = formulas.bits(widened(subset[None], len(self.ruleset.rules)))[:, 0]
-        return tuple(self.ruleset.names[r] for r, f in zip(rules, formulas.of_item, strict=True) if fails[f])
+        fails = formulas.bits(self._widened(subset[None]))[:, 0]
+        return tuple(
+            self._examples.ruleset.names[r] for r, f in zip(rules, formulas.of_item, strict=True) if fails[f]
+        )
 
     def same_output(self, subsets: Bools) -> Bools:
         return reduce(np.logical_and, (scorer.same_triples(subsets) for scorer in self._scorers(subsets)))

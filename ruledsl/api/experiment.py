@@ -14,8 +14,9 @@ from ruledsl.api.evaluation import DRAWN, Golds, gold_inputs, golds_for
 from ruledsl.api.overwriting import files_of
 from ruledsl.api.rules import Rules, load
 from ruledsl.arrays import Bools
+from ruledsl.authoring.definitions import as_rules
 from ruledsl.compiler import ir
-from ruledsl.compiler.loading import STD
+from ruledsl.compiler.loading import is_bundled
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.corpus.text.parsing import parse_sentences
 from ruledsl.engine.ruleset import RuleSet
@@ -73,7 +74,21 @@ class Experiment:
             corpora,
             metric,
             self._parse_examples,
+            self._definitions_with_examples(),
         )
+
+    def _definitions_with_examples(self) -> list[ir.Rule]:
+        """As rules named `def NAME`. Those of a bundled file that is only used are its own concern."""
+        program = self.rules.program
+        main = program.files[-1].source
+        own = (
+            definition
+            for definition in program.definitions.values()
+            if any(
+                c.examples and (c.span.source == main or not is_bundled(c.span)) for c in definition.clauses
+            )
+        )
+        return [replace(r, name=replace(r.name, text=f"def {r.name.text}")) for r in as_rules(program, own)]
 
     def _parse_examples(self, sentences: list[str]) -> Corpus | None:
         """None if the model is missing or is for another language: labels that come parsed need none."""
@@ -98,5 +113,4 @@ class Experiment:
 
 def is_bundled_edit(rule: ir.Rule, main: Source) -> bool:
     """Whether a rule is a link, drop or merge that came in through `use "std:…"`."""
-    source = rule.span.source
-    return source != main and source.name.startswith(STD) and not isinstance(rule.action, ir.Extract)
+    return rule.span.source != main and is_bundled(rule.span) and not isinstance(rule.action, ir.Extract)
