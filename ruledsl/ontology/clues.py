@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from polars import col
 
-from ruledsl.arrays import Bools, Ints, distinct
+from ruledsl.arrays import Bools, Ints
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.engine.ruleset import RuleSet
 from ruledsl.ontology.qualities import CLASS, PEER, ROLE, TOPIC
@@ -35,14 +35,9 @@ OBJECT = pl.when("is_subject").then("other").otherwise("term").alias("object")
 def lemmas_of(corpus: Corpus) -> dict[str, str]:
     """The commonest lemma of each word in lower case, where that is another word."""
     form, lemma = corpus.column("lower"), corpus.column("lemma").map(str.lower)
-    size = len(lemma.vocabulary)
-    pairs, count = np.unique(form.codes.astype(np.int64) * size + lemma.codes, return_counts=True)
-    pairs = pairs.take((-count).argsort(kind="stable"))
-    pairs = pairs.take(distinct(pairs // size))
-    found = (
-        (form.vocabulary.strings[pair // size], lemma.vocabulary.strings[pair % size])
-        for pair in pairs.tolist()
-    )
+    pairs = pl.DataFrame({"word": form.strings(), "base": lemma.strings()}).group_by("word", "base").len()
+    # Ties go by spelling, since a fresh parse and a cached one number their strings differently.
+    found = pairs.sort(-col("len").cast(pl.Int64), "base").unique("word", keep="first").drop("len").rows()
     return {word: base for word, base in found if base != word and len(base.split()) == 1}
 
 

@@ -149,6 +149,15 @@ def test_no_set_is_offered_in_which_an_example_fails(cli, write, careless):
     assert advice_on(unrelated + GUARD.format(""), careless).remove == ("denied",)
 
 
+@pytest.mark.model
+def test_the_example_of_a_definition_keeps_the_edit_that_it_needs(cli, write, careless):
+    definition = "# ruledsl: ignore[unused-def]\ndef svo(s, o): s <nsubj >dobj o\n"
+    assert advice_on(SVO + GUARD.format("") + definition, careless).remove == ("denied",)
+    rules = write("a.rules", SVO + GUARD.format("") + definition + EXAMPLE)
+    for command in ("significance", "select"):
+        assert "an example would fail without it: denied (for def svo)." in cli(command, rules, careless).out
+
+
 def test_with_no_model_a_rule_that_an_example_may_need_stays(careless):
     advice = advice_on(SVO + EXAMPLE + GUARD.format(""), careless, model="absent_model")
     assert (advice.remove, reasons(advice)) == ((), {"denied": "unchecked example"})

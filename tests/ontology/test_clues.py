@@ -3,8 +3,10 @@ import pytest
 
 import ruledsl
 from ruledsl.api import learning
+from ruledsl.ontology.clues import lemmas_of
 from tests.ontology.sentences import by, does, is_a
 from tests.parses import conllu
+from tests.random_rules import corpus_of
 
 ROLES = """
 :Person a owl:Class ; rdfs:subClassOf :Object .
@@ -166,3 +168,12 @@ def test_a_part_of_a_value_fills_no_role(learn, turtle):
     has = "Zork/2/nsubj/PROPN has/0/ROOT/VERB/have toner/2/dobj/NOUN of/3/prep/ADP 12/4/pobj/NUM"
     found = learn([has, has.replace("12", "15") + " to/5/prep/ADP 20/6/pobj/NUM"], "--known", turtle(ROLES))
     assert [(fact["filler"], fact["filler_iri"]) for fact in found["Zork"]["facts"]] == [("12", None)]
+
+
+def test_a_tie_between_lemmas_does_not_depend_on_their_order():
+    trees = [
+        [{"form": "axes", "lemma": each, "pos": "X", "feats": "_", "head": -1, "dep": "ROOT"}]
+        for each in ("axis", "axe")
+    ]
+    assert lemmas_of(corpus_of(trees)) == lemmas_of(corpus_of(trees[::-1])) == {"axes": "axe"}
+    assert lemmas_of(corpus_of([*trees, trees[0]])) == {"axes": "axis"}
