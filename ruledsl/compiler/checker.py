@@ -15,6 +15,7 @@ from ruledsl.compiler.checks.values import check_features, check_spaces, check_s
 from ruledsl.compiler.program import Program
 from ruledsl.compiler.silencing import Silences, check_silences
 from ruledsl.compiler.survey import Survey
+from ruledsl.syntax.parser import collector_paused
 from ruledsl.syntax.source import Diagnostic
 
 Pass = Callable[[Survey], Iterable[Diagnostic]]
@@ -39,6 +40,7 @@ def blocking(program: Program) -> list[Diagnostic]:
     return in_file_order(program, _errors(Survey(program)))
 
 
+@collector_paused()
 def check_program(program: Program, enhanced: bool = False) -> list[Diagnostic]:
     """Everything that is wrong with a program, in file order. `enhanced` allows edges beyond the tree."""
     survey = Survey(program)

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from ruledsl.compiler import ir
 from ruledsl.compiler.loading import is_bundled
@@ -14,6 +15,7 @@ from ruledsl.compiler.resolution import Resolver
 from ruledsl.syntax import ast
 
 T = TypeVar("T")
+Statement = ir.Rule | ir.Clause | ir.NamedSlot
 # A choice of values, with the attribute that it is compared with. Labels are `dep`.
 Comparison = tuple[str, ir.Choice]
 
@@ -33,11 +35,12 @@ class Survey:
         self.roots = roots
         self.definitions: dict[ir.Definition, None] = {}
         self._parts: dict[int, list[ir.Part]] = {}
+        self._by_kind: dict[tuple[int, type], list[Any]] = defaultdict(list)
         self.statements: list[ir.Rule | ir.Clause] = []
         pending = list(roots)
         for statement in (each for each in pending if id(each) not in self._parts):
             self.statements.append(statement)
-            for definition in (each.definition for part in self.parts(statement) for each in ir.called(part)):
+            for definition in self.callees(statement):
                 if definition not in self.definitions and (
                     bundled or not is_bundled(definition.clauses[0].span)
                 ):
@@ -56,18 +59,29 @@ class Survey:
         resolver.definitions.by_key.update(self.program.definitions)
         return list(map(Lowering(resolver).named_slot, written))
 
-    def parts(self, statement: ir.Rule | ir.Clause | ir.NamedSlot) -> list[ir.Part]:
+    def parts(self, statement: Statement) -> list[ir.Part]:
         """`ir.walk`, remembered."""
         if id(statement) not in self._parts:
-            self._parts[id(statement)] = list(ir.walk(statement))
+            self._parts[id(statement)] = parts = list(ir.walk(statement))
+            for part in parts:
+                self._by_kind[id(statement), type(part)].append(part)
         return self._parts[id(statement)]
 
     @cached_property
     def all_parts(self) -> list[ir.Part]:
         return [part for each in (*self.statements, *self.slots) for part in self.parts(each)]
 
-    def find(self, kind: type[T]) -> list[T]:
-        return [part for part in self.all_parts if isinstance(part, kind)]
+    def find(self, kind: type[T], statement: Statement | None = None) -> list[T]:
+        """The parts of one class in a statement, or by default in all."""
+        if statement is None:
+            return [part for each in (*self.statements, *self.slots) for part in self.find(kind, each)]
+        self.parts(statement)
+        return self._by_kind.get((id(statement), kind), [])
+
+    def callees(self, statement: Statement) -> list[ir.Definition]:
+        """The definitions that a statement itself names."""
+        calls: list[ir.Part] = [*self.find(ir.Call, statement), *self.find(ir.Is, statement)]
+        return [each.definition for call in calls for each in ir.called(call)]
 
     @cached_property
     def comparisons(self) -> list[Comparison]:
@@ -108,7 +122,7 @@ def crossed(part: ir.Part) -> Iterator[ir.Edge | ir.Call]:
             yield from crossed(child)
 
 
-def used_names(statement: ir.Rule | ir.Clause | ir.NamedSlot) -> list[ast.Name]:
+def used_names(statement: Statement) -> list[ast.Name]:
     """The nodes that an action or a named slot reads, in the order written, or a definition's places."""
     if isinstance(statement, ir.Clause):
         return list(statement.parameters)

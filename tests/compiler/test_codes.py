@@ -11,7 +11,8 @@ from tests.parses import conllu
 
 ROOT = Path(__file__).parents[2]
 PAGE = (ROOT / "docs/reference/diagnostics.md").read_text("utf-8")
-ENTRIES = re.findall(r"^### `([\w-]+)`\n.*?^```(.*?)\n(.*?)^```", PAGE, re.M | re.S)
+ENTRIES = re.findall(r"^### `([\w-]+)`\n.*?^```(rules.*?|console)\n(.*?)^```", PAGE, re.M | re.S)
+FILES = re.findall(r"^```text file=(\S+)\n(.*?)^```", PAGE, re.M | re.S)
 WITH_CORPUS = (
     "out-of-scope",
     "unseen-negation",
@@ -38,6 +39,8 @@ def test_every_code_in_the_source_is_listed():
     ("code", "text"), [pytest.param(code, text, id=code) for code, tag, text in ENTRIES if tag != "console"]
 )
 def test_the_example_gives_its_code(write, code, text):
+    for name, content in FILES:
+        write(name, content)
     diagnostics = ruledsl.check(write("loop.rules", text))
     if code in WITH_CORPUS:
         assert not diagnostics

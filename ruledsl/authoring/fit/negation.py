@@ -128,7 +128,7 @@ class _GuardFinder:
         self.foreign = Blockers(is_foreign, survey.definitions)
         self._tested: dict[ir.Definition, Tested] = {}
         calls = {
-            each: [p.definition for c in each.clauses for part in survey.parts(c) for p in ir.called(part)]
+            each: [callee for clause in each.clauses for callee in survey.callees(clause)]
             for each in survey.definitions
         }
         for definition in (each for group in _callees_first(calls) for each in group):

@@ -9,7 +9,7 @@ from ruledsl.compiler import ir
 from ruledsl.compiler.survey import Survey
 from ruledsl.syntax.source import Diagnostic
 
-_STEPS = (ir.Edge, ir.Call, ir.Alternation, ir.Repeat)
+_STEPS: tuple[type[ir.Node], ...] = (ir.Edge, ir.Call, ir.Alternation, ir.Repeat)
 
 
 def check_sizes(survey: Survey) -> Iterator[Diagnostic]:
@@ -19,7 +19,8 @@ def check_sizes(survey: Survey) -> Iterator[Diagnostic]:
             message = f"this {what} has {size}, and the limit is {limits.STEPS_PER_RULE}"
             yield Diagnostic("too-complex", message, statement.name.span, f"split the {what}")
             continue
-        yield from _repeats(statement.premise, 1)
+        if survey.find(ir.Repeat, statement):
+            yield from _repeats(statement.premise, 1)
         path = statement.premise.simple_path
         if path and path.within is not None and not 1 <= path.within <= limits.REPEAT_COUNT:
             hint = f"give the most edges that the path may have, from 1 to {limits.REPEAT_COUNT}"
@@ -29,13 +30,11 @@ def check_sizes(survey: Survey) -> Iterator[Diagnostic]:
 
 def oversized(survey: Survey, statement: ir.Rule | ir.Clause) -> str | None:
     """The number of a premise's steps or clauses, in words, if it is past the limit."""
-    parts, premise = survey.parts(statement), statement.premise.span
-    # Each takes at least one character.
-    if premise.end - premise.start <= limits.STEPS_PER_RULE:
-        return None
+    patterns, premise = survey.find(ir.Conjunction, statement), statement.premise.span
     # The parts that one written step lowers to all start where it does.
-    steps = len({p.span.start for p in parts if isinstance(p, _STEPS) and premise.holds(p.span)})
-    clauses = sum(len(p.chains) if isinstance(p, ir.Conjunction) else isinstance(p, ir.Order) for p in parts)
+    spans = (part.span for kind in _STEPS for part in survey.find(kind, statement))
+    steps = len({span.start for span in spans if premise.holds(span)})
+    clauses = sum(len(each.chains) for each in patterns) + len(survey.find(ir.Order, statement))
     if max(steps, clauses) <= limits.STEPS_PER_RULE:
         return None
     return f"{steps:,} steps" if steps >= clauses else f"{clauses:,} clauses"

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import partial
 
 from ruledsl.compiler import ir
@@ -124,17 +124,13 @@ def check_linked(context: LintContext) -> Iterator[Diagnostic]:
 
 def _edges(context: LintContext, rule: ir.Rule) -> Iterator[ir.Edge]:
     """The edges that a rule itself follows, as written. A `path` merge's tests are no part of its path."""
-    parts = _followed(context, rule) if follows_links(rule) else crossed(rule.premise)
-    return (edge for part in parts if isinstance(part, ir.Edge) for edge in part.written)
-
-
-def _followed(context: LintContext, rule: ir.Rule) -> Iterator[ir.Part]:
-    """A rule's parts, less the `with` and `without` of its phrases, which only filter."""
-    for part in context.survey.parts(rule):
-        if isinstance(part, ir.Phrase):
-            yield from part.route or ()
-        elif rule.premise.span.holds(part.span):
-            yield part
+    if not follows_links(rule):
+        return (each for each in crossed(rule.premise) if isinstance(each, ir.Edge))
+    # The `with` and `without` of a phrase only filter.
+    phrases = context.survey.find(ir.Phrase, rule)
+    filters = {id(kind) for phrase in phrases for kind in (*(phrase.keep or ()), *phrase.omit)}
+    edges = (edge for edge in context.survey.find(ir.Edge, rule) if id(edge) not in filters)
+    return (each for edge in edges for each in edge.written)
 
 
 def follows_links(rule: ir.Rule) -> bool:
@@ -168,16 +164,17 @@ def check_seen(context: LintContext) -> Iterator[Diagnostic]:
 
 def _link_labels(context: LintContext, rule: ir.Rule) -> Iterator[str | None]:
     """The labels of the links that could change what a rule does."""
-    blind = set() if follows_links(rule) else {edge.span for edge in crossed(rule.premise)}
-    for part in _followed(context, rule):
-        labels: Iterable[str | None] = ()
-        if isinstance(part, ir.Edge) and not part.parse_only and part.written[0].span not in blind:
-            labels = part.values.words if part.values and not part.values.regexes else [ANY]
-        elif isinstance(part, ir.SimplePath) and part.form == "with" and part.follows_links:
-            labels = [ANY]  # Around its steps, it takes any edge.
-        yield from labels
-        for follows in (each.definition.follows for each in ir.called(part)):
-            yield from [ANY] if follows is None else follows
+    path, survey = rule.premise.simple_path, context.survey
+    if follows_links(rule):
+        edges = list(_edges(context, rule))
+    else:
+        edges = [edge for test in survey.find(ir.Has, rule) for edge in ir.find(test, ir.Edge)]
+    for labels in (edge.values for edge in edges if not edge.parse_only):
+        yield from labels.words if labels and not labels.regexes else [ANY]
+    if path and path.form == "with" and path.follows_links:
+        yield ANY  # Around its steps, it takes any edge.
+    for follows in (definition.follows for definition in survey.callees(rule)):
+        yield from [ANY] if follows is None else follows
 
 
 def _in_running_order(context: LintContext) -> list[Staged[ir.Rule]]:

@@ -56,8 +56,7 @@ def check_root(context: LintContext) -> Iterator[Diagnostic]:
     if "ROOT" in context.linked:
         return
     for statement in context.survey.statements:
-        edges = (part for part in context.survey.parts(statement) if isinstance(part, ir.Edge))
-        for edge in (each for whole in edges for each in whole.written):
+        for edge in (each for whole in context.survey.find(ir.Edge, statement) for each in whole.written):
             if edge.values == ROOT and not edge.partial and statement.premise.span.holds(edge.span):
                 message = f"the root has no head, so no edge fits `{short(edge.span)}`"
                 yield warning("root-edge", message, edge.span, "test the node instead: `x[dep=root]`")

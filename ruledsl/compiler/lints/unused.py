@@ -9,7 +9,7 @@ from ruledsl.compiler import ir
 from ruledsl.compiler.lints.context import LintContext, warning
 from ruledsl.compiler.lints.graphs import QueryGraph
 from ruledsl.compiler.lints.paths import disjoint, edge_of
-from ruledsl.compiler.survey import Survey, crossed, used_names
+from ruledsl.compiler.survey import Statement, Survey, crossed, used_names
 from ruledsl.syntax.ast import Name
 from ruledsl.syntax.source import Diagnostic
 
@@ -101,8 +101,8 @@ def check_declarations(context: LintContext) -> Iterator[Diagnostic]:
 def _called(survey: Survey) -> set[str]:
     """The keys of the definitions that something outside their own recursion calls."""
 
-    def calls(*statements: ir.Rule | ir.Clause | ir.NamedSlot) -> set[str]:
-        return {each.key for whole in statements for part in survey.parts(whole) for each in ir.called(part)}
+    def calls(*statements: Statement) -> set[str]:
+        return {each.key for statement in statements for each in survey.callees(statement)}
 
     table = survey.program.definitions
     found = calls(*survey.rules, *survey.slots)
