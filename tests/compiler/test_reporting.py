@@ -107,7 +107,7 @@ def test_bundled_rules_are_not_linted(read, monkeypatch):
 def test_a_loop_looks_and_warns_once(read, monkeypatch):
     rules, corpus = ruledsl.loads(SVO.format("[lemma=ease]", "maybe v >aux a")), read(ZINC)
     assert codes(lambda: rules.extract(corpus)) == ["unused-name", "absent-value"]
-    monkeypatch.setattr(reporting, "ValueCheck", None)
+    monkeypatch.setattr(reporting, "CorpusValues", None)
     assert codes(lambda: [rules.extract(corpus) for _ in range(60)]) == []
 
 

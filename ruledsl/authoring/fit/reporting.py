@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from ruledsl.authoring.fit.misfits import FEW_SENTENCES, affected
-from ruledsl.authoring.fit.sampling import EXPLAIN, ValueCheck
+from ruledsl.authoring.fit.sampling import EXPLAIN, CorpusValues
 from ruledsl.compiler import ir
 from ruledsl.compiler.checker import capped, in_file_order, lints
 from ruledsl.compiler.codes import CLEARED_BY_CORPUS
@@ -66,7 +66,7 @@ class RunReport:
         self._reporter, self._first, reporter.first_run = reporter, reporter.first_run, False
         self._sentences = 0
         self._waiting: list[Corpus] = []
-        self._sample: ValueCheck | None = None
+        self._sample: CorpusValues | None = None
         self._lints: list[Diagnostic] = []
         self._unseen: list[Comparison] = []
 
@@ -87,7 +87,7 @@ class RunReport:
             self._lints = self._reporter.lints(bool(len(batch.enhanced.head)))
             self._unseen = comparisons(survey.all_parts, partial=False)
             certain = [each for each in self._lints if each.code not in CLEARED_BY_CORPUS]
-        values = ValueCheck(survey, batch)
+        values = CorpusValues(survey, batch)
         self._lints = values.uncleared(self._lints)
         self._unseen = [each for each in self._unseen if not values.has_any(*each)]
         if self._sample is None or len(batch) > len(self._sample.corpus):
@@ -115,7 +115,7 @@ class RunReport:
                 found += self._idle(fired, {each.span for each in (*said, *found)}, silences)
         return in_file_order(program, found)
 
-    def _absent(self, sample: ValueCheck, labels: bool) -> Iterator[Diagnostic]:
+    def _absent(self, sample: CorpusValues, labels: bool) -> Iterator[Diagnostic]:
         """Choices that keep a rule from matching. Elsewhere, as in an `unless`, only slips of the pen."""
         survey, unseen = (
             self._reporter.survey,

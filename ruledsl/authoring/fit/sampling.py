@@ -37,7 +37,7 @@ PIECES = 8
 def check_on_corpus(program: Program, corpus: Corpus, static: list[Diagnostic]) -> list[Diagnostic]:
     """The `static` diagnostics of a program that can run, as a corpus corrects and extends them."""
     survey, silences = Survey(program, [*program.rules, *_uncalled(program)]), Silences(program)
-    values = ValueCheck(Survey(program), corpus)
+    values = CorpusValues(Survey(program), corpus)
     kept = values.uncleared(static)
     if refusals := Refusals(survey).of(corpus):
         return in_file_order(program, [*kept, *refusals])
@@ -72,7 +72,7 @@ def _idle(program: Program, corpus: Corpus) -> Iterator[Diagnostic]:
             yield Diagnostic("never-fires", message, name.span, hint, "warning")
 
 
-class ValueCheck:
+class CorpusValues:
     """Compares the values in rules with a corpus's."""
 
     def __init__(self, survey: Survey, corpus: Corpus) -> None:
