@@ -21,7 +21,7 @@ from ruledsl.engine.ruleset import RuleSet
 from ruledsl.engine.slots import Words
 
 
-class Arc(NamedTuple):
+class LabelledEdge(NamedTuple):
     """An edge, with its label as an author writes it."""
 
     head: int
@@ -105,14 +105,14 @@ class RunHistory:
     def after(self, stages: int) -> GraphText:
         return self.stages[stages - 1].after if stages else self.parse
 
-    def arcs(self, edges: Edges, labels: Labels = None) -> list[Arc]:
+    def arcs(self, edges: Edges, labels: Labels = None) -> list[LabelledEdge]:
         """The edges with these labels, each once, in the order of their dependents."""
         head, dependent, codes = (
             column.take(edges.select(labels)).tolist()
             for column in (edges.head, edges.dependent, edges.label)
         )
         written = [self._links.get(label, label) for label in edges.labels.strings]
-        found = {Arc(h, written[code], d) for h, code, d in zip(head, codes, dependent, strict=True)}
+        found = {LabelledEdge(h, written[code], d) for h, code, d in zip(head, codes, dependent, strict=True)}
         return sorted(found, key=lambda arc: (arc.dependent, arc))
 
     def merged_by(self, one: int, other: int) -> list[str]:

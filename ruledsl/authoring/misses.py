@@ -300,10 +300,11 @@ class MissFinder:
         reasons = []
         if calls:
             names = " or ".join(dict.fromkeys(self.names[call.predicate.definition] for call in calls))
-            here = "" if nodes == self.reasons.live else f" from {self.reasons.nodes(nodes)}"
-            reasons.append(f"{names} leads nowhere{here}")
+            here = f"leads nowhere from {self.reasons.nodes(nodes)}"
+            reasons.append(f"{names} {'holds of nothing' if nodes == self.reasons.live else here}")
         if edges:
-            reasons.append(self.reasons.edges(edges, event, "route" if len(traces) > 1 else "edge"))
+            what = "edge to take instead" if calls else "route" if len(traces) > 1 else "edge"
+            reasons.append(self.reasons.edges(edges, event, what))
         if len(blocked) < len(traces):
             reasons.append("other branches fail their first tests")
         notes = (note for edge in edges for note in self.reasons.hidden_edges(edge, event))

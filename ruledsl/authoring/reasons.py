@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from ruledsl.authoring.history import Arc, RunHistory
+from ruledsl.authoring.history import LabelledEdge, RunHistory
 from ruledsl.compiler import ir
 from ruledsl.engine.matching.node_tests import ValueCheck
 from ruledsl.engine.matching.planning import cross
@@ -143,6 +143,6 @@ class GraphReasons:
     def _dropped(self, token: int) -> str:
         return f"dropped by {by_rules(self.history.dropped_by(token))}"
 
-    def _arc(self, arc: Arc) -> str:
+    def _arc(self, arc: LabelledEdge) -> str:
         name = self.history.parse.name
         return f"{name(arc.head)} >{arc.label} {name(arc.dependent)}"

@@ -6,9 +6,13 @@ import numpy as np
 import pytest
 
 import ruledsl
+from ruledsl.authoring.explanation import explain_sentence
+from ruledsl.compiler import ir
+from ruledsl.engine.matching.matcher import Matcher
+from ruledsl.engine.matching.walks import View
 from ruledsl.render.text.tree import branches
 from tests.parses import conllu
-from tests.random_rules import Writer, corpus_of, tree
+from tests.random_rules import ModuleWriter, Writer, corpus_of, tree
 
 SENTENCE = (
     "Big/2/amod/ADJ cats/5/nsubj/NOUN/cat do/5/aux not/5/neg eat/0/ROOT/VERB fish/5/dobj/NOUN "
@@ -52,6 +56,25 @@ def parsed(write):
             ">nsubj",
             "would match after rule share: give it a priority below 0",
         ),
+        ("", "v[has >dobj >amod]", ">amod", '"fish" has no dependents'),
+        ("", "v[not has >neg] >conj w", "not has >neg", 'it finds "not" for "eat"'),
+        ("", "v >conj w unless v >_[pos=NOUN] >amod _", "unless v >_[pos=NOUN] >amod _", '"cats", "Big"'),
+        ("", "v (>dobj >amod | >prep) w", "(>dobj >amod | >prep)", 'stops at `>amod`: "fish" has no'),
+        ("", "v (>det? >prep | >agent) w", "(>det? >prep | >agent)", "no such route"),
+        ("", "v (_[pos=NUM] >cc | _[pos=SYM] >cc) w", "(_[pos=NUM] >cc | _[pos=SYM] >cc)", "first tests"),
+        ("", "v >dobj[pos=ADJ]+ w", "pos=ADJ", '"fish" has pos=NOUN'),
+        (
+            LINK.replace("share", "share priority 2"),
+            "v[lemma=drink] >@dep s[lemma=cat]",
+            "lemma=cat",
+            '"milk" has lemma=milk',
+        ),
+        (
+            "rule back priority 2: v >dobj o -> link o >of v\n",
+            "o[lemma=milk] >@dep v",
+            ">@dep",
+            '"milk" >of "drink" is a link, and `@dep` follows only',
+        ),
         ("", "path <nsubj >attr", ">attr", '"eat" has only'),
         ("", "path nsubj nsubj", "nsubj", "only leads back into the path"),
         ("", "path amod nsubj dobj within 2", "path amod nsubj dobj within 2", "3 edges, and the limit is 2"),
@@ -89,22 +112,145 @@ def test_stages_matches_and_overrides(parsed):
     assert [miss.reason for miss in explanation["plain"].rejected] == ['it finds "not" for v="eat"']
 
 
-@pytest.mark.parametrize("seed", range(25))
-def test_any_rules_are_explained_as_they_run(seed):
+DEFINITIONS = """def actor(v, s): v >nsubj s
+def actor(w, s): v[not is denied] >conj w and v >actor s
+def denied(v): v >det _[lower=no]
+def denied(v): v[has >negator]
+private def negator(v, n): v >neg n
+def spare(a, b): a[lemma=eat] >@next? b
+"""
+
+
+def clauses(miss):
+    return [(each.definition, each.line, each.piece, each.reason) for each in miss.clauses]
+
+
+def explained(parsed, premise):
+    return ruledsl.explain(ruledsl.loads(f"{DEFINITIONS}rule r: {premise} -> drop v"), parsed)["r"]
+
+
+def test_a_failed_step_goes_on_into_each_clause(parsed):
+    miss = explained(parsed, "v[lemma=drink] >actor s").miss
+    assert (miss.piece, miss.reason) == (">actor", 'actor leads nowhere from "drink"')
+    assert clauses(miss) == [
+        ("actor", 2, "not is denied", 'denied holds of "eat"'),
+        ("actor", 1, ">nsubj", '"drink" has only >dobj "milk"'),
+    ]
+    assert clauses(miss.clauses[0]) == [("denied", 4, "v[has >negator]", 'of "eat", with "not"')]
+    assert clauses(miss.clauses[0].clauses[0]) == [("negator", 5, "v >neg n", 'of "eat" and "not"')]
+
+
+def test_a_step_back_starts_from_the_second_place(parsed):
+    miss = explained(parsed, "s[lemma=milk] <actor v").miss
+    assert ("actor", 1, ">nsubj", '"milk" has only <dobj "drink"') in clauses(miss)
+    assert explained(parsed, "s[lemma=cat] >actor v").miss.notes == [
+        '"eat" >actor "cats" points the other way'
+    ]
+
+
+def test_a_failed_test_goes_on_into_each_clause(parsed):
+    miss = explained(parsed, "_ >conj v[is denied]").miss
+    assert miss.reason == 'it does not hold of "drink"'
+    assert [clause.piece for clause in miss.clauses] == [">det", ">negator"]
+    assert clauses(miss.clauses[1]) == [("negator", 5, ">neg", '"drink" has only >dobj "milk"')]
+
+
+@pytest.mark.parametrize("premise", ["v[not is denied] >dobj o", "v >dobj o unless v[is denied]"])
+def test_a_rejected_candidate_has_the_clause_that_held(parsed, premise):
+    rule = explained(parsed, premise)
+    assert [match.nodes for match in rule.matches] == [{"v": 8, "o": 9}]
+    assert [clauses(miss) for miss in rule.rejected] == [
+        [("denied", 4, "v[has >negator]", 'of "eat", with "not"')]
+    ]
+
+
+def test_clauses_are_bounded(parsed):
+    lines = [f"def f{i}(a, b): a >f{(i + 1) % 12} b[lemma=w{j}]" for i in range(12) for j in range(12)]
+    rules = ruledsl.loads("\n".join([*lines, "rule r: a[lemma=eat] >f0 b -> drop a"]))
+    miss, counts = ruledsl.explain(rules, parsed)["r"].miss, []
+    while miss.clauses:
+        counts.append((len(miss.clauses), miss.more_clauses))
+        assert not any(other.clauses for other in miss.clauses[1:])
+        miss = miss.clauses[0]
+    assert counts == [(8, 4), (4, 8), (3, 9), (2, 10)]
+
+
+def test_what_the_called_definitions_hold_of(cli, write, parsed):
+    write("module.rules", DEFINITIONS + "rule share priority 1: v >cc c -> link c >joins v")
+    main = write("main.rules", 'use "module.rules" as m\nrule r: v >m.actor s -> extract (s, v, v)')
+    out = cli("explain", main, parsed).out
+    assert 'Definitions\n  m.actor: "eat" > "cats"\n  m.denied: "eat"\n\n' in out
+    assert "+ <joins and" in out
+    assert "@" not in out
+    assert 'module.negator: "eat" > "not"' in cli("explain", main, parsed, "--all").out
+    first = json.loads(cli("explain", main, parsed, "--format", "json").out)["definitions"][0]
+    assert (first["name"], first["holds"], first["caller"]) == ("m.actor", [[5, 2]], "r")
+
+
+def test_a_definition_is_shown_as_each_caller_sees_it(cli, write, parsed):
+    rules = f"""{DEFINITIONS}{MERGE}rule early priority 10: v >actor s -> extract (s, v, v)
+        rule late: v >actor s -> extract (s, v, v)
+        def big(n): n >amod _
+        rule plain: n[is big] -> extract (n, n, n)
+        rule guarded: v >nsubj s[not is big] -> extract (s, v, v)"""
+    out = cli("explain", write("a.rules", rules), parsed, "--rule", "plain,guarded,late").out
+    assert 'actor: "eat" > "Big cats"' in out
+    assert 'big: "Big cats"' in out
+    assert "merged by rule np" in out
+
+
+@pytest.mark.parametrize("name", ["m.actor", "actor"])
+def test_a_definition_by_name(cli, write, parsed, name):
+    module = write("module.rules", DEFINITIONS)
+    main = write("main.rules", 'use "module.rules" as m')
+    out = cli("explain", main, parsed, "--rule", name).out
+    assert '1 | def actor(v, s): v >nsubj s\n\n  1 match\n    v="eat" s="cats"' in out
+    assert "v >actor s\n    |" + " " * 20 + "^" * 13 + "\n" in out
+    assert f'm.denied at {module}:4 holds of "eat", with "not"' in " ".join(out.split())
+    assert '"eat" > "fish"; stays at "eat"' in cli("explain", main, parsed, "--rule", "spare").out
+    assert "did you mean `m.actor`" in cli("explain", main, parsed, "--rule", "m.actr").err
+
+
+def test_a_label_of_the_corpus_keeps_its_at_sign(write):
+    corpus = write("sud.conllu", conllu("seen/0/ROOT by/1/comp@agent"))
+    explanation = ruledsl.explain(ruledsl.loads("rule r: a >_ b -> drop a"), corpus)
+    assert [(node.dep, node.links) for node in explanation.parse] == [("ROOT", []), ("comp@agent", [])]
+
+
+def test_a_trace_that_passes_the_limit_stops_no_other(write, monkeypatch):
+    monkeypatch.setattr(ruledsl.limits, "MATCHES_PER_SENTENCE", 200)
+    corpus = write("wide.conllu", conllu("a/0/ROOT" + " b/1/dobj" * 100))
+    rules = ruledsl.loads("rule r: v >dobj a and v >dobj b >amod c -> drop c\nrule s: v >amod a -> drop a")
+    assert [rule.miss.kind for rule in ruledsl.explain(rules, corpus).rules] == ["limit", "step"]
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_any_rules_are_explained_as_they_run(seed, tmp_path):
     rng = random.Random(seed)
-    rules = Writer(rng, adjacent=True).rules(4)
+    rules = Writer(rng, adjacent=True).rules(4) if seed < 25 else ModuleWriter(rng, True).program(tmp_path)
     corpus = corpus_of([tree(rng) for _ in range(3)])
     for row in range(3):
         one = corpus.take(np.array([row]))
-        explanation = ruledsl.explain(rules, one)
+        explanation = explain_sentence(rules.program, rules.ruleset, one)
         given = set()
         for verdict in explanation.rules:
             assert bool(verdict.matches) != bool(verdict.miss)
             assert verdict.matches or verdict.miss.reason[0] != ","
             if verdict.action == "extract":
                 given |= {t for match in verdict.matches if not match.overridden_by for t in match.triples}
-        assert given == set(rules.extract(one).tuples())
+        assert given == set(rules.ruleset.extract(one).texts())
         json.dumps(explanation.to_json())
+        # The trace, in the author's order, finds a match just where the planner's order does.
+        for outcome in rules.ruleset.run(one):
+            premise, events = outcome.rule.premise, []
+            if not premise.simple_path and not premise.of_kind(ir.Optional):
+                start = {rng.choice(premise.required): View.of(outcome.graph).nodes()}
+                Matcher(premise, "r").trace(outcome.graph, start, events.append)
+                left = len(events[-1].after.row) if events else len(*start.values())
+                assert bool(left) == bool(len(outcome.matches))
+        if definitions := rules.program.definitions.values():
+            for asked in explain_sentence(rules.program, rules.ruleset, one, definitions).definitions:
+                assert not asked.clauses or bool(asked.holds) == any(c.matches for c in asked.clauses)
 
 
 def test_crossing_branches_are_kept_apart():

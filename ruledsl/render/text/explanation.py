@@ -106,7 +106,7 @@ def _definitions(explanation: Explanation, everything: bool) -> Iterator[str]:
     if shown:
         yield from _heading("Definitions")
     for each in shown:
-        namesakes = [other for other in explanation.definitions if other.name == each.name]
+        namesakes = [other for other in shown if other.name == each.name]
         title = each.name + f" of {each.file}" * any(other.file != each.file for other in namesakes)
         if each.caller and sum((other.file, other.line) == (each.file, each.line) for other in namesakes) > 1:
             title += f" for {each.caller}" + ", with hidden words" * each.complete
@@ -172,21 +172,20 @@ def _wrapped(text: str, indent: str, *styles: str) -> Iterator[str]:
 
 
 def _miss(indent: str, title: str, verb: str, miss: Miss, brief: bool) -> Iterator[str]:
-    """A miss and the clauses under it. In brief, only the one at which its nearest clauses end."""
+    """A miss and the clauses under it. In brief, just the nearest at each depth."""
     piece = "" if miss.kind == "held" else f" {_piece(miss)}"
     head = f"{indent}{paint(title, BOLD)}{verb}{paint(piece, RED) if piece else ''}"
     joint = ": " if piece else " "
-    if len(f"{indent}{title}{verb}{piece}{joint}{miss.reason}") <= line_width():
+    if brief and piece and miss.clauses:
+        yield head  # The clause below says why.
+    elif len(f"{indent}{title}{verb}{piece}{joint}{miss.reason}") <= line_width():
         yield f"{head}{joint}{safe(miss.reason)}"
     else:
         yield head
         yield from _wrapped(miss.reason, f"{indent}  ")
     for note in miss.notes:
         yield from _wrapped(note, f"{indent}  ", YELLOW)
-    clauses = miss.clauses[:1] if brief else miss.clauses
-    while brief and clauses and clauses[0].clauses:
-        clauses = clauses[0].clauses[:1]
-    for clause in clauses:
+    for clause in miss.clauses[:1] if brief else miss.clauses:
         verb = f" at {safe(clause.file)}:{clause.line} {'holds' if clause.kind == 'held' else 'fails at'}"
         yield from _miss(f"{indent}  ", clause.definition, verb, clause, brief)
     if miss.more_clauses and not brief:
