@@ -149,7 +149,7 @@ def test_a_step_back_starts_from_the_second_place(parsed):
 
 
 def test_a_failed_test_goes_on_into_each_clause(parsed):
-    miss = explained(parsed, "_ >conj v[is denied]").miss
+    miss = explained(parsed, "v >conj w[is denied]").miss
     assert miss.reason == 'it does not hold of "drink"'
     assert [clause.piece for clause in miss.clauses] == [">det", ">negator"]
     assert clauses(miss.clauses[1]) == [("negator", 5, ">neg", '"drink" has only >dobj "milk"')]

@@ -150,10 +150,9 @@ class PatternMatcher:
                 table = _take(table, arrived.row)
             else:
                 others, table = list(table), admit(_take(table, walks.row) | {target.text: walks.node})
-                keep = np.ones(_size(table), bool)
-                for other in self._differing(target.text, others):
-                    keep &= table[target.text] != table[other]
-                table = _filter(view, table, keep, target, observe)
+                rows = np.arange(_size(table))
+                apart = self._apart(table | {ROW: rows}, target.text, others if self.distinct else ())
+                table = _filter(view, table, np.isin(rows, apart[ROW]), target, observe)
         if _size(table := check(table, guards)):
             self._conclude(view, table, observe)
 
@@ -199,15 +198,13 @@ class PatternMatcher:
         """Keep the rows in which a name's node passes its tests and differs from the others'."""
         for test in self.tests[name]:
             table = _take(table, test.walk(view, Walks.at(table[name])).row)
-        for other in self._differing(name, others):
-            table = _where(table, table[name] != table[other])
-        return table
+        return self._apart(table, name, others) if others and self.distinct else table
 
-    def _differing(self, name: str, others: Sequence[str]) -> list[str]:
-        """Those of the other names that can never share this one's node."""
-        if not self.distinct:
-            return []
-        return [other for other in others if other != ROW and not {name, other} <= self.may_coincide]
+    def _apart(self, table: Table, name: str, others: Sequence[str]) -> Table:
+        for other in others:
+            if other != ROW and not {name, other} <= self.may_coincide:
+                table = _where(table, table[name] != table[other])
+        return table
 
     def _finish(self, view: View, table: Table, hops: list[Hop]) -> Table | None:
         """Bind the remaining names and apply the clauses. None stands for no rows."""
