@@ -11,7 +11,7 @@ import polars as pl
 from harness import parser, show
 
 import ruledsl
-from ruledsl.corpus.joining import concatenate
+from ruledsl.corpus.batching import concatenate
 
 SETS = ("webnlg", "crossner")
 

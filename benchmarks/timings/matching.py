@@ -12,7 +12,8 @@ from timings.bench import output
 from udapi.core.document import Document
 
 import ruledsl
-from ruledsl.corpus.text.parsing import from_docs
+from ruledsl.corpus.batching import concatenate
+from ruledsl.corpus.tokens import doc_batches
 
 MILLION = 1_000_000
 
@@ -71,7 +72,7 @@ def facts_against_parsing(bench):
         workloads.sentences(bench.data),
     )
     parsing, docs = timed(lambda: list(nlp.pipe(lines)), runs=1)
-    corpora = [from_docs(docs, "prose") for _ in range(3)]
+    corpora = [concatenate(list(doc_batches(docs, "prose"))) for _ in range(3)]
     bulk = timed(lambda: rules.extract(corpora.pop()).to_polars())[0]
     few = lines[:: len(lines) // 300]
     parsing_each, docs = timed(lambda: [nlp(line) for line in few])

@@ -5,7 +5,7 @@ from itertools import cycle, islice
 import numpy as np
 
 import ruledsl
-from ruledsl.corpus.joining import collect
+from ruledsl.corpus.batching import collect
 from ruledsl.evaluation.gold.tables import read_table
 
 EDITS = [

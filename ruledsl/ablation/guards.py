@@ -15,7 +15,6 @@ from ruledsl.arrays import Bools
 from ruledsl.authoring.effects import Triple, effects_by_sentence
 from ruledsl.authoring.examples import expected
 from ruledsl.compiler import ir
-from ruledsl.compiler import ir
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.engine.ruleset import RuleSet
 from ruledsl.engine.subsets.conditions import Cubes, Formulas

@@ -62,7 +62,7 @@ def _with_corpus(programs: list[Program], given: Readable, options: ReadOptions)
     # These bring NumPy and Polars, which a check without a corpus must not wait for.
     from ruledsl.api.reading import batches
     from ruledsl.authoring.fit.trial import check_on_corpus
-    from ruledsl.corpus.joining import collect
+    from ruledsl.corpus.batching import collect
 
     corpus = collect(batches(given, options))
     if not len(corpus):

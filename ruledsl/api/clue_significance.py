@@ -17,8 +17,8 @@ from ruledsl.api.rules import Rules, load
 from ruledsl.api.significance import Tests, significance_of_scorers
 from ruledsl.errors import RuledslError
 from ruledsl.files import StrPath
-from ruledsl.ontology.knowledge import Knowledge
-from ruledsl.ontology.subsets import ClueScorer
+from ruledsl.ontology.clue_ablation import ClueScorer
+from ruledsl.ontology.knowledge.tables import Knowledge
 
 
 @takes(SignificanceOptions, without=("match", "part"))
@@ -39,11 +39,11 @@ def significance_of_clues(
     clue_rules = [rule for rule in chosen.ruleset.rules if rule.quality]
     if name := next((rule.name.text for rule in clue_rules if rule.overrides), None):
         raise RuledslError(f"`{name}` overrides other rules, so it can't be tested apart from them")
-    study, judge = prepare(corpus, load_ontology(ontology, known), chosen, None, gold, options.reading)
+    task, judge = prepare(corpus, load_ontology(ontology, known), chosen, None, gold, options.reading)
     if judge is None:
         raise RuledslError("testing clue rules takes the terms' right classes", hint="add --gold FILE")
     names = [rule.name.text for rule in clue_rules]
-    scorer = ClueScorer(study, study.clues(chosen.ruleset), judge, names)
+    scorer = ClueScorer(task, task.clues(chosen.ruleset), judge, names)
     dataset = Dataset("<gold>" if isinstance(gold, Mapping) else str(gold), lambda *_: scorer)
     fixed = [rule.name.text for rule in clue_rules if rule.fixed]
     options = replace(options, metric=options.shift_metric)

@@ -11,9 +11,9 @@ from typing import Any, Protocol, TypeAlias, TypeGuard
 import polars as pl
 
 from ruledsl.compiler.ir import SLOTS
+from ruledsl.corpus.batching import pooled
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.corpus.formats.jsonl import jsonl_passages
-from ruledsl.corpus.joining import pooled
 from ruledsl.corpus.options import ReadOptions
 from ruledsl.corpus.skipping import Invalid
 from ruledsl.corpus.streams import Block

@@ -15,17 +15,18 @@ from ruledsl import limits
 from ruledsl.api.options import Reading, read_options
 from ruledsl.api.reading import Readable, batches
 from ruledsl.api.rules import Names, Rules, load
-from ruledsl.corpus.joining import collect
+from ruledsl.corpus.batching import collect
 from ruledsl.corpus.options import DEFAULT_MODEL, ReadOptions
 from ruledsl.corpus.text.models import load_model
 from ruledsl.errors import RuledslError, RuledslWarning, abridged
 from ruledsl.files import StrPath
-from ruledsl.ontology.knowledge import Knowledge, spaced
+from ruledsl.ontology.evidence.lexicon import Vectors
+from ruledsl.ontology.evidence.term_discovery import unknown_names
+from ruledsl.ontology.knowledge.tables import Knowledge, spaced
 from ruledsl.ontology.learner import SETTINGS
 from ruledsl.ontology.learning_result import Learning
-from ruledsl.ontology.lexicon import Vectors
-from ruledsl.ontology.measures import Judge
-from ruledsl.ontology.study import Study, unknown_names
+from ruledsl.ontology.measures import ClassScorer
+from ruledsl.ontology.task import LearningTask
 from ruledsl.ontology.terms import gold_classes, read_classes, read_terms
 
 Paths = StrPath | Sequence[StrPath]
@@ -73,7 +74,7 @@ def prepare(
     terms: Terms,
     gold: GoldClasses,
     options: ReadOptions,
-) -> tuple[Study, Judge | None]:
+) -> tuple[LearningTask, ClassScorer | None]:
     """Find the mentions. The small inputs are read first, so that their mistakes show at once."""
     if not any(rule.quality for rule in rules.ruleset.rules):
         hint = "give the clue rules a label, as in `rule copula quality COPULA: ...`"
@@ -95,11 +96,11 @@ def prepare(
     rules.vet(parsed)
     if listed is None and gold is None:
         names = unknown_names(parsed, knowledge)
-    study = Study(parsed, knowledge, names, _vectors(options.model))
+    task = LearningTask(parsed, knowledge, names, _vectors(options.model))
     _warn_of(
-        [names[i] for i in np.flatnonzero(study.frequency == 0)], "not found in the text, where case counts"
+        [names[i] for i in np.flatnonzero(task.frequency == 0)], "not found in the text, where case counts"
     )
-    return study, Judge(knowledge.hierarchy, numbered) if numbered else None
+    return task, ClassScorer(knowledge.hierarchy, numbered) if numbered else None
 
 
 def learn(
@@ -126,5 +127,5 @@ def learn(
     if not 1 <= cycles <= limits.CYCLES:
         raise RuledslError(f"the number of cycles must be from 1 to {limits.CYCLES}")
     chosen = load(rules).choose(only, without)
-    study, judge = prepare(corpus, load_ontology(ontology, known), chosen, terms, gold, read_options(reading))
-    return Learning(study, study.learner(study.clues(chosen.ruleset)), setting, cycles, judge)
+    task, judge = prepare(corpus, load_ontology(ontology, known), chosen, terms, gold, read_options(reading))
+    return Learning(task, task.learner(task.clues(chosen.ruleset)), setting, cycles, judge)

@@ -12,11 +12,11 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias, Union, Unpack
 
 from ruledsl.api.frames import FRAME, Frame, columns_of, is_frame, parse_rows
 from ruledsl.api.options import Reading, read_options
+from ruledsl.corpus.batching import collect
 from ruledsl.corpus.corpus import Corpus
-from ruledsl.corpus.joining import collect
 from ruledsl.corpus.options import ReadOptions
 from ruledsl.corpus.reading import parse_text, read_batches
-from ruledsl.corpus.text.parsing import doc_batches
+from ruledsl.corpus.tokens import doc_batches
 from ruledsl.errors import RuledslError
 from ruledsl.evaluation.gold.gold import Gold
 from ruledsl.files import StrPath

@@ -13,8 +13,8 @@ from ruledsl.activity import Progress
 from ruledsl.api.evaluation import Golds, golds_for
 from ruledsl.api.options import Reading, read_options
 from ruledsl.api.rules import Names, Rules, load, loads
+from ruledsl.corpus.batching import concatenate
 from ruledsl.corpus.corpus import Corpus
-from ruledsl.corpus.joining import concatenate
 from ruledsl.corpus.text.parsing import parse_sentences
 from ruledsl.errors import RuledslError, RuledslWarning
 from ruledsl.evaluation.gold.gold import Gold

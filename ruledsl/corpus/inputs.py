@@ -16,7 +16,7 @@ from ruledsl.errors import RuledslError, RuledslWarning
 from ruledsl.files import BOM, StrPath, check_encoding, os_errors
 
 
-class Format(Enum):
+class InputFormat(Enum):
     """The format of an input file."""
 
     CONLLU = auto()
@@ -27,15 +27,15 @@ class Format(Enum):
 
 
 SUFFIXES = {
-    ".conllu": Format.CONLLU,
-    ".conllup": Format.CONLLU,
-    ".conll": Format.CONLLU,
-    ".spacy": Format.DOCBIN,
-    ".parquet": Format.STORED,
-    ".jsonl": Format.JSONL,
-    ".ndjson": Format.JSONL,
-    ".txt": Format.TEXT,
-    ".text": Format.TEXT,
+    ".conllu": InputFormat.CONLLU,
+    ".conllup": InputFormat.CONLLU,
+    ".conll": InputFormat.CONLLU,
+    ".spacy": InputFormat.DOCBIN,
+    ".parquet": InputFormat.STORED,
+    ".jsonl": InputFormat.JSONL,
+    ".ndjson": InputFormat.JSONL,
+    ".txt": InputFormat.TEXT,
+    ".text": InputFormat.TEXT,
 }
 
 _HEAD_BYTES = 65_536
@@ -54,7 +54,7 @@ class Input(NamedTuple):
     """An opened input: its name, its format and its bytes."""
 
     source: str
-    format: Format
+    format: InputFormat
     chunks: Iterator[bytes]
 
 
@@ -111,13 +111,13 @@ def find_files(
     return files
 
 
-def _detect_format(source: str, head: bytes, encoding: str | None) -> Format:
+def _detect_format(source: str, head: bytes, encoding: str | None) -> InputFormat:
     suffix = suffix_of(source)
     named = SUFFIXES.get(suffix)
-    if named is Format.DOCBIN or head.startswith(b"\x78\x9c"):
-        return Format.DOCBIN
-    if named is Format.STORED or head.startswith(b"PAR1\x15"):
-        return Format.STORED
+    if named is InputFormat.DOCBIN or head.startswith(b"\x78\x9c"):
+        return InputFormat.DOCBIN
+    if named is InputFormat.STORED or head.startswith(b"PAR1\x15"):
+        return InputFormat.STORED
     check_encoding(encoding, source)
     try:
         text = head.decode(encoding or "utf-8", "replace").removeprefix(BOM)
@@ -129,19 +129,19 @@ def _detect_format(source: str, head: bytes, encoding: str | None) -> Format:
             source,
             hint="give CoNLL-U, a spaCy DocBin, plain text or JSON Lines; UTF-16 needs --encoding utf-16",
         )
-    if named not in (None, Format.TEXT):
+    if named not in (None, InputFormat.TEXT):
         return named
     if _JSON.match(text):
-        return Format.JSONL
+        return InputFormat.JSONL
     if _CONLLU.search(text.replace("\r\n", "\n").replace("\r", "\n")):
-        return Format.CONLLU
+        return InputFormat.CONLLU
     if suffix in (".csv", ".tsv", ".rules"):
         raise RuledslError(
             f"a {suffix} file is not a corpus",
             source,
             hint="give CoNLL-U, a spaCy DocBin, plain text (.txt) or JSON Lines",
         )
-    return Format.TEXT
+    return InputFormat.TEXT
 
 
 def open_input(source: str, encoding: str | None) -> Input:

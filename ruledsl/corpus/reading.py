@@ -6,13 +6,13 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, groupby
 
 from ruledsl import activity
+from ruledsl.corpus.batching import BATCH_WORDS, collect, pooled
 from ruledsl.corpus.conllu import read_conllu
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.corpus.formats.docbin import read_docbin
 from ruledsl.corpus.formats.jsonl import jsonl_passages
 from ruledsl.corpus.formats.stored import read_stored
-from ruledsl.corpus.inputs import Format, Input, find_files, open_input
-from ruledsl.corpus.joining import BATCH_WORDS, collect, pooled
+from ruledsl.corpus.inputs import Input, InputFormat, find_files, open_input
 from ruledsl.corpus.options import ReadOptions
 from ruledsl.corpus.skipping import Invalid
 from ruledsl.corpus.streams import text_blocks
@@ -25,7 +25,7 @@ _RAW_BATCH_WORDS = 50_000  # Parsing is slow, and results should appear as it go
 
 def _passages(given: Input, options: ReadOptions, invalid: Invalid) -> Iterator[Passage]:
     blocks = text_blocks(given.chunks, given.source, options.encoding)
-    if given.format is Format.JSONL:
+    if given.format is InputFormat.JSONL:
         return jsonl_passages(blocks, options, invalid)
     return text_passages((block.data.decode() for block in blocks), given.source, options)
 
@@ -44,12 +44,12 @@ def _read_stored(inputs: Iterable[Input], options: ReadOptions, _invalid: Invali
 
 
 # A reader takes a run of files, so that it can put small ones into one batch.
-_READERS: dict[Format, Callable[[Iterable[Input], ReadOptions, Invalid], Iterator[Corpus]]] = {
-    Format.CONLLU: read_conllu,
-    Format.DOCBIN: _read_docbins,
-    Format.STORED: _read_stored,
-    Format.JSONL: _read_raw,
-    Format.TEXT: _read_raw,
+_READERS: dict[InputFormat, Callable[[Iterable[Input], ReadOptions, Invalid], Iterator[Corpus]]] = {
+    InputFormat.CONLLU: read_conllu,
+    InputFormat.DOCBIN: _read_docbins,
+    InputFormat.STORED: _read_stored,
+    InputFormat.JSONL: _read_raw,
+    InputFormat.TEXT: _read_raw,
 }
 
 

@@ -12,10 +12,10 @@ import polars as pl
 
 from ruledsl import limits
 from ruledsl.arrays import Bits, Bools, Ints, changes, offsets
+from ruledsl.corpus.batching import BATCH_WORDS, sized
 from ruledsl.corpus.columns import Column, Encoded, detokenize, encode
 from ruledsl.corpus.corpus import COLUMNS, SENTENCE_SCHEMA, Corpus
 from ruledsl.corpus.heads import bypass, in_cycles, tree_starts
-from ruledsl.corpus.joining import BATCH_WORDS, sized
 from ruledsl.errors import LimitError, RuledslError
 
 if TYPE_CHECKING:

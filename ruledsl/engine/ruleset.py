@@ -11,8 +11,8 @@ import polars as pl
 
 from ruledsl.arrays import NO_INTS, Bools, Ints
 from ruledsl.compiler import ir
+from ruledsl.corpus.batching import BATCH_WORDS, split
 from ruledsl.corpus.corpus import Corpus
-from ruledsl.corpus.joining import BATCH_WORDS, split
 from ruledsl.corpus.skipping import Invalid
 from ruledsl.engine.cells import Cells, render
 from ruledsl.engine.dividing import in_parts

@@ -10,13 +10,13 @@ import polars as pl
 from polars import col
 
 from ruledsl.arrays import Bools, Floats, Ints
-from ruledsl.ontology.calculus import Calculus
-from ruledsl.ontology.clues import OBJECT, SUBJECT
-from ruledsl.ontology.hierarchy import TOP, Hierarchy, Sparse, sparse
-from ruledsl.ontology.lexicon import OntologyLexicon
-from ruledsl.ontology.posterior import Decision, Posterior
-from ruledsl.ontology.qualities import WEAK
-from ruledsl.ontology.readings import Interpreter, Known, Readings
+from ruledsl.ontology.evidence.clues import OBJECT, SUBJECT
+from ruledsl.ontology.evidence.lexicon import OntologyLexicon
+from ruledsl.ontology.evidence.qualities import WEAK
+from ruledsl.ontology.evidence.readings import Interpreter, Known, Readings
+from ruledsl.ontology.knowledge.hierarchy import TOP, Hierarchy, Sparse, sparse
+from ruledsl.ontology.selection.calculus import Calculus
+from ruledsl.ontology.selection.posterior import Decision, Posterior
 
 SETTINGS = ("none", "threshold", "credibility", "posterior")
 PRIOR_TERMS = 100  # with this many terms, their classes weigh as much in the prior as the ontology does

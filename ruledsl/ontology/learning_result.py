@@ -13,14 +13,14 @@ from polars import col
 from ruledsl.arrays import Floats
 from ruledsl.errors import RuledslError
 from ruledsl.files import StrPath, whole_file
-from ruledsl.ontology import findings, store
-from ruledsl.ontology.calculus import LABELS
-from ruledsl.ontology.clues import SIDE
-from ruledsl.ontology.hierarchy import Sparse
-from ruledsl.ontology.knowledge import spaced
+from ruledsl.ontology import knowledge_base, result_tables
+from ruledsl.ontology.evidence.clues import SIDE
+from ruledsl.ontology.knowledge.hierarchy import Sparse
+from ruledsl.ontology.knowledge.tables import spaced
 from ruledsl.ontology.learner import SETTINGS, Learner
-from ruledsl.ontology.measures import MEASURES, Judge
-from ruledsl.ontology.study import Study
+from ruledsl.ontology.measures import MEASURES, ClassScorer
+from ruledsl.ontology.selection.calculus import LABELS
+from ruledsl.ontology.task import LearningTask
 from ruledsl.results import Json
 from ruledsl.syntax.spelling import nearest
 
@@ -37,10 +37,10 @@ class Learning:
     """Where each term belongs, and why. Its length is the number of terms."""
 
     def __init__(
-        self, study: Study, learner: Learner, setting: str, cycles: int, judge: Judge | None
+        self, task: LearningTask, learner: Learner, setting: str, cycles: int, judge: ClassScorer | None
     ) -> None:
         self.setting, self.cycles = setting, cycles
-        self._study, self._learner, self._judge = study, learner, judge
+        self._task, self._learner, self._judge = task, learner, judge
         self._cycle = cycle = learner.run(setting, cycles)
         self._iris = pl.Series(cycle.hierarchy.iris)
         # A short name for each class's IRI.
@@ -48,9 +48,9 @@ class Learning:
         # The probability is that of lying in the class. The paper's settings have none.
         self.terms = pl.DataFrame(
             {
-                "term": pl.Series(study.terms, dtype=pl.String),
+                "term": pl.Series(task.terms, dtype=pl.String),
                 "class": self._iris.gather(cycle.classes),
-                "sentences": study.frequency,
+                "sentences": task.frequency,
                 "clues": cycle.counts().sum(axis=1).astype(np.int64),
                 "probability": cycle.chosen.confidence.round(4)
                 if setting == "posterior"
@@ -59,7 +59,7 @@ class Learning:
         ).with_columns(pl.when(col("clues") > 0).then(col("probability").fill_nan(None)))
 
     def __len__(self) -> int:
-        return len(self._study.terms)
+        return len(self._task.terms)
 
     def __repr__(self) -> str:
         return f"<Learning of {len(self):,} terms>"
@@ -69,24 +69,28 @@ class Learning:
 
     @cached_property
     def _facts(self) -> pl.DataFrame:
-        return findings.facts(self._study, self._cycle)
+        return result_tables.facts(self._task, self._cycle)
 
     @cached_property
     def facts(self) -> pl.DataFrame:
         """A row for each sentence that fills one of a term's roles."""
         facts = self._facts.sort("term", maintain_order=True)
-        return self._spelled(facts.select("term", "property", SIDE, "filler", "filler_iri", *store.PLACE))
+        return self._spelled(
+            facts.select("term", "property", SIDE, "filler", "filler_iri", *knowledge_base.PLACE)
+        )
 
     @cached_property
     def evidence(self) -> pl.DataFrame:
         """A row for each clue that the setting reads."""
-        found = findings.evidence(self._study, self._cycle, np.flatnonzero(self._cycle.used))
+        found = result_tables.evidence(self._task, self._cycle, np.flatnonzero(self._cycle.used))
         return self._spelled(found.sort("term", maintain_order=True))
 
     @cached_property
     def hypotheses(self) -> pl.DataFrame:
         """Each term's winners and their best rivals, with the count of each label."""
-        return self._spelled(findings.hypotheses(self._cycle, self._cycle.counts()).rename({"row": "term"}))
+        return self._spelled(
+            result_tables.hypotheses(self._cycle, self._cycle.counts()).rename({"row": "term"})
+        )
 
     @cached_property
     def scores(self) -> pl.DataFrame | None:
@@ -107,24 +111,24 @@ class Learning:
         found = {}
         for setting in SETTINGS:
             cycle = self._cycle if setting == self.setting else self._learner.run(setting, self.cycles)
-            curve = self._judge.curve(cycle, self._study.mentions)
+            curve = self._judge.curve(cycle, self._task.mentions)
             steps = [{"step": step, **_measures(values)} for step, values in curve.items()]
             found[setting] = {**_measures(curve[max(curve)]), "steps": steps}
         return found
 
     def explain(self, term: str) -> Json:
         """A term's steps, each with its clues and the hypotheses after them."""
-        terms, cycle = self._study.terms, self._cycle
+        terms, cycle = self._task.terms, self._cycle
         if (term := spaced(term)) not in terms:
             close = nearest(term, terms)
             hint = f"did you mean `{close}`?" if close else "list it in --terms"
             raise RuledslError(f"`{term}` is not among the terms", hint=hint)
         number = terms.index(term)
-        clues, step, counts = findings.steps(cycle, number)
+        clues, step, counts = result_tables.steps(cycle, number)
         evidence = _grouped(
-            findings.evidence(self._study, cycle, clues).drop("term").with_columns(step=step), "step"
+            result_tables.evidence(self._task, cycle, clues).drop("term").with_columns(step=step), "step"
         )
-        hypotheses = _grouped(self._nested(findings.hypotheses(cycle, counts)), "row")
+        hypotheses = _grouped(self._nested(result_tables.hypotheses(cycle, counts)), "row")
         winners = cycle.select(counts)
         classes = self._iris.gather(cycle.hierarchy.common_ancestor(winners))
         steps = [
@@ -165,17 +169,17 @@ class Learning:
         ]
 
     def to_json(self) -> Json:
-        terms = self.describe(self._study.terms)
+        terms = self.describe(self._task.terms)
         return {"setting": self.setting, "cycles": self.cycles, "terms": terms, "measures": self.measures}
 
     def save(self, path: StrPath) -> None:
         """Write the knowledge base as Turtle, with all that the earlier ones among the inputs hold."""
-        study, cycle = self._study, self._cycle
-        said = study.knowledge.statements
+        task, cycle = self._task, self._cycle
+        said = task.knowledge.statements
         is_input = Path(path).is_file() and any(
             Path(file).exists() and Path(path).samefile(file) for file in said.files
         )
-        if is_input != store.is_base(path):
+        if is_input != knowledge_base.is_base(path):
             if is_input:
                 raise RuledslError("the output file is also an input", path, hint="choose another name")
             hint = "pass it as `known` too, or remove it to start afresh"
@@ -183,9 +187,9 @@ class Learning:
                 "this knowledge base was not read, so what it holds would be lost", path, hint=hint
             )
         # An earlier clue stays even if it has no reading now, as when this run has no word vectors.
-        clues = study.located(cycle.clues.filter(pl.lit(cycle.readings.cue >= 0) | (col("place") < 0)))
-        terms = study.entities.head(len(self)).rename({"entity": "term"}).hstack([self.terms["class"]])
+        clues = task.located(cycle.clues.filter(pl.lit(cycle.readings.cue >= 0) | (col("place") < 0)))
+        terms = task.entities.head(len(self)).rename({"entity": "term"}).hstack([self.terms["class"]])
         terms = terms.filter(col("term").is_in(pl.concat([clues["term"], self._facts["term"]]).implode()))
         with whole_file(path) as stream:
-            for part in store.turtle(said, terms, clues, self._facts):
+            for part in knowledge_base.turtle(said, terms, clues, self._facts):
                 stream.write(part.encode())

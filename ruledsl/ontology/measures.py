@@ -11,7 +11,7 @@ import polars as pl
 from polars import col
 
 from ruledsl.arrays import Floats, Ints, row_keys
-from ruledsl.ontology.hierarchy import Hierarchy, Sparse
+from ruledsl.ontology.knowledge.hierarchy import Hierarchy, Sparse
 from ruledsl.ontology.learner import Cycle
 
 
@@ -57,7 +57,7 @@ def accuracy(hierarchy: Hierarchy, predicted: int, gold: int) -> Accuracy:
     return Accuracy(float(strict), 1.0 if gold in to_predicted else float(strict), float(jaccard), 0.0)
 
 
-class Judge:
+class ClassScorer:
     """A scorer of learned classes. `gold` has the right classes of some terms, by their numbers."""
 
     def __init__(self, hierarchy: Hierarchy, gold: Mapping[int, Sequence[int]]) -> None:

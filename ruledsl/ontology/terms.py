@@ -16,8 +16,8 @@ from ruledsl.errors import RuledslError, RuledslWarning
 from ruledsl.evaluation.gold.tables import parse_table
 from ruledsl.evaluation.gold.workbooks import Row, is_workbook, read_sheets
 from ruledsl.files import StrPath, decode
-from ruledsl.ontology.hierarchy import local_name
-from ruledsl.ontology.knowledge import Knowledge, spaced
+from ruledsl.ontology.knowledge.hierarchy import local_name
+from ruledsl.ontology.knowledge.tables import Knowledge, spaced
 from ruledsl.syntax.spelling import nearest
 
 _TITLE_LINES = 10  # how far down the header may stand

@@ -7,7 +7,7 @@ import spacy
 from spacy.tokens import Doc, DocBin
 
 import ruledsl
-from ruledsl.corpus.text.models import Needs, idle_components
+from ruledsl.corpus.text.components import Needs, idle_components
 
 SVO = "rule svo: s <nsubj v >dobj o -> extract (phrase(s), v, phrase(o))"
 FOUND = [("Smoke", "causes", "lung cancer")]

@@ -7,7 +7,7 @@ import pytest
 
 from ruledsl import RuledslError, RuledslWarning, limits, read
 from ruledsl.corpus import streams
-from ruledsl.corpus.inputs import Format, open_input
+from ruledsl.corpus.inputs import InputFormat, open_input
 from ruledsl.corpus.options import ReadOptions
 from ruledsl.corpus.reading import read_batches
 from ruledsl.errors import LimitError
@@ -23,18 +23,18 @@ def texts(corpus):
 @pytest.mark.parametrize(
     ("name", "content", "expected"),
     [
-        ("a.CoNLLU", "prose", Format.CONLLU),
-        ("a.JSONL", "prose", Format.JSONL),
-        ("a.Spacy", "prose", Format.DOCBIN),
-        ("a.txt", ONE, Format.CONLLU),
-        ("a.tsv", "\ufeff" + ONE, Format.CONLLU),
-        ("a", "# note\n\n" + ONE.replace("\t", " "), Format.CONLLU),
-        ("a", ONE.replace("\t_\n", "\n"), Format.CONLLU),
-        ("a", "# global.columns = ID FORM HEAD DEPREL\n", Format.CONLLU),
-        ("a.json", '{"text": "Hi."}', Format.JSONL),
-        ("a.md", "# Title\n1\tZinc heals.\n", Format.TEXT),
-        ("a", "{sic} it is", Format.TEXT),
-        ("a", zlib.compress(b"a"), Format.DOCBIN),
+        ("a.CoNLLU", "prose", InputFormat.CONLLU),
+        ("a.JSONL", "prose", InputFormat.JSONL),
+        ("a.Spacy", "prose", InputFormat.DOCBIN),
+        ("a.txt", ONE, InputFormat.CONLLU),
+        ("a.tsv", "\ufeff" + ONE, InputFormat.CONLLU),
+        ("a", "# note\n\n" + ONE.replace("\t", " "), InputFormat.CONLLU),
+        ("a", ONE.replace("\t_\n", "\n"), InputFormat.CONLLU),
+        ("a", "# global.columns = ID FORM HEAD DEPREL\n", InputFormat.CONLLU),
+        ("a.json", '{"text": "Hi."}', InputFormat.JSONL),
+        ("a.md", "# Title\n1\tZinc heals.\n", InputFormat.TEXT),
+        ("a", "{sic} it is", InputFormat.TEXT),
+        ("a", zlib.compress(b"a"), InputFormat.DOCBIN),
     ],
 )
 def test_the_suffix_or_the_first_lines_give_the_format(write, name, content, expected):

@@ -10,7 +10,6 @@ from itertools import product
 import numpy as np
 import polars as pl
 import pytest
-from tests.evaluation import benchmark_twin as twin
 
 import ruledsl
 from ruledsl import limits
@@ -23,6 +22,7 @@ from ruledsl.evaluation.gold import reading as labelled
 from ruledsl.evaluation.gold.gold import LABELLED_SCHEMA, Gold, held_out
 from ruledsl.evaluation.gold.unparsed import unparsed
 from ruledsl.evaluation.subsets import SubsetScorer
+from tests.evaluation import benchmark_twin as twin
 from tests.random_rules import Writer, corpus_of, tree
 
 SOLD, SLEPT = "Ann sold the old car in May .", "Bob 's dog slept ."

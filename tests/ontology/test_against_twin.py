@@ -6,11 +6,11 @@ import numpy as np
 import polars as pl
 import pytest
 
-from ruledsl.ontology.calculus import Calculus
-from ruledsl.ontology.hierarchy import Hierarchy, sparse
+from ruledsl.ontology.evidence.readings import Readings
+from ruledsl.ontology.knowledge.hierarchy import Hierarchy, sparse
 from ruledsl.ontology.measures import accuracy
-from ruledsl.ontology.posterior import Posterior
-from ruledsl.ontology.readings import Readings
+from ruledsl.ontology.selection.calculus import Calculus
+from ruledsl.ontology.selection.posterior import Posterior
 
 SIZE = 10
 

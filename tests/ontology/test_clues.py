@@ -3,7 +3,7 @@ import pytest
 
 import ruledsl
 from ruledsl.api import learning
-from ruledsl.ontology.clues import lemmas_of
+from ruledsl.ontology.evidence.clues import lemmas_of
 from tests.ontology.sentences import by, does, is_a
 from tests.parses import conllu
 from tests.random_rules import corpus_of

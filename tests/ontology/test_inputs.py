@@ -7,7 +7,7 @@ from rdflib import Graph
 
 import ruledsl
 from ruledsl import RuledslError, limits
-from ruledsl.ontology.knowledge import LITERAL
+from ruledsl.ontology.knowledge.tables import LITERAL
 from ruledsl.ontology.terms import read_classes, read_terms
 from tests.ontology.sentences import is_a
 

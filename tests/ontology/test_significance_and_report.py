@@ -7,7 +7,7 @@ import pytest
 import ruledsl
 from ruledsl.api.learning import prepare
 from ruledsl.corpus.options import ReadOptions
-from ruledsl.ontology.subsets import ClueScorer
+from ruledsl.ontology.clue_ablation import ClueScorer
 from tests.ontology.sentences import by, is_a
 from tests.parses import conllu
 
@@ -28,9 +28,9 @@ def test_each_subset_scores_as_its_own_run(megaline, write):
     )
     ontology = ruledsl.load_ontology(megaline / "ontology.ttl")
     gold = {"Zork": "Printer", "Blip": "Computer", "Nix": "Hardware", "Mute": "Company"}
-    study, judge = prepare(corpus, ontology, rules, None, gold, ReadOptions())
+    task, judge = prepare(corpus, ontology, rules, None, gold, ReadOptions())
     subsets = np.array([[1, 1, 1, 1], [0, 1, 0, 1], [0, 0, 1, 0], [0, 0, 1, 1], [1, 1, 0, 0]], bool)
-    tally = ClueScorer(study, study.clues(rules.ruleset), judge, rules.names).by_sentence(subsets)
+    tally = ClueScorer(task, task.clues(rules.ruleset), judge, rules.names).by_sentence(subsets)
     for subset, credit in zip(subsets, tally.recalled, strict=True):
         alone = ruledsl.learn(
             corpus, ontology, gold=gold, rules=rules, only=[*compress(rules.names, subset)], cycles=1

@@ -6,11 +6,11 @@ from rdflib import RDF, RDFS, Graph, Literal, Namespace, URIRef
 from rdflib.compare import isomorphic
 
 import ruledsl
-from ruledsl.ontology import store
+from ruledsl.ontology import knowledge_base
 from tests.ontology.sentences import by, is_a
 
 IT = Namespace("http://example.org/it#")
-ZORK = URIRef(store.term_iri("Zork"))
+ZORK = URIRef(knowledge_base.term_iri("Zork"))
 # Written by the first release from examples/megaline. It has to open in every later one, so never rewrite it.
 VERSION_1 = Path(__file__).with_name("knowledge-base-1.ttl")
 
@@ -28,7 +28,7 @@ def test_types_fillers_and_sentences(learn, kb):
     learn([by("Zork", "Aquarius")], "-o", kb)
     written = graph(kb)
     assert {(ZORK, RDF.type, IT.Computer), (ZORK, IT.productOf, IT.Aquarius)} <= set(written)
-    assert set(written.objects(None, store.LEARN.sentence)) == {Literal("Zork by Aquarius")}
+    assert set(written.objects(None, knowledge_base.LEARN.sentence)) == {Literal("Zork by Aquarius")}
 
 
 def test_further_evidence_revises_as_if_all_were_read_at_once(learn, kb):
@@ -40,7 +40,7 @@ def test_further_evidence_revises_as_if_all_were_read_at_once(learn, kb):
     written = graph(kb)
     assert set(written.objects(ZORK, RDF.type)) == {IT.Printer}
     assert (ZORK, IT.productOf, IT.Aquarius) in written
-    assert (URIRef(store.term_iri("Nordia")), RDF.type, IT.Company) in written
+    assert (URIRef(knowledge_base.term_iri("Nordia")), RDF.type, IT.Company) in written
 
 
 def test_a_later_run_knows_what_was_learned(learn, kb, write):
@@ -80,7 +80,7 @@ def test_a_failed_run_leaves_the_file_whole(cli, megaline, kb, monkeypatch):
         raise OSError("no space left on device")
 
     assert cli(*command, "--explain", "Megalin").status == 2
-    monkeypatch.setattr(store, "_kept", fail)
+    monkeypatch.setattr(knowledge_base, "_kept", fail)
     assert cli(*command).status == 2
     assert (kb.read_bytes(), list(kb.parent.iterdir())) == (before, [kb])
 
@@ -103,11 +103,11 @@ def test_the_first_releases_base_gives_its_clues_and_facts(megaline):
     assert result.terms.select("term", "class").rows() == [("Megaline", str(IT.Printer))]
     place = "text.conllu", "1", "The Megaline unit by Aquarius is fast."
     earlier = result.evidence.filter(source="text.conllu")
-    assert earlier.select("rule", "label", "words", "side", "filler", *store.PLACE).rows() == [
+    assert earlier.select("rule", "label", "words", "side", "filler", *knowledge_base.PLACE).rows() == [
         ("compound", "COMPOUND", "unit", "subject", None, *place),
         ("attachment", "PP-ATTACHMENT", "by", "subject", "Aquarius", *place),
     ]
-    assert result.facts.select("property", "filler_iri", *store.PLACE).rows() == [
+    assert result.facts.select("property", "filler_iri", *knowledge_base.PLACE).rows() == [
         (str(IT.productOf), str(IT.Aquarius), *place)
     ]
 

@@ -68,7 +68,7 @@ def command(
     """
     from ruledsl.api.learning import learn
     from ruledsl.api.rules import load
-    from ruledsl.ontology.store import is_base
+    from ruledsl.ontology.knowledge_base import is_base
     from ruledsl.render.text import learning as learning_text
 
     chosen, known = load(rules), known or []

@@ -8,8 +8,8 @@ from itertools import groupby
 from typing import NamedTuple
 
 from ruledsl import limits
+from ruledsl.corpus.batching import sized
 from ruledsl.corpus.conllu.lines import STANDARD
-from ruledsl.corpus.joining import sized
 from ruledsl.corpus.streams import Block
 from ruledsl.errors import LimitError, RuledslError
 

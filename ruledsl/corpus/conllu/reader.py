@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from ruledsl.arrays import Ints, changes
+from ruledsl.corpus.batching import collect, empty_corpus
 from ruledsl.corpus.columns import with_nulls
 from ruledsl.corpus.conllu.annotation import beyond_the_tree, read_columns, read_deps
 from ruledsl.corpus.conllu.batches import FilePart, pooled_parts
@@ -17,7 +18,6 @@ from ruledsl.corpus.conllu.spacing import read_spacing
 from ruledsl.corpus.conllu.trees import Fault, Trees
 from ruledsl.corpus.corpus import SENTENCE_SCHEMA, Corpus, Enhanced
 from ruledsl.corpus.inputs import Input, printable
-from ruledsl.corpus.joining import collect, empty_corpus
 from ruledsl.corpus.options import ReadOptions
 from ruledsl.corpus.skipping import Invalid
 from ruledsl.corpus.streams import text_blocks

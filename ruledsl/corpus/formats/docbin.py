@@ -11,9 +11,9 @@ import polars as pl
 
 from ruledsl import limits
 from ruledsl.arrays import changes, offsets
+from ruledsl.corpus.batching import BATCH_WORDS
 from ruledsl.corpus.corpus import COLUMNS, Corpus
 from ruledsl.corpus.inputs import Input, printable
-from ruledsl.corpus.joining import BATCH_WORDS
 from ruledsl.corpus.streams import check_expansion
 from ruledsl.corpus.tokens import ATTRIBUTES, Tokens, numbered, to_corpus
 from ruledsl.errors import RuledslError

@@ -18,7 +18,7 @@ from typing import BinaryIO
 
 import polars as pl
 
-from ruledsl.corpus.joining import BATCH_WORDS
+from ruledsl.corpus.batching import BATCH_WORDS
 from ruledsl.errors import RuledslError
 
 CHECKSUM_KEY = "ruledsl.checksum"

@@ -13,12 +13,12 @@ import polars as pl
 
 from ruledsl import limits
 from ruledsl.arrays import Ints
+from ruledsl.corpus.batching import BATCH_WORDS
 from ruledsl.corpus.columns import Column, Encoded, Vocabulary, encode, with_nulls
 from ruledsl.corpus.corpus import COLUMNS, SENTENCE_SCHEMA, Contractions, Corpus, Enhanced
 from ruledsl.corpus.formats.parquet import CHECKSUM_KEY, is_altered, write_parquet
 from ruledsl.corpus.heads import in_cycles
 from ruledsl.corpus.inputs import Input
-from ruledsl.corpus.joining import BATCH_WORDS
 from ruledsl.corpus.options import ReadOptions
 from ruledsl.corpus.streams import STDIN
 from ruledsl.errors import RuledslError

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 from typing import NamedTuple
 
-from ruledsl.corpus.joining import sized
+from ruledsl.corpus.batching import sized
 from ruledsl.corpus.options import DefaultModel
 from ruledsl.corpus.text.language_profiles import AMBIGUOUS, PROFILES, SCRIPTS, LanguageProfile
 from ruledsl.corpus.text.models import Model

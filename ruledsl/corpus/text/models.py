@@ -11,8 +11,6 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from ruledsl.corpus.text.components import Needs as Needs
-from ruledsl.corpus.text.components import idle_components as idle_components
 from ruledsl.errors import RuledslError
 
 if TYPE_CHECKING:

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
-from typing import TYPE_CHECKING
 from unicodedata import normalize
 from zlib import crc32
 
@@ -14,24 +13,20 @@ import polars as pl
 
 from ruledsl import activity
 from ruledsl.arrays import Ints, offsets
+from ruledsl.corpus.batching import concatenate
 from ruledsl.corpus.columns import Column
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.corpus.inputs import printable
-from ruledsl.corpus.joining import concatenate
 from ruledsl.corpus.options import ReadOptions
 from ruledsl.corpus.skipping import Invalid
 from ruledsl.corpus.text.cache import ParseCache
 from ruledsl.corpus.text.components import Needs
 from ruledsl.corpus.text.language_check import check_language
 from ruledsl.corpus.text.models import describe_model, is_loaded
-from ruledsl.corpus.text.passages import Passage as Passage
+from ruledsl.corpus.text.passages import Passage
 from ruledsl.corpus.text.shards import ParsedShard, Shard, even_spacing, parse_shard
-from ruledsl.corpus.tokens import doc_batches as doc_batches
 from ruledsl.errors import RuledslError
 from ruledsl.sharding import map_shards
-
-if TYPE_CHECKING:
-    from spacy.tokens import Doc
 
 _SHARD_WORDS = 6_000  # on average
 _BRIEF_WORDS = 500  # Shorter input is not cached once the model is loaded.
@@ -153,8 +148,3 @@ def parse_sentences(sentences: Sequence[str], options: ReadOptions, source: str)
     corpus = concatenate(list(parse_passages(passages, options, None)))
     activity.report("done")
     return corpus
-
-
-def from_docs(docs: Iterable[Doc], source: str) -> Corpus:
-    """The sentences of parsed Docs, without white-space tokens. The offsets count in each Doc's text."""
-    return concatenate(list(doc_batches(docs, source)))

@@ -11,9 +11,9 @@ import numpy as np
 
 from ruledsl import limits
 from ruledsl.arrays import Ints
+from ruledsl.corpus.batching import empty_corpus, sized
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.corpus.formats.stored import FORMAT
-from ruledsl.corpus.joining import empty_corpus, sized
 from ruledsl.corpus.text.components import Needs, idle_components
 from ruledsl.corpus.text.models import Model, load_exactly
 from ruledsl.corpus.tokens import Tokens, to_corpus

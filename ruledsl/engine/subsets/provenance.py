@@ -13,8 +13,8 @@ from ruledsl.activity import Progress
 from ruledsl.arrays import NO_INTS, Bits, Bools, Ints, scramble, set_hashes
 from ruledsl.compiler import ir
 from ruledsl.compiler.ir import SLOTS
+from ruledsl.corpus.batching import split
 from ruledsl.corpus.corpus import Corpus
-from ruledsl.corpus.joining import split
 from ruledsl.engine.cells import render
 from ruledsl.engine.matching.graph import Graph
 from ruledsl.engine.matching.matches import Matches

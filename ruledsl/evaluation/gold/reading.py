@@ -16,23 +16,24 @@ from polars import col
 from ruledsl import activity
 from ruledsl.arrays import Bools
 from ruledsl.compiler.ir import SLOTS
+from ruledsl.corpus.batching import concatenate
 from ruledsl.corpus.conllu import read_commented
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.corpus.inputs import (
     SUFFIXES,
-    Format,
     Input,
+    InputFormat,
     as_input,
     find_files,
     open_input,
     printable,
     suffix_of,
 )
-from ruledsl.corpus.joining import concatenate
 from ruledsl.corpus.options import ReadOptions
 from ruledsl.corpus.skipping import Invalid
 from ruledsl.corpus.streams import read_bytes
-from ruledsl.corpus.text.parsing import Passage, parse_passages
+from ruledsl.corpus.text.parsing import parse_passages
+from ruledsl.corpus.text.passages import Passage
 from ruledsl.corpus.text.shards import even_spacing
 from ruledsl.errors import RuledslError, RuledslWarning
 from ruledsl.evaluation.gold.gold import LABELLED_SCHEMA, Gold, rows_in
@@ -42,7 +43,7 @@ from ruledsl.evaluation.gold.unparsed import unparsed
 from ruledsl.evaluation.gold.wording import folded, pieces, places, trimmed
 from ruledsl.files import StrPath, decode
 
-_CONLLU_SUFFIXES = tuple(suffix for suffix, kind in SUFFIXES.items() if kind is Format.CONLLU)
+_CONLLU_SUFFIXES = tuple(suffix for suffix, kind in SUFFIXES.items() if kind is InputFormat.CONLLU)
 _GOLD_SUFFIXES = (*_CONLLU_SUFFIXES, ".tsv", ".csv", ".xlsx", ".jsonl", ".ndjson")
 # Comments and then a word's number, where a table would have its header.
 _CONLLU_START = re.compile(rb"(?:\xef\xbb\xbf|\xff\xfe|\xfe\xff)?(?:\s*+#[^\r\n]*+)*+\s*+[01][-.\d]*\t")

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from ruledsl.ontology.hierarchy import local_name
+from ruledsl.ontology.knowledge.hierarchy import local_name
 from ruledsl.ontology.learning_result import Learning
 from ruledsl.ontology.measures import MEASURES
 from ruledsl.render.text.prose import counted, figure, table

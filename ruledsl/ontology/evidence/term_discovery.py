@@ -8,8 +8,8 @@ import polars as pl
 from ruledsl.arrays import Bools
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.corpus.mentions import Spans, find_mentions, without_class_noun
-from ruledsl.ontology import store
-from ruledsl.ontology.knowledge import Knowledge
+from ruledsl.ontology import knowledge_base
+from ruledsl.ontology.knowledge.tables import Knowledge
 
 # Entity labels of things that are not named individuals.
 _UNNAMED = {"CARDINAL", "DATE", "MONEY", "NORP", "ORDINAL", "PERCENT", "QUANTITY", "TIME"}
@@ -43,7 +43,7 @@ def _proper_names(corpus: Corpus) -> list[str]:
 
 def unknown_names(corpus: Corpus, knowledge: Knowledge) -> list[str]:
     """The corpus's names that the ontology lacks, and the terms of earlier runs that it mentions."""
-    learned = store.learned_terms(knowledge.statements)
+    learned = knowledge_base.learned_terms(knowledge.statements)
     fixed = knowledge.instance_labels.join(learned, on="iri", how="anti")["name"].to_list()
     labels = {*knowledge.class_labels["label"], *knowledge.property_labels["label"]}
     found = [without_class_noun(name, knowledge.class_nouns) for name in _proper_names(corpus)]

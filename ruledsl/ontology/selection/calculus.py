@@ -10,9 +10,9 @@ import polars as pl
 from scipy.sparse import csr_array, vstack
 
 from ruledsl.arrays import Floats
-from ruledsl.ontology.hierarchy import TOP, Hierarchy, Sparse, sparse
-from ruledsl.ontology.qualities import WEAK
-from ruledsl.ontology.readings import Readings
+from ruledsl.ontology.evidence.qualities import WEAK
+from ruledsl.ontology.evidence.readings import Readings
+from ruledsl.ontology.knowledge.hierarchy import TOP, Hierarchy, Sparse, sparse
 
 LABELS = ("tier 1", "tier 2", "tier 3", "M-DEDUCED", "SUPPORTED", "C-SUPPORTED", "ADD-FILLER", "INCONSISTENT")
 _CELLS = 500_000  # of a dense block of terms by classes

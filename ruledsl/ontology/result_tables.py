@@ -7,14 +7,14 @@ import polars as pl
 from polars import col
 
 from ruledsl.arrays import Ints
-from ruledsl.ontology.calculus import LABELS, blocks
-from ruledsl.ontology.clues import SIDE
-from ruledsl.ontology.hierarchy import Sparse, sparse
-from ruledsl.ontology.knowledge import LITERAL
+from ruledsl.ontology.evidence.clues import SIDE
+from ruledsl.ontology.evidence.qualities import WEAK
+from ruledsl.ontology.knowledge.hierarchy import Sparse, sparse
+from ruledsl.ontology.knowledge.tables import LITERAL
+from ruledsl.ontology.knowledge_base import term_iri
 from ruledsl.ontology.learner import Cycle
-from ruledsl.ontology.qualities import WEAK
-from ruledsl.ontology.store import term_iri
-from ruledsl.ontology.study import Study
+from ruledsl.ontology.selection.calculus import LABELS, blocks
+from ruledsl.ontology.task import LearningTask
 
 RIVALS = 5  # beaten hypotheses that are listed beside the winners
 SHOWN_READINGS = 5
@@ -45,7 +45,7 @@ def hypotheses(cycle: Cycle, counts: Sparse) -> pl.DataFrame:
     return found.with_columns(pl.Series("class", cycle.hierarchy.iris).gather(found["class"]))
 
 
-def evidence(study: Study, cycle: Cycle, clues: Ints) -> pl.DataFrame:
+def evidence(task: LearningTask, cycle: Cycle, clues: Ints) -> pl.DataFrame:
     """Some clues with their sentences and their chief readings."""
     rows = cycle.readings.rows.filter(col("exact") | ~col("exact").any().over("cue"))
     rows = rows.with_columns(iri=pl.Series(cycle.hierarchy.iris).gather(rows["reading"]))
@@ -60,7 +60,7 @@ def evidence(study: Study, cycle: Cycle, clues: Ints) -> pl.DataFrame:
     found = cycle.clues[clues].with_columns(clue=clues, cue=cycle.readings.cue.take(clues))
     found = found.join(cues, on="cue", maintain_order="left")
     found = found.join(cycle.fits.select("clue", "property"), on="clue", how="left", maintain_order="left")
-    return study.located(found).select(
+    return task.located(found).select(
         "term",
         "label",
         "rule",
@@ -72,23 +72,23 @@ def evidence(study: Study, cycle: Cycle, clues: Ints) -> pl.DataFrame:
     )
 
 
-def facts(study: Study, cycle: Cycle) -> pl.DataFrame:
+def facts(task: LearningTask, cycle: Cycle) -> pl.DataFrame:
     """The clues that fill a role. A `filler_iri` is null where the filler is a literal."""
     found = cycle.clues[cycle.fits["clue"]].hstack(cycle.fits.drop("clue"))
     is_name = col("filler").str.contains(r"^\p{Lu}") & ~col("filler").str.to_lowercase().is_in(
-        list(study.knowledge.class_nouns)
+        list(task.knowledge.class_nouns)
     )
     found = found.filter((col("other") >= 0) | (col("far") == LITERAL) | is_name)
     names = found.filter(col("other") < 0, col("far") != LITERAL)["filler"].unique()
     minted = col("filler").replace_strict(
         names, [*map(term_iri, names)], default=None, return_dtype=pl.String
     )
-    known = pl.lit(study.entities["iri"]).gather(pl.when(col("other") >= 0).then("other"))
+    known = pl.lit(task.entities["iri"]).gather(pl.when(col("other") >= 0).then("other"))
     found = found.with_columns(filler_iri=pl.when(col("far") != LITERAL).then(pl.coalesce(known, minted)))
     found = found.unique(
         ["term", "place", "property", "is_subject", "filler"], keep="first", maintain_order=True
     )
-    return study.located(found)
+    return task.located(found)
 
 
 def steps(cycle: Cycle, term: int) -> tuple[Ints, Ints, Sparse]:

@@ -10,11 +10,11 @@ from polars import col
 
 from ruledsl.arrays import Bools, Ints, changes, distinct, row_keys, scramble
 from ruledsl.evaluation.tally import Tally
-from ruledsl.ontology.clues import constructions
-from ruledsl.ontology.hierarchy import TOP, sparse
+from ruledsl.ontology.evidence.clues import constructions
+from ruledsl.ontology.knowledge.hierarchy import TOP, sparse
 from ruledsl.ontology.learner import Learner
-from ruledsl.ontology.measures import Judge
-from ruledsl.ontology.study import Study
+from ruledsl.ontology.measures import ClassScorer
+from ruledsl.ontology.task import LearningTask
 
 _NO_EVIDENCE = 0  # the hash of no clues
 
@@ -46,9 +46,11 @@ class ClueScorer:
     Only the first cycle is scored, since the tests need terms that are independent of each other.
     """
 
-    def __init__(self, study: Study, clues: pl.DataFrame, judge: Judge, names: Sequence[str]) -> None:
+    def __init__(
+        self, task: LearningTask, clues: pl.DataFrame, judge: ClassScorer, names: Sequence[str]
+    ) -> None:
         self._judge = judge
-        self._cycle = cycle = Learner(clues, len(study.terms), study.lexicon, study.given).run("posterior", 1)
+        self._cycle = cycle = Learner(clues, len(task.terms), task.lexicon, task.given).run("posterior", 1)
         # The clues of an earlier run belong to no rule of this one, and are always there.
         rule = col("rule").replace_strict(names, range(len(names)), default=-1, return_dtype=pl.Int64)
         table = clues.select(

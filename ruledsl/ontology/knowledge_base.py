@@ -14,9 +14,9 @@ from rdflib.term import Node
 
 from ruledsl.errors import RuledslError
 from ruledsl.files import StrPath, os_errors
-from ruledsl.ontology.clues import SCHEMA
-from ruledsl.ontology.knowledge import table
-from ruledsl.ontology.rdf import Statements, Triple
+from ruledsl.ontology.evidence.clues import SCHEMA
+from ruledsl.ontology.knowledge.rdf import Statements, Triple
+from ruledsl.ontology.knowledge.tables import table
 
 LEARN = Namespace("urn:ruledsl:learn#")
 PLACE = ("source", "sentence_id", "sentence")

@@ -9,7 +9,7 @@ from polars import col
 from ruledsl.arrays import Bools, Ints
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.engine.ruleset import RuleSet
-from ruledsl.ontology.qualities import CLASS, PEER, ROLE, TOPIC
+from ruledsl.ontology.evidence.qualities import CLASS, PEER, ROLE, TOPIC
 
 SCHEMA = pl.Schema(
     {

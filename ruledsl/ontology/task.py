@@ -12,18 +12,17 @@ from polars import col
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.corpus.mentions import find_mentions
 from ruledsl.engine.ruleset import RuleSet
-from ruledsl.ontology import store
-from ruledsl.ontology.clues import SCHEMA, deduplicate, find_clues, lemmas_of
-from ruledsl.ontology.collapsing import collapse
-from ruledsl.ontology.knowledge import Knowledge
+from ruledsl.ontology import knowledge_base
+from ruledsl.ontology.evidence.clues import SCHEMA, deduplicate, find_clues, lemmas_of
+from ruledsl.ontology.evidence.collapsing import collapse
+from ruledsl.ontology.evidence.lexicon import OntologyLexicon, Vectors
+from ruledsl.ontology.evidence.readings import Known
+from ruledsl.ontology.knowledge.tables import Knowledge
 from ruledsl.ontology.learner import Learner
-from ruledsl.ontology.lexicon import OntologyLexicon, Vectors
-from ruledsl.ontology.names import unknown_names as unknown_names
-from ruledsl.ontology.posterior import initial_prior, passed_over
-from ruledsl.ontology.readings import Known
+from ruledsl.ontology.selection.posterior import initial_prior, passed_over
 
 
-class Study:
+class LearningTask:
     """A corpus prepared for learning some terms. Entities are the terms and then the known instances."""
 
     def __init__(
@@ -33,7 +32,7 @@ class Study:
         listed = pl.DataFrame({"name": terms}, {"name": pl.String}).with_columns(
             entity=pl.int_range(pl.len())
         )
-        learned = store.learned_terms(knowledge.statements).unique("name", keep="first")
+        learned = knowledge_base.learned_terms(knowledge.statements).unique("name", keep="first")
         self._earlier = listed.join(learned, on="name", maintain_order="left").rename({"entity": "term"})
         iris = dict(self._earlier.select("name", "iri").iter_rows())
         # A term hides the known instance of the same name, whose type would give the answer away.
@@ -45,7 +44,10 @@ class Study:
         filed = examples.join(learned, on="iri", how="anti").unique(["iri", "type"])["type"].to_numpy()
         self.lexicon = OntologyLexicon(knowledge, vectors, prior, passed_over(knowledge.hierarchy, filed))
         own = listed.select(
-            "name", iri=pl.Series([iris.get(name) or store.term_iri(name) for name in terms], dtype=pl.String)
+            "name",
+            iri=pl.Series(
+                [iris.get(name) or knowledge_base.term_iri(name) for name in terms], dtype=pl.String
+            ),
         )
         self.entities = pl.concat(
             [own, known.unique("iri", keep="first", maintain_order=True).select(own.columns)]
@@ -78,24 +80,24 @@ class Study:
     @cached_property
     def _stored(self) -> pl.DataFrame:
         """Earlier runs' clues, less those of sentences that are read again now. Their places are negative."""
-        stored = store.stored_clues(self.knowledge.statements, self._earlier)
+        stored = knowledge_base.stored_clues(self.knowledge.statements, self._earlier)
         again = self.mentions.with_columns(self.corpus.sentences["sentence"].gather(self.mentions["place"]))
         stored = stored.join(again, on=["term", "sentence"], how="anti", maintain_order="left")
         places = (
-            stored.select(store.PLACE)
+            stored.select(knowledge_base.PLACE)
             .unique(maintain_order=True)
             .with_columns(place=pl.int_range(pl.len()) - pl.len())
         )
         names = self._names.unique("name", keep="first").select(filler="name", other="entity")
-        stored = stored.join(places, on=store.PLACE, maintain_order="left")
+        stored = stored.join(places, on=knowledge_base.PLACE, maintain_order="left")
         return stored.join(names, on="filler", how="left", maintain_order="left").with_columns(
             col("other").fill_null(-1)
         )
 
     def located(self, rows: pl.DataFrame) -> pl.DataFrame:
         """Rows with the source, id and text of their `place`."""
-        earlier = self._stored.unique("place").sort("place").select(store.PLACE)
-        sentences = pl.concat([earlier, self.corpus.sentences.select(store.PLACE)])
+        earlier = self._stored.unique("place").sort("place").select(knowledge_base.PLACE)
+        sentences = pl.concat([earlier, self.corpus.sentences.select(knowledge_base.PLACE)])
         return rows.hstack(sentences[rows["place"] + len(earlier)])
 
     @cached_property

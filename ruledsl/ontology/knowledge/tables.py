@@ -14,8 +14,8 @@ from rdflib.term import Node
 
 from ruledsl.errors import RuledslError
 from ruledsl.files import StrPath
-from ruledsl.ontology.hierarchy import THING, TOP, Hierarchy, local_name
-from ruledsl.ontology.rdf import Statements
+from ruledsl.ontology.knowledge.hierarchy import THING, TOP, Hierarchy, local_name
+from ruledsl.ontology.knowledge.rdf import Statements
 
 LITERAL = -1  # in place of a class, as the range of a property whose values are data
 

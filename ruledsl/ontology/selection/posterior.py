@@ -8,11 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ruledsl.arrays import Bools, Floats, Ints
-from ruledsl.ontology.calculus import blocks
-from ruledsl.ontology.hierarchy import TOP, Hierarchy, Sparse, sparse
-from ruledsl.ontology.knowledge import Knowledge
-from ruledsl.ontology.qualities import PEER, WEAK
-from ruledsl.ontology.readings import Readings
+from ruledsl.ontology.evidence.qualities import PEER, WEAK
+from ruledsl.ontology.evidence.readings import Readings
+from ruledsl.ontology.knowledge.hierarchy import TOP, Hierarchy, Sparse, sparse
+from ruledsl.ontology.knowledge.tables import Knowledge
+from ruledsl.ontology.selection.calculus import blocks
 
 REPEAT = 0.5  # n equal clues count as n to this power
 RARITY = 0.7  # below 1, a clue that points to a rare class is more often wrong

@@ -1,0 +1,1 @@
+"""What is known beforehand: an ontology's RDF files, its class hierarchy, and its tables."""

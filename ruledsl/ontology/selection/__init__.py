@@ -1,0 +1,1 @@
+"""Selecting each term's class from its clues' readings: by the quality calculus, or by the posterior."""
