@@ -71,7 +71,7 @@ class View:
     known_routes: dict = field(default_factory=dict)
 
     def relation(self, symbol):
-        """The pairs that a definition holds of, by starting from none and going round until nothing changes."""
+        """The pairs that a definition holds of, starting from none and going on until nothing changes."""
         view, names = self.sentence.view(self.complete), self.sentence.names
         if symbol not in view.relations:
             ring = {symbol, *(other for other in names.needs(symbol) if symbol in names.needs(other))}

@@ -61,7 +61,7 @@ def check_programs(
 def _with_corpus(programs: list[Program], given: Readable, options: ReadOptions) -> list[list[Diagnostic]]:
     # These bring NumPy and Polars, which a check without a corpus must not wait for.
     from ruledsl.api.reading import batches
-    from ruledsl.authoring.fit.trial import check_on_corpus
+    from ruledsl.authoring.fit.sampling import check_on_corpus
     from ruledsl.corpus.batching import collect
 
     corpus = collect(batches(given, options))

@@ -14,7 +14,7 @@ from ruledsl.api.frames import FRAME, Frame, gold_of, is_frame
 from ruledsl.api.options import Reading, options_of, read_options, takes
 from ruledsl.api.overwriting import check_report, files_of
 from ruledsl.api.rules import Rules, load
-from ruledsl.authoring.fit.watch import Watch
+from ruledsl.authoring.fit.reporting import RunReport
 from ruledsl.corpus.inputs import printable
 from ruledsl.corpus.options import ReadOptions
 from ruledsl.errors import RuledslError
@@ -117,7 +117,7 @@ def golds_for(
 
 
 def _watched_golds(
-    rules: Rules, given: Golds, options: ReadOptions, part: str | None, needs: Iterable[str], watch: Watch
+    rules: Rules, given: Golds, options: ReadOptions, part: str | None, needs: Iterable[str], watch: RunReport
 ) -> list[Gold]:
     part = part and checked_part(part)
     options = rules.reading(options)

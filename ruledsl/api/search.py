@@ -32,7 +32,7 @@ class Query(Rules):
     """A premise, run as an `extract` rule after all the links, drops and merges of `rules`."""
 
     # These judge a rule by its action, and a premise has none.
-    unreported = ("unused-name", "unused-let", "unseen-edit", "repeated-rule", "subsumed-rule")
+    unreported = ("unused-name", "unused-let", "unused-def", "unseen-edit", "repeated-rule", "subsumed-rule")
 
     def __init__(self, premise: str, rules: StrPath | Rules | None = None, group_by: Names = None) -> None:
         base = None if rules is None else load(rules)

@@ -20,8 +20,6 @@ class ResultFormat(StrEnum):
     json = "json"
 
 
-Format = ResultFormat  # TEMPORARY
-
 RulesArgument = Annotated[
     str,
     Argument(metavar="RULES", help="A .rules file, or std:NAME for a bundled one.", autocompletion=rule_sets),
@@ -86,10 +84,6 @@ Without = Annotated[list[str] | None, _option("without")]
 Match = Annotated[str | None, _option("match")]
 Part = Annotated[str | None, _option("part")]
 Model = Annotated[str, _option("model")]
-Lines = Annotated[bool, _option("lines")]
-Pretokenized = Annotated[bool, _option("pretokenized")]
-Enhanced = Annotated[bool, _option("enhanced")]
-Encoding = Annotated[str | None, _option("encoding")]
 
 # The default of a command's parameter of the type ReadOptions.
 READING = ReadOptions()

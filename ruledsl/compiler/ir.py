@@ -316,7 +316,6 @@ class Rule(Node):
     quality: Name | None = None
     examples: tuple[Example, ...] = ()
     fixed: bool = False
-    syntax: Any = field(default=None, compare=False, repr=False)  # TEMPORARY
 
     @property
     def stage(self) -> tuple[int, int]:

@@ -32,7 +32,6 @@ class Lowering:
             rule.quality,
             rule.examples,
             rule.fixed,
-            ast.rewrite_choices(rule, self.resolver.quietly),
         )
 
     def clause(self, definition: ast.Definition) -> ir.Clause:

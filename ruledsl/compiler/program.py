@@ -29,6 +29,7 @@ class Program:
     names: Names
     rules: tuple[ir.Rule, ...]
     definitions: Mapping[str, ir.Definition]
+    slots: tuple[ir.NamedSlot, ...]
     references: Mapping[Span, Reference]
     diagnostics: tuple[Diagnostic, ...]
 
@@ -36,10 +37,6 @@ class Program:
     def files(self) -> tuple[ast.File, ...]:
         """The files as written, each after those that it uses."""
         return (*self.loaded.files, *self.appended)
-
-    @property
-    def written(self) -> tuple[ast.Rule, ...]:  # TEMPORARY
-        return tuple(rule.syntax for rule in self.rules)
 
     @cached_property
     def declared_labels(self) -> frozenset[str]:
@@ -70,6 +67,7 @@ def compile_files(loaded: Loaded, appended: Sequence[ast.File] = ()) -> Program:
     resolver = Resolver(names, loaded.may_lack)
     lowering = Lowering(resolver)
     rules: dict[str, ir.Rule] = {}
+    slots: list[ir.NamedSlot] = []
     errors = list(names.duplicates())
     repeated = {each.span for each in errors}
     for symbol in names.symbols.values():
@@ -85,11 +83,18 @@ def compile_files(loaded: Loaded, appended: Sequence[ast.File] = ()) -> Program:
             key = names.key(symbol)
             resolver.definitions.by_key[key] = ir.Definition(key, tuple(clauses))
         elif isinstance(first, ast.SlotDefinition):
-            lowering.slot(first.slot, {})  # For its mistakes and references, even if no rule uses it.
+            slots.append(lowering.named_slot(first))
     errors += (*resolver.diagnostics, *stratify(resolver.definitions))
     definitions, diagnostics = resolver.definitions.by_key, (*loaded.diagnostics, *errors)
     return Program(
-        loaded, tuple(appended), names, tuple(rules.values()), definitions, resolver.references, diagnostics
+        loaded,
+        tuple(appended),
+        names,
+        tuple(rules.values()),
+        definitions,
+        tuple(slots),
+        resolver.references,
+        diagnostics,
     )
 
 

@@ -93,22 +93,16 @@ class Resolver:
     # Choices
 
     def _expand_lets(self) -> None:
-        lets = {
-            str(number): each for number, each in enumerate(self.names.symbols.values()) if each.kind == "let"
-        }
-        keys = {symbol: key for key, symbol in lets.items()}
-
         def values(symbol: Symbol) -> ast.Choice:
             return statement.values if isinstance(statement := symbol.statements[0], ast.Let) else ()
 
-        def needs(symbol: Symbol) -> Iterable[str]:
+        def needs(symbol: Symbol) -> list[Symbol]:
             refs = (value for value in values(symbol) if isinstance(value, ast.Ref))
-            return (keys[each] for ref in refs for each in self.names.lookup("let", ref.name, ref.span)[:1])
+            return [each for ref in refs for each in self.names.lookup("let", ref.name, ref.span)[:1]]
 
-        graph = {key: list(needs(symbol)) for key, symbol in lets.items()}
-        for component in components(graph):
-            ring = [lets[key] for key in component]
-            if len(ring) > 1 or component[0] in graph[component[0]]:
+        graph = {each: needs(each) for each in self.names.symbols.values() if each.kind == "let"}
+        for ring in components(graph):
+            if len(ring) > 1 or ring[0] in graph[ring[0]]:
                 message = (
                     f"names are defined by each other: {' -> '.join(each.name for each in [*ring, ring[0]])}"
                 )
@@ -116,12 +110,6 @@ class Resolver:
                 self.report(Diagnostic("let-cycle", message, place, "list the words instead"))
             for symbol in ring:
                 self._lets[symbol] = self._expanded(values(symbol))
-
-    def quietly(self, choice: ast.Choice) -> ast.Choice:  # TEMPORARY
-        budget = self._budget
-        found = self._expanded(choice)
-        self._budget = budget
-        return found
 
     def _expanded(self, choice: ast.Choice) -> Items:
         values: list[ast.Word | ast.Regex] = []

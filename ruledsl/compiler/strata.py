@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, TypeVar
 
 from ruledsl.compiler import ir
 from ruledsl.syntax.ast import Name
 from ruledsl.syntax.source import Diagnostic
+
+T = TypeVar("T")
 
 
 def stratify(definitions: ir.Definitions) -> list[Diagnostic]:
@@ -32,15 +35,15 @@ def stratify(definitions: ir.Definitions) -> list[Diagnostic]:
     return errors
 
 
-def components(successors: Mapping[str, Sequence[str]]) -> Iterator[list[str]]:
+def components(successors: Mapping[T, Sequence[T]]) -> Iterator[list[T]]:
     """A graph's strongly connected components, each after those that it leads to (Tarjan's algorithm).
 
     >>> list(components({"a": ["b"], "b": ["a", "c"], "c": []}))
     [['c'], ['a', 'b']]
     """
-    lowest: dict[str, int] = {}  # the earliest place in `stack` that a node is known to reach
-    stack: list[str] = []
-    trail = [("", -1, iter(successors))]
+    lowest: dict[T, int] = {}  # the earliest place in `stack` that a node is known to reach
+    stack: list[T] = []
+    trail: list[tuple[Any, int, Iterator[T]]] = [(None, -1, iter(successors))]
     while trail:
         node, place, onward = trail[-1]
         if (other := next(onward, None)) is None:

@@ -9,9 +9,7 @@ from typing import Any, TypeVar
 
 from ruledsl.compiler import ir
 from ruledsl.compiler.loading import is_bundled
-from ruledsl.compiler.lowering import Lowering
 from ruledsl.compiler.program import Program
-from ruledsl.compiler.resolution import Resolver
 from ruledsl.syntax import ast
 
 T = TypeVar("T")
@@ -33,6 +31,8 @@ class Survey:
                 *(each for whole in program.definitions.values() for each in whole.clauses),
             ]
         self.roots = roots
+        # Those that a rule uses are also filled into the rule.
+        self.slots = program.slots if self.whole else ()
         self.definitions: dict[ir.Definition, None] = {}
         self._parts: dict[int, list[ir.Part]] = {}
         self._by_kind: dict[tuple[int, type], list[Any]] = defaultdict(list)
@@ -47,17 +47,6 @@ class Survey:
                     self.definitions[definition] = None
                     pending += definition.clauses
         self.rules = [each for each in self.statements if isinstance(each, ir.Rule)]
-
-    @cached_property
-    def slots(self) -> list[ir.NamedSlot]:
-        """The named slots of a whole program. Those that a rule uses are also filled into the rule."""
-        symbols = self.program.names.symbols.values() if self.whole else ()
-        written = [each for symbol in symbols if isinstance(each := symbol.statements[0], ast.SlotDefinition)]
-        if not written:
-            return []
-        resolver = Resolver(self.program.names, self.program.loaded.may_lack)
-        resolver.definitions.by_key.update(self.program.definitions)
-        return list(map(Lowering(resolver).named_slot, written))
 
     def parts(self, statement: Statement) -> list[ir.Part]:
         """`ir.walk`, remembered."""

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
-from typing import Any, Literal, TypeVar
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Literal, TypeVar
 
 from ruledsl.syntax.source import Source, Span
 
@@ -337,16 +337,3 @@ def find(tree: object, kind: type[T], values: bool = True) -> Iterator[T]:
             if isinstance(item, kind):
                 yield item
             pending.extend(reversed(vars(item).values()))
-
-
-def rewrite_choices(tree: T, rewrite: Callable[[Choice], Choice]) -> T:
-    """A copy of a tree with every choice of values that has a `$name` passed through `rewrite`."""
-    item: Any = tree
-    if isinstance(item, tuple) and item and isinstance(item[0], Word | Regex | Ref):
-        item = rewrite(item)
-    elif isinstance(item, tuple):
-        item = tuple(rewrite_choices(part, rewrite) for part in item)
-    elif isinstance(item, Syntax) and item.span.source.text.find("$", item.span.start, item.span.end) >= 0:
-        item = replace(item, **{key: rewrite_choices(value, rewrite) for key, value in vars(item).items()})
-    result: T = item
-    return result

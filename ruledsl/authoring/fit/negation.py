@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from enum import Flag, auto
 from functools import reduce
 from operator import and_, or_
-from typing import NamedTuple, TypeVar, assert_never
+from typing import NamedTuple, assert_never
 
 from ruledsl.authoring.fit.annotation import NEGATING, Annotation
 from ruledsl.compiler import ir
@@ -20,7 +20,6 @@ from ruledsl.syntax.ast import Word
 from ruledsl.syntax.schemes import NEGATION, NOT, UD, schemes_of
 from ruledsl.syntax.source import Span
 
-T = TypeVar("T")
 # What a word such as "not" has as each attribute.
 _VALUES = {
     **dict.fromkeys(("form", "lower", "lemma", "norm"), NOT),
@@ -131,7 +130,7 @@ class _GuardFinder:
             each: [callee for clause in each.clauses for callee in survey.callees(clause)]
             for each in survey.definitions
         }
-        for definition in (each for group in _callees_first(calls) for each in group):
+        for definition in (each for group in components(calls) for each in group):
             clauses = definition.clauses
             self._tested[definition] = _either(
                 [self._nodes(c.premise, {})[c.parameters[0].text] for c in clauses]
@@ -150,7 +149,7 @@ class _GuardFinder:
             use: [e for found in its for e in found if isinstance(e, _Use)] for use, its in clauses.items()
         }
         known: dict[_Use, Guards] = {}
-        for group in _callees_first(calls):
+        for group in components(calls):
             guards = [self._sum(found, known) for use in group for found in clauses[use]]
             known |= dict.fromkeys(group, _alternatives(guards, group[0].role))
         return [self._sum(found, known) for found in own]
@@ -314,10 +313,3 @@ def _either(choices: Sequence[Tested]) -> Tested:
 def _among(values: frozenset[str], choice: ir.Choice) -> bool:
     words, regexes = choice.values
     return not words.isdisjoint(values) or bool(regexes and Vocabulary(list(values)).find(choice.values))
-
-
-def _callees_first(calls: Mapping[T, Sequence[T]]) -> Iterator[list[T]]:
-    nodes = list(calls)
-    number = {node: str(n) for n, node in enumerate(nodes)}
-    graph = {number[node]: [number[each] for each in callees] for node, callees in calls.items()}
-    return ([nodes[int(n)] for n in group] for group in components(graph))

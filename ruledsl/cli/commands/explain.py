@@ -11,7 +11,7 @@ from typer import Argument, Option
 import ruledsl
 from ruledsl.cli import options
 from ruledsl.cli.output import print_json
-from ruledsl.corpus.options import DEFAULT_MODEL
+from ruledsl.corpus.options import ReadOptions
 from ruledsl.errors import RuledslWarning
 
 _TABLES = (".csv", ".tsv", ".xlsx")
@@ -32,12 +32,8 @@ def command(
     features: Annotated[bool, Option("--features", help="Show features such as Tense in the parse.")] = False,
     only: options.Only = None,
     without: options.Without = None,
-    model: options.Model = DEFAULT_MODEL,
-    lines: options.Lines = False,
-    pretokenized: options.Pretokenized = False,
-    enhanced: options.Enhanced = False,
-    encoding: options.Encoding = None,
-    output_format: options.FormatOption = options.Format.text,
+    reading: Annotated[ReadOptions, options.Flags(without=("skip_invalid",))] = options.READING,
+    output_format: options.FormatOption = options.ResultFormat.text,
 ) -> None:
     """Show why each rule matches a sentence, or fails to.
 
@@ -47,23 +43,20 @@ def command(
       ruledsl explain std:paper examples/health.conllu --sentence health-3 --rule r1
     """
     from ruledsl.api.explanation import explain
-    from ruledsl.api.options import Reading
     from ruledsl.api.rules import load
     from ruledsl.render.text.explanation import detail, overview
 
     chosen = load(rules).choose(only, without)
-    reading = Reading(
-        model=model, lines=lines, pretokenized=pretokenized, enhanced=enhanced, encoding=encoding
-    )
+    flags = {name: getattr(reading, name) for name in options.flags_of(ReadOptions)}
     # Read as `evaluate` reads it, so that the ids are those of its --errors.
     labelled = sentence.lower().removesuffix(".gz").endswith(_TABLES)
-    given = ruledsl.read_gold(sentence, **reading).corpus if labelled else sentence
-    explanation = explain(chosen, given, sentence_id, rule=rule, **reading)
+    given = ruledsl.read_gold(sentence, **flags).corpus if labelled else sentence
+    explanation = explain(chosen, given, sentence_id, rule=rule, **flags)
     words = pairwise(node.text for node in explanation.parse)
     if explanation.source == "<sentence>" and any(a in (".", "?", "!") and b[0].isupper() for a, b in words):
         message = "this text is parsed as one sentence, but `extract` may split it; give one at a time"
         warnings.warn(message, RuledslWarning, stacklevel=1)
-    if output_format == options.Format.json:
+    if output_format == options.ResultFormat.json:
         print_json(explanation.to_json())
     elif rule:
         print("\n".join(detail(explanation, everything, features)))

@@ -41,7 +41,7 @@ def command(
     output: Annotated[
         Path | None, Option("-o", "--output", metavar="FILE", help="Write here, not to standard output.")
     ] = None,
-    output_format: options.FormatOption = options.Format.text,
+    output_format: options.FormatOption = options.ResultFormat.text,
     only: options.Only = None,
     without: options.Without = None,
     reading: ReadOptions = options.READING,
@@ -88,7 +88,7 @@ def command(
             "give RULES and at least one GOLD corpus, or else --example and --triple",
             hint="`ruledsl suggest --help` has examples",
         )
-    as_json = output_format is options.Format.json
+    as_json = output_format is options.ResultFormat.json
     text = json.dumps(result.to_json(), indent=2, ensure_ascii=False) + "\n" if as_json else result.text
     if output:
         with whole_file(output) as stream:

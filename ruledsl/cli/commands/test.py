@@ -25,7 +25,7 @@ def command(
     pretokenized: Annotated[
         bool, typer.Option("--pretokenized", help="The sentences' tokens are separated by spaces.")
     ] = False,
-    output_format: options.FormatOption = options.Format.text,
+    output_format: options.FormatOption = options.ResultFormat.text,
 ) -> None:
     """Run the `example` lines of rule files.
 
@@ -39,7 +39,7 @@ def command(
     from ruledsl.render.text.examples import report_lines
 
     report = test(*rules, rule=rule, only=only, without=without, model=model, pretokenized=pretokenized)
-    if output_format == options.Format.json:
+    if output_format == options.ResultFormat.json:
         print_json(report.to_json())
     else:
         flags = ["--model", model] * (model != DEFAULT_MODEL) + ["--pretokenized"] * pretokenized

@@ -54,6 +54,12 @@ def check_label_places(survey: Survey) -> Iterator[Diagnostic]:
         if test.attribute.text == "dep" and DEP in test.choice.values.words:
             message = f"`{DEP}` is a step, and no value of `dep`"
             yield Diagnostic("bad-label", message, test.span, f"for a node with a head, write `has <{DEP}`")
+    for phrase in survey.find(ir.Phrase):
+        if any(
+            isinstance(kind, ir.Edge) and kind.parse_only for kind in (*(phrase.keep or ()), *phrase.omit)
+        ):
+            message = f"`with` and `without` tell edges apart by their labels, and `{DEP}` is not one"
+            yield Diagnostic("bad-label", message, phrase.span, "list the labels")
     for phrase in (phrase for phrase in survey.find(ir.Phrase) if phrase.route is None):
         for call in ir.find(phrase, ir.Call):
             name = call.predicate.definition.name

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 from ruledsl.compiler.checker import blocking
 from ruledsl.compiler.checks.values import check_values
 from ruledsl.compiler.loading import Loaded
-from ruledsl.compiler.parts import Survey
 from ruledsl.compiler.program import compile_files
+from ruledsl.compiler.survey import Survey
 from ruledsl.syntax import ast
 from ruledsl.syntax.builder import quote, unquote
 from ruledsl.syntax.printer import print_choice, print_file, print_statement
