@@ -16,7 +16,7 @@ from ruledsl.authoring.reasons import SHOWN, GraphReasons, by_rules, cases, list
 from ruledsl.authoring.witnesses import Witness, holding_clause
 from ruledsl.compiler import ir
 from ruledsl.engine.matching.matcher import Matcher
-from ruledsl.engine.matching.moves import series
+from ruledsl.engine.matching.operators import series
 from ruledsl.engine.matching.planning import compile_path
 from ruledsl.engine.matching.tracing import TraceEvent, is_guard, trace_path
 from ruledsl.engine.matching.walks import TooManyMatches, View, Walks
@@ -174,8 +174,8 @@ class MissFinder:
         for name in pattern.required:
             tests = [atom.test for atom in pattern.of_kind(ir.NodeTest) if atom.variable.text == name]
             tests = [test for test in tests if not is_guard(test)]
-            move = series(map(compile_path, tests))
-            if any(map(_asks_for_word, tests)) and move.walk(self.view, Walks.at(self.view.nodes())).size:
+            operator = series(map(compile_path, tests))
+            if any(map(_asks_for_word, tests)) and operator.walk(self.view, Walks.at(self.view.nodes())).size:
                 return name
         return pattern.required[0]
 

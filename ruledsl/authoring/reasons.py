@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from ruledsl.authoring.history import LabelledEdge, RunHistory
 from ruledsl.compiler import ir
-from ruledsl.engine.matching.node_tests import ValueCheck
+from ruledsl.engine.matching.node_tests import ValueFilter
 from ruledsl.engine.matching.planning import cross
 from ruledsl.engine.matching.tracing import TraceEvent
 from ruledsl.engine.matching.walks import View
@@ -60,7 +60,7 @@ class GraphReasons:
 
     def values(self, test: ir.ValueTest, nodes: list[int]) -> tuple[str, list[str]]:
         """What nodes that fail a test have instead, and notes on the hidden tokens that would pass."""
-        tokens = ValueCheck(test).tokens(self.view).tolist()
+        tokens = ValueFilter(test).tokens(self.view).tolist()
         if len(nodes) > SHOWN and nodes == self.live:
             reason = "no node passes this test"
         else:
@@ -131,10 +131,10 @@ class GraphReasons:
 
     def turned(self, step: ir.Edge | ir.Call, event: TraceEvent) -> list[str]:
         """The edges that a step would take if its arrow were the other way round."""
-        move, nodes, down = cross(step), event.stopped, True in ways(step, event.backward)
+        operator, nodes, down = cross(step), event.stopped, True in ways(step, event.backward)
         if isinstance(step, ir.Edge) and not step.labels:
             return []
-        found = self.history.arcs(move.edges(self.view), move.labels)
+        found = self.history.arcs(operator.edges(self.view), operator.labels)
         if isinstance(step, ir.Call):
             found = [arc._replace(label=self.names[step.predicate.definition]) for arc in found]
         found = [arc for arc in found if (arc.dependent if down else arc.head) in nodes]

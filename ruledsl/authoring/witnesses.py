@@ -47,8 +47,8 @@ class Witness:
         return self
 
     def _ends(self, path: ir.Path, node: int, backward: bool = False) -> list[int]:
-        move = compile_path(path).reverse if backward else compile_path(path)
-        return sorted(move.walk(self.view, Walks.at(np.array([node]))).node.tolist())
+        operator = compile_path(path).reverse if backward else compile_path(path)
+        return sorted(operator.walk(self.view, Walks.at(np.array([node]))).node.tolist())
 
     def _between(self, path: ir.Path, source: int, target: int) -> None:
         """Add one of the routes by which a path expression leads from one node to another."""

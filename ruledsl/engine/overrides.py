@@ -22,7 +22,7 @@ def covered(graph: Graph, matches: Matches, covers: Matches, overrider: Matcher)
     used = (nodes >= 0).nonzero()[0]
     index = Adjacency(nodes.take(used), used % len(covers), graph.size)
     try:
-        rows, cover = index.follow(matches.columns[0], View(graph, graph.parse).afford)
+        rows, cover = index.follow(matches.columns[0], View(graph, graph.parse).reserve)
     except TooManyMatches as excess:
         raise overrider.refusal(graph, excess) from None
     for column in matches.columns[1 : matches.required]:

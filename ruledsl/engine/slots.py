@@ -43,14 +43,14 @@ class Literals(NamedTuple):
 Filling = list[Words | Literals]
 
 
-class _Tally:
+class _WordCount:
     """The words gathered for one slot, counted before they take any memory."""
 
     def __init__(self, graph: Graph) -> None:
         self._graph, self._total = graph, 0
         self._parts: list[tuple[Ints, Ints | None]] = []
 
-    def afford(self, nodes: Ints, count: Ints) -> None:
+    def reserve(self, nodes: Ints, count: Ints) -> None:
         self._check(self._total + int(count.sum()), [(nodes, count)])
 
     def add(self, tokens: Ints) -> None:
@@ -110,8 +110,8 @@ def _fill(item: ir.Capture | ir.Text | ir.Phrase, graph: Graph, matches: Matches
 def _members(graph: Graph, nodes: Ints) -> tuple[Ints, Ints]:
     present = (nodes >= 0).nonzero()[0]
     if len(present) == len(nodes):
-        return graph.members(nodes, _Tally(graph).afford)
-    row, token = graph.members(nodes.take(present), _Tally(graph).afford)
+        return graph.members(nodes, _WordCount(graph).reserve)
+    row, token = graph.members(nodes.take(present), _WordCount(graph).reserve)
     return present.take(row), token
 
 
@@ -161,10 +161,10 @@ def _route_edges(phrase: ir.Phrase, graph: Graph) -> Edges:
 def _subtree(phrase: ir.Phrase, graph: Graph, node: Ints, cuts: list[Ints]) -> tuple[Ints, Ints]:
     """Descend the parse from all of a node's tokens, a level at a time."""
     row, token = _members(graph, node)
-    levels, tally = [(row, token)], _Tally(graph)
+    levels, words = [(row, token)], _WordCount(graph)
     while len(row):
-        tally.add(token)
-        found, edge = graph.parse.follow(None, True, token, tally.afford)
+        words.add(token)
+        found, edge = graph.parse.follow(None, True, token, words.reserve)
         row, token = row.take(found), graph.parse.dependent.take(edge)
         keep = np.ones(len(row), bool)
         for stop in cuts if graph.node is None else [node, *cuts]:
@@ -183,10 +183,10 @@ def _along(phrase: ir.Phrase, graph: Graph, node: Ints, cuts: list[Ints]) -> tup
     reached = node.take(row)
     seen = row << 32 | reached
     filtered = phrase.keep is not None or bool(phrase.omit)
-    tally = _Tally(graph)
+    words = _WordCount(graph)
     while len(row):
-        tally.add(reached)
-        found, edge = edges.follow(None, True, reached, tally.afford)
+        words.add(reached)
+        found, edge = edges.follow(None, True, reached, words.reserve)
         if not len(found):
             break
         row, reached = row.take(found), graph.node_of(edges.dependent.take(edge))
@@ -204,7 +204,7 @@ def _along(phrase: ir.Phrase, graph: Graph, node: Ints, cuts: list[Ints]) -> tup
     row, reached = seen >> 32, seen & 0xFFFFFFFF
     if graph.node is None:
         return row, reached
-    found, token = graph.members(reached, _Tally(graph).afford)
+    found, token = graph.members(reached, _WordCount(graph).reserve)
     return _sorted(row.take(found), token)
 
 

@@ -39,7 +39,7 @@ STEP = "def f(a, b): a >conj b\n"
         ("def s(a) = a\nrule r: v -> extract (s(x), v, v)", "unbound-name", "x"),
         ("rule r: path only {nsubj, >@dep} -> extract", "bad-label", ">@dep"),
         ("let $a = @dep | nn\nrule r: path only {$a} -> extract", "bad-label", "$a"),
-        ("def s(a) = phrase(a along _ with @dep)", "bad-label", "phrase(a along _ with @dep)"),
+        ("def s(a) = phrase(a along nn with @dep)", "bad-label", "phrase(a along nn with @dep)"),
         ("rule r: a[dep!=@dep] -> drop a", "bad-label", "dep!=@dep"),
         ("rule r: a >nn b -> link a >@dep b", "bad-link", "@dep"),
         (STEP + "rule r: a -> extract (a, a, phrase(a with f))", "bad-label", "phrase(a with f)"),

@@ -4,7 +4,7 @@ from collections import Counter
 from random import Random
 
 from ruledsl.engine.matching import patterns
-from ruledsl.engine.matching.moves import Cross
+from ruledsl.engine.matching.operators import Cross
 from ruledsl.engine.slots import fill_slots
 
 # Each item is its words as form/lemma/pos/tag/head/label. A head counts from 1, and 0 is the item's own.

@@ -60,12 +60,12 @@ class Adjacency:
         run = found.take(rows).astype(np.intp) - 1
         return rows, first.take(run), count.take(run)
 
-    def follow(self, nodes: Ints, afford: Callable[[Ints, Ints], None] | None = None) -> tuple[Ints, Ints]:
+    def follow(self, nodes: Ints, reserve: Callable[[Ints, Ints], None] | None = None) -> tuple[Ints, Ints]:
         """Every (row of `nodes`, value of that node)."""
         rows, first, count = self._find(nodes)
         if count.sum() > len(count):
-            if afford:
-                afford(nodes.take(rows), count)
+            if reserve:
+                reserve(nodes.take(rows), count)
             found, first = ranges(first, count)
             rows = rows.take(found)
         return rows, self.values.take(first)
@@ -133,11 +133,11 @@ class Edges:
         return chosen
 
     def follow(
-        self, labels: Labels, down: bool, nodes: Ints, afford: Callable[[Ints, Ints], None] | None = None
+        self, labels: Labels, down: bool, nodes: Ints, reserve: Callable[[Ints, Ints], None] | None = None
     ) -> tuple[Ints, Ints]:
         """Every (row of `nodes`, edge with these labels that leaves that node), by row and then by edge.
 
-        `afford` hears of the nodes and their numbers of edges before any large table is made.
+        `reserve` hears of the nodes and their numbers of edges before any large table is made.
         """
         source, chosen = self.head if down else self.dependent, self.select(labels)
         if len(nodes) * len(chosen) < FEW_PAIRS:
@@ -145,4 +145,4 @@ class Edges:
             return rows, chosen.take(found)
         if (labels, down) not in self._adjacencies:
             self._adjacencies[labels, down] = Adjacency(source.take(chosen), chosen, self.size)
-        return self._adjacencies[labels, down].follow(nodes, afford)
+        return self._adjacencies[labels, down].follow(nodes, reserve)

@@ -84,11 +84,11 @@ class Graph:
         tokens = np.arange(self.size)
         return Adjacency(self.node_of(tokens), tokens, self.size)
 
-    def members(self, nodes: Ints, afford: Callable[[Ints, Ints], None] | None = None) -> tuple[Ints, Ints]:
+    def members(self, nodes: Ints, reserve: Callable[[Ints, Ints], None] | None = None) -> tuple[Ints, Ints]:
         """Every (row of `nodes`, token of that node), in order."""
         if self.node is None:
             return np.arange(len(nodes)), nodes
-        return self._members.follow(nodes, afford)
+        return self._members.follow(nodes, reserve)
 
     @property
     def hides_tokens(self) -> bool:

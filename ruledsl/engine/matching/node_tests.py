@@ -13,12 +13,12 @@ from ruledsl.corpus.columns import encode
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.engine.matching.definitions import Relation, relation
 from ruledsl.engine.matching.joins import leading_anywhere
-from ruledsl.engine.matching.moves import Move, set_out
+from ruledsl.engine.matching.operators import Operator, set_out
 from ruledsl.engine.matching.walks import View, Walks
 from ruledsl.syntax.ast import ATTRIBUTES
 
 
-class Check(Move):
+class Filter(Operator):
     """Stay at a node that passes a test."""
 
     shortest, longest, directions = 0, 0, frozenset[bool]()
@@ -33,7 +33,7 @@ class Check(Move):
     def walk(self, view: View, walks: Walks) -> Walks:
         return walks.take(self.holds(view, walks.node).nonzero()[0]) if walks.size else walks
 
-    def _reverse(self) -> Move:
+    def _reverse(self) -> Operator:
         return self
 
     def in_tree(self, view: View) -> bool:
@@ -43,7 +43,7 @@ class Check(Move):
         return set_out(view.nodes(self.tokens(view)), blank)
 
 
-class ValueCheck(Check):
+class ValueFilter(Filter):
     def __init__(self, test: ir.ValueTest) -> None:
         self.attribute, self.values, self.negated = test.attribute.text, test.choice.values, test.negated
 
@@ -84,7 +84,7 @@ class ValueCheck(Check):
         )
 
 
-class DefinitionCheck(Check):
+class DefinitionFilter(Filter):
     """One of some definitions holds of the node alone, or of the node and itself."""
 
     evaluates = True
@@ -115,21 +115,21 @@ class DefinitionCheck(Check):
         return self._relations(view)[0].nodes
 
 
-class PathCheck(Check):
-    """A move can be made from the node."""
+class PathFilter(Filter):
+    """An operator can be applied from the node."""
 
-    def __init__(self, move: Move, negated: bool) -> None:
-        self.move, self.negated, self.evaluates = move, negated, move.evaluates
+    def __init__(self, operator: Operator, negated: bool) -> None:
+        self.operator, self.negated, self.evaluates = operator, negated, operator.evaluates
 
     def _view(self, view: View) -> View:
-        """The move is no part of the walk around it, so that walk's bounds don't apply."""
+        """The operator is no part of the walk around it, so that walk's bounds don't apply."""
         return View.of(view.graph, view.complete or self.negated)
 
     def possible(self, view: View) -> bool:
-        return self.negated or self.move.possible(self._view(view))
+        return self.negated or self.operator.possible(self._view(view))
 
     def holds(self, view: View, nodes: Ints) -> Bools:
         found = np.full(len(nodes), self.negated)
-        if self.move.possible(view := self._view(view)):
-            found[leading_anywhere(view, self.move, nodes)] = not self.negated
+        if self.operator.possible(view := self._view(view)):
+            found[leading_anywhere(view, self.operator, nodes)] = not self.negated
         return found

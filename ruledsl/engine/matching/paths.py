@@ -7,7 +7,7 @@ import numpy as np
 from ruledsl.arrays import NO_INTS, Bools, Ints, changes, row_keys
 from ruledsl.compiler import ir
 from ruledsl.engine.matching.matches import Matches
-from ruledsl.engine.matching.moves import Cross, Either, Move, Repeat, Series, series
+from ruledsl.engine.matching.operators import Closure, Operator, Series, Traverse, Union, series
 from ruledsl.engine.matching.planning import compile_path, cross
 from ruledsl.engine.matching.tracing import Observer, trace_path
 from ruledsl.engine.matching.walks import View, Walks
@@ -22,16 +22,16 @@ class PathMatcher:
         self.path = path
         steps = [compile_path(step) for step in path.steps]
         # For `only`, the kinds of edge that each step may be. A path has to cross one of each step's.
-        self.each: list[list[Cross]] = []
+        self.each: list[list[Traverse]] = []
         if path.form == "only":
             self.each = [[cross(kind) for kind in _kinds(step)] for step in path.steps]
-            choice = steps[0] if len(steps) == 1 else Either(steps)
-            steps = [choice, Repeat(choice, 0, None)]
+            choice = steps[0] if len(steps) == 1 else Union(steps)
+            steps = [choice, Closure(choice, 0, None)]
         elif path.form == "with":
-            anything = Repeat(Cross(None, (True, False)), 0, None)
+            anything = Closure(Traverse(None, (True, False)), 0, None)
             steps = [anything, *steps, anything]
-        self.move = series(steps)
-        parts = self.move.parts if isinstance(self.move, Series) else (self.move,)
+        self.operator = series(steps)
+        parts = self.operator.parts if isinstance(self.operator, Series) else (self.operator,)
         # `only` reads the directions of a walk's edges, so its walks never turn round.
         pivots = range(1 if self.each else len(parts))
         self.splits = [(series(parts[:i]).reverse, series(parts[i:])) for i in pivots]
@@ -50,12 +50,12 @@ class PathMatcher:
 
     def match(self, view: View) -> Matches:
         view = self._view(view)._replace(within=self.path.within)
-        if not self.move.possible(view) or not all(
+        if not self.operator.possible(view) or not all(
             any(e.possible(view) for e in kinds) for kinds in self.each
         ):
             return NO_PATHS
         left, right = min(self.splits, key=lambda split: split[1].cost(view))
-        tracked = bool(self.each) or self.move.shortest <= 1
+        tracked = bool(self.each) or self.operator.shortest <= 1
         walks = right.start(view, Walks(NO_INTS, NO_INTS, (NO_INTS,), () if tracked else None))
         # From here on, a walk's `row` is its first node.
         if not (isinstance(left, Series) and not left.parts):
@@ -68,8 +68,8 @@ class PathMatcher:
             return NO_PATHS
         if not keep.all():
             walks = walks.take(keep.nonzero()[0])
-        tree = view.edges.tree and not self.move.evaluates
-        if tree and not _cannot_repeat(view, self.move):
+        tree = view.edges.tree and not self.operator.evaluates
+        if tree and not _cannot_repeat(view, self.operator):
             # In a tree, two ends have one path between them.
             low = np.minimum(walks.row, walks.node)
             walks = walks.take(_earlier_of_each([low, np.abs(walks.row - walks.node)], walks.row > low))
@@ -92,7 +92,7 @@ def _kinds(step: ir.Path) -> list[ir.Edge | ir.Call]:
     return [kind for kind in kinds if isinstance(kind, ir.Edge | ir.Call)]
 
 
-def _crosses(view: View, walks: Walks, edge: Cross) -> Bools:
+def _crosses(view: View, walks: Walks, edge: Traverse) -> Bools:
     """Which walks have such an edge."""
     ways = [True in edge.directions, False in edge.directions]
     edges, labels = edge.edges(view), np.zeros(len(view.graph.added.labels), bool)
@@ -116,14 +116,16 @@ def _close_gaps(trail: tuple[Ints, ...], lengths: Ints) -> tuple[Ints, ...]:
     return tuple(nodes.reshape(-1, size)[:-1])
 
 
-def _cannot_repeat(view: View, move: Move) -> bool:
+def _cannot_repeat(view: View, operator: Operator) -> bool:
     """Whether no path of a tree can be found twice, or with its reverse: plain steps whose ends differ."""
-    parts = [part for part in (move.parts if isinstance(move, Series) else [move]) if part.longest]
-    edges = [part for part in parts if isinstance(part, Cross)]
+    parts = [
+        part for part in (operator.parts if isinstance(operator, Series) else [operator]) if part.longest
+    ]
+    edges = [part for part in parts if isinstance(part, Traverse)]
     if len(edges) < len(parts):
         return False
     first, last = edges[0], edges[-1]
-    same_way = len(move.directions) == 1
+    same_way = len(operator.directions) == 1
     return same_way or not (view.edges.mask(first.labels) & view.edges.mask(last.labels)).any()
 
 

@@ -12,7 +12,7 @@ from ruledsl.arrays import NO_INTS, Bools, Ints, distinct
 from ruledsl.compiler import ir
 from ruledsl.engine.matching.joins import Wanted, destinations, from_everywhere, leading_anywhere, leading_to
 from ruledsl.engine.matching.matches import Matches
-from ruledsl.engine.matching.moves import Move, cheap_first, series
+from ruledsl.engine.matching.operators import Operator, cheap_first, series
 from ruledsl.engine.matching.planning import compile_path
 from ruledsl.engine.matching.tracing import Observer, Traced, TraceEvent, is_guard, trace_path
 from ruledsl.engine.matching.walks import View, Walks
@@ -27,11 +27,11 @@ class Hop(NamedTuple):
     """All the steps from one named node to the next. An end is None where the chain ends in `_`."""
 
     source: str | None
-    move: Move
+    operator: Operator
     target: str | None
 
     def turned(self) -> Hop:
-        return Hop(self.target, self.move.reverse, self.source)
+        return Hop(self.target, self.operator.reverse, self.source)
 
 
 def _take(table: Table, rows: Ints) -> Table:
@@ -63,7 +63,7 @@ class PatternMatcher:
         self.names, self.required, self.outer = pattern.variables, pattern.required, tuple(outer)
         self.pattern = pattern
         self.distinct: ir.Distinct | None = None
-        self.tests: dict[str, list[Move]] = {name: [] for name in self.required}
+        self.tests: dict[str, list[Operator]] = {name: [] for name in self.required}
         self.hops: list[Hop] = []
         self.orders: list[ir.Order] = []
         self.maybes: list[PatternMatcher] = []
@@ -90,9 +90,9 @@ class PatternMatcher:
                     raise ValueError("a path has a matcher of its own")
                 case _:
                     assert_never(atom)
-        self.moves = cheap_first([*chain(*self.tests.values()), *(hop.move for hop in self.hops)])
+        self.operators = cheap_first([*chain(*self.tests.values()), *(hop.operator for hop in self.hops)])
         # Two names may share a node only through hops that can take no edge.
-        self.nullable = [hop for hop in self.hops if not hop.move.shortest and hop.source and hop.target]
+        self.nullable = [hop for hop in self.hops if not hop.operator.shortest and hop.source and hop.target]
         self.may_coincide = {name for hop in self.nullable for name in (hop.source, hop.target) if name}
         if not self.may_coincide.isdisjoint(outer):
             self.may_coincide.update(outer)
@@ -157,22 +157,22 @@ class PatternMatcher:
             self._conclude(view, table, observe)
 
     def _possible(self, view: View) -> bool:
-        return all(move.possible(view) for move in self.moves)
+        return all(operator.possible(view) for operator in self.operators)
 
     def _seed(self, view: View) -> tuple[Table, list[Hop]]:
         """The first bindings, from the rarest label or value, and the hops that are left."""
         starts = [(hop, way) for hop in self.hops for way in (hop, hop.turned()) if way.source or way.target]
         tests = [Hop(None, test, name) for name, tests in self.tests.items() for test in tests]
         starts += [(test, test) for test in tests or [Hop(None, series([]), self.required[0])]]
-        used, (source, move, target) = min(starts, key=lambda start: start[1].move.cost(view))
+        used, (source, operator, target) = min(starts, key=lambda start: start[1].operator.cost(view))
         hops = [hop for hop in self.hops if hop is not used]
-        walks = from_everywhere(view, move, self._wanted(view, target, hops))
+        walks = from_everywhere(view, operator, self._wanted(view, target, hops))
         if source and target and source != target:
             table = {source: walks.row, target: walks.node}
         else:
             nodes = walks.node if target else walks.row
             nodes = nodes[walks.row == walks.node] if source == target else nodes
-            table = {source or target or "": nodes.take(distinct(nodes)) if move.longest else nodes}
+            table = {source or target or "": nodes.take(distinct(nodes)) if operator.longest else nodes}
         for name in list(table):
             table = self._admit(view, table, name, list(table)[: list(table).index(name)])
         return table, hops
@@ -247,8 +247,8 @@ class PatternMatcher:
     def _cost(self, view: View, table: Table, hop: Hop) -> tuple[bool, float]:
         """Hops that only filter come first, going up if they can; then the rarest."""
         if hop.target is None or hop.target in table:
-            return False, True in hop.move.directions
-        return True, min(move.cost(view) for move in [hop.move, *self.tests[hop.target]])
+            return False, True in hop.operator.directions
+        return True, min(operator.cost(view) for operator in [hop.operator, *self.tests[hop.target]])
 
     def _wanted(self, view: View, name: str | None, hops: Sequence[Hop]) -> Wanted:
         """A filter for the nodes that pass a name's tests and clauses, and can take its other hops."""
@@ -256,9 +256,9 @@ class PatternMatcher:
         def wanted(nodes: Ints) -> Ints:
             if name is None:
                 return nodes
-            onward = [way.move for hop in hops for way in (hop, hop.turned()) if way.source == name]
-            for move in [*self.tests[name], *onward]:
-                nodes = nodes.take(leading_anywhere(view, move, nodes))
+            onward = [way.operator for hop in hops for way in (hop, hop.turned()) if way.source == name]
+            for operator in [*self.tests[name], *onward]:
+                nodes = nodes.take(leading_anywhere(view, operator, nodes))
             table = {name: nodes}
             return self._reject(view, table, self._decided_by(table))[name]
 
@@ -267,10 +267,10 @@ class PatternMatcher:
     def _follow(self, view: View, table: Table, hop: Hop, later: Sequence[Hop]) -> Table:
         sources = table[hop.source or ""]
         if hop.target is None:
-            return _take(table, leading_anywhere(view, hop.move, sources))
+            return _take(table, leading_anywhere(view, hop.operator, sources))
         if hop.target in table:
-            return _take(table, leading_to(view, hop.move, sources, table[hop.target]))
-        walks = destinations(view, hop.move, sources, self._wanted(view, hop.target, later))
+            return _take(table, leading_to(view, hop.operator, sources, table[hop.target]))
+        walks = destinations(view, hop.operator, sources, self._wanted(view, hop.target, later))
         return self._admit(view, _take(table, walks.row) | {hop.target: walks.node}, hop.target, list(table))
 
     def _rightly_shared(self, view: View, table: Table) -> Bools:
@@ -279,8 +279,8 @@ class PatternMatcher:
         # The outer names were checked among themselves, so they count as tied.
         tie = {name: np.full(_size(table), 0 if name in self.outer else i) for i, name in enumerate(names, 1)}
         empty = [
-            (source, target, (table[source] == table[target]) & move.stays(view, table[source]))
-            for source, move, target in self.nullable
+            (source, target, (table[source] == table[target]) & operator.stays(view, table[source]))
+            for source, operator, target in self.nullable
             if source and target
         ]
         for source, target, taken in empty * len(empty):

@@ -1,4 +1,4 @@
-"""Path expressions of the intermediate form, compiled to moves."""
+"""Path expressions of the intermediate form, compiled to operators."""
 
 from __future__ import annotations
 
@@ -8,8 +8,8 @@ from typing import assert_never
 from ruledsl.compiler import ir
 from ruledsl.engine.matching.definitions import relation
 from ruledsl.engine.matching.edges import Edges
-from ruledsl.engine.matching.moves import Cross, Either, Move, Repeat, series
-from ruledsl.engine.matching.node_tests import DefinitionCheck, PathCheck, ValueCheck
+from ruledsl.engine.matching.node_tests import DefinitionFilter, PathFilter, ValueFilter
+from ruledsl.engine.matching.operators import Closure, Operator, Traverse, Union, series
 from ruledsl.engine.matching.walks import View
 
 
@@ -23,32 +23,32 @@ class DefinedEdges:
         return relation(self.predicate, view).edges
 
 
-def compile_path(path: ir.Path) -> Move:
+def compile_path(path: ir.Path) -> Operator:
     match path:
         case ir.ValueTest():
-            return ValueCheck(path)
+            return ValueFilter(path)
         case ir.Is():
-            return DefinitionCheck(path.predicates, path.negated)
+            return DefinitionFilter(path.predicates, path.negated)
         case ir.Has():
-            return PathCheck(compile_path(path.path), path.negated)
+            return PathFilter(compile_path(path.path), path.negated)
         case ir.Edge():
             return cross(path)
         case ir.Call():
             nullable = path.predicate.definition.nullable
-            return Either([cross(path), DefinitionCheck([path.predicate])]) if nullable else cross(path)
+            return Union([cross(path), DefinitionFilter([path.predicate])]) if nullable else cross(path)
         case ir.Concatenation():
             return series(map(compile_path, path.parts))
         case ir.Alternation():
-            return Either(map(compile_path, path.branches))
+            return Union(map(compile_path, path.branches))
         case ir.Repeat():
-            return Repeat(compile_path(path.body), path.least, path.most)
+            return Closure(compile_path(path.body), path.least, path.most)
         case _:
             assert_never(path)
 
 
-def cross(step: ir.Edge | ir.Call) -> Cross:
-    """The move over one edge of this kind."""
+def cross(step: ir.Edge | ir.Call) -> Traverse:
+    """The operator over one edge of this kind."""
     directions = [step.direction == ">"] if step.direction else [True, False]
     if isinstance(step, ir.Call):
-        return Cross(None, directions, DefinedEdges(step.predicate), evaluates=True)
-    return Cross(step.values, directions, View.parse if step.parse_only else None)
+        return Traverse(None, directions, DefinedEdges(step.predicate), evaluates=True)
+    return Traverse(step.values, directions, View.parse if step.parse_only else None)

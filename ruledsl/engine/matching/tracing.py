@@ -52,8 +52,8 @@ def trace_path(
     parts = path.parts if isinstance(path, ir.Concatenation) else (path,)
     for part in reversed(parts) if backward else parts:
         if walks.size:
-            move = compile_path(part)
-            after = (move.reverse if backward else move).walk(view, walks).distinct(view)
+            operator = compile_path(part)
+            after = (operator.reverse if backward else operator).walk(view, walks).distinct(view)
             observe(TraceEvent(part, view, table, walks, after, backward))
             walks = after
     return walks

@@ -22,7 +22,7 @@ class TooManyMatches(Exception):
 
 
 class OverBudget(Exception):
-    """A move needs more rows than its caller allowed, who has another way to make it."""
+    """An operator needs more rows than its caller allowed, who has another way to apply it."""
 
 
 class View(NamedTuple):
@@ -51,7 +51,7 @@ class View(NamedTuple):
         if self.budget is not None and rows > self.budget:
             raise OverBudget
 
-    def afford(self, nodes: Ints, count: Ints | int, width: int = 1) -> None:
+    def reserve(self, nodes: Ints, count: Ints | int, width: int = 1) -> None:
         """Stop before making `count` rows for each of `nodes`, if that is too many for some sentence."""
         # A long path takes the memory of several short ones.
         weight = 1 + width // 8

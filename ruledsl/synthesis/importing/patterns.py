@@ -18,7 +18,7 @@ Range = tuple[float, float]
 ANY: Range = -inf, inf
 
 
-class Operator(NamedTuple):
+class RelationOperator(NamedTuple):
     """How the right node stands to the left one: in the tree, and by how many words it is later."""
 
     tree: str  # ">", "<", ">>", "<<", "$", or empty
@@ -27,9 +27,12 @@ class Operator(NamedTuple):
 
 _SIDES: dict[str, Range] = {"+": (1, 1), "-": (-1, -1), "++": (1, inf), "--": (-inf, -1)}
 OPERATORS = {
-    **{tree: Operator(tree, ANY) for tree in ("<", ">", "<<", ">>")},
-    **{sign: Operator("", _SIDES[side]) for sign, side in zip((".", ";", ".*", ";*"), _SIDES, strict=True)},
-    **{tree + side: Operator(tree, shift) for tree in "$><" for side, shift in _SIDES.items()},
+    **{tree: RelationOperator(tree, ANY) for tree in ("<", ">", "<<", ">>")},
+    **{
+        sign: RelationOperator("", _SIDES[side])
+        for sign, side in zip((".", ";", ".*", ";*"), _SIDES, strict=True)
+    },
+    **{tree + side: RelationOperator(tree, shift) for tree in "$><" for side, shift in _SIDES.items()},
 }
 # How much deeper the right node is. To spaCy, a root's children are its siblings.
 _DEPTHS: dict[str, Range] = {
@@ -49,7 +52,7 @@ class PatternNode:
     name: str
     tests: Tests
     left: PatternNode | None = None
-    operator: Operator = OPERATORS[">"]
+    operator: RelationOperator = OPERATORS[">"]
 
     @property
     def lineage(self) -> list[PatternNode]:

@@ -1,4 +1,4 @@
-"""The operators of a plan. A move takes a whole table of walks one stretch further."""
+"""The operators of a plan. An operator takes a whole table of walks one stretch further."""
 
 from __future__ import annotations
 
@@ -13,8 +13,8 @@ from ruledsl.engine.matching.walks import View, Walks, stack
 from ruledsl.lazy import lazy
 
 
-class Move(ABC):
-    """Given walks with no trail and distinct rows, a move returns each (row, node) once."""
+class Operator(ABC):
+    """Given walks with no trail and distinct rows, an operator returns each (row, node) once."""
 
     shortest: int  # the fewest edges that it takes
     longest: float
@@ -25,19 +25,19 @@ class Move(ABC):
     def walk(self, view: View, walks: Walks) -> Walks: ...
 
     @abstractmethod
-    def _reverse(self) -> Move: ...
+    def _reverse(self) -> Operator: ...
 
     @abstractmethod
     def possible(self, view: View) -> bool:
-        """False if the graph lacks a label or a value that the move needs."""
+        """False if the graph lacks a label or a value that the operator needs."""
 
     @lazy
-    def reverse(self) -> Move:
+    def reverse(self) -> Operator:
         return self._reverse()
 
     @abstractmethod
     def in_tree(self, view: View) -> bool:
-        """Whether the move keeps to edges that form a tree."""
+        """Whether the operator keeps to edges that form a tree."""
 
     def drift(self, view: View) -> frozenset[bool]:
         """The ways in which its edges run in the sentence: True for towards the end."""
@@ -56,7 +56,7 @@ class Move(ABC):
         return self.walk(view, set_out(view.nodes(), blank))
 
     def stays(self, view: View, nodes: Ints) -> Bools:
-        """At which nodes the move can be made with no edge at all."""
+        """At which nodes the operator can be applied with no edge at all."""
         stays = np.zeros(len(nodes), bool)
         stays[self.walk(view._replace(within=0), Walks.at(nodes)._replace(trail=(nodes,))).row] = True
         return stays
@@ -66,7 +66,7 @@ def set_out(nodes: Ints, blank: Walks) -> Walks:
     return Walks(nodes, nodes, (nodes,) if blank.trail else (), blank.labels)
 
 
-class Cross(Move):
+class Traverse(Operator):
     """Cross one edge: one of the view's, or of those that `source` gives for the view."""
 
     shortest, longest = 1, 1
@@ -95,7 +95,7 @@ class Cross(Move):
     def _cross(self, view: View, walks: Walks, down: bool) -> Walks:
         edges, width = self.edges(view), len(walks.trail)
         rows, edge = edges.follow(
-            self.labels, down, walks.node, lambda at, count: view.afford(at, count, width)
+            self.labels, down, walks.node, lambda at, count: view.reserve(at, count, width)
         )
         node = (edges.dependent if down else edges.head).take(edge)
         if not width:
@@ -107,8 +107,8 @@ class Cross(Move):
         label = None if walks.labels is None else edges.label.take(edge.take(kept))
         return _arrive(walks.take(rows.take(kept)), node.take(kept), label, down)
 
-    def _reverse(self) -> Move:
-        return Cross(self.labels, (not down for down in self.directions), self.source, self.evaluates)
+    def _reverse(self) -> Operator:
+        return Traverse(self.labels, (not down for down in self.directions), self.source, self.evaluates)
 
     def possible(self, view: View) -> bool:
         return self.edges(view).count(self.labels) > 0
@@ -138,8 +138,8 @@ def _arrive(walks: Walks, node: Ints, label: Ints | None, down: bool) -> Walks:
     return Walks(walks.row, node, (*walks.trail, node) if walks.trail else (), labels)
 
 
-class Series(Move):
-    def __init__(self, parts: Iterable[Move]) -> None:
+class Series(Operator):
+    def __init__(self, parts: Iterable[Operator]) -> None:
         self.parts = tuple(parts)
         self.shortest = sum(part.shortest for part in self.parts)
         self.longest = sum(part.longest for part in self.parts)
@@ -161,7 +161,7 @@ class Series(Move):
             branched |= part.longest > 0
         return walks
 
-    def _reverse(self) -> Move:
+    def _reverse(self) -> Operator:
         return Series(part.reverse for part in reversed(self.parts))
 
     def possible(self, view: View) -> bool:
@@ -185,8 +185,8 @@ class Series(Move):
         )
 
 
-class Either(Move):
-    def __init__(self, branches: Iterable[Move]) -> None:
+class Union(Operator):
+    def __init__(self, branches: Iterable[Operator]) -> None:
         self.branches = tuple(branches)
         self.shortest = min(branch.shortest for branch in self.branches)
         self.longest = max(branch.longest for branch in self.branches)
@@ -196,11 +196,11 @@ class Either(Move):
     def walk(self, view: View, walks: Walks) -> Walks:
         found = [branch.walk(view, walks) for branch in self.branches if branch.possible(view)]
         walks = stack(found).distinct(view) if found else walks.none()
-        view.afford(walks.node, 1, len(walks.trail))
+        view.reserve(walks.node, 1, len(walks.trail))
         return walks
 
-    def _reverse(self) -> Move:
-        return Either(branch.reverse for branch in self.branches)
+    def _reverse(self) -> Operator:
+        return Union(branch.reverse for branch in self.branches)
 
     def possible(self, view: View) -> bool:
         return any(branch.possible(view) for branch in self.branches)
@@ -222,10 +222,10 @@ class Either(Move):
         return stack([branch.start(view, blank) for branch in branches]).distinct(view)
 
 
-class Repeat(Move):
-    """Make a move several times, visiting no node twice."""
+class Closure(Operator):
+    """Apply an operator several times, visiting no node twice."""
 
-    def __init__(self, body: Move, least: int, most: int | None) -> None:
+    def __init__(self, body: Operator, least: int, most: int | None) -> None:
         self.body, self.least, self.most = body, least, most
         self.shortest = body.shortest * least
         self.longest = body.longest * (most or float("inf"))
@@ -255,15 +255,15 @@ class Repeat(Move):
         return Walks(walks.row.take(found.row), found.node).distinct(view)
 
     @lazy
-    def _onward(self) -> Repeat:
+    def _onward(self) -> Closure:
         """The rounds after those that must be made."""
-        return Repeat(self.body, 0, None if self.most is None else self.most - self.least)
+        return Closure(self.body, 0, None if self.most is None else self.most - self.least)
 
     def _through_tree(self, view: View) -> bool:
         return len(self.directions) == 1 and self.body.shortest > 0 and self.body.in_tree(view)
 
     def _needs_no_trail(self, view: View) -> bool:
-        """Whether the move ends at just the nodes that a breadth-first search finds."""
+        """Whether the operator ends at just the nodes that a breadth-first search finds."""
         if self.least > 1 or not self.body.shortest:
             return False
         by_shortest_route = not self.least and self.body.longest == 1
@@ -298,7 +298,7 @@ class Repeat(Move):
             view.spend(size)
             if size > 2 * checked + 10_000:
                 checked = size
-                view.afford(np.concatenate([part.node for part in done]), 1, len(walks.trail))
+                view.reserve(np.concatenate([part.node for part in done]), 1, len(walks.trail))
         return stack(done)
 
     def _once(self, view: View, walks: Walks, must_move: bool) -> Walks:
@@ -309,18 +309,18 @@ class Repeat(Move):
         moved = moved.take((moved.node != walks.node.take(moved.row)).nonzero()[0])
         return moved._replace(row=walks.row.take(moved.row))
 
-    def _reverse(self) -> Move:
-        return Repeat(self.body.reverse, self.least, self.most)
+    def _reverse(self) -> Operator:
+        return Closure(self.body.reverse, self.least, self.most)
 
     def possible(self, view: View) -> bool:
         return not self.least or self.body.possible(view)
 
 
-def cheap_first(moves: Iterable[Move]) -> list[Move]:
+def cheap_first(operators: Iterable[Operator]) -> list[Operator]:
     """In the order in which to ask whether they are possible."""
-    return sorted(moves, key=lambda move: move.evaluates)
+    return sorted(operators, key=lambda operator: operator.evaluates)
 
 
-def series(parts: Iterable[Move]) -> Move:
+def series(parts: Iterable[Operator]) -> Operator:
     flat = [inner for part in parts for inner in (part.parts if isinstance(part, Series) else [part])]
     return flat[0] if len(flat) == 1 else Series(flat)
