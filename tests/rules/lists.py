@@ -4,7 +4,7 @@ from collections import Counter
 from random import Random
 
 from ruledsl.engine.matching import patterns
-from ruledsl.engine.matching.operators import Cross
+from ruledsl.engine.matching.operators import Traverse
 from ruledsl.engine.slots import fill_slots
 
 # Each item is its words as form/lemma/pos/tag/head/label. A head counts from 1, and 0 is the item's own.
@@ -103,7 +103,7 @@ def text(frame, length):
 
 def rows(ruleset, corpus, monkeypatch):
     """For each rule, all the partial matches that it makes, and the words in its slots."""
-    counts, cross = Counter(), Cross._cross
+    counts, cross = Counter(), Traverse._cross
 
     def counted(move, view, walks, down):
         crossed = cross(move, view, walks, down)
@@ -116,7 +116,7 @@ def rows(ruleset, corpus, monkeypatch):
 
     take = patterns._take
     with monkeypatch.context() as patch:
-        patch.setattr(Cross, "_cross", counted)
+        patch.setattr(Traverse, "_cross", counted)
         patch.setattr(patterns, "_take", joined)
         graph, found = ruleset.first_graph(corpus), {}
         for stage in ruleset.stages:
