@@ -80,13 +80,10 @@ class Experiment:
     def _definitions_with_examples(self) -> list[ir.Rule]:
         """As rules named `def NAME`. Those of a bundled file that is only used are its own concern."""
         program = self.rules.program
-        main = program.files[-1].source
         own = (
             definition
             for definition in program.definitions.values()
-            if any(
-                c.examples and (c.span.source == main or not is_bundled(c.span)) for c in definition.clauses
-            )
+            if any(c.examples and not program.is_library(c.span) for c in definition.clauses)
         )
         return [replace(r, name=replace(r.name, text=f"def {r.name.text}")) for r in as_rules(program, own)]
 

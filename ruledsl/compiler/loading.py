@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import pickle
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
+from hashlib import sha256
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
@@ -12,12 +14,15 @@ from ruledsl import limits
 from ruledsl.errors import LimitError, RuledslError
 from ruledsl.files import BOM, StrPath, decode_utf8, os_errors, package_folder
 from ruledsl.syntax import ast
+from ruledsl.syntax.caching import keep, recall
+from ruledsl.syntax.parser import collector_paused, parse_file
 from ruledsl.syntax.source import Diagnostic, Source, Span
 from ruledsl.syntax.spelling import nearest
 
 STD = "std:"
 Reader = Callable[[str], Source]
 Parser = Callable[[Source], tuple[ast.File, list[Diagnostic]]]
+_TREE_CLASSES = (Source, Span, ast.File, *ast.Syntax.__subclasses__())
 
 
 class Import(NamedTuple):
@@ -88,6 +93,27 @@ def read_source(name: StrPath) -> Source:
     with os_errors(name), locate(str(name)).open("rb") as stream:
         text = read_written(stream, name).removeprefix(BOM)
     return Source(str(name), text.replace("\r\n", "\n").replace("\r", "\n"))
+
+
+@collector_paused()
+def parse_source(source: Source) -> tuple[ast.File, list[Diagnostic]]:
+    """As `parse_file`. A bundled file's tree is cached, since parsing is most of the time to load it."""
+    if not source.name.startswith(STD):
+        return parse_file(source)
+    name, stamp = f"{locate(source.name).stem}.tree", _parser_digest() + sha256(source.text.encode()).digest()
+    if file := recall(name, stamp, _TREE_CLASSES):
+        return file, []
+    file, diagnostics = parse_file(source)
+    if not diagnostics:
+        keep(name, stamp, pickle.dumps(file))
+    return file, diagnostics
+
+
+@cache
+def _parser_digest() -> bytes:
+    """It changes with any code that shapes a tree."""
+    files = package_folder("grammar") / "rules.lark", *sorted(Path(ast.__file__).parent.glob("*.py"))
+    return sha256(b"".join(map(Path.read_bytes, files))).digest()
 
 
 def used_name(use: ast.Use) -> str:

@@ -66,6 +66,7 @@ class Names:
         self._by_name: dict[tuple[Kind, str], list[Symbol]] = {}
         self._declared: set[tuple[str, str]] = set()
         self._exports: dict[tuple[str, Kind, str], tuple[Symbol, ...]] = {}
+        self._labels: dict[tuple[str, str], tuple[tuple[Symbol, ...], bool]] = {}
         statements = [each for file in (*files, *appended) for each in file.statements]
         for line in (each for each in statements if isinstance(each, ast.Labels)):
             self._declared.update((self._module[self.file_of(line.span)], word.text) for word in line.labels)
@@ -145,9 +146,11 @@ class Names:
 
     def label(self, word: ast.Word) -> Reference:
         """The links and two-place definitions that a label means."""
-        symbols = (*self.lookup("link", word.text, word.span), *self.lookup("step", word.text, word.span))
-        symbols = tuple(each for each in symbols if each.private) or symbols
-        return Reference(word.span, symbols, not symbols or self.is_corpus_label(word))
+        if (key := (word.span.source.name, word.text)) not in self._labels:
+            symbols = (*self.lookup("link", word.text, word.span), *self.lookup("step", word.text, word.span))
+            symbols = tuple(each for each in symbols if each.private) or symbols
+            self._labels[key] = symbols, not symbols or self.is_corpus_label(word)
+        return Reference(word.span, *self._labels[key])
 
     def visible(self, kind: Kind, span: Span) -> Iterator[str]:
         """The names of one kind that may be written at a place."""

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from ruledsl.compiler import ir
-from ruledsl.compiler.loading import Loaded, Parser, Reader, load_files, read_source
+from ruledsl.compiler.loading import Loaded, Parser, Reader, is_bundled, load_files, parse_source, read_source
 from ruledsl.compiler.lowering import Lowering
 from ruledsl.compiler.names import Names, Reference, duplicate
 from ruledsl.compiler.resolution import Resolver
 from ruledsl.compiler.strata import stratify
 from ruledsl.syntax import ast
-from ruledsl.syntax.parser import collector_paused, parse_file, parse_premise
+from ruledsl.syntax.parser import collector_paused, parse_premise
 from ruledsl.syntax.source import Diagnostic, Source, Span
 
 # A name that no rule in a file can have.
@@ -43,12 +43,16 @@ class Program:
         lines = (each for file in self.files for each in file.statements if isinstance(each, ast.Labels))
         return frozenset(word.text for line in lines for word in line.labels)
 
+    def is_library(self, span: Span) -> bool:
+        """Whether something stands in a bundled file that is only used."""
+        return is_bundled(span) and span.source.name != self.names.main
+
     def extended(self, file: ast.File) -> Program:
         """The program as if the main file went on with these statements, which may use all its names."""
         return compile_files(self.loaded, (*self.appended, file))
 
 
-def load_program(source: Source, read: Reader = read_source, parse: Parser = parse_file) -> Program:
+def load_program(source: Source, read: Reader = read_source, parse: Parser = parse_source) -> Program:
     """Compile a file and all that it uses. Mistakes become diagnostics; nothing is raised.
 
     An editor passes a `read` that sees unsaved text, and a `parse` that remembers.

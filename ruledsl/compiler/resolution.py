@@ -112,6 +112,8 @@ class Resolver:
                 self._lets[symbol] = self._expanded(values(symbol))
 
     def _expanded(self, choice: ast.Choice) -> Items:
+        if len(choice) == 1 and not isinstance(choice[0], ast.Ref):
+            return (choice[0],)
         values: list[ast.Word | ast.Regex] = []
         for value in choice:
             if not isinstance(value, ast.Ref):

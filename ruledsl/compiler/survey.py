@@ -26,13 +26,12 @@ class Survey:
     ) -> None:
         self.program, self.whole = program, roots is None
         if roots is None:
-            roots = [
-                *program.rules,
-                *(each for whole in program.definitions.values() for each in whole.clauses),
-            ]
+            # A bundled file's definitions mean the same in every program, and are checked with that file.
+            clauses = (each for whole in program.definitions.values() for each in whole.clauses)
+            roots, bundled = [*program.rules, *(c for c in clauses if not program.is_library(c.span))], False
         self.roots = roots
         # Those that a rule uses are also filled into the rule.
-        self.slots = program.slots if self.whole else ()
+        self.slots = [each for each in program.slots if self.whole and not program.is_library(each.span)]
         self.definitions: dict[ir.Definition, None] = {}
         self._parts: dict[int, list[ir.Part]] = {}
         self._by_kind: dict[tuple[int, type], list[Any]] = defaultdict(list)

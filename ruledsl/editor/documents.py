@@ -12,12 +12,11 @@ from pygls.uris import to_fs_path
 
 from ruledsl import limits
 from ruledsl.compiler.checker import check_program
-from ruledsl.compiler.loading import locate, read_source
+from ruledsl.compiler.loading import locate, parse_source, read_source
 from ruledsl.compiler.names import Kind, Symbol
 from ruledsl.compiler.program import Program, load_program
 from ruledsl.errors import LimitError
 from ruledsl.syntax import ast
-from ruledsl.syntax.parser import parse_file
 from ruledsl.syntax.source import Diagnostic, Source, Span
 
 TOO_LONG = f"a rule file may have at most {limits.RULE_FILE_BYTES:,} bytes"
@@ -134,5 +133,5 @@ class OpenFiles:
 
     def _parse(self, source: Source) -> tuple[ast.File, list[Diagnostic]]:
         if source.name not in self._parses or self._parses[source.name][0].source != source:
-            self._parses[source.name] = parse_file(source)
+            self._parses[source.name] = parse_source(source)
         return self._parses[source.name]

@@ -19,6 +19,9 @@ class Source:
     name: str
     text: str = field(repr=False)
 
+    def __hash__(self) -> int:
+        return hash(self.name)
+
     @cached_property
     def line_starts(self) -> list[int]:
         return [0, *(found.end() for found in re.finditer("\n", self.text))]

@@ -7,8 +7,11 @@ from tempfile import gettempdir
 
 import pytest
 
+from ruledsl.compiler.loading import parse_source, read_source
 from ruledsl.files import read_cached, whole_file, write_cached
 from ruledsl.syntax.grammar import lark_parser
+from ruledsl.syntax.parser import parse_file
+from ruledsl.syntax.source import Source
 from tests.parses import conllu
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's devices")
@@ -175,3 +178,16 @@ def test_results_are_utf8_in_any_locale(child, write, env):
     done = child("evaluate a.rules b.conllu --errors", env)
     assert "α | b | β" in done.stdout
     assert "is not in its sentence" in done.stderr
+
+
+@pytest.mark.parametrize("damage", ["none", "code", "other text"])
+def test_a_bundled_files_cached_tree_is_the_parsed_one(here, monkeypatch, damage):
+    monkeypatch.setenv("RULEDSL_CACHE", str(here / "cache"))
+    source, path = read_source("std:paper"), here / "cache" / "paper.tree"
+    parse_source(Source(source.name, "let $a = b") if damage == "other text" else source)
+    if damage == "code":
+        write_cached(path, read_cached(path)[:64] + pickle.dumps(Planted()))
+    file, expected = parse_source(source)[0], parse_file(source)[0]
+    assert (file.statements, file.comments) == (expected.statements, expected.comments)
+    assert [each.span.text for each in file.statements] == [each.span.text for each in expected.statements]
+    assert not Path("planted").exists()

@@ -7,14 +7,11 @@ from typing import Annotated
 
 import typer
 
-from ruledsl.api.checking import check_programs, load_programs
 from ruledsl.cli import options
 from ruledsl.cli.output import FINDINGS, print_json
-from ruledsl.compiler.loading import locate
 from ruledsl.corpus.options import ReadOptions
 from ruledsl.render.text.diagnostics import github_annotation, painted
 from ruledsl.render.text.prose import counted
-from ruledsl.syntax.ast import Rule
 
 
 class CheckFormat(StrEnum):
@@ -51,6 +48,10 @@ def command(
       ruledsl check my.rules
       ruledsl check std:paper --corpus examples/health.conllu
     """
+    from ruledsl.api.checking import check_programs, load_programs
+    from ruledsl.compiler.loading import locate
+    from ruledsl.syntax.ast import Rule
+
     programs = load_programs(*rules)
     diagnostics = check_programs(programs, corpus or None, reading)
     errors = sum(each.severity == "error" for each in diagnostics)

@@ -7,8 +7,6 @@ from typing import Annotated
 
 import typer
 
-from ruledsl.api.checking import rule_files
-from ruledsl.api.formatting import STDIN, Formatted, format_file
 from ruledsl.cli import options
 from ruledsl.cli.output import BAD_INPUT, FINDINGS, print_error, print_json
 from ruledsl.errors import RuledslError
@@ -35,6 +33,9 @@ def command(
     Example:
       ruledsl fmt my.rules
     """
+    from ruledsl.api.checking import rule_files
+    from ruledsl.api.formatting import STDIN, Formatted, format_file
+
     dry, names = check or diff, rule_files(*rules)
     if STDIN in names and len(names) > 1:
         raise RuledslError("standard input cannot be formatted together with files")

@@ -85,6 +85,7 @@ def check_declarations(context: LintContext) -> Iterator[Diagnostic]:
         symbol
         for symbol in program.names.symbols.values()
         if symbol.kind not in ("rule", "link")
+        and not program.is_library(symbol.statements[0].span)
         and (symbol.private or (closed and context.in_main_file(symbol.statements[0].span)))
     ]
     if not suspects:
@@ -104,9 +105,14 @@ def _called(survey: Survey) -> set[str]:
     def calls(*statements: Statement) -> set[str]:
         return {each.key for statement in statements for each in survey.callees(statement)}
 
-    table = survey.program.definitions
+    program = survey.program
+    table = {
+        key: each for key, each in program.definitions.items() if not program.is_library(each.clauses[0].span)
+    }
     found = calls(*survey.rules, *survey.slots)
     for keys in {(own := each.component or (each.key,))[0]: own for each in table.values()}.values():
         found |= calls(*(clause for key in keys for clause in table[key].clauses)).difference(keys)
     # To call one definition of a recursion is to use them all.
-    return found.union(*{table[key].component[:1]: table[key].component for key in found}.values())
+    return found.union(
+        *{table[key].component[:1]: table[key].component for key in found & table.keys()}.values()
+    )

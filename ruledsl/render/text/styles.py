@@ -6,7 +6,6 @@ import os
 import re
 import sys
 
-from ruledsl.syntax.builder import quote
 
 BOLD, DIM, RED, GREEN, YELLOW, BLUE, MAGENTA, CYAN = "1", "2", "31", "32", "33", "34", "35", "36"
 # Control characters, line separators, and the marks that reorder a line. Both `re` and Polars read this.
@@ -35,4 +34,6 @@ def paint(text: str, *styles: str) -> str:
 
 def as_written(triple: tuple[str, str, str]) -> str:
     """A triple as it stands after `gives`, ready to be pasted there."""
+    from ruledsl.syntax.builder import quote  # `--help` imports this module, and needs no parser.
+
     return f"({', '.join(map(quote, triple))})"
