@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -10,16 +10,29 @@ import numpy as np
 
 from ruledsl.arrays import NO_INTS, Bools, Ints, changes
 from ruledsl.compiler import ir
-from ruledsl.corpus.columns import Vocabulary
-from ruledsl.engine.matching.edges import Edges
+from ruledsl.engine.matching.edges import Edges, Labels
 from ruledsl.engine.matching.graph import Graph
 from ruledsl.engine.matching.matches import Matches
 from ruledsl.engine.matching.walks import View
 from ruledsl.lazy import lazy
+from ruledsl.syntax.ast import ATTRIBUTES
 
 # Definitions are evaluated inside each other only to this depth, to spare Python's stack.
 NESTED = 20
-_UNLABELLED = Vocabulary([""])
+
+
+class _AllEdges(Edges):
+    """The edges of one definition. A step takes them all, so no label needs to be looked at."""
+
+    def count(self, labels: Labels) -> int:
+        return len(self.head)
+
+    def select(self, labels: Labels) -> Ints:
+        return self._all
+
+    @lazy
+    def _all(self) -> Ints:
+        return np.arange(len(self.head))
 
 
 @dataclass(eq=False)
@@ -28,25 +41,30 @@ class Relation:
     with itself."""
 
     graph: Graph
-    key: str
+    definition: ir.Definition
     pairs: Ints
 
     @lazy
     def edges(self) -> Edges:
         """The pairs of two different nodes."""
         size, labels = self.graph.size, self.graph.added.labels
-        head, dependent = np.divmod(self.pairs, max(size, 1))
-        apart = (head != dependent).nonzero()[0]
-        if len(apart) < len(head):
+        if not len(self.pairs):
+            return _AllEdges(NO_INTS, NO_INTS, NO_INTS, labels, size, True)
+        head, dependent = np.divmod(self.pairs, size)
+        if self.definition.nullable:
+            apart = (head != dependent).nonzero()[0]
             head, dependent = head.take(apart), dependent.take(apart)
         # The graph knows the key as a label only if a `path` has to tell its edges apart.
-        code = labels.codes.get(self.key)
-        label = np.full(len(head), code or 0, np.int32)
-        return Edges(head, dependent, label, _UNLABELLED if code is None else labels, size, False)
+        label = np.zeros(len(head), np.int32)
+        if code := labels.codes.get(self.definition.key):
+            label += code
+        return _AllEdges(head, dependent, label, labels, size, False)
 
     @lazy
     def nodes(self) -> Ints:
         """The nodes that are paired with themselves."""
+        if not len(self.pairs):
+            return NO_INTS
         node, rest = np.divmod(self.pairs, self.graph.size + 1)
         return node.compress(rest == 0)
 
@@ -58,8 +76,13 @@ class Relation:
 
 
 class _Plan(NamedTuple):
-    """One clause. It is `linear` if a match uses at most one pair of the recursion that it is part of."""
+    """One clause. It is `linear` if a match uses at most one pair of the recursion that it is part of.
 
+    `needs` has the values of an attribute, or with None the labels, of which a match needs one. In a single
+    sentence most clauses lack one, and looking them up is much quicker than starting a matcher.
+    """
+
+    needs: list[tuple[str | None, frozenset[str]]]
     match: Callable[[Graph, bool], Matches]
     first: str
     last: str
@@ -94,11 +117,23 @@ def relation(predicate: ir.Predicate, view: View) -> Relation:
 
 def _evaluate(predicate: ir.Predicate, complete: bool, graph: Graph) -> None:
     definition, table = predicate.definition, predicate.table
-    members = [table.by_key[key] for key in definition.component] or [definition]
+    graph.evaluating.append(definition)
+    try:
+        if definition.component:
+            _fixpoint([table.by_key[key] for key in definition.component], table, complete, graph)
+        else:
+            pairs = _united([_pairs(plan, graph, complete) for plan in _plans(definition, table)])
+            graph.relations[definition, complete] = Relation(graph, definition, pairs)
+    finally:
+        graph.evaluating.pop()
+
+
+def _fixpoint(members: Sequence[ir.Definition], table: ir.Definitions, complete: bool, graph: Graph) -> None:
+    """Evaluate definitions that depend on each other."""
 
     def publish(pairs: Sequence[Ints]) -> None:
         for each, own in zip(members, pairs, strict=True):
-            graph.relations[each, complete] = Relation(graph, each.key, own)
+            graph.relations[each, complete] = Relation(graph, each, own)
 
     def derive(chosen: Callable[[_Plan], bool]) -> list[list[Ints]]:
         return [
@@ -106,13 +141,11 @@ def _evaluate(predicate: ir.Predicate, complete: bool, graph: Graph) -> None:
             for each in members
         ]
 
-    graph.evaluating.append(definition)
     try:
-        if definition.component:
-            publish([NO_INTS] * len(members))
+        publish([NO_INTS] * len(members))
         new = known = list(map(_united, derive(lambda plan: True)))
         # Semi-naive evaluation: a linear clause can only find more from the pairs of the last round.
-        while definition.component and any(map(len, new)):
+        while any(map(len, new)):
             publish(new)
             linear = derive(lambda plan: plan.recursive and plan.linear)
             publish(known)
@@ -124,11 +157,13 @@ def _evaluate(predicate: ir.Predicate, complete: bool, graph: Graph) -> None:
         for each in members:
             graph.relations.pop((each, complete), None)
         raise
-    finally:
-        graph.evaluating.pop()
 
 
 def _pairs(plan: _Plan, graph: Graph, complete: bool) -> Ints:
+    for attribute, words in plan.needs:
+        vocabulary = graph.corpus.column(attribute).vocabulary if attribute else graph.added.labels
+        if vocabulary.codes.keys().isdisjoint(words):
+            return NO_INTS
     matches = plan.match(graph, complete)
     return matches[plan.first] * graph.size + matches[plan.last] if len(matches) else NO_INTS
 
@@ -137,7 +172,10 @@ def _united(parts: Sequence[Ints]) -> Ints:
     parts = [part for part in parts if len(part)]
     if not parts:
         return NO_INTS
-    pairs = np.sort(np.concatenate(parts))
+    pairs = np.concatenate(parts)
+    if len(pairs) == 1:
+        return pairs
+    pairs.sort()
     return pairs.compress(changes(pairs))
 
 
@@ -159,10 +197,21 @@ def _plans(definition: ir.Definition, table: ir.Definitions) -> list[_Plan]:
         for clause in definition.clauses:
             uses = _uses(clause, definition.component) if definition.component else 0
             first, last = clause.parameters[0].text, clause.parameters[-1].text
-            plans.append(_Plan(Matcher(clause.premise, clause.name.text), first, last, uses > 0, uses == 1))
+            matcher = Matcher(clause.premise, clause.name.text)
+            plans.append(_Plan([*_needs(clause.premise)], matcher, first, last, uses > 0, uses == 1))
         table.plans[definition.key] = plans
     found: list[_Plan] = table.plans[definition.key]
     return found
+
+
+def _needs(premise: ir.Conjunction) -> Iterator[tuple[str | None, frozenset[str]]]:
+    for each in ir.requirements(premise):
+        match each:
+            case ir.Edge(values=ir.Values(words, ())):
+                yield None, words
+            case ir.ValueTest(attribute=name, negated=False, choice=ir.Choice(ir.Values(words, ()))):
+                if name.text in ATTRIBUTES:  # A feature's value may be one of several in a string.
+                    yield name.text, words
 
 
 def _uses(part: ir.Part, keys: tuple[str, ...]) -> int:

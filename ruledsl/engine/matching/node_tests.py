@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Sequence
+from functools import reduce
 
 import numpy as np
 
@@ -31,7 +32,10 @@ class Filter(Operator):
         return self.holds(view, np.arange(view.graph.size)).nonzero()[0]
 
     def walk(self, view: View, walks: Walks) -> Walks:
-        return walks.take(self.holds(view, walks.node).nonzero()[0]) if walks.size else walks
+        if not len(walks.node):
+            return walks
+        passed = self.holds(view, walks.node).nonzero()[0]
+        return walks if len(passed) == len(walks.node) else walks.take(passed)
 
     def _reverse(self) -> Operator:
         return self
@@ -68,7 +72,10 @@ class ValueFilter(Filter):
     def possible(self, view: View) -> bool:
         if self.negated or self.attribute not in ATTRIBUTES:
             return True  # These are not worth the look.
-        return bool(view.graph.corpus.column(self.attribute).vocabulary.find(self.values))
+        vocabulary = view.graph.corpus.column(self.attribute).vocabulary
+        if self.values.regexes:
+            return bool(vocabulary.find(self.values))
+        return not vocabulary.codes.keys().isdisjoint(self.values.words)
 
     def holds(self, view: View, nodes: Ints) -> Bools:
         graph = view.graph
@@ -103,10 +110,8 @@ class DefinitionFilter(Filter):
         return view.graph.size if self.negated else sum(len(each.nodes) for each in self._relations(view))
 
     def holds(self, view: View, nodes: Ints) -> Bools:
-        found = np.zeros(len(nodes), bool)
-        for each in self._relations(view):
-            if len(each.pairs):
-                found |= each.mask.take(nodes)
+        masks = [each.mask.take(nodes) for each in self._relations(view) if len(each.pairs)]
+        found = reduce(np.logical_or, masks) if masks else np.zeros(len(nodes), bool)
         return ~found if self.negated else found
 
     def tokens(self, view: View) -> Ints:
@@ -129,7 +134,7 @@ class PathFilter(Filter):
         return self.negated or self.operator.possible(self._view(view))
 
     def holds(self, view: View, nodes: Ints) -> Bools:
-        found = np.full(len(nodes), self.negated)
+        found = np.zeros(len(nodes), bool)
         if self.operator.possible(view := self._view(view)):
-            found[leading_anywhere(view, self.operator, nodes)] = not self.negated
-        return found
+            found[leading_anywhere(view, self.operator, nodes)] = True
+        return ~found if self.negated else found

@@ -10,7 +10,7 @@ from ruledsl.engine.matching.definitions import relation
 from ruledsl.engine.matching.edges import Edges
 from ruledsl.engine.matching.node_tests import DefinitionFilter, PathFilter, ValueFilter
 from ruledsl.engine.matching.operators import Closure, Operator, Traverse, Union, series
-from ruledsl.engine.matching.walks import View
+from ruledsl.engine.matching.walks import View, Walks, stack
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,22 @@ class DefinedEdges:
 
     def __call__(self, view: View) -> Edges:
         return relation(self.predicate, view).edges
+
+
+class OptionalEdge(Closure):
+    """One edge or none. It can't come back to a node, so it needs no record of those that it has seen."""
+
+    def __init__(self, body: Operator) -> None:
+        super().__init__(body, 0, 1)
+
+    def walk(self, view: View, walks: Walks) -> Walks:
+        if walks.trail:
+            return super().walk(view, walks)
+        moved = self.body.walk(view, walks)
+        return stack([walks, moved]).distinct(view) if moved.size else walks
+
+    def _reverse(self) -> Operator:
+        return OptionalEdge(self.body.reverse)
 
 
 def compile_path(path: ir.Path) -> Operator:
@@ -41,7 +57,10 @@ def compile_path(path: ir.Path) -> Operator:
         case ir.Alternation():
             return Union(map(compile_path, path.branches))
         case ir.Repeat():
-            return Closure(compile_path(path.body), path.least, path.most)
+            body = compile_path(path.body)
+            if (path.least, path.most, body.shortest, body.longest) == (0, 1, 1, 1):
+                return OptionalEdge(body)
+            return Closure(body, path.least, path.most)
         case _:
             assert_never(path)
 
