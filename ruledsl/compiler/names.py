@@ -87,8 +87,7 @@ class Names:
         """For each file, the one that stands for its module."""
         module = {file: file for file in self._imports}
         for user, imports in self._imports.items():
-            # TEMPORARY: the bundled files share their links until they are rewritten as definitions.
-            joined = (each for each in imports if each.file.startswith(STD) == user.startswith(STD))
+            joined = (each for each in imports if not (each.file.startswith(STD) or user.startswith(STD)))
             for used in (each.file for each in joined if not each.alias):
                 old, new = module[used], module[user]
                 module = {file: new if own == old else own for file, own in module.items()}

@@ -4,6 +4,7 @@ from collections import Counter
 from random import Random
 
 from ruledsl.engine.matching import patterns
+from ruledsl.engine.matching.matcher import Matcher
 from ruledsl.engine.matching.operators import Traverse
 from ruledsl.engine.slots import fill_slots
 
@@ -18,6 +19,7 @@ ITEMS = {
         for w in ("noise", "smoke", "weight")
     ],
     "PLANS": [f"will/will/AUX/MD/2/aux {v}/{v}/VERB/VB/0/_" for v in ("sing", "dance", "read")],
+    "DENIED": [f"no/no/DET/DT/2/det {w}/{w}/NOUN/NN/0/_" for w in ("fever", "nausea", "pain")],
     "CLAUSES": [f"{s}/{s}/PROPN/NNP/2/nsubj slept/sleep/VERB/VBD/0/_" for s in FIRST],
     "PLACES": [f"in/in/ADP/IN/0/_ {s}/{s}/PROPN/NNP/1/pobj" for s in ("Rome", "Oslo", "Lima")],
     "ACTS": [
@@ -62,11 +64,17 @@ FRAMES = {
     "such as": "Irritants/irritant/NOUN/NNS/5/nsubj such/such/ADJ/JJ/3/amod as/as/ADP/IN/1/prep NOUNS/3/pobj "
     "cause/cause/VERB/VBP/0/ROOT asthma/asthma/NOUN/NN/5/dobj",
     "no verb": "NAMES/0/ROOT",
+    "denied items": f"{SHE}/2/nsubj had/have/VERB/VBD/0/ROOT DENIED/2/dobj",
+    "modifiers": f"{SHE}/2/nsubj sold/sell/VERB/VBD/0/ROOT NOUNS/4/nmod pills/pill/NOUN/NNS/2/dobj",
 }
 
 
 def words(frame, length, joint="conj"):
-    """A frame's words, with `length` items in its list. Each item hangs on the one before it."""
+    """A frame's words, with `length` items in its list.
+
+    Each item hangs on the one before it by the label `joint`. With "or", that word stands between all of
+    them, and with "flat" they all hang where the first does.
+    """
     out, place, random = [], {0: None}, Random(length)
     for number, part in enumerate(FRAMES[frame].split(), 1):
         *word, head, label = part.split("/")
@@ -74,17 +82,20 @@ def words(frame, length, joint="conj"):
             place[number] = len(out)
             out.append([*word, ("frame", int(head)), label])
             continue
-        link = ("frame", int(head))
+        link = top = ("frame", int(head))
+        later = {"or": "conj", "flat": label}.get(joint, joint)
         for i in range(length):
-            if i:
-                mark = ["and", "and", "CCONJ", "CC"] if i == length - 1 else [",", ",", "PUNCT", ","]
-                out.append([*mark, link, "cc" if i == length - 1 else "punct"])
+            link = top if joint == "flat" else link
+            if i and (joint == "or" or i == length - 1):
+                out.append([*["or" if joint == "or" else "and"] * 2, "CCONJ", "CC", link, "cc"])
+            elif i:
+                out.append([",", ",", "PUNCT", ",", link, "punct"])
             start, above = len(out), link
             for *each, inner, own in (w.split("/") for w in random.choice(ITEMS[word[0]]).split()):
                 if inner == "0":
                     link = ("word", len(out))
                     place.setdefault(number, len(out))
-                    out.append([*each, above, joint if i else label])
+                    out.append([*each, above, later if i else label])
                 else:
                     out.append([*each, ("word", start + int(inner) - 1), own])
     heads = [at if kind == "word" else place[at] for *_, (kind, at), _ in out]
@@ -102,31 +113,31 @@ def text(frame, length):
 
 
 def rows(ruleset, corpus, monkeypatch):
-    """For each rule, all the partial matches that it makes, and the words in its slots."""
-    counts, cross = Counter(), Traverse._cross
+    """For each rule and definition, all the partial matches that it makes, and the words in its slots."""
+    counts, running = Counter(), []
+    cross, take, match = Traverse._cross, patterns._take, Matcher.__call__
 
     def counted(move, view, walks, down):
         crossed = cross(move, view, walks, down)
-        counts[name] += (walks.size + crossed.size) * (1 + len(crossed.trail) // 8)
+        counts[running[-1]] += (walks.size + crossed.size) * (1 + len(crossed.trail) // 8)
         return crossed
 
     def joined(table, rows):
-        counts[name] += len(rows)
+        counts[running[-1]] += len(rows)
         return take(table, rows)
 
-    take = patterns._take
+    def matched(matcher, *arguments):
+        running.append(matcher.name)
+        found = match(matcher, *arguments)
+        counts[running.pop()] += len(found)
+        return found
+
     with monkeypatch.context() as patch:
         patch.setattr(Traverse, "_cross", counted)
         patch.setattr(patterns, "_take", joined)
-        graph, found = ruleset.first_graph(corpus), {}
-        for stage in ruleset.stages:
-            for i in stage:
-                name = ruleset.names[i]
-                found[i] = ruleset.matchers[i](graph)
-                counts[name] += len(found[i])
-                if ruleset.extracts[i] and len(found[i]):
-                    slots = fill_slots(ruleset.rules[i].action, graph, found[i])
-                    counts[f"{name} slots"] = sum(len(item.row) for slot in slots for item in slot)
-            if not ruleset.extracts[stage[0]]:
-                graph = ruleset.edit(stage, graph, found)
+        patch.setattr(Matcher, "__call__", matched)
+        for rule, graph, found, _ in ruleset.run(corpus, edits=False):
+            if len(found):
+                slots = fill_slots(rule.action, graph, found)
+                counts[f"{rule.name.text} slots"] = sum(len(item.row) for slot in slots for item in slot)
     return counts

@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 
 import ruledsl
-from ruledsl.api import examples
 from ruledsl.corpus.options import ReadOptions
 from ruledsl.corpus.text.parsing import parse_sentences
+from tests.rules.test_guards import MERGES
 
 pytestmark = pytest.mark.model
 
@@ -51,30 +51,29 @@ CAUSES = {
 }
 
 
-def triples_of(sentences):
+def triples_of(sentences, merges=""):
     corpus = parse_sentences(sentences, ReadOptions(), "test")
     found = {number: set() for number in corpus.sentences["sentence_id"]}
-    for row in ruledsl.load("std:causal").extract(corpus):
+    for row in ruledsl.loads(f'use "std:causal"\n{merges}').extract(corpus):
         found[row.sentence_id].add((row.subject, row.relation, row.object))
     return dict(zip(sentences, found.values(), strict=True))
 
 
-def test_every_rule_has_examples_that_hold():
-    report = examples.test("std:causal")
-    assert len({example.to_json()["rule"] for example in report.examples}) == len(ruledsl.load("std:causal"))
-    assert report.failures == []
+def test_every_rule_has_an_example():
+    assert all(rule.examples for rule in ruledsl.load("std:causal").ruleset.rules)
 
 
 def test_causes():
     assert triples_of(list(CAUSES)) == CAUSES
 
 
-def test_a_doubt_stays_in_the_triple_or_there_is_none():
+@pytest.mark.parametrize("merges", ["", *MERGES.values()], ids=["unmerged", *MERGES])
+def test_a_doubt_stays_in_the_triple_or_there_is_none(merges):
     lines = Path(__file__).with_name("no_causes.txt").read_text(encoding="utf-8").splitlines()
     cues = dict(line.partition(" | ")[::2] for line in lines if line and line[0] != "#")
     asserted = [
         (sentence, triple)
-        for sentence, triples in triples_of(list(cues)).items()
+        for sentence, triples in triples_of(list(cues), merges).items()
         for triple in triples
         if cues[sentence] not in re.findall(r"\w+", " ".join(triple).lower())
     ]

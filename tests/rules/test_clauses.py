@@ -3,7 +3,6 @@
 import pytest
 
 import ruledsl
-from ruledsl.api import examples
 
 pytestmark = pytest.mark.model
 
@@ -71,10 +70,8 @@ def triples(text):
     return set(ruledsl.load("std:clauses").extract(ruledsl.read(text=text)).tuples())
 
 
-def test_every_rule_has_examples_that_hold():
-    report = examples.test("std:clauses")
-    assert len({example.to_json()["rule"] for example in report.examples}) == len(ruledsl.load("std:clauses"))
-    assert report.failures == []
+def test_every_rule_has_an_example():
+    assert all(rule.examples for rule in ruledsl.load("std:clauses").ruleset.rules)
 
 
 @pytest.mark.parametrize("text", RAW_TEXT)

@@ -13,6 +13,12 @@ from ruledsl.corpus.text.parsing import parse_sentences
 STYLES = ["std:facts", "std:clauses", "std:causal"]
 TOKEN = re.compile(r"\w+(?=n['’]t)|n['’]t|['’]s\b|\w+(?:-\w+)*|\S")
 NEGATION = {"not", "n't", "no", "never"}
+# What a user may merge before the bundled rules run.
+MERGES = {
+    "nouns": "rule nouns priority 10: path (det | amod | compound) -> merge",
+    "verbs": "rule verbs priority 10: path (aux | auxpass | neg) -> merge",
+}
+MERGES["both"] = "\n".join(MERGES.values())
 
 pytestmark = [
     pytest.mark.model,
@@ -32,10 +38,10 @@ def parsed(name, pretokenized):
     return parse_sentences(sentences, ReadOptions(pretokenized=pretokenized), name)
 
 
-def triples_by_case(style, name, pretokenized):
+def triples_by_case(style, name, pretokenized, merges=""):
     corpus = parsed(name, pretokenized)
     found = {number: [] for number in corpus.sentences["sentence_id"]}
-    for row in ruledsl.load(style).extract(corpus):
+    for row in ruledsl.loads(f'use "{style}"\n{merges}').extract(corpus):
         found[row.sentence_id].append((row.subject, row.relation, row.object))
     return zip(cases(name), found.values(), strict=True)
 
@@ -48,20 +54,22 @@ def states(triple, fact):
     return all(any(word.startswith(stem) for word in words(triple)) for stem in fact.split())
 
 
-def test_no_triple_states_a_denied_fact(style, pretokenized):
+@pytest.mark.parametrize("merges", ["", *MERGES.values()], ids=["unmerged", *MERGES])
+def test_no_triple_states_a_denied_fact(style, pretokenized, merges):
     asserted = [
         (sentence, triple)
-        for (sentence, fact, cues), triples in triples_by_case(style, "denials.txt", pretokenized)
+        for (sentence, fact, cues), triples in triples_by_case(style, "denials.txt", pretokenized, merges)
         for triple in triples
         if states(triple, fact) and words(triple).isdisjoint(cues.split())
     ]
     assert asserted == []
 
 
-def test_plain_sentences_give_their_triples(style, pretokenized):
+@pytest.mark.parametrize("merges", ["", *MERGES.values()], ids=["unmerged", *MERGES])
+def test_plain_sentences_give_their_triples(style, pretokenized, merges):
     missed = [
         (sentence, triples)
-        for (sentence, *fact), triples in triples_by_case(style, "assertions.txt", pretokenized)
+        for (sentence, *fact), triples in triples_by_case(style, "assertions.txt", pretokenized, merges)
         if not any(
             states(triple, " ".join(fact)) and words(triple[1:2]).isdisjoint(NEGATION) for triple in triples
         )

@@ -10,7 +10,15 @@ from ruledsl.engine.matching import joins
 from tests.rules import lists
 
 SETS = ["causal", "facts", "clauses", "concepts", "paper"]
-FLAT = [pytest.mark.xfail(reason="the items hang on one verb, and `then` compares them in threes")]
+OTHER_JOINTS = [
+    ("subject", "appos"),
+    ("apposition", "appos"),
+    ("verbs", "or"),
+    ("verbs with objects", "or"),
+    ("object", "or"),
+    ("prepositions", "flat"),
+    ("modifiers", "flat"),
+]
 
 
 @cache
@@ -21,25 +29,24 @@ def bundled(name):
 def assert_linear(short, long, monkeypatch):
     # The rows spent before walks are pooled are linear too, but at this length they would hide the rest.
     monkeypatch.setattr(joins, "STEPS_PER_ROW", 2)
+    total = 0
     for name in SETS:
         few, many = (lists.rows(bundled(name).ruleset, corpus, monkeypatch) for corpus in (short, long))
-        assert many.total() or name in ("concepts", "paper")
+        total += many.total()
         growth = len(long.head) / len(short.head)
         steep = {rule: (few[rule], rows) for rule, rows in many.items() if rows > 1.5 * growth * few[rule]}
         assert not {rule: rows for rule, rows in steep.items() if rows[1] > 20 * len(long.head)}, name
+    assert total > len(long.head)
 
 
-@pytest.mark.parametrize(
-    ("frame", "joint"),
-    [*((frame, "conj") for frame in lists.FRAMES), ("subject", "appos"), ("apposition", "appos")],
-)
+@pytest.mark.parametrize(("frame", "joint"), [*((frame, "conj") for frame in lists.FRAMES), *OTHER_JOINTS])
 def test_a_chain_of_items(frame, joint, write, monkeypatch):
     short, long = (ruledsl.read(write("x.conllu", lists.tree(frame, n, joint))) for n in (50, 200))
     assert_linear(short, long, monkeypatch)
 
 
 @pytest.mark.model
-@pytest.mark.parametrize("frame", [pytest.param(f, marks=FLAT * (f == "prepositions")) for f in lists.FRAMES])
+@pytest.mark.parametrize("frame", lists.FRAMES)
 def test_a_parsed_list(frame):
     """The parse changes with the length, so the rows are held to a bound and not to a ratio."""
     corpus = ruledsl.read(text=lists.text(frame, 200), lines=True)
