@@ -375,9 +375,7 @@ def extract(words, program, chosen=None):
         overriders = [r for r in rules if rule.name in r.overrides]
         return not any(nodes <= cover for r in overriders for _, cover in found[r.name])
 
-    for _, group in groupby(
-        sorted(rules, key=lambda rule: (rule.stage, rule.name.text)), lambda rule: rule.stage
-    ):
+    for _, group in groupby(sorted(rules, key=lambda rule: (_stage(rule), rule.name.text)), _stage):
         stage = list(group)
         found |= {rule.name: _matches(sentence, rule) for rule in stage}
         for rule in stage:
@@ -405,3 +403,7 @@ def extract(words, program, chosen=None):
         if survives(rule, nodes):
             sources.setdefault(triple, {})[rule.name.text] = None
     return sorted((*(text for text, _ in triple), tuple(names)) for triple, names in sources.items())
+
+
+def _stage(rule):
+    return -rule.priority, [ast.Link, ast.Drop, ast.Merge, ast.Extract].index(type(rule.action))

@@ -63,5 +63,5 @@ def as_rules(program: Program, definitions: Iterable[ir.Definition]) -> list[ir.
         second = ir.Text(span, "") if places(definition) == 1 else ir.Capture(span, b)
         slots = (ir.Capture(span, a),), (ir.Text(span, unprefixed(name.text)),), (second,)
         examples = tuple(example for clause in definition.clauses for example in clause.examples)
-        rules.append(ir.Rule(span, name, premise, ir.Extract(span, slots), last, examples=examples))
+        rules.append(ir.Rule(span, name, premise, ir.Extract(span, slots), examples, priority=last))
     return rules

@@ -305,17 +305,13 @@ ACTION_ORDER = (Link, Drop, Merge, Extract)
 
 
 @dataclass(frozen=True)
-class Rule(Node):
+class Rule(Node, ast.RuleOptions):
     """`name` and `overrides` have the names that are unique in the whole program."""
 
     name: Name
     premise: Conjunction
     action: Action
-    priority: int = 0
-    overrides: tuple[Name, ...] = ()
-    quality: Name | None = None
     examples: tuple[Example, ...] = ()
-    fixed: bool = False
 
     @property
     def stage(self) -> tuple[int, int]:

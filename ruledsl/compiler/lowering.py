@@ -22,16 +22,15 @@ class Lowering:
     def rule(self, rule: ast.Rule, symbol: Symbol) -> ir.Rule:
         names = self.resolver.rule_names
         overridden = ((name, self.resolver.one("rule", name)) for name in rule.overrides)
+        options = rule.options()
+        options["overrides"] = tuple(replace(name, text=names[other]) for name, other in overridden if other)
         return ir.Rule(
             rule.span,
             replace(rule.name, text=names[symbol]),
             self.premise(rule.premise, follows_links=not isinstance(rule.action, ast.Merge)),
             self._action(rule.action),
-            rule.priority,
-            tuple(replace(name, text=names[other]) for name, other in overridden if other),
-            rule.quality,
             rule.examples,
-            rule.fixed,
+            **options,
         )
 
     def clause(self, definition: ast.Definition) -> ir.Clause:

@@ -110,6 +110,8 @@ def premise_program(premise: str, base: Program | None = None) -> Program:
     slots = () if isinstance(parsed, ast.Path) else ((ast.Text(span, ""),),) * 3
     last = min((rule.priority for rule in base.rules), default=0) if base else 0
     file = ast.File(
-        source, (ast.Rule(span, ast.Name(span, PREMISE), parsed, ast.Extract(span, slots), last),), ()
+        source,
+        (ast.Rule(span, ast.Name(span, PREMISE), parsed, ast.Extract(span, slots), priority=last),),
+        (),
     )
     return base.extended(file) if base else compile_file(file)

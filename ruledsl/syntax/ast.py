@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from typing import Literal, TypeVar
+from dataclasses import dataclass, field, fields
+from typing import Any, Literal, TypeVar
 
 from ruledsl.syntax.source import Source, Span
 
@@ -229,8 +229,6 @@ class Drop(Syntax):
 
 
 Action = Link | Drop | Merge | Extract
-# The order in which the actions of one priority run.
-ACTION_ORDER = (Link, Drop, Merge, Extract)
 
 
 @dataclass(frozen=True)
@@ -239,22 +237,28 @@ class Example(Syntax):
     gives: tuple[tuple[str, str, str], ...]
 
 
-@dataclass(frozen=True)
-class Rule(Syntax):
-    name: Name
-    premise: Premise
-    action: Action
+@dataclass(frozen=True, kw_only=True)
+class RuleOptions:
+    """What may stand before a rule's colon. Each field has its keyword's name, and its default's type."""
+
     priority: int = 0
     overrides: tuple[Name, ...] = ()
     quality: Name | None = None
-    examples: tuple[Example, ...] = ()
     fixed: bool = False
-    private: bool = False
 
-    @property
-    def stage(self) -> tuple[int, int]:
-        """Sorts rules in the order in which they run. Rules of one stage see the same graph."""
-        return -self.priority, ACTION_ORDER.index(type(self.action))
+    def options(self) -> dict[str, Any]:
+        """Those that differ from their defaults."""
+        given = ((each, getattr(self, each.name)) for each in fields(RuleOptions))
+        return {each.name: value for each, value in given if value != each.default}
+
+
+@dataclass(frozen=True)
+class Rule(Syntax, RuleOptions):
+    name: Name
+    premise: Premise
+    action: Action
+    examples: tuple[Example, ...] = ()
+    private: bool = False
 
 
 @dataclass(frozen=True)

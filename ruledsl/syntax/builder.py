@@ -158,17 +158,14 @@ class Builder:
             **options,
         )
 
-    def priority(self, span: Span, number: Token) -> tuple[str, object, Span]:
-        return "priority", int(number), span
-
-    def overrides(self, span: Span, *names: Token) -> tuple[str, object, Span]:
-        return "overrides", tuple(map(self._named, names)), span
-
-    def quality(self, span: Span, name: Token) -> tuple[str, object, Span]:
-        return "quality", self._named(name), span
-
-    def fixed(self, span: Span) -> tuple[str, object, Span]:
-        return "fixed", True, span
+    def option(self, span: Span, *values: Token) -> tuple[str, object, Span]:
+        key, names = re.split(r"\W", span.text)[0], tuple(map(self._named, values))
+        match default := getattr(ast.RuleOptions, key):
+            case bool():
+                return key, True, span
+            case int() | float():
+                return key, type(default)(values[0]), span
+        return key, names if default == () else names[0], span
 
     def example(self, span: Span, sentence: Token, *triples: tuple[str, str, str]) -> ast.Example:
         return ast.Example(span, unquote(sentence), triples)

@@ -74,14 +74,11 @@ def _statement(statement: ast.Statement) -> Iterator[str]:
 
 
 def _options(rule: ast.Rule) -> Iterator[str]:
-    if rule.priority:
-        yield f"priority {rule.priority}"
-    if rule.overrides:
-        yield f"overrides {_names(rule.overrides)}"
-    if rule.quality:
-        yield f"quality {rule.quality.text}"
-    if rule.fixed:
-        yield "fixed"
+    for keyword, value in rule.options().items():
+        names = (value,) if isinstance(value, ast.Name) else value
+        yield (
+            keyword if value is True else f"{keyword} {_names(names) if isinstance(names, tuple) else value}"
+        )
 
 
 def _example(example: ast.Example) -> str:

@@ -177,9 +177,13 @@ class Trees(random.Random):
 
     def rule(self):
         premise, priority = self.choice([self.path, self.pattern])(), self.choice([0, 5, -20])
-        options = priority, self.some(self.declared, 0, 2), self.declared() if self.flag() else None
-        flags = self.flag(), self.flag()
-        return ast.Rule(AT, self.declared(), premise, self.action(), *options, self.examples(), *flags)
+        options = {
+            "overrides": self.some(self.declared, 0, 2),
+            "quality": self.declared() if self.flag() else None,
+            "fixed": self.flag(),
+        }
+        parts = self.declared(), premise, self.action(), self.examples(), self.flag()
+        return ast.Rule(AT, *parts, priority=priority, **options)
 
     def statement(self):
         name, private = self.declared(), self.flag()

@@ -6,7 +6,6 @@ import os
 import re
 import sys
 
-
 BOLD, DIM, RED, GREEN, YELLOW, BLUE, MAGENTA, CYAN = "1", "2", "31", "32", "33", "34", "35", "36"
 # Control characters, line separators, and the marks that reorder a line. Both `re` and Polars read this.
 CONTROLS = "[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]"

@@ -111,7 +111,7 @@ def approach(
 
 def compiled(premise: ast.Premise, action: ast.Action, priority: int = 0) -> ir.Rule:
     """A rule compiled alone, so that each label means the graph's edges of that name."""
-    rule = ast.Rule(BUILT, trees.name("a candidate rule"), premise, action, priority)
+    rule = ast.Rule(BUILT, trees.name("a candidate rule"), premise, action, priority=priority)
     return compile_file(trees.file([rule])).rules[0]
 
 

@@ -58,7 +58,9 @@ class Additions:
             self._define("denial_edges", self._guard.markers, "How they are attached.")
             premise = self._guard.added_to(premise, draft, names, self._listed)
         name = trees.name(self._fresh(f"via_{self._keyword(draft, nodes)}"))
-        self._rules.append(ast.Rule(BUILT, name, premise, draft.action(names), draft.skeleton.priority))
+        self._rules.append(
+            ast.Rule(BUILT, name, premise, draft.action(names), priority=draft.skeleton.priority)
+        )
         return self._rules[-1]
 
     def after(self, ruleset: RuleSet) -> RuleSet:
