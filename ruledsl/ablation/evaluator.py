@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from ruledsl.ablation.classes import DIGITS
 from ruledsl.ablation.datasets import Dataset, Scorer, share_of, stacked
-from ruledsl.ablation.design import subset_keys
+from ruledsl.ablation.design import combinations, subset_keys
 from ruledsl.activity import Progress
 from ruledsl.arrays import Bools, Floats
 from ruledsl.lazy import lazy
@@ -76,6 +76,8 @@ class Evaluator:
         if known := next((each for each in self._matched if each.covers(subsets)), None):
             return known
         del self._matched[1:]
+        if not self._matched and self.may_match_all(len(np.unique(subset_keys(subsets[:, self.costly])))):
+            subsets = combinations(len(self.names), self.costly.nonzero()[0].tolist())
         if not subsets[-1].all():
             subsets = np.vstack([subsets, self.everything])
         scorers = [
@@ -84,6 +86,11 @@ class Evaluator:
         ]
         self._matched.append(MatchedSubsets(scorers, subsets, self.costly))
         return self._matched[-1]
+
+    def may_match_all(self, wanted: int) -> bool:
+        """Whether all combinations of the costly rules take little longer than so many. No search then has to
+        match again."""
+        return False
 
     def scores(self, subsets: Bools, sentences: Sequence[Bools] | None = None) -> Floats:
         """[corpus, subset] scores, over all sentences or each corpus's marked ones."""

@@ -25,6 +25,8 @@ from ruledsl.lazy import lazy
 
 # Parses the sentences of examples, or gives None if no model is there to do it.
 Parser = Callable[[list[str]], Corpus | None]
+# For deciding whether to match every combination of the edit rules.
+MOST_COMBINATIONS, SAMPLED_SENTENCES = 2**16, 500
 
 
 class ExampleGuard:
@@ -114,6 +116,19 @@ class RuleEvaluator(Evaluator):
         self._examples = ExampleGuard(
             RuleSet([*ruleset.rules, *probes]) if probes else ruleset, varied, parse
         )
+
+    def may_match_all(self, wanted: int) -> bool:
+        """A sentence is matched once for each combination of the edits that fire in it, up to `wanted`."""
+        if not wanted < 2 ** int(self.costly.sum()) <= MOST_COMBINATIONS:
+            return False
+        costly, variants = {self.names[rule] for rule in self.costly.nonzero()[0]}, []
+        for corpus in self._corpora:
+            sample = corpus.take(np.arange(0, len(corpus), len(corpus) // SAMPLED_SENTENCES + 1))
+            variants.append(np.ones(len(sample)))
+            for outcome in (each for each in self.ruleset.run(sample) if each.rule.name.text in costly):
+                variants[-1][sample.sentence.take(outcome.matches.columns[0])] *= 2
+        counts = np.concatenate(variants)
+        return bool(counts.sum() <= 1.5 * np.minimum(counts, wanted).sum())
 
     def _scorers(self, subsets: Bools) -> list[SubsetScorer]:
         return cast(list[SubsetScorer], self.match(subsets).scorers)

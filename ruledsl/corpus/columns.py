@@ -56,11 +56,16 @@ class Vocabulary:
 Encoded = tuple[Ints, Vocabulary]
 
 
+def encode_series(strings: pl.Series) -> tuple[Ints, pl.Series]:
+    """As `encode`, with the distinct strings left in Polars."""
+    seen = strings.unique(maintain_order=True)
+    return strings.cast(pl.Enum(seen)).to_physical().to_numpy().astype(np.int32), seen
+
+
 def encode(strings: pl.Series | Iterable[str]) -> Encoded:
     """Codes and vocabulary for strings, in order of first appearance. There must be no nulls."""
     if isinstance(strings, pl.Series):
-        seen = strings.unique(maintain_order=True)
-        codes = strings.cast(pl.Enum(seen)).to_physical().to_numpy().astype(np.int32)
+        codes, seen = encode_series(strings)
         return codes, Vocabulary(seen.to_list())
     listed = list(strings)
     vocabulary = Vocabulary(list(dict.fromkeys(listed)))

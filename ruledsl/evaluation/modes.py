@@ -9,7 +9,7 @@ import polars as pl
 
 from ruledsl.arrays import Ints, row_keys
 from ruledsl.compiler.ir import SLOTS
-from ruledsl.corpus.columns import encode
+from ruledsl.corpus.columns import encode_series
 from ruledsl.errors import RuledslError
 from ruledsl.evaluation.benchie import facts_hit
 from ruledsl.evaluation.gold.gold import LABELLED_SCHEMA, Gold
@@ -67,7 +67,7 @@ def judge(triples: pl.DataFrame, gold: Gold, mode: str | None = None) -> Judgeme
         raise ValueError("CaRB's metric does not judge triples one by one")
     if mode == "benchie":
         hit = facts_hit(triples, gold)
-        texts = [encode(triples[slot].str.strip_chars())[0] for slot in SLOTS]
+        texts = [encode_series(triples[slot].str.strip_chars())[0] for slot in SLOTS]
         classes = np.where(hit < 0, labelled + row_keys([triples["sentence_index"].to_numpy(), *texts]), hit)
         return Judgement(np.unique(classes, return_inverse=True)[1], hit)
     rows = pl.concat(
@@ -82,10 +82,10 @@ def judge(triples: pl.DataFrame, gold: Gold, mode: str | None = None) -> Judgeme
 def _classes(rows: pl.DataFrame, gold: Gold, mode: str) -> Ints:
     """One integer a row, the same for rows that are equal under the mode."""
     sentences = rows["sentence_index"].to_numpy()
-    codes, vocabulary = encode(pl.concat([rows[slot] for slot in SLOTS]))
+    codes, seen = encode_series(pl.concat([rows[slot] for slot in SLOTS]))
     slots = codes.reshape(3, -1).T
-    texts = trimmed(pl.Series(vocabulary.strings, dtype=pl.String))
-    wordings = encode(texts.str.replace_all(r"\s+", ""))[0][slots]
+    texts = trimmed(seen)
+    wordings = encode_series(texts.str.replace_all(r"\s+", ""))[0][slots]
     if mode == "arguments":
         return row_keys([sentences, wordings[:, 0], wordings[:, 2]])
     exact = row_keys([sentences, *wordings.T])

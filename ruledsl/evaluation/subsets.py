@@ -50,10 +50,22 @@ class SubsetScorer:
     def _texts(self) -> tuple[pl.DataFrame, Formulas]:
         return _by_text(self.provenance)
 
+    @lazy
+    def _rows(self) -> Formulas:
+        return Formulas(self.provenance.triple, self.provenance.cubes, len(self.provenance.triples))
+
     def same_triples(self, subsets: Bools) -> Bools:
         """Which subsets give the triples of the first, word for word."""
-        holds = unpack(self._texts[1].bits(widened(subsets, self._rules)), len(subsets))
-        same: Bools = (holds == holds[:, :1]).all(axis=0)
+        triples, formulas = self.provenance.triples, self._rows
+        holds = unpack(formulas.bits(widened(subsets, self._rules)), len(subsets))
+        # Comparing texts is slow, and only matters in sentences where the subsets give different rows.
+        sentence = triples["sentence_index"].to_numpy()
+        varying = sentence[(holds != holds[:, :1]).any(axis=1).take(formulas.of_item)]
+        rows = (np.isin(sentence, varying) & holds.any(axis=1).take(formulas.of_item)).nonzero()[0]
+        texts, text = numbered_triples(triples[rows])
+        given = np.zeros((len(texts), len(subsets)), np.uint8)
+        np.bitwise_or.at(given, text, holds.take(formulas.of_item.take(rows), axis=0))
+        same: Bools = (given == given[:, :1]).all(axis=0)
         return same
 
     def rewords(self, subsets: Bools) -> Bools:

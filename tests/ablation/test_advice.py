@@ -13,8 +13,10 @@ import ruledsl
 from ruledsl.ablation.guards import ExampleGuard
 from ruledsl.ablation.options import SignificanceOptions
 from ruledsl.ablation.shift import _Sample
+from ruledsl.api.experiment import Experiment
 from ruledsl.authoring.examples import run_examples
 from ruledsl.engine.ruleset import RuleSet
+from ruledsl.evaluation.options import EvaluateOptions
 from ruledsl.syntax import ast
 from tests.ablation.simulation import follow_advice
 from tests.parses import conllu
@@ -258,3 +260,16 @@ def test_the_advice_on_the_causal_rules_is_sound(data):
     )
     assert ruledsl.test(left).passed
     assert any(test.significant_everywhere for test in result.tests)
+
+
+@pytest.mark.parametrize(("verbs", "everything"), [("v{}", True), ("v0", False)])
+def test_all_combinations_of_edits_are_matched_only_if_few_fire_together(write, verbs, everything):
+    drops = "".join(f"rule d{n}: v[form={verbs.format(n)}] >dobj _ -> drop v\n" for n in range(8))
+    sentences = (f"# triple = a | v{n} | b\na/2/nsubj v{n}/0/ROOT b/2/dobj" for n in range(8))
+    experiment = Experiment(ruledsl.loads(SVO + drops), EvaluateOptions())
+    gold = ruledsl.read_gold(write("a.conllu", conllu(*sentences)))
+    evaluator = experiment.evaluator([gold], "f1")
+    singles = ~np.eye(9, dtype=bool)
+    assert evaluator.match(singles).covers(np.zeros((1, 9), bool)) == everything
+    reruns = [ruledsl.evaluate(experiment.rules.choose(without=n), gold).f1 for n in experiment.names]
+    assert evaluator.scores(singles)[0] == pytest.approx([each or 0 for each in reruns])

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import re
-from functools import lru_cache
-from typing import NamedTuple
+from collections.abc import Callable
+from functools import lru_cache, wraps
+from typing import NamedTuple, TypeVar
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -13,6 +15,8 @@ from ruledsl.compiler.ir import Values
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.syntax.schemes import NEGATION, NOT, SCHEMES, SPACY, UD, schemes_of
 
+K = TypeVar("K")
+T = TypeVar("T")
 # The labels that mean negation and nothing else.
 NEGATING = tuple(sorted(set(NEGATION.values()) - {NEGATION[UD]}))
 # With fewer of its tokens in any known scheme, a corpus has another.
@@ -53,7 +57,21 @@ def annotation_of_parser(labels: frozenset[str]) -> Annotations | None:
     return {Annotation.of(best, *labels.intersection(NEGATING)): 0} if len(best) == 1 else None
 
 
-def annotations_in(corpus: Corpus, declared: frozenset[str] = frozenset()) -> Annotations:
+def per_corpus(function: Callable[[Corpus, K], T]) -> Callable[[Corpus, K], T]:
+    """Remember results for as long as their corpus lives, since it may be searched many times."""
+    results = WeakKeyDictionary[Corpus, dict[K, T]]()
+
+    @wraps(function)
+    def remembered(corpus: Corpus, key: K) -> T:
+        if key not in (known := results.setdefault(corpus, {})):
+            known[key] = function(corpus, key)
+        return known[key]
+
+    return remembered
+
+
+@per_corpus
+def annotations_in(corpus: Corpus, declared: frozenset[str]) -> Annotations:
     """The annotations of a corpus's sources. `declared` labels fit any scheme."""
     if not len(corpus):
         return {}

@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import compress, islice
 
 from ruledsl import limits
-from ruledsl.authoring.fit.annotation import Annotations, annotations_in
+from ruledsl.authoring.fit.annotation import Annotations, annotations_in, per_corpus
 from ruledsl.compiler import ir
 from ruledsl.compiler.checker import in_file_order
 from ruledsl.compiler.checks.values import CLOSED, KnownValues
@@ -46,6 +46,7 @@ COLUMN_NAMES = {
 }
 
 
+@per_corpus
 def values_in(corpus: Corpus, attribute: str) -> frozenset[str]:
     """The values of an attribute that a test can find; for `dep`, the labels in every spelling."""
     column = corpus.column(attribute)
@@ -103,7 +104,7 @@ class Fit:
             return []
         found = [
             *islice(self._unknown_values(corpus), limits.DIAGNOSTICS),
-            *self._wrong_scheme(corpus, known or annotations_in(corpus)),
+            *self._wrong_scheme(corpus, known or annotations_in(corpus, self.known.declared)),
             *self._missing_columns(corpus),
         ]
         return in_file_order(self.program, found)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cache, cached_property, partial
+from functools import cached_property, partial
 from itertools import accumulate
 
 import numpy as np
@@ -78,7 +78,7 @@ class CorpusValues:
     def __init__(self, survey: Survey, corpus: Corpus) -> None:
         self.survey, self.corpus = survey, corpus
         self._usable = KnownValues(survey.program)
-        self.known = cache(partial(values_in, corpus))
+        self.known = partial(values_in, corpus)
         self._searches = 0
 
     def uncleared(self, diagnostics: list[Diagnostic]) -> list[Diagnostic]:

@@ -41,8 +41,7 @@ class Provenance:
 def trace(ruleset: RuleSet, corpus: Corpus, subsets: Bools, progress: Progress | None = None) -> Provenance:
     """Match once for all of `subsets`. The result says nothing of other combinations of edit rules."""
     explorer = Explorer(ruleset, subsets)
-    # The more rules edit the graph, the more copies there are of each word.
-    shards = split(corpus, max(WORDS_PER_GRAPH >> min(len(explorer.branching) // 2, 8), 1))
+    shards = split(corpus, max(WORDS_PER_GRAPH >> explorer.doublings, 1))
     parts = []
     for (first, shard), part in map_shards(partial(_trace_shard, explorer), shards, "arrays"):
         parts.append(part)

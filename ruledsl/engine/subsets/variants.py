@@ -55,6 +55,8 @@ class Explorer:
         self._needed = self._recorded.union(*ruleset.overriders)
         samples = _distinct_rows(subsets[:, self.branching])
         self._wanted = literal_table(subsets.take(samples, axis=0))
+        # About how many variants a sentence has, as a power of two. Half of the edits may fire in it.
+        self.doublings = min(len(self.branching) // 2, max(len(samples).bit_length() - 2, 0), 8)
         # A cube with few literals is all but sure to be wanted, and keeping one does no harm.
         complete = len(samples) == 2 ** len(self.branching)
         self._prune_from = len(ruleset.rules) + 1 if complete else max(1, len(samples).bit_length() - 4)
