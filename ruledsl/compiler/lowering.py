@@ -97,11 +97,11 @@ class Lowering:
     def _step(self, step: ast.Step) -> ir.Path:
         move = step.move
         if isinstance(move, ast.Group):
-            path = _alternation(move.span, [self._items(branch) for branch in move.branches])
+            path = alternation(move.span, [self._items(branch) for branch in move.branches])
         elif move.labels is None:
             path = ir.Edge(move.span, move.direction, None)
         else:
-            path = _alternation(move.span, self._kinds(move.labels, move.direction, move.span))
+            path = alternation(move.span, self._kinds(move.labels, move.direction, move.span))
         if step.tests:
             path = _concatenation(step.span, [path, *map(self._test, step.tests)])
         return (
@@ -210,7 +210,7 @@ def _concatenation(span: Span, parts: Iterable[ir.Path]) -> ir.Path:
     return flat[0] if len(flat) == 1 else ir.Concatenation(span, tuple(flat))
 
 
-def _alternation(span: Span, branches: Sequence[ir.Path]) -> ir.Path:
+def alternation(span: Span, branches: Sequence[ir.Path]) -> ir.Path:
     """A choice, as one edge where it is only a choice of labels: `(>a | >b)` is `>(a | b)`."""
     if len(branches) == 1:
         return branches[0]

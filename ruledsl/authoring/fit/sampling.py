@@ -122,6 +122,10 @@ class CorpusValues:
         linked = self._usable.linked if attribute == "dep" else ()
         if isinstance(value, ast.Regex):
             regex = ir.Values(frozenset(), (value.pattern,))
+            # The engine has worked this mask out anyway, and it nearly always settles the matter.
+            column = self.corpus.column(attribute)
+            if column.counts.dot(column.vocabulary.mask(regex)):
+                return True
             return bool(Vocabulary([*self.known(attribute), *linked]).mask(regex).any())
         if not value.text or value.text in self.known(attribute) or value.text in linked:
             return True

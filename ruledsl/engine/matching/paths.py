@@ -6,8 +6,9 @@ import numpy as np
 
 from ruledsl.arrays import NO_INTS, Bools, Ints, changes, row_keys
 from ruledsl.compiler import ir
+from ruledsl.compiler.lowering import alternation
 from ruledsl.engine.matching.matches import Matches
-from ruledsl.engine.matching.operators import Closure, Operator, Series, Traverse, Union, series
+from ruledsl.engine.matching.operators import Closure, Operator, Series, Traverse, series
 from ruledsl.engine.matching.planning import compile_path, cross
 from ruledsl.engine.matching.tracing import Observer, trace_path
 from ruledsl.engine.matching.walks import View, Walks
@@ -25,7 +26,7 @@ class PathMatcher:
         self.each: list[list[Traverse]] = []
         if path.form == "only":
             self.each = [[cross(kind) for kind in _kinds(step)] for step in path.steps]
-            choice = steps[0] if len(steps) == 1 else Union(steps)
+            choice = compile_path(alternation(path.span, path.steps))
             steps = [choice, Closure(choice, 0, None)]
         elif path.form == "with":
             anything = Closure(Traverse(None, (True, False)), 0, None)
@@ -96,7 +97,10 @@ def _crosses(view: View, walks: Walks, edge: Traverse) -> Bools:
     """Which walks have such an edge."""
     ways = [True in edge.directions, False in edge.directions]
     edges, labels = edge.edges(view), np.zeros(len(view.graph.added.labels), bool)
-    labels[edges.label.take(edges.select(edge.labels))] = True
+    if edge.labels and not edge.labels.regexes:
+        labels[edges.mask(edge.labels).nonzero()[0]] = True
+    else:  # A mask would also take in the labels that stand for definitions.
+        labels[edges.label.take(edges.select(edge.labels))] = True
     mask = np.append(np.outer(labels, ways).ravel(), False)
     found = np.zeros(walks.size, bool)
     for column in walks.labels or ():
