@@ -103,7 +103,7 @@ class RunReport:
 
     def _remaining(self, empty: bool, fired: Collection[str] | None) -> list[Diagnostic]:
         """A few sentences lack most words and constructions, so that is only said if they gave nothing."""
-        if self._sample is None:
+        if self._sample is None or not (self._lints or self._unseen or fired is not None):
             return []
         program, said = self._reporter.program, self._reporter.said
         found = [each for each in self._lints if each.code in CLEARED_BY_CORPUS]
