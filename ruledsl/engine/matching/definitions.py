@@ -10,6 +10,7 @@ import numpy as np
 
 from ruledsl.arrays import NO_INTS, Bools, Ints, changes
 from ruledsl.compiler import ir
+from ruledsl.corpus.columns import Vocabulary
 from ruledsl.engine.matching.edges import Edges, Labels
 from ruledsl.engine.matching.graph import Graph
 from ruledsl.engine.matching.matches import Matches
@@ -40,14 +41,16 @@ class Relation:
     """The pairs of nodes that a definition holds of, as sorted keys. A one-place definition pairs a node
     with itself."""
 
-    graph: Graph
+    # Not the graph itself, which holds its relations: a cycle would keep both in memory for too long.
+    size: int
+    labels: Vocabulary
     definition: ir.Definition
     pairs: Ints
 
     @lazy
     def edges(self) -> Edges:
         """The pairs of two different nodes."""
-        size, labels = self.graph.size, self.graph.added.labels
+        size, labels = self.size, self.labels
         if not len(self.pairs):
             return _AllEdges(NO_INTS, NO_INTS, NO_INTS, labels, size, True)
         head, dependent = np.divmod(self.pairs, size)
@@ -65,12 +68,12 @@ class Relation:
         """The nodes that are paired with themselves."""
         if not len(self.pairs):
             return NO_INTS
-        node, rest = np.divmod(self.pairs, self.graph.size + 1)
+        node, rest = np.divmod(self.pairs, self.size + 1)
         return node.compress(rest == 0)
 
     @lazy
     def mask(self) -> Bools:
-        mask = np.zeros(self.graph.size, bool)
+        mask = np.zeros(self.size, bool)
         mask[self.nodes] = True
         return mask
 
@@ -123,7 +126,9 @@ def _evaluate(predicate: ir.Predicate, complete: bool, graph: Graph) -> None:
             _fixpoint([table.by_key[key] for key in definition.component], table, complete, graph)
         else:
             pairs = _united([_pairs(plan, graph, complete) for plan in _plans(definition, table)])
-            graph.relations[definition, complete] = Relation(graph, definition, pairs)
+            graph.relations[definition, complete] = Relation(
+                graph.size, graph.added.labels, definition, pairs
+            )
     finally:
         graph.evaluating.pop()
 
@@ -133,7 +138,7 @@ def _fixpoint(members: Sequence[ir.Definition], table: ir.Definitions, complete:
 
     def publish(pairs: Sequence[Ints]) -> None:
         for each, own in zip(members, pairs, strict=True):
-            graph.relations[each, complete] = Relation(graph, each, own)
+            graph.relations[each, complete] = Relation(graph.size, graph.added.labels, each, own)
 
     def derive(chosen: Callable[[_Plan], bool]) -> list[list[Ints]]:
         return [
