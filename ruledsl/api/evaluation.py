@@ -58,7 +58,7 @@ def evaluate(
     scores = [score(ruleset.rules, ruleset.frame(one.corpus), one, options.match) for one in golds]
     fired = {name for each in scores for name, rule in each.rules.items() if rule.extracted}
     # The rules ran on one part only, while the watch saw all.
-    chosen.conclude(watch, not fired, None if options.part else fired)
+    watch.end(not fired, None if options.part else fired)
     result = Evaluation.of(scores, options.part)
     if report:
         from ruledsl.render.html import pages
@@ -112,7 +112,7 @@ def golds_for(
     watch = rules.watch()
     golds = _watched_golds(rules, given, options, part, needs, watch)
     # Nothing has run yet, so any absent value may turn out to leave the result empty.
-    rules.conclude(watch, empty=True)
+    watch.end(empty=True, fired=None)
     return golds
 
 

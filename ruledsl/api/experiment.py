@@ -16,7 +16,7 @@ from ruledsl.api.rules import Rules, load
 from ruledsl.arrays import Bools
 from ruledsl.authoring.definitions import as_rules
 from ruledsl.compiler import ir
-from ruledsl.compiler.loading import is_bundled
+from ruledsl.compiler.program import Program
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.corpus.text.parsing import parse_sentences
 from ruledsl.engine.ruleset import RuleSet
@@ -26,7 +26,6 @@ from ruledsl.evaluation.modes import mode_for
 from ruledsl.evaluation.options import EvaluateOptions
 from ruledsl.evaluation.subsets import SubsetScorer, widened
 from ruledsl.files import StrPath
-from ruledsl.syntax.source import Source
 
 
 class Experiment:
@@ -40,13 +39,15 @@ class Experiment:
         if not self.rules.names:
             raise RuledslError("there are no rules to test")
         self.rules.find(tested)
-        main = self.rules.program.files[-1].source
+        program = self.rules.program
         self.fixed = [
             rule.name.text
             for rule in self.rules.ruleset.rules
-            if rule.fixed or (is_bundled_edit(rule, main) and rule.name.text not in tested)
+            if rule.fixed or (_is_library_edit(rule, program) and rule.name.text not in tested)
         ]
-        self.all_fixed = all(rule.fixed or is_bundled_edit(rule, main) for rule in self.rules.ruleset.rules)
+        self.all_fixed = all(
+            rule.fixed or _is_library_edit(rule, program) for rule in self.rules.ruleset.rules
+        )
         constant = set(self.fixed) - set(tested)
         self.names = tuple(name for name in self.rules.names if name not in constant)
         if not self.names:
@@ -108,6 +109,6 @@ class Experiment:
         return Dataset(gold.name, scorer, mode, redundancy_test, gold.corpus.sentences["sentence"])
 
 
-def is_bundled_edit(rule: ir.Rule, main: Source) -> bool:
+def _is_library_edit(rule: ir.Rule, program: Program) -> bool:
     """Whether a rule is a link, drop or merge that came in through `use "std:…"`."""
-    return rule.span.source != main and is_bundled(rule.span) and not isinstance(rule.action, ir.Extract)
+    return program.is_library(rule.span) and not isinstance(rule.action, ir.Extract)

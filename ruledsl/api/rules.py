@@ -112,11 +112,8 @@ class Rules:
         self._reporter.warn(diagnostics)
 
     def watch(self) -> RunReport:
-        """Start a run that reports what `check --corpus` would. `conclude` ends it."""
+        """Start a run that reports what `check --corpus` would."""
         return RunReport(self._reporter)
-
-    def conclude(self, watch: RunReport, empty: bool, fired: Collection[str] | None = None) -> None:
-        watch.end(empty, fired)
 
     def corpora(self, corpus: Readable, options: ReadOptions, watch: RunReport) -> Iterator[Corpus]:
         """The batches of an input, each admitted and the first of each source vetted."""
@@ -138,7 +135,7 @@ class Rules:
         for triples in self.ruleset.extract_all(corpora, Invalid(options.skip_invalid)):
             fired.update(*triples.rule_sets)
             yield triples
-        self.conclude(watch, not fired, fired)
+        watch.end(not fired, fired)
 
     def extract(
         self, corpus: Readable | None = None, *, text: Texts | None = None, **options: Unpack[Reading]

@@ -76,7 +76,7 @@ class Query(Rules):
             yield found if limit is None else found.first(limit)
             if limit is not None and (limit := limit - len(found)) <= 0:
                 return
-        self.conclude(watch, empty)
+        watch.end(empty, fired=None)
 
     def counts(self, parts: Iterable[Found]) -> pl.DataFrame:
         """A row for each combination of the keys' values, with its `count`, the commonest first."""

@@ -42,7 +42,7 @@ def ways(step: ir.Edge | ir.Call, backward: bool) -> set[bool]:
 
 
 def _words(edge: ir.Edge) -> list[str]:
-    return [item.text for item in (edge.labels.items if edge.labels else ()) if isinstance(item, ast.Word)]
+    return [word.text for word in edge.labels.words] if edge.labels else []
 
 
 class GraphReasons:
