@@ -11,20 +11,18 @@ import numpy as np
 
 from ruledsl import limits
 from ruledsl.arrays import Ints
-from ruledsl.corpus.batching import empty_corpus, sized
+from ruledsl.corpus.batching import empty_corpus
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.corpus.formats.stored import FORMAT
-from ruledsl.corpus.text.components import Needs, idle_components
+from ruledsl.corpus.text.components import Needs
 from ruledsl.corpus.text.models import Model, load_exactly
-from ruledsl.corpus.tokens import Tokens, to_corpus
+from ruledsl.corpus.text.pipeline import annotate
+from ruledsl.corpus.tokens import to_corpus
 from ruledsl.errors import LimitError, RuledslError
 
 if TYPE_CHECKING:
     from spacy.language import Language
     from spacy.tokens import Doc
-
-# spaCy holds the activations of a whole batch.
-_PIPE_WORDS = 3_000
 
 
 def even_spacing(text: str) -> str:
@@ -86,15 +84,12 @@ def parse_shard(shard: Shard) -> ParsedShard:
             faults[row] = error
     if not docs:
         return ParsedShard(empty_corpus(), faults)
-    idle, rows = idle_components(nlp, shard.needs), list(docs)
-    parsed = [
-        doc
-        for batch in sized(docs.values(), len, _PIPE_WORDS)
-        for doc in nlp.pipe(batch, disable=idle, batch_size=len(batch))
-    ]
+    rows = list(docs)
 
     def name(owners: Ints) -> tuple[list[str], list[str]]:
         return ["<text>"] * len(owners), [str(rows[owner]) for owner in owners.tolist()]
 
     single = np.array([shard.texts[row][1] for row in rows])
-    return ParsedShard(to_corpus(Tokens.of(parsed), "<text>", name, single), faults)
+    return ParsedShard(
+        to_corpus(annotate(nlp, list(docs.values()), shard.needs), "<text>", name, single), faults
+    )
