@@ -13,6 +13,7 @@ FUZZY_CHARACTERS = 50_000  # of the regex that stands for one fuzzy word
 RULE_VALUES = 2_000_000
 DIAGNOSTICS = 200
 SENTENCE_WORDS = 10_000
+DOCUMENT_WORDS = 200_000  # A longer document is matched in parts.
 WORD_CHARACTERS = 5_000  # in raw text, between two spaces
 EXPLAINED_WORDS = 1_000
 LINE_BYTES = 100_000_000  # also one sentence of CoNLL-U

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
@@ -47,6 +48,15 @@ def derive(corpus: Corpus, attribute: str) -> Column:
         return _iob(corpus)
     if attribute == "norm":
         return _norm(corpus)
+    if attribute == "section":
+        return corpus.sentence_field("section").map(lambda name: name or "body").take(corpus.sentence)
+    holder, dot, key = attribute.partition(".")
+    if dot and holder == "meta":
+        return corpus.sentence_field("meta").map(lambda meta: _meta(meta, key)).take(corpus.sentence)
+    if dot and holder == "misc":
+        return corpus.column("misc").map(lambda misc: _feature(misc, key))
+    if attribute.islower() and attribute not in FROM_FORM:  # an optional column that this corpus lacks
+        return Column.constant("", len(corpus.head))
     if attribute not in FROM_FORM:
         return corpus.columns["feats"].map(lambda feats: _feature(feats, attribute))
     value = _PLAIN.get(attribute) or _getter(_model(corpus), attribute)
@@ -63,8 +73,14 @@ def _feature(feats: str, name: str) -> str:
     return f"|{feats}".partition(f"|{name}=")[2].partition("|")[0]
 
 
+def _meta(fields: str, key: str) -> str:
+    """A field's value on one line. Its name is taken in any letter case, with `_` for a space."""
+    found = {"_".join(name.lower().split()): value for name, value in json.loads(fields or "{}").items()}
+    return " ".join(found.get(key.lower(), "").split())
+
+
 def _iob(corpus: Corpus) -> Column:
-    """Each token's IOB tag. Only entity types are stored, so adjacent entities of one type count as one."""
+    """Each token's IOB tag. Where only types are known, adjacent entities of one type count as one."""
     ent = corpus.columns["ent"]
     inside = ent.codes != ent.vocabulary.codes.get("", -1)
     continues = inside & (ent.codes == np.roll(ent.codes, 1)) & ~corpus.is_first

@@ -9,9 +9,11 @@ from typing import TypeVar
 import numpy as np
 import polars as pl
 
+from ruledsl import limits
 from ruledsl.arrays import NO_INTS, Ints, changes, offsets
 from ruledsl.corpus.columns import Column, Encoded, encode
 from ruledsl.corpus.corpus import COLUMNS, SENTENCE_SCHEMA, Contractions, Corpus, Enhanced
+from ruledsl.corpus.spans import NO_SPANS, SpanLayers
 
 BATCH_WORDS = 250_000
 
@@ -47,17 +49,28 @@ def concatenate(corpora: Sequence[Corpus]) -> Corpus:
     first, last, surface = zip(*(corpus.contractions for corpus in corpora), strict=True)
     head, dependent, label = zip(*(corpus.enhanced for corpus in corpora), strict=True)
     parsers = {corpus.parser for corpus in corpora}
+    columns = dict.fromkeys(name for corpus in corpora for name in corpus.columns)
+    fields = dict.fromkeys(name for corpus in corpora for name in corpus.fields)
+    layers = [
+        (c.spans, int(first)) for c, first in zip(corpora, firsts, strict=False) if c.spans is not NO_SPANS
+    ]
+
+    def spans() -> pl.DataFrame:
+        return pl.concat([each.frame.with_columns(pl.col("first", "last") + first) for each, first in layers])
+
     return Corpus(
         pl.concat([corpus.sentences for corpus in corpora], rechunk=True),
         np.append(tokens(corpus.starts[:-1] for corpus in corpora), firsts[-1]),
         tokens(corpus.head for corpus in corpora),
-        {name: _joined([corpus.columns[name] for corpus in corpora]) for name in COLUMNS},
+        {name: _joined([corpus.column(name) for corpus in corpora]) for name in columns},
         np.concatenate([corpus.space for corpus in corpora]),
         np.concatenate([corpus.begin for corpus in corpora]),
         np.concatenate([corpus.end for corpus in corpora]),
         Contractions(tokens(first), tokens(last), _joined(list(surface))),
         Enhanced(tokens(head), tokens(dependent), _joined(list(label))),
         parsers.pop() if len(parsers) == 1 else None,
+        {name: _joined([corpus.sentence_field(name) for corpus in corpora]) for name in fields},
+        SpanLayers(spans) if layers else NO_SPANS,
     )
 
 
@@ -66,22 +79,57 @@ def collect(batches: Iterable[Corpus]) -> Corpus:
     held: list[Corpus] = []
     for batch in batches:
         if held:
-            for column in held[-1].columns.values():
+            for column in (*held[-1].columns.values(), *held[-1].fields.values()):
                 column.encode_now()
+            _ = held[-1].spans.frame
         held.append(batch)
     return concatenate(held)
 
 
+def _size(corpus: Corpus) -> int:
+    return len(corpus.head)
+
+
+def _same_document(before: Corpus, after: Corpus) -> bool:
+    return all(before.sentences[name][-1] == after.sentences[name][0] for name in ("source", "doc_id"))
+
+
 def pooled(corpora: Iterable[Corpus], words: int = BATCH_WORDS) -> Iterator[Corpus]:
-    """Join small corpora into batches, since each batch costs the engine a fixed time."""
-    return map(concatenate, sized(filter(len, corpora), lambda corpus: len(corpus.head), words))
+    """Join small corpora into batches, since each batch costs the engine a fixed time.
+
+    A batch ends where a document does, unless that has more than `limits.DOCUMENT_WORDS`.
+    """
+    held: list[Corpus] = []
+    total = unfinished = 0  # the words that are held, and those of the last document so far
+    for corpus in filter(len, corpora):
+        if not (held and _same_document(held[-1], corpus)):
+            unfinished = 0
+        last = int(corpus.document_starts[-2])
+        if total >= words and not 0 < unfinished <= limits.DOCUMENT_WORDS:
+            yield concatenate(held)
+            held, total = [], 0
+        elif total >= words and last:
+            cut = int(corpus.document_starts[1])
+            yield concatenate([*held, corpus.take(np.arange(cut))])
+            held, total = [], 0
+            corpus, last, unfinished = corpus.take(np.arange(cut, len(corpus))), last - cut, 0
+        held.append(corpus)
+        total += _size(corpus)
+        unfinished = _size(corpus) - int(corpus.starts[last]) + (0 if last else unfinished)
+    if held:
+        yield concatenate(held)
 
 
-def split(corpus: Corpus, words: int) -> Iterator[tuple[int, Corpus]]:
+def split(corpus: Corpus, words: int, whole_documents: bool = True) -> Iterator[tuple[int, Corpus]]:
     """A corpus in parts of about this size, each with the index of its first sentence."""
-    cuts = [*changes(corpus.starts[:-1] // words).nonzero()[0].tolist()[1:], len(corpus)]
-    for first, end in pairwise([0, *cuts]):
-        yield first, corpus.take(np.arange(first, end)) if len(cuts) > 1 else corpus
+    place = corpus.starts[:-1]
+    if whole_documents and _size(corpus) > words:
+        first = corpus.starts.take(corpus.document_starts)
+        fits = (np.diff(first) <= limits.DOCUMENT_WORDS).take(corpus.document)
+        place = np.where(fits, first.take(corpus.document), place)
+    cuts = [*changes(place // words).nonzero()[0].tolist()[1:], len(corpus)]
+    for first_sentence, end in pairwise([0, *cuts]):
+        yield first_sentence, corpus.take(np.arange(first_sentence, end)) if len(cuts) > 1 else corpus
 
 
 def sized(items: Iterable[T], size: Callable[[T], int], enough: float) -> Iterator[list[T]]:

@@ -5,23 +5,48 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import PurePath
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
-from ruledsl.arrays import NO_INTS, Bools, Ints, offsets, ranges
+from ruledsl.arrays import NO_INTS, Bools, Ints, changes, offsets, ranges
 from ruledsl.corpus.attributes import derive
 from ruledsl.corpus.columns import Column
+from ruledsl.corpus.spans import NO_SPANS, SpanLayers
 
 # A value that the input does not give is the empty string. `feats` is written `Number=Sing|Person=3`.
 COLUMNS = ("form", "lemma", "pos", "tag", "dep", "feats", "ent")
 
+# A corpus may also have `iob`, where its entities' boundaries are known, and `misc`, as CoNLL-U writes it.
+
 # `sentence` is the tokens spaced as in the source, on one line. `sentence_start` is where it begins
 # in the text that the offsets count in: the original for raw text, else the sentence itself.
+# A document is a run of sentences with one `source` and `doc_id`.
 SENTENCE_SCHEMA = pl.Schema(
-    {"source": pl.String, "sentence_id": pl.String, "sentence": pl.String, "sentence_start": pl.Int64}
+    {
+        "source": pl.String,
+        "sentence_id": pl.String,
+        "sentence": pl.String,
+        "sentence_start": pl.Int64,
+        "doc_id": pl.String,
+    }
 )
+
+# What else may be known of a sentence. A field that a corpus lacks is the empty string.
+FIELDS = (
+    "section",  # the kind of its block: title, heading, list or the input's own name; empty for `body`
+    "block",  # equal for neighbours in one paragraph, heading or list item
+    "meta",  # a JSON object of strings: its document's fields, then its own
+    "relations",  # its document's labels, as a JSON list of [subject id, relation, object id]
+    "comments",  # its comment lines in CoNLL-U, as written
+)
+
+
+def file_name(source: str) -> str:
+    """The `doc_id` of a file that names no document."""
+    return PurePath(source).name
 
 
 class Contractions(NamedTuple):
@@ -57,6 +82,8 @@ class Corpus:
     contractions: Contractions = field(default_factory=Contractions)
     enhanced: Enhanced = field(default_factory=Enhanced)
     parser: str | None = None  # the spaCy model's name and version, where known
+    fields: Mapping[str, Column] = field(default_factory=dict)  # of FIELDS, with a value for each sentence
+    spans: SpanLayers = NO_SPANS
     _derived: dict[str, Column] = field(default_factory=dict, init=False)
 
     def __len__(self) -> int:
@@ -69,6 +96,25 @@ class Corpus:
     def sentence(self) -> Ints:
         """Each token's sentence."""
         return np.arange(len(self)).repeat(np.diff(self.starts))
+
+    @cached_property
+    def document(self) -> Ints:
+        """Each sentence's document, numbered from 0."""
+        runs = self.sentences.select(pl.struct("source", "doc_id").rle_id()).to_series()
+        return runs.to_numpy().astype(np.intp)
+
+    @cached_property
+    def document_starts(self) -> Ints:
+        """Each document's first sentence, then the number of sentences."""
+        return np.append(changes(self.document).nonzero()[0], len(self))
+
+    @cached_property
+    def has_documents(self) -> Bools:
+        """Whether each sentence is in a known document, and not merely in the only file."""
+        firsts = self.sentences[self.document_starts[:-1]].select("source", "doc_id")
+        several = firsts["source"].n_unique() > 1
+        known = [several or name not in (source, file_name(source)) for source, name in firsts.rows()]
+        return np.array(known, bool).take(self.document)
 
     @cached_property
     def is_first(self) -> Bools:
@@ -95,6 +141,10 @@ class Corpus:
             self._derived[attribute] = derive(self, attribute)
         return self._derived[attribute]
 
+    def sentence_field(self, name: str) -> Column:
+        """One of FIELDS."""
+        return self.fields.get(name) or Column.constant("", len(self))
+
     def take(self, sentences: Ints) -> Corpus:
         """The corpus of these sentences, which must be distinct and in order."""
         sizes = np.diff(self.starts).take(sentences)
@@ -104,6 +154,12 @@ class Corpus:
         first, last, surface = self.contractions
         head, dependent, label = self.enhanced
         runs, edges = np.flatnonzero(moved[first] >= 0), np.flatnonzero(moved[head] >= 0)
+
+        def spans() -> pl.DataFrame:
+            frame = self.spans.frame
+            ends = {name: moved[frame[name].to_numpy()] for name in ("first", "last")}
+            return frame.with_columns(**ends).filter(ends["first"] >= 0)
+
         return Corpus(
             self.sentences[sentences],
             offsets(sizes),
@@ -115,4 +171,6 @@ class Corpus:
             Contractions(moved[first[runs]], moved[last[runs]], surface.take(runs)),
             Enhanced(moved[head[edges]], moved[dependent[edges]], label.take(edges)),
             self.parser,
+            {name: column.take(sentences) for name, column in self.fields.items()},
+            NO_SPANS if self.spans is NO_SPANS else SpanLayers(spans),
         )

@@ -14,7 +14,7 @@ from ruledsl import limits
 from ruledsl.arrays import Bits, Bools, Ints, changes, offsets
 from ruledsl.corpus.batching import BATCH_WORDS, sized
 from ruledsl.corpus.columns import Column, Encoded, detokenize, encode
-from ruledsl.corpus.corpus import COLUMNS, SENTENCE_SCHEMA, Corpus
+from ruledsl.corpus.corpus import COLUMNS, SENTENCE_SCHEMA, Corpus, file_name
 from ruledsl.corpus.heads import bypass, in_cycles, tree_starts
 from ruledsl.errors import LimitError, RuledslError
 
@@ -23,7 +23,20 @@ if TYPE_CHECKING:
     from spacy.tokens import Doc
 
 # The first ones are COLUMNS under spaCy's names.
-ATTRIBUTES = ("ORTH", "LEMMA", "POS", "TAG", "DEP", "MORPH", "ENT_TYPE", "HEAD", "SPACY")
+ATTRIBUTES = (
+    "ORTH",
+    "LEMMA",
+    "POS",
+    "TAG",
+    "DEP",
+    "MORPH",
+    "ENT_TYPE",
+    "HEAD",
+    "SPACY",
+    "ENT_IOB",
+    "ENT_KB_ID",
+    "ENT_ID",
+)
 _ORTH, _DEP, _HEAD, _SPACY = map(ATTRIBUTES.index, ("ORTH", "DEP", "HEAD", "SPACY"))
 _BREAKS = re.compile(r"[\t\r\n]")
 
@@ -108,7 +121,9 @@ def to_corpus(
         raise LimitError(message, sources[long[0]])
     columns = {name: _column(values[:, index], strings, name) for index, name in enumerate(COLUMNS)}
     texts = detokenize(form.vocabulary.strings, form.codes, space, starts)
-    table = pl.DataFrame([sources, ids, texts, begin.take(first)], SENTENCE_SCHEMA, orient="col")
+    table = pl.DataFrame(
+        [sources, ids, texts, begin.take(first), [*map(file_name, sources)]], SENTENCE_SCHEMA, orient="col"
+    )
     return Corpus(table, starts, head, columns | {"form": form}, space, begin, begin + length)
 
 

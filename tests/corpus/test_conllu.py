@@ -38,7 +38,7 @@ def spans(corpus):
 def content(corpus):
     arrays = corpus.starts, corpus.head, corpus.space, corpus.begin, corpus.end
     return (
-        corpus.sentences.drop("source").rows(),
+        corpus.sentences.drop("source", "doc_id").rows(),
         [array.tolist() for array in (*arrays, *corpus.contractions[:2], *corpus.enhanced[:2])],
         [values(corpus, name) for name in COLUMNS],
         [column.strings().to_list() for column in (corpus.contractions.surface, corpus.enhanced.label)],
@@ -61,7 +61,7 @@ def tiny_batches(monkeypatch):
 
 def test_words_heads_and_sentences(load):
     corpus = load(TWO)
-    assert corpus.sentences.drop("source").rows() == [("1", "Zinc heals wounds", 0), ("2", "Rest helps", 0)]
+    assert corpus.sentences.drop("source", "doc_id").rows() == [("1", "Zinc heals wounds", 0), ("2", "Rest helps", 0)]
     assert corpus.head.tolist() == [1, -1, 1, 4, -1]
     assert values(corpus, "dep") == ["nsubj", "root", "obj", "nsubj", "root"]
     assert spans(corpus) == values(corpus, "form")

@@ -16,7 +16,7 @@ from ruledsl.corpus.conllu.batches import FilePart, pooled_parts
 from ruledsl.corpus.conllu.lines import Lines
 from ruledsl.corpus.conllu.spacing import read_spacing
 from ruledsl.corpus.conllu.trees import Fault, Trees
-from ruledsl.corpus.corpus import SENTENCE_SCHEMA, Corpus, Enhanced
+from ruledsl.corpus.corpus import SENTENCE_SCHEMA, Corpus, Enhanced, file_name
 from ruledsl.corpus.inputs import Input, printable
 from ruledsl.corpus.options import ReadOptions
 from ruledsl.corpus.skipping import Invalid
@@ -77,11 +77,13 @@ def _corpus(trees: Trees, edges: Enhanced | None, sentence: Ints) -> Corpus:
         trees, columns["form"], _comment(lines, sentence, "text")
     )
     sources = pl.Series([printable(block.source) for block in lines.blocks])
+    block = lines.block(trees.words.take(trees.starts[:-1]))
     table = [
-        sources.gather(lines.block(trees.words.take(trees.starts[:-1]))),
+        sources.gather(block),
         _comment(lines, sentence, "sent_id"),
         texts,
         np.zeros(len(texts), np.int64),
+        pl.Series([*map(file_name, sources)]).gather(block),
     ]
     sentences = pl.DataFrame(dict(zip(SENTENCE_SCHEMA, table, strict=True)))
     enhanced = Enhanced() if edges is None else beyond_the_tree(edges, trees.head, columns["dep"])

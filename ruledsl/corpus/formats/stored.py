@@ -30,7 +30,7 @@ METADATA_KEY = "ruledsl"
 
 SCHEMA = pl.Schema(
     {
-        **SENTENCE_SCHEMA,
+        **{name: kind for name, kind in SENTENCE_SCHEMA.items() if name != "doc_id"},
         "id": pl.Int32(),
         # Polars reads these as codes, several times faster than it encodes strings.
         **{name: pl.Categorical(pl.Categories(name, "ruledsl")) for name in COLUMNS},
@@ -64,6 +64,7 @@ def to_frame(corpus: Corpus) -> pl.DataFrame:
         **{
             name: pl.Series(column.vocabulary.strings, dtype=SCHEMA[name]).gather(column.codes)
             for name, column in corpus.columns.items()
+            if name in SCHEMA
         },
         "head": _word_ids(corpus, corpus.head),
         "space_after": corpus.space,
@@ -129,7 +130,9 @@ def from_frame(frame: pl.DataFrame, source: str) -> Corpus:
     columns = {name: _column(frame[name]) if name in frame.columns else missing for name in COLUMNS}
     require("\n" not in "".join(columns["form"].vocabulary.strings), "a form has a line break")
     return Corpus(
-        frame[SENTENCE_SCHEMA.names()][firsts],
+        frame[SENTENCE_SCHEMA.names()[:-1]][firsts].with_columns(
+            doc_id=pl.col("source").str.replace(".*/", "")
+        ),
         starts,
         head,
         columns,

@@ -15,7 +15,7 @@ from ruledsl import activity
 from ruledsl.arrays import Ints, offsets
 from ruledsl.corpus.batching import concatenate
 from ruledsl.corpus.columns import Column
-from ruledsl.corpus.corpus import Corpus
+from ruledsl.corpus.corpus import Corpus, file_name
 from ruledsl.corpus.inputs import printable
 from ruledsl.corpus.options import ReadOptions
 from ruledsl.corpus.skipping import Invalid
@@ -128,6 +128,7 @@ def parse_passages(
             owners = [held[int(row)] for row in corpus.sentences["sentence_id"]]
             corpus.sentences = corpus.sentences.with_columns(
                 pl.Series("source", [printable(owner.source) for owner in owners]),
+                pl.Series("doc_id", [owner.record or file_name(printable(owner.source)) for owner in owners]),
                 pl.Series("sentence_id", [ids.next(owner, owner.whole) for owner in owners]),
             )
             corpus.parser = shard.model.version

@@ -41,7 +41,7 @@ class Provenance:
 def trace(ruleset: RuleSet, corpus: Corpus, subsets: Bools, progress: Progress | None = None) -> Provenance:
     """Match once for all of `subsets`. The result says nothing of other combinations of edit rules."""
     explorer = Explorer(ruleset, subsets)
-    shards = split(corpus, max(WORDS_PER_GRAPH >> explorer.doublings, 1))
+    shards = split(corpus, max(WORDS_PER_GRAPH >> explorer.doublings, 1), whole_documents=False)
     parts = []
     for (first, shard), part in map_shards(partial(_trace_shard, explorer), shards, "arrays"):
         parts.append(part)

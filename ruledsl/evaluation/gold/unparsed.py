@@ -9,7 +9,7 @@ import polars as pl
 
 from ruledsl.arrays import offsets
 from ruledsl.corpus.columns import Column
-from ruledsl.corpus.corpus import COLUMNS, SENTENCE_SCHEMA, Corpus
+from ruledsl.corpus.corpus import COLUMNS, SENTENCE_SCHEMA, Corpus, file_name
 from ruledsl.corpus.inputs import printable
 
 
@@ -20,7 +20,8 @@ def unparsed(sentences: Sequence[str], source: str) -> Corpus:
     counts, sizes = np.array(list(map(len, words))), np.array(list(map(len, forms)))
     starts, begin = offsets(counts), offsets(sizes + 1)[:-1]
     begin -= begin.take(starts[:-1]).repeat(counts)
-    rows = [(printable(source), str(i), " ".join(sentence), 0) for i, sentence in enumerate(words, 1)]
+    source = printable(source)
+    rows = [(source, str(i), " ".join(sentence), 0, file_name(source)) for i, sentence in enumerate(words, 1)]
     columns = dict.fromkeys(COLUMNS, Column.of([""] * len(forms))) | {"form": Column.of(forms)}
     return Corpus(
         pl.DataFrame(rows, SENTENCE_SCHEMA, orient="row"),

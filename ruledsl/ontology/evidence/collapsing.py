@@ -87,4 +87,5 @@ def collapse(corpus: Corpus, spans: Spans, terms: int, class_nouns: Set[str]) ->
         end,
         enhanced=Enhanced(moved.take(head), moved.take(dependent), label),
         parser=corpus.parser,
+        fields=corpus.fields,
     ), entity

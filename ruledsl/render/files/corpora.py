@@ -70,7 +70,7 @@ def write_docbin(batches: Iterable[Corpus], stream: BinaryIO) -> None:
         words, spaces = corpus.columns["form"].strings().to_list(), corpus.space.tolist()
         for start, end in pairwise(corpus.starts.tolist()):
             doc = Doc(vocab, words[start:end], spaces[start:end])
-            docs.add(doc.from_array([*ATTRIBUTES[1:-1], "ENT_IOB"], values[start:end]))  # type: ignore[arg-type]
+            docs.add(doc.from_array([*ATTRIBUTES[1 : len(COLUMNS) + 1], "ENT_IOB"], values[start:end]))  # type: ignore[arg-type]
     stream.write(docs.to_bytes())
 
 
