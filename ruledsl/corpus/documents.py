@@ -30,7 +30,10 @@ class GivenSpan(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Document:
-    """`relations` has (subject id, relation, object id), and is None where the input has no such labels."""
+    """A record, abstract or article. Its `id` is empty if the input gives none, and its line then names it.
+
+    `relations` has (subject id, relation, object id), and is None where the input has no such labels.
+    """
 
     source: str
     line: int | None

@@ -27,6 +27,10 @@ def texts(corpus):
     return corpus.sentences["sentence"].to_list()
 
 
+def rows(corpus):
+    return corpus.sentences.drop("doc_id").rows()
+
+
 def spans(corpus, text):
     return [text[begin:end] for begin, end in zip(corpus.begin, corpus.end, strict=True)]
 
@@ -59,7 +63,7 @@ def test_decomposed_accents_parse_as_composed_ones():
 @pytest.mark.model
 def test_a_blank_line_ends_a_sentence():
     corpus = read(text="Zinc heals\r\n \r\nsmall wounds")
-    assert corpus.sentences.rows() == [("<text>", "1", "Zinc heals", 0), ("<text>", "2", "small wounds", 15)]
+    assert rows(corpus) == [("<text>", "1", "Zinc heals", 0), ("<text>", "2", "small wounds", 15)]
 
 
 @pytest.mark.model
@@ -74,7 +78,7 @@ def test_lines_and_given_tokens():
 @pytest.mark.model
 def test_each_given_string_is_one_sentence():
     corpus = parse_sentences([" Zinc heals.\n\nRest helps.", "?"], ReadOptions(), "table")
-    assert corpus.sentences.rows() == [("table", "1", "Zinc heals. Rest helps.", 0), ("table", "2", "?", 0)]
+    assert rows(corpus) == [("table", "1", "Zinc heals. Rest helps.", 0), ("table", "2", "?", 0)]
     with pytest.raises(RuledslError, match="table: sentence 2 is empty"):
         parse_sentences(["a", " "], ReadOptions(), "table")
 
@@ -154,7 +158,7 @@ def test_json_lines(write):
         {"id": "a-1", "sentence": "Taken"},
     ]
     corpus = read(write("a.jsonl", "\r\n".join(json.dumps(r, ensure_ascii=False) for r in records) + "\n\n"))
-    assert corpus.sentences.drop("source").rows() == [
+    assert corpus.sentences.drop("source", "doc_id").rows() == [
         ("a-1", "Zinc heals wounds.", 0),
         ("a-2", "Rest helps.", 20),
         ("7", "Zinc heals. Rest helps.", 1),

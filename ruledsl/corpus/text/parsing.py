@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from unicodedata import normalize
@@ -15,43 +15,23 @@ from ruledsl import activity
 from ruledsl.arrays import Ints, offsets
 from ruledsl.corpus.batching import concatenate
 from ruledsl.corpus.columns import Column
-from ruledsl.corpus.corpus import Corpus, file_name
-from ruledsl.corpus.inputs import printable
+from ruledsl.corpus.corpus import Corpus
+from ruledsl.corpus.documents import Document
 from ruledsl.corpus.options import ReadOptions
-from ruledsl.corpus.skipping import Invalid
+from ruledsl.corpus.skipping import Invalid, refuse
 from ruledsl.corpus.text.cache import ParseCache
 from ruledsl.corpus.text.components import Needs
 from ruledsl.corpus.text.language_check import check_language
 from ruledsl.corpus.text.models import describe_model, is_loaded
 from ruledsl.corpus.text.passages import Passage
-from ruledsl.corpus.text.shards import ParsedShard, Shard, even_spacing, parse_shard
+from ruledsl.corpus.text.records import SentenceLabeller, document_passages
+from ruledsl.corpus.text.shards import ParsedShard, Shard, ShardText, even_spacing, parse_shard
 from ruledsl.errors import RuledslError
 from ruledsl.sharding import map_shards
 
 _SHARD_WORDS = 6_000  # on average
 _BRIEF_WORDS = 500  # Shorter input is not cached once the model is loaded.
 _WHITE = np.array([chr(code).isspace() for code in range(0x3002)])  # U+3000 is the last white space.
-
-
-class _SentenceIds:
-    """Sentence ids that are distinct within a source: 1, 2, ... or, in a record, id-1, id-2, ..."""
-
-    def __init__(self) -> None:
-        self._counts: Counter[tuple[str, str | None]] = Counter()
-
-    def next(self, passage: Passage, alone: bool) -> str:
-        key = passage.source, passage.record
-        self._counts[key] += 1
-        count = self._counts[key]
-        if passage.record is None:
-            return str(count)
-        name = passage.record if alone and count == 1 else f"{passage.record}-{count}"
-        if name != passage.record:
-            # Another record may have this name as its own id.
-            if self._counts[passage.source, name]:
-                return self.next(passage, False)
-            self._counts[passage.source, name] = 1
-        return name
 
 
 def _decomposed_sizes(strings: Iterable[str]) -> Ints:
@@ -81,13 +61,14 @@ def _shards(passages: Iterable[Passage], options: ReadOptions) -> Iterator[tuple
         return
     model = describe_model(options.model)
     held: list[Passage] = []
-    texts: list[tuple[str, bool]] = []
+    texts: list[ShardText] = []
     words, first = 0, True
     settings = model, options.pretokenized, Needs.of(options.attributes)
     for passage in check_language(chain([opening], passages), model):
-        text = even_spacing(passage.text)
+        spans = [(span.start - passage.start, span.end - passage.start) for span in passage.spans]
         held.append(passage)
-        texts.append((text, passage.whole))
+        texts.append(ShardText.of(passage.text, passage.whole, spans))
+        text = texts[-1].text
         words += (size := text.count(" ") + 1)
         at_cut = crc32(text.encode(errors="surrogatepass")) % (_SHARD_WORDS // 2) < size
         if words >= 2 * _SHARD_WORDS or (at_cut and words >= _SHARD_WORDS // 2):
@@ -103,7 +84,7 @@ def parse_passages(
     passages: Iterable[Passage], options: ReadOptions, invalid: Invalid | None
 ) -> Iterator[Corpus]:
     """Small batches of parsed text. White space is evened out first, since it changes a parse."""
-    cache, ids = ParseCache(options.resumable), _SentenceIds()
+    cache, labeller = ParseCache(options.resumable), SentenceLabeller()
     origins: deque[list[Passage]] = deque()
 
     def shards() -> Iterator[Shard]:
@@ -125,19 +106,22 @@ def parse_passages(
                 raise error
             invalid.add(error)
         if len(corpus):
-            owners = [held[int(row)] for row in corpus.sentences["sentence_id"]]
-            corpus.sentences = corpus.sentences.with_columns(
-                pl.Series("source", [printable(owner.source) for owner in owners]),
-                pl.Series("doc_id", [owner.record or file_name(printable(owner.source)) for owner in owners]),
-                pl.Series("sentence_id", [ids.next(owner, owner.whole) for owner in owners]),
-            )
             corpus.parser = shard.model.version
             # Blank the unwanted columns, so that the result is the same whichever parse the cache had.
             blank = Column.constant("", len(corpus.head))
             corpus.columns = {**corpus.columns, **dict.fromkeys(shard.needs.unwanted(), blank)}
             _restore_offsets(corpus, [passage for row, passage in enumerate(held) if row not in faults])
+            labeller.label(corpus, held, corpus.sentences["sentence_id"].cast(pl.Int64).to_numpy())
             activity.report("parsed", len(corpus.head))
             yield corpus
+
+
+def parse_documents(
+    documents: Iterable[Document], options: ReadOptions, invalid: Invalid | None
+) -> Iterator[Corpus]:
+    """Small batches of parsed documents, with their fields and spans. Offsets count in each document."""
+    passages = document_passages(documents, options, invalid.add if invalid else refuse)
+    return parse_passages(passages, options, invalid)
 
 
 def parse_sentences(sentences: Sequence[str], options: ReadOptions, source: str) -> Corpus:

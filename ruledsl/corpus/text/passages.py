@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from ruledsl import limits
+from ruledsl.corpus.documents import Document, GivenSpan
 from ruledsl.corpus.options import ReadOptions
 
 PIECE_WORDS = 2_000
@@ -31,7 +32,11 @@ class Passage(NamedTuple):
     text: str  # as in the original
     start: int = 0  # its offset there
     whole: bool = False  # it is one sentence
-    record: str | None = None  # the id of its JSON Lines record
+    record: str | None = None  # the id of its record
+    section: str = ""
+    block: int = 0  # the offset of its paragraph, heading or list item
+    spans: Sequence[GivenSpan] = ()
+    document: Document | None = None
 
 
 class _PassageCutter:
@@ -56,7 +61,8 @@ class _PassageCutter:
 
     def _take(self, end: int) -> Passage:
         text = self.text[self.position : end]
-        passage = Passage(self.source, self.line, text, self.start + self.position, self.whole)
+        start = self.start + self.position
+        passage = Passage(self.source, self.line, text, start, self.whole, block=start)
         self._advance(end)
         return passage
 
