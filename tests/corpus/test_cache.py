@@ -86,6 +86,6 @@ def test_an_interrupted_parse_resumes_even_past_the_bound(parsed, monkeypatch, w
     assert list(output.parent.iterdir()) == []
     monkeypatch.setattr(parsing, "parse_shard", counting)
     ruledsl.parse(text, output, lines=True)
-    assert [line for shard in parsed for line, _ in shard.texts] == LINES
+    assert [line for shard in parsed for line, *_ in shard.texts] == LINES
     assert len(ruledsl.read(output)) == len(LINES)
     assert sum(size for _, size, _ in cache.entries()) <= 10_000

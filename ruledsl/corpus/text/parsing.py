@@ -18,7 +18,7 @@ from ruledsl.corpus.columns import Column
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.corpus.documents import Document
 from ruledsl.corpus.options import ReadOptions
-from ruledsl.corpus.skipping import Invalid, refuse
+from ruledsl.corpus.skipping import Invalid
 from ruledsl.corpus.text.cache import ParseCache
 from ruledsl.corpus.text.components import Needs
 from ruledsl.corpus.text.language_check import check_language
@@ -120,8 +120,7 @@ def parse_documents(
     documents: Iterable[Document], options: ReadOptions, invalid: Invalid | None
 ) -> Iterator[Corpus]:
     """Small batches of parsed documents, with their fields and spans. Offsets count in each document."""
-    passages = document_passages(documents, options, invalid.add if invalid else refuse)
-    return parse_passages(passages, options, invalid)
+    return parse_passages(document_passages(documents, options, invalid), options, invalid)
 
 
 def parse_sentences(sentences: Sequence[str], options: ReadOptions, source: str) -> Corpus:

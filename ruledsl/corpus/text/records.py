@@ -19,7 +19,7 @@ from ruledsl.corpus.corpus import Corpus, file_name
 from ruledsl.corpus.documents import Document, GivenSpan, Section
 from ruledsl.corpus.inputs import printable
 from ruledsl.corpus.options import ReadOptions
-from ruledsl.corpus.skipping import OnFault
+from ruledsl.corpus.skipping import Invalid
 from ruledsl.corpus.spans import SPAN_SCHEMA, SpanLayers
 from ruledsl.corpus.text.passages import Passage, text_passages
 from ruledsl.errors import RuledslError
@@ -67,7 +67,8 @@ def _trimmed(span: GivenSpan, section: Section) -> GivenSpan | None:
 
 def _passages(document: Document, options: ReadOptions) -> Iterator[Passage]:
     given = sorted(document.spans)
-    starts, placed, shares = [span.start for span in given], set(), []
+    starts, shares = [span.start for span in given], []
+    placed: set[int] = set()
     for section in document.sections:
         rows = range(
             bisect_left(starts, section.start), bisect_left(starts, section.start + len(section.text))
@@ -89,13 +90,15 @@ def _passages(document: Document, options: ReadOptions) -> Iterator[Passage]:
 
 
 def document_passages(
-    documents: Iterable[Document], options: ReadOptions, fault: OnFault
+    documents: Iterable[Document], options: ReadOptions, invalid: Invalid | None
 ) -> Iterator[Passage]:
     for document in _named(documents):
         try:
             yield from _passages(document, options)
         except RuledslError as error:
-            fault(error)
+            if invalid is None:
+                raise
+            invalid.add(error)
 
 
 def _json(value: object) -> str:

@@ -84,7 +84,8 @@ def _split_at(doc: Doc, cuts: Set[int]) -> Doc:
     text = doc.text
     inner = sorted({*inner, *(cut + 1 for cut in inner if text[cut] in "-/")})
     inner = sorted({*inner, *(cut - 1 for cut in inner if text[cut - 1] in "-/")})
-    words, spaces, norms = [], [], {}
+    words: list[str] = []
+    spaces, norms = [], {}
     for token in doc:
         first, end = token.idx, token.idx + len(token)
         within = inner[bisect_right(inner, first) : bisect_left(inner, end)]
