@@ -7,6 +7,8 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Unpack
 
+import polars as pl
+
 from ruledsl.api.options import Reading, read_options
 from ruledsl.api.reading import Inputs, Readable, Texts, batches
 from ruledsl.api.tables import TripleTable
@@ -26,6 +28,7 @@ from ruledsl.engine.ruleset import RuleSet
 from ruledsl.engine.triples import Triples
 from ruledsl.errors import RuledslError
 from ruledsl.files import StrPath
+from ruledsl.render.files.columns import triple_schema
 from ruledsl.syntax.source import Diagnostic, RuleError, Source
 from ruledsl.syntax.spelling import nearest
 
@@ -53,6 +56,11 @@ class Rules:
     @property
     def names(self) -> tuple[str, ...]:
         return self.ruleset.names
+
+    @cached_property
+    def schema(self) -> pl.Schema:
+        """The columns of these rules' triples."""
+        return triple_schema(self.ruleset)
 
     def find(self, names: Names) -> list[int]:
         """The positions of rules named in one or more comma-separated lists."""
@@ -142,7 +150,7 @@ class Rules:
     ) -> TripleTable:
         """The triples of a corpus, of text, or of anything else that `read` takes."""
         given = Inputs(corpus, text)
-        return TripleTable(list(self.stream(given, read_options(options))), given.paths)
+        return TripleTable(list(self.stream(given, read_options(options))), given.paths, self.schema)
 
 
 def load(rules: StrPath | Rules) -> Rules:

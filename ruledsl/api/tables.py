@@ -16,7 +16,7 @@ from ruledsl.compiler.ir import SLOTS
 from ruledsl.errors import RuledslError
 from ruledsl.files import StrPath, whole_file
 from ruledsl.lazy import lazy
-from ruledsl.render.files.columns import PLACE, TRIPLE_SCHEMA, triple_frame
+from ruledsl.render.files.columns import PLACE, TRIPLE_SCHEMA, holds_triples, triple_frame
 from ruledsl.render.files.formats import TableFormat, choose_format
 from ruledsl.render.files.writers import write_frames
 from ruledsl.results import Tabular
@@ -95,7 +95,7 @@ class Table(Tabular):
     def write(self, path: StrPath, format: str | None = None) -> None:
         """Save as tsv, csv, jsonl, parquet or, for triples, ttl. By default the suffix chooses."""
         form, frame = choose_format(path, format), self._frame
-        if form is TableFormat.ttl and frame.schema != TRIPLE_SCHEMA:
+        if form is TableFormat.ttl and not holds_triples(frame.schema):
             raise RuledslError("only triples can be written as Turtle", path)
         sources = frame["source"].unique() if "source" in frame.columns else ()
         refuse_overwrite(Path(path), (*self._inputs, *sources))
@@ -109,7 +109,7 @@ class Table(Tabular):
         """What was found, then where; no offsets."""
         if "sentence" not in self.columns:
             return self._frame
-        found = self._frame.drop(PLACE).select(pl.exclude(pl.Int64))
+        found = self._frame.drop(*PLACE, "doc_id", strict=False).select(pl.exclude(pl.Int64))
         return self._frame.select(*found, "sentence_id", "sentence")
 
 
@@ -119,8 +119,14 @@ class TripleTable(Table):
     nouns = "triple", "triples"
     parts: Sequence[Triples]
 
+    def __init__(
+        self, parts: Sequence[Triples], inputs: Sequence[StrPath] = (), schema: pl.Schema = TRIPLE_SCHEMA
+    ) -> None:
+        super().__init__(parts, inputs)
+        self._schema = schema
+
     def _build(self) -> pl.DataFrame:
-        return pl.concat([TRIPLE_SCHEMA.to_frame(), *map(triple_frame, self.parts)])
+        return pl.concat([self._schema.to_frame(), *map(triple_frame, self.parts)])
 
     def tuples(self) -> list[tuple[str, str, str]]:
         """Each (subject, relation, object)."""

@@ -16,6 +16,20 @@ from ruledsl.syntax.ast import Direction, Example, Name
 from ruledsl.syntax.source import Span
 
 SLOTS = ("subject", "relation", "object")
+# The other columns of a table of triples, whose names no field may take.
+COLUMNS = (
+    *(
+        "rules",
+        "source",
+        "doc_id",
+        "sentence_id",
+        "sentence",
+        "sentence_index",
+        "sentence_start",
+        "confidence",
+    ),
+    *(f"{slot}_{part}" for slot in SLOTS for part in ("start", "end", "id", "type", "sentence_id")),
+)
 T = TypeVar("T")
 
 
@@ -275,6 +289,7 @@ class Extract(Node):
     """`slots` is empty for a bare `extract`. Named slots are filled in."""
 
     slots: tuple[Slot, ...]
+    fields: tuple[tuple[Name, Slot], ...] = ()
 
 
 @dataclass(frozen=True)
@@ -398,7 +413,7 @@ def children(part: Part) -> tuple[Part, ...]:
         case Phrase():
             return (*(part.route or ()), *(part.keep or ()), *part.omit)
         case Extract():
-            return tuple(item for slot in part.slots for item in slot)
+            return tuple(item for slot in (*part.slots, *(each for _, each in part.fields)) for item in slot)
         case NamedSlot():
             return part.items
         case Merge() | Link() | Drop():

@@ -132,7 +132,8 @@ class Lowering:
     def _action(self, action: ast.Action) -> ir.Action:
         match action:
             case ast.Extract():
-                return ir.Extract(action.span, tuple(self.slot(slot, {}) for slot in action.slots))
+                fields = tuple((each.name, self.slot(each.slot, {})) for each in action.fields)
+                return ir.Extract(action.span, tuple(self.slot(slot, {}) for slot in action.slots), fields)
             case ast.Merge():
                 return ir.Merge(action.span, action.names)
             case ast.Link():

@@ -14,6 +14,7 @@ from ruledsl.authoring.fit.annotation import annotation_of_parser
 from ruledsl.compiler.program import Program
 from ruledsl.corpus.columns import Column, encode
 from ruledsl.corpus.tokens import Tokens, numbered, to_corpus
+from ruledsl.engine.cells import Cells
 from ruledsl.engine.triples import Triples
 
 if TYPE_CHECKING:
@@ -77,21 +78,37 @@ class Engine:
         return [rows[start:end] for start, end in pairwise(bounds.tolist())]
 
 
-def _rows(triples: Triples) -> list[Stored]:
-    corpus, cells = triples.corpus, triples.cells
+def _columns(triples: Triples, cells: Cells) -> tuple[list[list[str]], list[list[tuple[int, ...]]]]:
+    """Each slot's texts, and the places of its words."""
+    corpus, width = triples.corpus, cells.width
     real = cells.token >= 0
     token = cells.token[real]
     places = tuple(np.column_stack([corpus.begin.take(token), corpus.end.take(token)]).ravel().tolist())
     bounds = 2 * offsets(real.astype(np.intp)).take(cells.starts)
-    cell = (3 * triples.row[:, None] + np.arange(3)).ravel()
+    cell = (width * triples.row[:, None] + np.arange(width)).ravel()
     texts = [*map(cells.strings.__getitem__, cells.text.take(cell).tolist())]
     slots = [*map(places.__getitem__, map(slice, bounds.take(cell).tolist(), bounds.take(cell + 1).tolist()))]
+    return [texts[slot::width] for slot in range(width)], [slots[slot::width] for slot in range(width)]
+
+
+def _rows(triples: Triples) -> list[Stored]:
+    corpus, rule_set = triples.corpus, triples.rule_set.tolist()
+    fields: list[dict[str, object]] = [{} for _ in rule_set]
+    if triples.named:
+        for name, *columns in zip(triples.named.names, *_columns(triples, triples.named.cells), strict=True):
+            for row, text, places in zip(fields, *columns, strict=True):
+                if text:
+                    row[name] = text, places
+    texts, slots = _columns(triples, triples.cells)
     return [
         *zip(
-            *(column[slot::3] for column in (texts, slots) for slot in range(3)),
-            map(triples.rule_sets.__getitem__, triples.rule_set.tolist()),
+            *texts,
+            *slots,
+            map(triples.rule_sets.__getitem__, rule_set),
             corpus.begin.take(corpus.starts.take(triples.sentence)).tolist(),
             corpus.end.take(corpus.starts.take(triples.sentence + 1) - 1).tolist(),
+            fields,
+            map((triples.confidences or [None] * len(triples.rule_sets)).__getitem__, rule_set),
             strict=True,
         )
     ]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -26,6 +26,8 @@ class Row(NamedTuple):
     rules: Sequence[str]
     sentence_start: int
     sentence_end: int
+    fields: Mapping[str, tuple[str, Sequence[int]]] = {}  # the text and places of those that are not empty
+    confidence: float | None = None
 
 
 class Part(str):
@@ -81,6 +83,15 @@ class Triple(tuple[Part, Part, Part]):
         return list(self._row.rules)
 
     @property
+    def fields(self) -> dict[str, Part]:
+        """The named fields that are not empty, with the ids and types of mentions."""
+        return {name: _part(text, self[0]._doc, places) for name, (text, places) in self._row.fields.items()}
+
+    @property
+    def confidence(self) -> float | None:
+        return self._row.confidence
+
+    @property
     def sentence(self) -> Part:
         doc, start, end = self[0]._doc, self._row.sentence_start, self._row.sentence_end
         return _part(str(doc.char_span(start, end, alignment_mode="expand")), doc, (start, end))
@@ -89,7 +100,7 @@ class Triple(tuple[Part, Part, Part]):
 def _triple(doc: Doc, stored: Stored) -> Triple:
     s, r, o, s_places, r_places, o_places = stored[:6]
     triple = Triple((_part(s, doc, s_places), _part(r, doc, r_places), _part(o, doc, o_places)))
-    triple._row = Row._make(stored)
+    triple._row = Row(*stored)
     return triple
 
 

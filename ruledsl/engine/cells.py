@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from ruledsl.arrays import NO_INTS, Bools, Ints, offsets, ranges
+from ruledsl.compiler.ir import SLOTS
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.engine.punctuation import is_punctuation
 from ruledsl.engine.slots import Filling, Words
@@ -20,12 +21,13 @@ SEPARATORS = np.array(["", " ", "\n"], object)
 
 @dataclass(frozen=True)
 class Cells:
-    """Filled slots. Cell `3 * row + slot` has the pieces `starts[cell] : starts[cell + 1]`."""
+    """Filled slots. Cell `width * row + slot` has the pieces `starts[cell] : starts[cell + 1]`."""
 
     starts: Ints
     token: Ints  # for each piece; -1 for a literal
     text: Ints  # for each cell, an index into `strings`
     strings: list[str]
+    width: int
 
     @lazy
     def bounds(self) -> tuple[Ints, Ints]:
@@ -49,7 +51,7 @@ class Cells:
         return self._series.gather(self.text.take(cells))
 
 
-def render(corpus: Corpus, tables: Iterable[tuple[int, list[Filling]]]) -> Cells:
+def render(corpus: Corpus, tables: Iterable[tuple[int, list[Filling]]], width: int = len(SLOTS)) -> Cells:
     """Write out tables of slots, each given with its number of rows, as one table."""
     forms = corpus.columns["form"]
     strings = [*forms.vocabulary.strings, ""]
@@ -58,7 +60,7 @@ def render(corpus: Corpus, tables: Iterable[tuple[int, list[Filling]]]) -> Cells
     for rows, slots in tables:
         for slot, filling in enumerate(slots):
             for item in filling:
-                cell_parts.append(3 * item.row + (3 * size + slot))
+                cell_parts.append(width * item.row + (width * size + slot))
                 if isinstance(item, Words):
                     text = forms.codes.take(item.token)
                     if item.as_lemma is not None:
@@ -78,16 +80,16 @@ def render(corpus: Corpus, tables: Iterable[tuple[int, list[Filling]]]) -> Cells
     cell, token, text = (
         column.take(order) for column in (cell, *map(np.concatenate, (token_parts, text_parts)))
     )
-    count = np.bincount(cell, minlength=3 * size)
+    count = np.bincount(cell, minlength=width * size)
 
     # A cell of one piece points at its string; the others are joined.
-    cell_text = np.full(3 * size, len(forms.vocabulary))
+    cell_text = np.full(width * size, len(forms.vocabulary))
     cell_text[cell] = text
     if len(several := (count.take(cell) > 1).nonzero()[0]):
         joined = _join(corpus, cell.take(several), token.take(several), text.take(several), strings)
         cell_text[count > 1] = np.arange(len(strings), len(strings) + len(joined))
         strings += joined
-    return Cells(offsets(count), token, cell_text, strings)
+    return Cells(offsets(count), token, cell_text, strings, width)
 
 
 def _lemmatise(corpus: Corpus, token: Ints, wanted: Bools, text: Ints, offset: int) -> Ints:

@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import groupby
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
-from ruledsl.arrays import NO_INTS, Bools, Ints
+from ruledsl.arrays import NO_INTS, Bools
 from ruledsl.compiler import ir
 from ruledsl.corpus.batching import BATCH_WORDS, split
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.corpus.skipping import Invalid
-from ruledsl.engine.cells import Cells, render
+from ruledsl.engine.cells import render
 from ruledsl.engine.dividing import in_parts
 from ruledsl.engine.edits import apply_edits
 from ruledsl.engine.matching.budget import claim
@@ -22,12 +23,10 @@ from ruledsl.engine.matching.graph import Graph
 from ruledsl.engine.matching.matcher import Matcher
 from ruledsl.engine.matching.matches import Matches
 from ruledsl.engine.overrides import covered
-from ruledsl.engine.slots import fill_slots
-from ruledsl.engine.triples import Triples, collect
+from ruledsl.engine.slots import fill_fields, fill_slots
+from ruledsl.engine.triples import FieldCells, Triples, collect
 from ruledsl.lazy import lazy
 from ruledsl.syntax.ast import NEXT
-
-_Fields = tuple[Ints, Cells, Ints, Ints, list[list[str]]]
 
 
 class Outcome(NamedTuple):
@@ -118,27 +117,48 @@ class RuleSet:
                 graph = self.edit(stage, graph, found)
         yield from (self.outcome(i, seen, found) for i, seen in waiting)
 
+    @lazy
+    def field_names(self) -> tuple[str, ...]:
+        """The fields of all the rules, in the order written."""
+        actions = (rule.action for rule in self.rules if isinstance(rule.action, ir.Extract))
+        return tuple(dict.fromkeys(name.text for action in actions for name, _ in action.fields))
+
+    @lazy
+    def confidences(self) -> dict[str, float]:
+        return {rule.name.text: rule.confidence for rule in self.rules if rule.confidence is not None}
+
     def extract(self, corpus: Corpus) -> Triples:
-        names, tables, sentences = [], [], [NO_INTS]
+        return self.triples(corpus, self.run(corpus, edits=False))
+
+    def triples(self, corpus: Corpus, outcomes: Iterable[Outcome]) -> Triples:
+        """The triples of some outcomes, which are in running order."""
+        names, slots, fields, sentences = [], [], [], [NO_INTS]
         words = 0
-        for outcome in self.run(corpus, edits=False):
+        for outcome in outcomes:
             matches, action = outcome.survivors(), outcome.rule.action
             if len(matches) and isinstance(action, ir.Extract):
                 names.append(outcome.rule.name.text)
-                tables.append((len(matches), fill_slots(action, outcome.graph, matches)))
-                words += sum(len(item.row) for slot in tables[-1][1] for item in slot)
+                slots.append((len(matches), fill_slots(action, outcome.graph, matches)))
+                fields.append((len(matches), fill_fields(action, outcome.graph, matches, self.field_names)))
+                words += sum(len(item.row) for slot in (*slots[-1][1], *fields[-1][1]) for item in slot)
                 claim(words)
                 sentences.append(corpus.sentence.take(matches.columns[0]))
-        rule = np.arange(len(names)).repeat([size for size, _ in tables])
-        return collect(corpus, render(corpus, tables), np.concatenate(sentences), rule, names)
+        rule, width = np.arange(len(names)).repeat([size for size, _ in slots]), len(self.field_names)
+        named = FieldCells(self.field_names, render(corpus, fields, width)) if width else None
+        triples = collect(corpus, render(corpus, slots), np.concatenate(sentences), rule, names, named)
+        if not (rated := self.confidences):
+            return triples
+        # Rules that agree have read the same parse, so they are no independent evidence.
+        best = [max((rated[n] for n in each if n in rated), default=None) for each in triples.rule_sets]
+        return replace(triples, confidences=best)
 
     def extract_all(self, corpora: Iterable[Corpus], invalid: Invalid | None = None) -> Iterator[Triples]:
         """The triples of each corpus, found by whichever workers there are. A large one comes in parts.
 
         A sentence that passes a limit by itself goes to `invalid`, or with None is an error.
         """
-        for corpus, fields in in_parts(self._fields, corpora, invalid, parallel=True):
-            yield Triples(corpus, *fields)
+        for corpus, fields in in_parts(self._without_corpus, corpora, invalid, parallel=True):
+            yield Triples(corpus, **fields)
 
     def outcomes(self, name: str, corpora: Iterable[Corpus], invalid: Invalid) -> Iterator[Outcome]:
         """One `extract` rule's outcome in each corpus, divided as in `extract_all`."""
@@ -156,7 +176,6 @@ class RuleSet:
             first += len(triples.corpus)
         return pl.concat(frames)
 
-    def _fields(self, corpus: Corpus) -> _Fields:
-        """What a worker sends back: the triples without their corpus."""
-        triples = self.extract(corpus)
-        return triples.sentence, triples.cells, triples.row, triples.rule_set, triples.rule_sets
+    def _without_corpus(self, corpus: Corpus) -> dict[str, Any]:
+        """What a worker sends back: the attributes of the triples, less their corpus."""
+        return {name: value for name, value in vars(self.extract(corpus)).items() if name != "corpus"}

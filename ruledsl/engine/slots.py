@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import reduce
 from typing import NamedTuple
 
@@ -95,6 +95,12 @@ def fill_slots(action: ir.Extract, graph: Graph, matches: Matches) -> list[Filli
             Literals(direct, matches.label.take(direct), [*map(ir.unqualified, graph.added.labels.strings)])
         )
     return [[subject], relation, [object_]]
+
+
+def fill_fields(action: ir.Extract, graph: Graph, matches: Matches, names: Sequence[str]) -> list[Filling]:
+    """The fields of these names. One that the action lacks is empty."""
+    own = {name.text: slot for name, slot in action.fields}
+    return [[_fill(item, graph, matches) for item in own.get(name, ())] for name in names]
 
 
 def _fill(item: ir.Capture | ir.Text | ir.Phrase, graph: Graph, matches: Matches) -> Words | Literals:

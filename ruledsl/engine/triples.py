@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import compress
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -17,6 +18,13 @@ from ruledsl.engine.cells import Cells
 from ruledsl.lazy import lazy
 
 
+class FieldCells(NamedTuple):
+    """The named fields of some rows."""
+
+    names: Sequence[str]
+    cells: Cells
+
+
 @dataclass(frozen=True, eq=False)
 class Triples:
     """Triple i lies in `sentence[i]`, is row `row[i]` of `cells`, and came from `rule_sets[rule_set[i]]`."""
@@ -27,6 +35,8 @@ class Triples:
     row: Ints
     rule_set: Ints
     rule_sets: list[list[str]]
+    named: FieldCells | None = None
+    confidences: list[float | None] | None = None  # of each of `rule_sets`, if any rule has one
 
     def __len__(self) -> int:
         return len(self.row)
@@ -65,16 +75,35 @@ class Triples:
     def rules(self) -> pl.Series:
         return pl.Series("rules", self.rule_sets, pl.List(pl.String)).gather(self.rule_set)
 
+    def fields(self) -> list[pl.Series]:
+        """The named fields, which are null where empty, and then `confidence`, if the rules have them."""
+        columns = []
+        if self.named:
+            names, cells = self.named
+            columns += [
+                cells.series(cells.width * self.row + place).replace("", None).alias(name)
+                for place, name in enumerate(names)
+            ]
+        if self.confidences is not None:
+            columns.append(pl.Series("confidence", self.confidences, pl.Float64).gather(self.rule_set))
+        return columns
+
     @lazy
     def frame(self) -> pl.DataFrame:
-        """`sentence_index`, the slots and `rules`."""
-        return pl.DataFrame(
-            [pl.Series("sentence_index", self.sentence, pl.Int64), *self.slots(), self.rules()]
-        )
+        """`sentence_index`, the slots, `rules` and the fields."""
+        index = pl.Series("sentence_index", self.sentence, pl.Int64)
+        return pl.DataFrame([index, *self.slots(), self.rules(), *self.fields()])
 
 
-def collect(corpus: Corpus, cells: Cells, sentence: Ints, rule: Ints, names: Sequence[str]) -> Triples:
-    """Sort rows of cells and unite those with the same text and tokens.
+def collect(
+    corpus: Corpus,
+    cells: Cells,
+    sentence: Ints,
+    rule: Ints,
+    names: Sequence[str],
+    named: FieldCells | None = None,
+) -> Triples:
+    """Sort rows of cells and unite those with the same text, tokens and fields.
 
     `rule` indexes `names`, which are in reporting order, and never falls from one row to the next.
     """
@@ -89,16 +118,26 @@ def collect(corpus: Corpus, cells: Cells, sentence: Ints, rule: Ints, names: Seq
     if len(tied):
         # Only rows whose slots start at the same tokens can be repeats.
         rows = order.take(tied)
-        identity = _identities(cells, rows, start.take(rows), new.take(tied).cumsum())
+        identity = _identities(cells, named, rows, start.take(rows), new.take(tied).cumsum())
         resorted = identity.argsort(kind="stable")
         order[tied] = rows = rows.take(resorted)
         new[tied] = changes(identity.take(resorted))
         rule_set[tied[new[tied]]] = _unite(new.take(tied), rule.take(rows), names, rule_sets)
     row = order[new]
-    return Triples(corpus, sentence.take(row), cells, row, rule_set[new], rule_sets)
+    return Triples(corpus, sentence.take(row), cells, row, rule_set[new], rule_sets, named)
 
 
-def _identities(cells: Cells, rows: Ints, start: Ints, place: Ints) -> Ints:
+def _text_codes(cells: Cells, rows: Ints) -> Ints:
+    """For each slot, numbers that are equal for rows with the same text."""
+    texts = cells.text.reshape(-1, cells.width)[rows]
+    used = np.zeros(len(cells.strings), bool)
+    used[texts] = True
+    canonical = np.zeros(len(used), np.intp)
+    canonical[used] = encode(compress(cells.strings, used.tolist()))[0]
+    return canonical.take(texts).T
+
+
+def _identities(cells: Cells, named: FieldCells | None, rows: Ints, start: Ints, place: Ints) -> Ints:
     """Numbers that are equal for rows with the same tokens and text, and sort alike in any batch."""
     cell = (3 * rows[:, None] + np.arange(3)).ravel()
     first = cells.starts.take(cell)
@@ -107,13 +146,8 @@ def _identities(cells: Cells, rows: Ints, start: Ints, place: Ints) -> Ints:
     row, slot = np.divmod(owner, 3)
     hashes = scramble(3 * (token - start.take(row)) + slot) * (token >= 0)
     tokens = (set_hashes(row, hashes, len(rows)) >> np.uint64(24)).astype(np.intp)
-    texts = cells.text.take(cell)
-    used = np.zeros(len(cells.strings), bool)
-    used[texts] = True
-    canonical = np.zeros(len(used), np.intp)
-    canonical[used] = encode(compress(cells.strings, used.tolist()))[0]
     where = row_keys([place, tokens])
-    keys = row_keys([where, *canonical.take(texts).reshape(-1, 3).T])
+    keys = row_keys([where, *_text_codes(cells, rows), *(_text_codes(named.cells, rows) if named else ())])
     _, earliest, same = np.unique(keys, return_index=True, return_inverse=True)
     # Rows that differ in text alone keep the order of their rules.
     return row_keys([where, earliest.take(same)])

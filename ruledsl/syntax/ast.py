@@ -203,10 +203,19 @@ Slot = tuple[Capture | Text | Phrase | SlotCall, ...]
 
 
 @dataclass(frozen=True)
+class Field(Syntax):
+    """A further slot of an `extract`, with a name."""
+
+    name: Name
+    slot: Slot
+
+
+@dataclass(frozen=True)
 class Extract(Syntax):
     """`slots` is empty for a bare `extract`, and otherwise has three."""
 
     slots: tuple[Slot, ...]
+    fields: tuple[Field, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -239,12 +248,13 @@ class Example(Syntax):
 
 @dataclass(frozen=True, kw_only=True)
 class RuleOptions:
-    """What may stand before a rule's colon. Each field has its keyword's name, and its default's type."""
+    """What may stand before a rule's colon. Each field has its keyword's name."""
 
     priority: int = 0
     overrides: tuple[Name, ...] = ()
     quality: Name | None = None
     fixed: bool = False
+    confidence: float | None = None
 
     def options(self) -> dict[str, Any]:
         """Those that differ from their defaults."""

@@ -14,7 +14,7 @@ from ruledsl.syntax.source import Diagnostic, RuleError, Source, Span
 Bounds = tuple[int, int | None]
 # The terminals that carry more than punctuation.
 MEANINGFUL = {
-    *("WORD", "NAME", "REF", "NEXT", "STRING", "REGEX", "COUNT", "SIGNED"),
+    *("WORD", "NAME", "REF", "NEXT", "STRING", "REGEX", "COUNT", "SIGNED", "DECIMAL"),
     *("DIRECTION", "QUANTIFIER", "EQUAL", "UNEQUAL", "BEFORE", "AFTER", "LEMMA", "SCHEME", "LANGUAGE"),
     *("DEP", "NOT", "PRIVATE"),
 }
@@ -160,12 +160,16 @@ class Builder:
 
     def option(self, span: Span, *values: Token) -> tuple[str, object, Span]:
         key, names = re.split(r"\W", span.text)[0], tuple(map(self._named, values))
-        match default := getattr(ast.RuleOptions, key):
-            case bool():
-                return key, True, span
-            case int() | float():
-                return key, type(default)(values[0]), span
-        return key, names if default == () else names[0], span
+        if not values:
+            return key, True, span
+        if values[0].type == "SIGNED":
+            return key, int(values[0]), span
+        if values[0].type == "DECIMAL":
+            if float(values[0]) > 1:
+                message, hint = f"`{key}` is a share, from 0 to 1", "write 0.8 for 80%"
+                self.diagnostics.append(Diagnostic("syntax", message, names[0].span, hint))
+            return key, float(values[0]), span
+        return key, names if getattr(ast.RuleOptions, key) == () else names[0], span
 
     def example(self, span: Span, sentence: Token, *triples: tuple[str, str, str]) -> ast.Example:
         return ast.Example(span, unquote(sentence), triples)
@@ -285,8 +289,12 @@ class Builder:
 
     # Actions
 
-    def extract(self, span: Span, *slots: ast.Slot | None) -> ast.Extract:
-        return ast.Extract(span, tuple(slot for slot in slots if slot))
+    def extract(self, span: Span, *parts: ast.Slot | ast.Field | None) -> ast.Extract:
+        slots = tuple(part for part in parts if isinstance(part, tuple))
+        return ast.Extract(span, slots, tuple(part for part in parts if isinstance(part, ast.Field)))
+
+    def field(self, span: Span, name: ast.Name, _sign: Token, slot: ast.Slot) -> ast.Field:
+        return ast.Field(span, name, slot)
 
     def merge(self, span: Span, *names: ast.Name | None) -> ast.Merge:
         return ast.Merge(span, tuple(name for name in names if name))

@@ -37,6 +37,7 @@ KEYWORDS: dict[Role, dict[str, str]] = {
         "overrides": "where this rule matches, the named rules give way",
         "quality": "the quality label that `learn` gives to this rule's evidence",
         "fixed": "significance and select always keep this rule",
+        "confidence": "the share of this rule's triples that are right, from 0 to 1",
     },
     "path": {
         "path": "a premise that lists the edges between two words",

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
+from decimal import Decimal
 from typing import assert_never
 
 from ruledsl.errors import RuledslError
@@ -75,6 +76,8 @@ def _statement(statement: ast.Statement) -> Iterator[str]:
 
 def _options(rule: ast.Rule) -> Iterator[str]:
     for keyword, value in rule.options().items():
+        if isinstance(value, float):
+            value = format(Decimal(repr(value)), "f")  # never with an exponent
         names = (value,) if isinstance(value, ast.Name) else value
         yield (
             keyword if value is True else f"{keyword} {_names(names) if isinstance(names, tuple) else value}"
@@ -230,7 +233,8 @@ def _test(test: ast.Test) -> str:
 def _action(action: ast.Action) -> str:
     match action:
         case ast.Extract():
-            return f"extract ({', '.join(map(_slot, action.slots))})" if action.slots else "extract"
+            slots = [*map(_slot, action.slots), *(f"{f.name.text}={_slot(f.slot)}" for f in action.fields)]
+            return f"extract ({', '.join(slots)})" if slots else "extract"
         case ast.Merge():
             return f"merge ({_names(action.names)})" if action.names else "merge"
         case ast.Link():

@@ -27,6 +27,7 @@ def test_the_suffix_chooses_the_format(cli, files, tmp_path):
     assert json.loads((tmp_path / "out.JSONL").read_text()) == {
         "source": str(files[1]),
         "sentence_id": "1",
+        "doc_id": "a.conllu",
         "sentence": "Zinc causes rash",
         "subject": "Zinc",
         "relation": "causes",

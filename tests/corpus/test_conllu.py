@@ -61,7 +61,10 @@ def tiny_batches(monkeypatch):
 
 def test_words_heads_and_sentences(load):
     corpus = load(TWO)
-    assert corpus.sentences.drop("source", "doc_id").rows() == [("1", "Zinc heals wounds", 0), ("2", "Rest helps", 0)]
+    assert corpus.sentences.drop("source", "doc_id").rows() == [
+        ("1", "Zinc heals wounds", 0),
+        ("2", "Rest helps", 0),
+    ]
     assert corpus.head.tolist() == [1, -1, 1, 4, -1]
     assert values(corpus, "dep") == ["nsubj", "root", "obj", "nsubj", "root"]
     assert spans(corpus) == values(corpus, "form")

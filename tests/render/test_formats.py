@@ -67,14 +67,14 @@ def test_turtle_keeps_text_as_text(extract):
     query = "SELECT ?s ?text ?rule { [] a rd:Triple; rd:subject ?s; rd:sentence ?text; rd:rule ?rule }"
     found = [tuple(map(str, row)) for row in graph.query(query, initNs={"rd": NAMESPACE})]
     assert sorted(found) == sorted((word, f"{word} is x", rule) for word in FORMULAS + ODD for rule in "ab")
-    assert len(graph) == 9 * len(FORMULAS + ODD)
+    assert len(graph) == 10 * len(FORMULAS + ODD)
 
 
 @pytest.mark.parametrize("words", [ODD, []])
 def test_parquet_has_what_json_lines_have(extract, words):
     lines = extract(words, "jsonl").read_text("utf-8").splitlines()
     frame = pl.read_parquet(extract(words, "parquet"))
-    assert frame.to_dicts() == list(map(json.loads, lines)) and frame.shape == (len(words), 14)
+    assert frame.to_dicts() == list(map(json.loads, lines)) and frame.shape == (len(words), 15)
 
 
 @pytest.mark.parametrize("suffix", TableFormat)
@@ -90,7 +90,8 @@ def test_a_tab_in_a_name_or_id_stays_in_its_tsv_field(write):
     corpus = ruledsl.read(write("a.conllu", sentences(["a", "b"])))
     names = pl.Series(["x\ty", "x\ny"])
     corpus.sentences = corpus.sentences.with_columns(source=names, sentence_id=names)
-    write_triples([ruledsl.loads(RULES).ruleset.extract(corpus)] * 2, TableFormat.tsv, stream := io.BytesIO())
+    rules = ruledsl.loads(RULES)
+    write_triples([rules.ruleset.extract(corpus)] * 2, rules.schema, TableFormat.tsv, stream := io.BytesIO())
     rows = csv.DictReader(io.StringIO(stream.getvalue().decode()), delimiter="\t")
     assert [(row["source"], row["sentence_id"]) for row in rows] == [(name, name) for name in names] * 2
     assert corpus.sentences["source"].to_list() == names.to_list()

@@ -161,6 +161,9 @@ class Trees(random.Random):
         return self.choice(
             [
                 ast.Extract(AT, () if self.flag() else self.some(self.slot, 3, 3)),
+                ast.Extract(
+                    AT, self.some(self.slot, 3, 3), self.some(lambda: ast.Field(AT, self.name(), self.slot()))
+                ),
                 ast.Merge(AT, () if self.flag() else self.some(self.name, 2)),
                 ast.Link(AT, self.name(), self.word(), self.name()),
                 ast.Drop(AT, self.name()),
@@ -181,6 +184,7 @@ class Trees(random.Random):
             "overrides": self.some(self.declared, 0, 2),
             "quality": self.declared() if self.flag() else None,
             "fixed": self.flag(),
+            "confidence": self.choice([None, None, 0.0, 1.0, 0.85, 0.00001]),
         }
         parts = self.declared(), premise, self.action(), self.examples(), self.flag()
         return ast.Rule(AT, *parts, priority=priority, **options)

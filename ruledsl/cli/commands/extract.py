@@ -55,5 +55,5 @@ def command(
             raise RuledslError(
                 "Parquet is binary, so a terminal can't show it", hint="add -o triples.parquet"
             )
-        write_triples(chosen.stream(corpus, reading), form, stream)
+        write_triples(chosen.stream(corpus, reading), chosen.schema, form, stream)
         stream.flush()

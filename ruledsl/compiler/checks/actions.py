@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
 from ruledsl.compiler import ir
@@ -21,6 +22,25 @@ def check_actions(survey: Survey) -> Iterator[Diagnostic]:
             yield Diagnostic("bad-action", message, action.span, f"give the slots: `extract ({slots})`")
         if isinstance(action, ir.Link):
             yield from _link(action)
+        if isinstance(action, ir.Extract):
+            yield from _fields(action)
+        elif rule.confidence is not None:
+            message = f"a `{rule.kind}` rule gives no triples, so it has no `confidence`"
+            yield Diagnostic("bad-action", message, rule.name.span, "remove the option")
+
+
+def _fields(action: ir.Extract) -> Iterator[Diagnostic]:
+    seen: set[str] = set()
+    for name, _ in action.fields:
+        if name.text in seen:
+            yield Diagnostic("bad-action", f"the field `{name.text}` is given twice", name.span, "keep one")
+        elif name.text in (*ir.SLOTS, *ir.COLUMNS):
+            message = f"`{name.text}` is already a column of the output"
+            yield Diagnostic("bad-action", message, name.span, "give the field another name")
+        elif not re.fullmatch(r"[^\W\d_]\w*", name.text):
+            hint = "start with a letter, and use letters, digits and `_`"
+            yield Diagnostic("bad-action", f"`{name.text}` can't name a field", name.span, hint)
+        seen.add(name.text)
 
 
 def _on_path(rule: ir.Rule) -> Iterator[Diagnostic]:

@@ -111,7 +111,8 @@ class _ComparedRule:
             else:
                 self.kind = type(action), path.form, len(plain)
         elif isinstance(action, ir.Extract):
-            self.kind = tuple(tuple(map(_wording, slot)) for slot in action.slots)
+            fields = ((name.text, *map(_wording, slot)) for name, slot in action.fields)
+            self.kind = (*(tuple(map(_wording, slot)) for slot in action.slots), *fields)
         elif isinstance(action, ir.Link):
             self.kind = spellings(action.label)[0]
         elif not self.roles:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, BinaryIO
 import polars as pl
 
 from ruledsl.corpus.formats.parquet import write_parquet
-from ruledsl.render.files.columns import FLAT_COLUMNS, PLACE, TRIPLE_SCHEMA, flattened, triple_frame
+from ruledsl.render.files.columns import PLACE, flat_columns, flattened, holds_triples, triple_frame
 from ruledsl.render.files.formats import TableFormat
 from ruledsl.render.files.turtle import write_turtle
 
@@ -34,6 +34,11 @@ def quote_openers(column: pl.Series) -> pl.Series:
 def _quote_any(column: pl.Series) -> pl.Series:
     """As `quote_openers`, for text that may also hold tabs and line breaks, as names and ids can."""
     return _quoted(column, column.str.contains(r'^"|[\t\r\n]'))
+
+
+def _quote_runs(column: pl.Series) -> pl.Series:
+    """As `_quote_any`, for a column that often has one value, which needs no quotes."""
+    return column if (column == _quote_any(column[:1]).first()).all() else _quote_any(column)
 
 
 def _write_rows(frames: Iterable[pl.DataFrame], names: Sequence[str], stream: BinaryIO, csv: bool) -> None:
@@ -68,29 +73,29 @@ def write_frames(frames: Iterable[pl.DataFrame], schema: pl.Schema, form: TableF
     if form is TableFormat.parquet:
         write_parquet(frames, schema, out)
     elif form is TableFormat.ttl:
-        write_turtle(frames, out)
+        write_turtle(frames, schema, out)
     elif form is TableFormat.jsonl:
         for frame in frames:
             frame.write_ndjson(out)
     else:
-        names, csv = list(FLAT_COLUMNS if schema == TRIPLE_SCHEMA else schema), form is TableFormat.csv
+        names, csv = flat_columns(schema) if holds_triples(schema) else list(schema), form is TableFormat.csv
         _write_rows(((_for_csv if csv else _for_tsv)(frame[names]) for frame in frames), names, out, csv)
 
 
 def _tsv_fields(triples: Triples) -> pl.DataFrame:
     """As `_for_tsv`, but faster: only sentences' names can hold a tab, and lists are joined once each."""
-    source, name, sentence = triples.corpus.sentences[list(PLACE)]
-    # Most batches have one source, whose name needs no quotes.
-    if len(source) and not (source == _quote_any(source[:1]).first()).all():
-        source = _quote_any(source)
-    places = pl.DataFrame([source, _quote_any(name), quote_openers(sentence)])
+    source, name, sentence, document = triples.corpus.sentences[[*PLACE, "doc_id"]]
+    places = pl.DataFrame(
+        [_quote_runs(source), _quote_any(name), quote_openers(sentence), _quote_runs(document)]
+    )
+    fields = (quote_openers(each) if each.dtype == pl.String else each for each in triples.fields())
     rules = pl.Series("rules", [",".join(names) for names in triples.rule_sets], pl.String)
     slots = map(quote_openers, triples.slots())
-    return pl.DataFrame([*slots, rules.gather(triples.rule_set), *places[triples.sentence]])
+    return pl.DataFrame([*slots, rules.gather(triples.rule_set), *places[triples.sentence], *fields])
 
 
-def write_triples(batches: Iterable[Triples], form: TableFormat, stream: BinaryIO) -> None:
+def write_triples(batches: Iterable[Triples], schema: pl.Schema, form: TableFormat, stream: BinaryIO) -> None:
     if form is TableFormat.tsv:
-        _write_rows(map(_tsv_fields, batches), FLAT_COLUMNS, stream, csv=False)
+        _write_rows(map(_tsv_fields, batches), flat_columns(schema), stream, csv=False)
     else:
-        write_frames(map(triple_frame, batches), TRIPLE_SCHEMA, form, stream)
+        write_frames(map(triple_frame, batches), schema, form, stream)

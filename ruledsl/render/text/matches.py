@@ -67,13 +67,13 @@ def print_highlighted(parts: Iterable[Found], with_source: bool) -> int:
 def flat_frames(parts: Iterable[Found], nodes: Sequence[str] | None) -> Iterator[pl.DataFrame]:
     """Tables that all have the same columns, so a path's nodes share one. The first is empty."""
     names = [name + "_" * (name in SENTENCE_SCHEMA) for name in nodes or ["path"]]
-    yield pl.DataFrame(schema=dict.fromkeys([*names, *PLACE], pl.String))
+    yield pl.DataFrame(schema=dict.fromkeys([*names, *PLACE, "doc_id"], pl.String))
     for chunk in (chunk for found in parts for chunk in found.chunks()):
         texts = pl.DataFrame([chunk.values(Key(name, None)) for name in chunk.names])
         if nodes is None:
             texts = texts.select(pl.concat_str(pl.all(), separator=" | ", ignore_nulls=True))
         texts.columns = names
-        yield texts.hstack(chunk.corpus.sentences[chunk.sentence].select(PLACE))
+        yield texts.hstack(chunk.corpus.sentences[chunk.sentence].select(*PLACE, "doc_id"))
 
 
 def print_frames(frames: Iterable[pl.DataFrame], output_format: str) -> None:
