@@ -6,7 +6,7 @@ import numpy as np
 
 import ruledsl
 from ruledsl.corpus.batching import collect
-from ruledsl.evaluation.gold.tables import read_table
+from ruledsl.corpus.formats.tables import read_table
 
 EDITS = [
     "priority 30: path >compound -> merge",

@@ -17,8 +17,8 @@ from ruledsl import limits
 from ruledsl.ablation.design import Design
 from ruledsl.ablation.notation import WORD, shares
 from ruledsl.arrays import Floats
+from ruledsl.corpus.formats.tables import read_table
 from ruledsl.errors import LimitError, RuledslError, RuledslWarning
-from ruledsl.evaluation.gold.tables import read_table
 from ruledsl.evaluation.options import Names
 from ruledsl.files import StrPath, read_text
 from ruledsl.syntax.spelling import nearest

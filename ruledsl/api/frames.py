@@ -14,6 +14,7 @@ from ruledsl.compiler.ir import SLOTS
 from ruledsl.corpus.batching import pooled
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.corpus.formats.jsonl import jsonl_passages
+from ruledsl.corpus.formats.tables import OTHER_RELATION_NAMES
 from ruledsl.corpus.options import ReadOptions
 from ruledsl.corpus.skipping import Invalid
 from ruledsl.corpus.streams import Block
@@ -21,7 +22,6 @@ from ruledsl.corpus.text.parsing import parse_passages
 from ruledsl.errors import RuledslError
 from ruledsl.evaluation.gold.gold import Gold
 from ruledsl.evaluation.gold.reading import parse_gold
-from ruledsl.evaluation.gold.tables import OTHER_RELATION_NAMES
 
 
 class Pandas(Protocol):

@@ -11,10 +11,10 @@ from collections.abc import Sequence
 import polars as pl
 from polars import col
 
+from ruledsl.corpus.formats.tables import parse_table
+from ruledsl.corpus.formats.workbooks import Row, is_workbook, read_sheets
 from ruledsl.corpus.streams import read_bytes
 from ruledsl.errors import RuledslError, RuledslWarning
-from ruledsl.evaluation.gold.tables import parse_table
-from ruledsl.evaluation.gold.workbooks import Row, is_workbook, read_sheets
 from ruledsl.files import StrPath, decode
 from ruledsl.ontology.knowledge.hierarchy import local_name
 from ruledsl.ontology.knowledge.tables import Knowledge, spaced

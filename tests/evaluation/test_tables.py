@@ -10,8 +10,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from ruledsl.corpus.formats.tables import parse_table, read_table
 from ruledsl.errors import RuledslError, RuledslWarning
-from ruledsl.evaluation.gold.tables import parse_table, read_table
 
 COLUMNS = ["sentence", "subject", "object"]
 ROWS = [

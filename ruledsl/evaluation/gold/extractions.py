@@ -11,10 +11,10 @@ from polars import col
 
 from ruledsl.compiler.ir import SLOTS
 from ruledsl.corpus.corpus import Corpus
+from ruledsl.corpus.formats.tables import MissingColumns, parse_table
 from ruledsl.corpus.streams import read_bytes
 from ruledsl.errors import RuledslError, RuledslWarning
 from ruledsl.evaluation.gold.openie import is_number, last_spellings, sentence_key, trimmed_lines
-from ruledsl.evaluation.gold.tables import MissingColumns, parse_table
 from ruledsl.evaluation.gold.wording import folded
 from ruledsl.files import StrPath, decode
 

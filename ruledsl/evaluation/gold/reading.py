@@ -19,6 +19,7 @@ from ruledsl.compiler.ir import SLOTS
 from ruledsl.corpus.batching import concatenate
 from ruledsl.corpus.conllu import read_commented
 from ruledsl.corpus.corpus import Corpus
+from ruledsl.corpus.formats.tables import MissingColumns, parse_table
 from ruledsl.corpus.inputs import (
     SUFFIXES,
     Input,
@@ -38,7 +39,6 @@ from ruledsl.corpus.text.shards import even_spacing
 from ruledsl.errors import RuledslError, RuledslWarning
 from ruledsl.evaluation.gold.gold import LABELLED_SCHEMA, Gold, rows_in
 from ruledsl.evaluation.gold.openie import Benchmark, in_tokens, read_benchmark
-from ruledsl.evaluation.gold.tables import MissingColumns, parse_table
 from ruledsl.evaluation.gold.unparsed import unparsed
 from ruledsl.evaluation.gold.wording import folded, pieces, places, trimmed
 from ruledsl.files import StrPath, decode

@@ -11,9 +11,9 @@ from datetime import date, time, timedelta
 from typing import Any
 
 from ruledsl import limits
+from ruledsl.corpus.formats.cell_formats import shown_moment, shown_number
 from ruledsl.corpus.streams import check_expansion
 from ruledsl.errors import LimitError, RuledslError
-from ruledsl.evaluation.gold.cell_formats import shown_moment, shown_number
 
 Row = tuple[int, list[str]]  # the line on which a row starts, and its cells
 

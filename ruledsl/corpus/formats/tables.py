@@ -14,10 +14,10 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
+from ruledsl.corpus.formats.workbooks import Number, Row, is_workbook, read_sheets
 from ruledsl.corpus.skipping import OnFault, refuse
 from ruledsl.corpus.streams import read_bytes
 from ruledsl.errors import RuledslError, RuledslWarning
-from ruledsl.evaluation.gold.workbooks import Number, Row, is_workbook, read_sheets
 from ruledsl.files import StrPath, decode
 
 _TITLE_LINES = 100  # how far down the header may stand
