@@ -61,10 +61,10 @@ def _ruler_access(ruler: Any) -> _Access:
     return _Access(_annotations(tested), _annotations({key for rule in rules for key in rule["attrs"]}))
 
 
-def _is_stock(config: Mapping[str, Any]) -> bool:
+def is_stock_network(config: Mapping[str, Any]) -> bool:
     """Whether a network is built from spaCy's own architectures alone."""
     return all(
-        _is_stock(value)
+        is_stock_network(value)
         if isinstance(value, Mapping)
         else not key.startswith("@") or value.startswith(("spacy.", "spacy-"))
         for key, value in config.items()
@@ -82,7 +82,7 @@ def _access(nlp: Language, name: str) -> _Access:
         return _ruler_access(component)
     if factory in _RULE_BASED:
         return _Access(writes=_RULE_BASED[factory])
-    if factory in _TRAINED and _is_stock(nlp.get_pipe_config(name)["model"]):
+    if factory in _TRAINED and is_stock_network(nlp.get_pipe_config(name)["model"]):
         features = (each for layer in component.model.walk() for each in layer.attrs.get("columns", ()))
         return _Access(_annotations(features), _TRAINED[factory])
     return _Access()

@@ -1,26 +1,48 @@
-"""Running a spaCy pipeline on tokenised text."""
+"""Running a spaCy pipeline on tokenised text, with quicker equivalents for the components that have them."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from ruledsl.corpus.batching import sized
 from ruledsl.corpus.text.components import Needs, idle_components
-from ruledsl.corpus.tokens import Tokens
+from ruledsl.corpus.tokens import ATTRIBUTES, Tokens
 
 if TYPE_CHECKING:
     from spacy.language import Language
     from spacy.tokens import Doc
 
+    from ruledsl.corpus.text.inference.batch import Step
+
 # spaCy holds the activations of a whole batch.
 _PIPE_WORDS = 3_000
 
 
-def annotate(nlp: Language, docs: Sequence[Doc], needs: Needs) -> Tokens:
-    """The docs' tokens, with the parse and the other annotations that are needed."""
+@lru_cache(1)  # More would keep models in memory after they have been replaced.
+def _plan(nlp: Language, _components: tuple[int, ...], needs: Needs) -> dict[str, Step | None]:
+    """The components to run, each with its equivalent. `_components` is part of the cache key."""
+    from ruledsl.corpus.text.inference.steps import equivalent
+
     idle = idle_components(nlp, needs)
+    return {name: equivalent(nlp, name) for name in nlp.pipe_names if name not in idle}
+
+
+def _run_spacy(nlp: Language, docs: Sequence[Doc], name: str) -> list[Doc]:
+    others = [other for other in nlp.pipe_names if other != name]
     batches = sized(docs, len, _PIPE_WORDS)
-    return Tokens.of(
-        [doc for batch in batches for doc in nlp.pipe(batch, disable=idle, batch_size=len(batch))]
-    )
+    return [doc for batch in batches for doc in nlp.pipe(batch, disable=others, batch_size=len(batch))]
+
+
+def annotate(nlp: Language, docs: Sequence[Doc], needs: Needs) -> Tokens:
+    """The docs' tokens, with the parse and the other annotations that are needed. No doc may be empty."""
+    from ruledsl.corpus.text.inference.batch import DocBatch
+
+    batch = DocBatch(docs)
+    for name, step in _plan(nlp, tuple(id(component) for _, component in nlp.pipeline), needs).items():
+        if step:
+            step(batch)
+        else:
+            batch = DocBatch(_run_spacy(nlp, batch.flush(), name))
+    return Tokens(batch.read(*ATTRIBUTES), batch.counts, batch.docs[0].vocab.strings)
