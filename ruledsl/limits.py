@@ -15,6 +15,7 @@ DIAGNOSTICS = 200
 SENTENCE_WORDS = 10_000
 DOCUMENT_WORDS = 200_000  # A longer document is matched in parts.
 WORD_CHARACTERS = 5_000  # in raw text, between two spaces
+MARKUP_NESTING = 200  # of HTML's block elements, or Markdown's lists and quotations
 EXPLAINED_WORDS = 1_000
 LINE_BYTES = 100_000_000  # also one sentence of CoNLL-U
 UNPACKED_RATIO = 200  # of a compressed file that unpacks to more than UNPACKED_BYTES

@@ -1,0 +1,1 @@
+"""The layout of raw text: its blocks, without markup, footnote marks and asides."""
