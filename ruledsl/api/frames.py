@@ -21,6 +21,7 @@ from ruledsl.corpus.streams import Block
 from ruledsl.corpus.text.parsing import parse_passages
 from ruledsl.errors import RuledslError
 from ruledsl.evaluation.gold.gold import Gold
+from ruledsl.evaluation.gold.marks import MARKS
 from ruledsl.evaluation.gold.reading import parse_gold
 
 
@@ -91,7 +92,8 @@ def parse_rows(columns: Columns, source: str, options: ReadOptions) -> Iterator[
 
 def gold_of(frame: Frame, options: ReadOptions, parse: bool) -> Gold:
     """The labelled triples in a frame with the columns of a labelled table."""
-    data = json_lines(columns_of(frame, [(name,) for name in ("sentence", *SLOTS)], OTHER_RELATION_NAMES))
+    optional = (*OTHER_RELATION_NAMES, *MARKS)
+    data = json_lines(columns_of(frame, [(name,) for name in ("sentence", *SLOTS)], optional))
     if not data:
         raise RuledslError("this frame has no rows", FRAME)
     return parse_gold(data, FRAME, replace(options, encoding=None), parse)

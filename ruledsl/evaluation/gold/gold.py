@@ -34,6 +34,7 @@ class Gold:
     triples: pl.DataFrame  # LABELLED_SCHEMA
     mode: str = "exact"  # the match mode to use when none is asked for
     cuts: Mapping[str, Cuts] = field(default_factory=dict)  # by id, for sentences tokenised on reading
+    remarks: tuple[str, ...] = ()  # what a reader of scores must know of how the sentences were labelled
 
     def __repr__(self) -> str:
         return f"<Gold {self.name}: {len(self.triples):,} triples in {len(self.corpus):,} sentences>"

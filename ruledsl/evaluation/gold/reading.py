@@ -38,6 +38,7 @@ from ruledsl.corpus.text.passages import Passage
 from ruledsl.corpus.text.shards import even_spacing
 from ruledsl.errors import RuledslError, RuledslWarning
 from ruledsl.evaluation.gold.gold import LABELLED_SCHEMA, Gold, rows_in
+from ruledsl.evaluation.gold.marks import MARKS, scorable
 from ruledsl.evaluation.gold.openie import Benchmark, in_tokens, read_benchmark
 from ruledsl.evaluation.gold.unparsed import unparsed
 from ruledsl.evaluation.gold.wording import folded, pieces, places, trimmed
@@ -48,6 +49,7 @@ _GOLD_SUFFIXES = (*_CONLLU_SUFFIXES, ".tsv", ".csv", ".xlsx", ".jsonl", ".ndjson
 # Comments and then a word's number, where a table would have its header.
 _CONLLU_START = re.compile(rb"(?:\xef\xbb\xbf|\xff\xfe|\xfe\xff)?(?:\s*+#[^\r\n]*+)*+\s*+[01][-.\d]*\t")
 _PLACE = ("source", "sentence_id")
+_OPTIONAL = (*_PLACE, *MARKS)
 _REPORTED = 10
 
 
@@ -71,7 +73,7 @@ def parse_gold(data: bytes, source: str, options: ReadOptions, parse: bool) -> G
         return _gold(source, *_commented(as_input(source, iter([data]), options.encoding), options))
     invalid = Invalid(options.skip_invalid, "line")
     try:
-        table = parse_table(data, source, ["sentence", *SLOTS], options.encoding, _PLACE, invalid.add)
+        table = parse_table(data, source, ["sentence", *SLOTS], options.encoding, _OPTIONAL, invalid.add)
     except MissingColumns as error:
         text = decode(data, source, options.encoding) if error.delimited else ""
         if not (found := read_benchmark(text, source, invalid.add)):
@@ -79,9 +81,10 @@ def parse_gold(data: bytes, source: str, options: ReadOptions, parse: bool) -> G
         invalid.warn()
         return _benchmark(found, source, options, parse)
     invalid.warn()
+    table, remarks = scorable(table, source)
     sentences, triples = _tabled(table, source, options)
     corpus, kept = _corpus(sentences, source, options, parse)
-    return _gold(source, corpus, rows_in(triples, kept))
+    return replace(_gold(source, corpus, rows_in(triples, kept)), remarks=remarks)
 
 
 def _benchmark(found: Benchmark, source: str, options: ReadOptions, parse: bool) -> Gold:
