@@ -19,7 +19,8 @@ from ruledsl.corpus.spans import NO_SPANS, SpanLayers
 # A value that the input does not give is the empty string. `feats` is written `Number=Sing|Person=3`.
 COLUMNS = ("form", "lemma", "pos", "tag", "dep", "feats", "ent")
 
-# A corpus may also have `iob`, where its entities' boundaries are known, and `misc`, as CoNLL-U writes it.
+# `iob` is there if entities' boundaries are known. The others are as written in CoNLL-U, even if `_`.
+OPTIONAL_COLUMNS = ("iob", "deps", "misc")
 
 # `sentence` is the tokens spaced as in the source, on one line. `sentence_start` is where it begins
 # in the text that the offsets count in: the original for raw text, else the sentence itself.
@@ -41,6 +42,7 @@ FIELDS = (
     "meta",  # a JSON object of strings: its document's fields, then its own
     "relations",  # its document's labels, as a JSON list of [subject id, relation, object id]
     "comments",  # its comment lines in CoNLL-U, as written
+    "other_rows",  # its ranges and empty nodes in CoNLL-U, likewise
 )
 
 
@@ -140,6 +142,10 @@ class Corpus:
         if attribute not in self._derived:
             self._derived[attribute] = derive(self, attribute)
         return self._derived[attribute]
+
+    def word_ids(self, tokens: Ints) -> Ints:
+        """Tokens as CoNLL-U numbers them: from 1 in each sentence, and 0 for no token."""
+        return np.where(tokens < 0, 0, tokens - self.starts.take(self.sentence.take(tokens)) + 1)
 
     def sentence_field(self, name: str) -> Column:
         """One of FIELDS."""

@@ -30,7 +30,7 @@ SAMPLE = """\
 
 
 def contents(corpus):
-    return stored.to_frame(corpus).drop("source").rows()
+    return stored.to_frame(corpus).drop("source", "doc_id").rows()
 
 
 @pytest.mark.parametrize("suffix", ["parquet", "conllu"])
@@ -45,8 +45,9 @@ def test_everything_survives(write, tmp_path, suffix):
 
 
 def test_the_first_format_still_opens(write):
-    expected = contents(ruledsl.read(write("a.conllu", SAMPLE), enhanced=True))
-    assert contents(ruledsl.read(FORMAT_1, enhanced=True)) == expected
+    old, new = (ruledsl.read(path, enhanced=True) for path in (FORMAT_1, write("a.conllu", SAMPLE)))
+    columns = [*pl.read_parquet_schema(FORMAT_1), "doc_id", "spans"][1:]
+    assert stored.to_frame(old)[columns].rows() == stored.to_frame(new)[columns].rows()
 
 
 @pytest.mark.parametrize("suffix", ["parquet", "conllu", "spacy"])
@@ -71,7 +72,7 @@ def test_the_file_names_its_format_parser_and_offsets(cli, write, tmp_path):
     text = "Zinc  heals\nwounds."
     assert cli("parse", write("a.txt", text), "-o", tmp_path / "a.parquet").status == 0
     about = json.loads(pl.read_parquet_metadata(tmp_path / "a.parquet")["ruledsl"])
-    assert about["format"] == 1 and about["parser"].startswith("en_core_web_sm 3.")
+    assert about["format"] == 2 and about["parser"].startswith("en_core_web_sm 3.")
     words = pl.read_parquet(tmp_path / "a.parquet", columns=["form", "start", "end"]).rows()
     assert [text[start:end] for _, start, end in words] == [form for form, _, _ in words] != []
 

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import re
-
 import numpy as np
 
 from ruledsl.arrays import Bools, Ints, distinct, offsets, ranges, row_keys
@@ -13,17 +11,11 @@ from ruledsl.corpus.conllu.trees import Trees
 from ruledsl.corpus.corpus import Enhanced
 
 _PLAIN = {"pos": "UPOS", "tag": "XPOS", "dep": "DEPREL", "feats": "FEATS"}
-_ENTITY = re.compile(r"(?:^|\|)NER?=(?:[BIESLU]-)?([^|]*)")
 
 
 def _value(field: str) -> str:
     value = field.strip()
     return "" if value == "_" else value
-
-
-def _entity(misc: str) -> str:
-    found = _ENTITY.search(misc)
-    return "" if not found or found[1].strip() == "O" else _value(found[1])
 
 
 def _lemmas(written: Column, form: Column) -> Encoded:
@@ -42,7 +34,8 @@ def read_columns(fields: Fields) -> dict[str, Column]:
         "form": form,
         "lemma": Column(lambda: _lemmas(fields.column("LEMMA"), form)),
         **{attribute: fields.column(name).map(_value) for attribute, name in _PLAIN.items()},
-        "ent": fields.column("MISC").map(_entity),
+        "deps": fields.column("DEPS"),
+        "misc": fields.column("MISC"),
     }
 
 

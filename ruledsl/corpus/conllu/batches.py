@@ -1,14 +1,17 @@
-"""Cutting large CoNLL-U files, and pooling small ones, into batches of whole sentences."""
+"""Cutting large CoNLL-U files, and pooling small ones, into batches of whole documents."""
 
 from __future__ import annotations
 
 import re
+from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 from typing import NamedTuple
 
+import numpy as np
+
 from ruledsl import limits
-from ruledsl.corpus.batching import sized
+from ruledsl.arrays import Ints
 from ruledsl.corpus.conllu.lines import STANDARD
 from ruledsl.corpus.streams import Block
 from ruledsl.errors import LimitError, RuledslError
@@ -17,6 +20,9 @@ BATCH_BYTES = 14_000_000  # 200,000 to 400,000 words; larger is a little faster,
 
 _HEADER = re.compile(rb"(?:\s++|#[^\n]*+)*+")
 _LAYOUT = re.compile(rb"#[ \t]*global\.columns[ \t]*=(.*)")
+_ENTITY_LAYOUT = re.compile(rb"#[ \t]*global\.Entity[ \t]*=[ \t]*(\S+)")
+_NEWDOC = re.compile(rb"#[# \t]*newdoc(?:[ \t_]*id)?[ \t]*[=\n]")
+_WORD = re.compile(rb"\n\d+\t")
 _BLANK_LINE = re.compile(rb"^[ \t]*+\n", re.MULTILINE)
 
 
@@ -25,6 +31,7 @@ class FilePart(NamedTuple):
 
     block: Block
     layout: tuple[str, ...]
+    entity_layout: tuple[str, ...]  # the parts of a mention in CorefUD's `Entity=`
     opens_file: bool
 
 
@@ -44,6 +51,8 @@ def _whole_sentences(blocks: Iterable[Block]) -> Iterator[Block]:
     for source, block_line, data in blocks:
         if b"\r" in data:
             data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        if BOM_UTF8[0] in data:  # Files that were joined keep their byte order marks.
+            data = data.removeprefix(BOM_UTF8).replace(b"\n" + BOM_UTF8, b"\n")
         # Cutting at the first blank line, not the last, leaves few lines to count.
         if block_line > 1 and (blank := _BLANK_LINE.search(data)):
             yield Block(source, line, b"".join([held, data[: blank.end()]]))
@@ -60,18 +69,77 @@ def _whole_sentences(blocks: Iterable[Block]) -> Iterator[Block]:
 
 def _parts(files: Iterable[Iterable[Block]]) -> Iterator[FilePart]:
     for blocks in files:
-        layout = STANDARD
+        layout, entity_layout = STANDARD, "eid-etype"
         in_header = True
         for index, block in enumerate(_whole_sentences(blocks)):
             if in_header:
                 header = _HEADER.match(block.data)
                 assert header
                 layout = _layout(block, header[0]) or layout
+                if declared := _ENTITY_LAYOUT.search(header[0]):
+                    entity_layout = declared[1].decode().lower()
                 in_header = header.end() == len(block.data)
-            yield FilePart(block, layout, not index)
+            yield FilePart(block, layout, tuple(entity_layout.split("-")), not index)
+
+
+def _document_start(data: bytes) -> int | None:
+    """Where the first sentence that has `# newdoc` starts."""
+    if b"newdoc" not in data or not (found := _NEWDOC.search(data)):
+        return None
+    rows = data.rfind(b"\t", 0, found.start())  # Lines of comments alone go with what follows them.
+    blank = _BLANK_LINE.search(data, rows, found.start()) if rows >= 0 else None
+    return blank.end() if blank else 0 if rows < 0 else None
+
+
+def _open_words(held: list[FilePart], before: int) -> int:
+    """The words so far of the last document, or enough to show that it is long. `before` precede `held`."""
+    parts = []
+    for part in reversed(held):
+        if _document_start(part.block.data) is not None:
+            before = 0
+            break
+        parts.append(part.block.data)
+        if part.opens_file:
+            before = 0
+            break
+    for data in parts:
+        if before <= limits.DOCUMENT_WORDS:
+            before += len(_WORD.findall(data))
+    return before
+
+
+def _batches(parts: Iterable[FilePart]) -> Iterator[list[FilePart]]:
+    held: list[FilePart] = []
+    size = words = counted = 0  # `words` is of the open document, up to the first `counted` parts
+    for part in parts:
+        if size >= BATCH_BYTES:
+            source, line, data = part.block
+            cut = 0 if part.opens_file else _document_start(data)
+            words, counted = 0 if cut is not None else _open_words(held[counted:], words), len(held)
+            if cut:
+                held.append(part._replace(block=Block(source, line, data[:cut])))
+                part = part._replace(block=Block(source, line + data.count(b"\n", 0, cut), data[cut:]))
+            if cut is not None or words > limits.DOCUMENT_WORDS:
+                yield held
+                held, size, counted = [], 0, 0
+        held.append(part)
+        size += len(part.block.data)
+    if held:
+        yield held
 
 
 def pooled_parts(files: Iterable[Iterable[Block]]) -> Iterator[list[FilePart]]:
-    """Batches whose parts have the same columns."""
-    for _, parts in groupby(_parts(files), lambda part: part.layout):
-        yield from sized(parts, lambda part: len(part.block.data), BATCH_BYTES)
+    """Batches whose parts have the same columns. Each ends with a document, unless that is too long."""
+    for _, parts in groupby(_parts(files), lambda part: (part.layout, part.entity_layout)):
+        yield from _batches(parts)
+
+
+def numbers_in_file(parts: list[FilePart], block: Ints, done: int) -> tuple[Ints, int]:
+    """Each item's number in its file, from its part; and the last file's count, given the count so far."""
+    counts = np.bincount(block, minlength=len(parts)).tolist()
+    shifts, row = [], 0
+    for part, count in zip(parts, counts, strict=True):
+        done = 0 if part.opens_file else done
+        shifts.append(done - row + 1)
+        done, row = done + count, row + count
+    return np.arange(len(block)) + np.array(shifts).take(block), done

@@ -12,11 +12,13 @@ from ruledsl.arrays import Ints, changes
 from ruledsl.corpus.batching import collect, empty_corpus
 from ruledsl.corpus.columns import with_nulls
 from ruledsl.corpus.conllu.annotation import beyond_the_tree, read_columns, read_deps
-from ruledsl.corpus.conllu.batches import FilePart, pooled_parts
+from ruledsl.corpus.conllu.batches import FilePart, numbers_in_file, pooled_parts
+from ruledsl.corpus.conllu.comments import DocumentReader
+from ruledsl.corpus.conllu.entities import read_entities
 from ruledsl.corpus.conllu.lines import Lines
 from ruledsl.corpus.conllu.spacing import read_spacing
 from ruledsl.corpus.conllu.trees import Fault, Trees
-from ruledsl.corpus.corpus import SENTENCE_SCHEMA, Corpus, Enhanced, file_name
+from ruledsl.corpus.corpus import SENTENCE_SCHEMA, Corpus, Enhanced
 from ruledsl.corpus.inputs import Input, printable
 from ruledsl.corpus.options import ReadOptions
 from ruledsl.corpus.skipping import Invalid
@@ -35,7 +37,7 @@ class _ConlluBatch(NamedTuple):
 
     corpus: Corpus
     parts: list[FilePart]
-    lines: Lines
+    trees: Trees
     sentence: Ints  # each paragraph's sentence, or _SKIPPED, or _NO_WORDS
     error: RuledslError | None  # of the first skipped sentence
 
@@ -59,19 +61,8 @@ def _comment(lines: Lines, sentence: Ints, key: str) -> pl.Series:
     return with_nulls(values.gather(rows), owner[rows], sentence.max() + 1)
 
 
-def _numbers(parts: list[FilePart], block: Ints, done: int) -> tuple[Ints, int]:
-    """Each sentence's number in its file, and the last file's count, given the count so far."""
-    counts = np.bincount(block, minlength=len(parts)).tolist()
-    shifts, row = [], 0
-    for part, count in zip(parts, counts, strict=True):
-        done = 0 if part.opens_file else done
-        shifts.append(done - row + 1)
-        done, row = done + count, row + count
-    return np.arange(len(block)) + np.array(shifts).take(block), done
-
-
-def _corpus(trees: Trees, edges: Enhanced | None, sentence: Ints) -> Corpus:
-    """The corpus, with a null id for each sentence that states none."""
+def _corpus(trees: Trees, edges: Enhanced | None, sentence: Ints, entity_layout: tuple[str, ...]) -> Corpus:
+    """The corpus without its documents, and with a null id for each sentence that states none."""
     lines, columns = trees.lines, read_columns(trees.fields)
     texts, space, begin, end, contractions = read_spacing(
         trees, columns["form"], _comment(lines, sentence, "text")
@@ -83,11 +74,23 @@ def _corpus(trees: Trees, edges: Enhanced | None, sentence: Ints) -> Corpus:
         _comment(lines, sentence, "sent_id"),
         texts,
         np.zeros(len(texts), np.int64),
-        pl.Series([*map(file_name, sources)]).gather(block),
+        sources.gather(block),
     ]
     sentences = pl.DataFrame(dict(zip(SENTENCE_SCHEMA, table, strict=True)))
     enhanced = Enhanced() if edges is None else beyond_the_tree(edges, trees.head, columns["dep"])
-    return Corpus(sentences, trees.starts, trees.head, columns, space, begin, end, contractions, enhanced)
+    tags, spans = read_entities(columns["misc"], trees.starts, entity_layout)
+    return Corpus(
+        sentences,
+        trees.starts,
+        trees.head,
+        columns | tags,
+        space,
+        begin,
+        end,
+        contractions,
+        enhanced,
+        spans=spans,
+    )
 
 
 def _batch(parts: list[FilePart], enhanced: bool) -> _ConlluBatch:
@@ -100,23 +103,25 @@ def _batch(parts: list[FilePart], enhanced: bool) -> _ConlluBatch:
         trees, edges = _trees(lines, lines.rows[sentence[lines.paragraph[lines.rows]] != _SKIPPED], enhanced)
     paragraphs = lines.paragraph.take(trees.words.take(trees.starts[:-1]))
     sentence[paragraphs] = np.arange(len(paragraphs))
-    corpus = _corpus(trees, edges, sentence) if len(paragraphs) else empty_corpus()
-    return _ConlluBatch(corpus, parts, lines, sentence, error)
+    corpus = _corpus(trees, edges, sentence, parts[0].entity_layout) if len(paragraphs) else empty_corpus()
+    return _ConlluBatch(corpus, parts, trees, sentence, error)
 
 
 def _batches(inputs: Iterable[Input], options: ReadOptions, invalid: Invalid) -> Iterator[_ConlluBatch]:
     files = (text_blocks(chunks, source, options.encoding) for source, _, chunks in inputs)
-    done = 0
+    done, documents = 0, DocumentReader()
     for _, batch in map_shards(lambda parts: _batch(parts, options.enhanced), pooled_parts(files), "local"):
-        corpus, parts, lines, sentence, error = batch
+        corpus, parts, trees, sentence, error = batch
+        lines = trees.lines
         if error:
             invalid.add(error, int((sentence == _SKIPPED).sum()))
         # Skipped sentences keep their numbers, so that the others' ids don't move when they are mended.
         counted = np.flatnonzero(sentence != _NO_WORDS).astype(lines.paragraph.dtype)
-        numbers, done = _numbers(parts, lines.block(lines.paragraph.searchsorted(counted) + 1), done)
+        numbers, done = numbers_in_file(parts, lines.block(lines.paragraph.searchsorted(counted) + 1), done)
         if (ids := corpus.sentences["sentence_id"]).has_nulls():
             ids = ids.fill_null(pl.Series(numbers[sentence[counted] >= 0]).cast(pl.String))
             corpus.sentences = corpus.sentences.with_columns(ids)
+        documents.annotate(corpus, parts, trees)
         yield batch
 
 
@@ -131,7 +136,8 @@ def read_commented(given: Input, options: ReadOptions, key: str) -> tuple[Corpus
 
     def corpora() -> Iterator[Corpus]:
         done = 0
-        for corpus, _, lines, sentence, _ in _batches([given], options, invalid):
+        for corpus, _, trees, sentence, _ in _batches([given], options, invalid):
+            lines = trees.lines
             found, values = lines.comments(key)
             owner, numbers = sentence[lines.paragraph[found]], lines.line_numbers(found)
             if (owner == _NO_WORDS).any():

@@ -52,7 +52,8 @@ class Trees:
         self.fields = lines.fields(self.words)
         self.starts = np.append(np.flatnonzero(changes(lines.paragraph.take(self.words))), len(self.words))
         self._read_heads(ids[is_word])
-        self._read_ranges(rows[~is_word])
+        self.others = rows[~is_word]  # the lines of ranges and empty nodes
+        self._read_ranges(self.others)
 
     def _check(
         self, lines: Ints, bad: Bools, message: str, hint: str | None = None, wanted: Ints | None = None

@@ -1,4 +1,4 @@
-"""The stored corpus: a Parquet table with a row for each word. docs/reference/formats.md has the layout."""
+"""The stored corpus: a Parquet table with a row for each word. docs/reference/storage.md has the layout."""
 
 from __future__ import annotations
 
@@ -12,25 +12,35 @@ import numpy as np
 import polars as pl
 
 from ruledsl import limits
-from ruledsl.arrays import Ints
 from ruledsl.corpus.batching import BATCH_WORDS
 from ruledsl.corpus.columns import Column, Encoded, Vocabulary, encode, with_nulls
-from ruledsl.corpus.corpus import COLUMNS, SENTENCE_SCHEMA, Contractions, Corpus, Enhanced
+from ruledsl.corpus.conllu.entities import tagged_spans
+from ruledsl.corpus.corpus import (
+    COLUMNS,
+    FIELDS,
+    OPTIONAL_COLUMNS,
+    SENTENCE_SCHEMA,
+    Contractions,
+    Corpus,
+    Enhanced,
+    file_name,
+)
 from ruledsl.corpus.formats.parquet import CHECKSUM_KEY, is_altered, write_parquet
 from ruledsl.corpus.heads import in_cycles
 from ruledsl.corpus.inputs import Input
 from ruledsl.corpus.options import ReadOptions
+from ruledsl.corpus.spans import NO_SPANS, SPAN_SCHEMA, SpanLayers
 from ruledsl.corpus.streams import STDIN
 from ruledsl.errors import RuledslError
 from ruledsl.sharding import map_shards
 from ruledsl.syntax.ast import stored_column
 
-FORMAT = 1
+FORMAT = 2
 METADATA_KEY = "ruledsl"
 
 SCHEMA = pl.Schema(
     {
-        **{name: kind for name, kind in SENTENCE_SCHEMA.items() if name != "doc_id"},
+        **SENTENCE_SCHEMA,
         "id": pl.Int32(),
         # Polars reads these as codes, several times faster than it encodes strings.
         **{name: pl.Categorical(pl.Categories(name, "ruledsl")) for name in COLUMNS},
@@ -41,32 +51,43 @@ SCHEMA = pl.Schema(
         "surface": pl.String(),
         "surface_words": pl.Int32(),
         "enhanced": pl.List(pl.Struct({"head": pl.Int32, "dep": pl.String})),
+        **dict.fromkeys(OPTIONAL_COLUMNS, pl.String()),
+        "spans": pl.List(pl.Struct({"words": pl.Int32, **dict.fromkeys(("layer", "type", "id"), pl.String)})),
+        **dict.fromkeys(FIELDS, pl.String()),
     }
 )
 
 
-def _word_ids(corpus: Corpus, tokens: Ints) -> Ints:
-    """Tokens as CoNLL-U numbers them: from 1 in each sentence, and 0 for no token."""
-    return np.where(tokens < 0, 0, tokens - corpus.starts.take(corpus.sentence.take(tokens)) + 1)
-
-
 def to_frame(corpus: Corpus) -> pl.DataFrame:
-    size = len(corpus.head)
+    size, given = len(corpus.head), {*corpus.columns, *corpus.fields}
     first, last, surface = corpus.contractions
     head, dependent, label = corpus.enhanced
     edges = (
-        pl.DataFrame({"token": dependent, "head": _word_ids(corpus, head), "dep": label.strings()})
+        pl.DataFrame({"token": dependent, "head": corpus.word_ids(head), "dep": label.strings()})
         .group_by("token", maintain_order=True)
         .agg(edges=pl.struct("head", "dep"))
     )
+    spans = corpus.spans.frame.group_by("first").agg(
+        spans=pl.struct((pl.col("last") - pl.col("first") + 1).alias("words"), "layer", "type", "id")
+    )
     words = {
-        "id": _word_ids(corpus, np.arange(size)),
+        "id": corpus.word_ids(np.arange(size)),
         **{
             name: pl.Series(column.vocabulary.strings, dtype=SCHEMA[name]).gather(column.codes)
             for name, column in corpus.columns.items()
             if name in SCHEMA
         },
-        "head": _word_ids(corpus, corpus.head),
+        **{
+            name: pl.repeat(None, size, eager=True)
+            for name in (*OPTIONAL_COLUMNS, *FIELDS)
+            if name not in given
+        },
+        **{
+            name: with_nulls(field.strings(), corpus.starts[:-1], size)
+            for name, field in corpus.fields.items()
+        },
+        "spans": with_nulls(spans["spans"], spans["first"].to_numpy(), size),
+        "head": corpus.word_ids(corpus.head),
         "space_after": corpus.space,
         "start": corpus.begin,
         "end": corpus.end,
@@ -100,7 +121,7 @@ def from_frame(frame: pl.DataFrame, source: str) -> Corpus:
         if not holds:
             raise RuledslError(f"this stored corpus is damaged: {what}", source)
 
-    optional = ("surface", "surface_words", "enhanced")
+    optional = ("surface", "surface_words", "enhanced", "spans", *OPTIONAL_COLUMNS, *FIELDS)
     require(not any(column.has_nulls() for column in frame if column.name not in optional), "it has nulls")
     ids, heads = frame["id"].to_numpy(), frame["head"].to_numpy()
     firsts = (ids == 1).nonzero()[0]
@@ -129,10 +150,23 @@ def from_frame(frame: pl.DataFrame, source: str) -> Corpus:
     missing = Column.constant("", len(ids))
     columns = {name: _column(frame[name]) if name in frame.columns else missing for name in COLUMNS}
     require("\n" not in "".join(columns["form"].vocabulary.strings), "a form has a line break")
+    given = [column.name for column in frame if column.null_count() < len(frame)]
+    columns |= {name: _column(frame[name].fill_null("")) for name in OPTIONAL_COLUMNS if name in given}
+    sentences = frame.select(name for name in SENTENCE_SCHEMA if name in frame.columns)[firsts]
+    if "doc_id" not in frame.columns:
+        sentences = sentences.with_columns(doc_id=Column.of(sentences["source"]).map(file_name).strings())
+
+    def spans() -> pl.DataFrame:
+        if "spans" not in frame.columns:  # Format 1 has only each word's type.
+            return tagged_spans(
+                columns["ent"], Column.encoded((ids > 1).astype(np.int8), Vocabulary(["B", "I"]))
+            )
+        rows = frame[["spans"]].with_row_index("first").drop_nulls().explode("spans").unnest("spans")
+        rows = rows.with_columns(last=pl.col("first") + pl.col("words") - 1).drop_nulls()
+        return rows.select(*SPAN_SCHEMA).cast(SPAN_SCHEMA)
+
     return Corpus(
-        frame[SENTENCE_SCHEMA.names()[:-1]][firsts].with_columns(
-            doc_id=pl.col("source").str.replace(".*/", "")
-        ),
+        sentences,
         starts,
         head,
         columns,
@@ -141,6 +175,10 @@ def from_frame(frame: pl.DataFrame, source: str) -> Corpus:
         frame["end"].to_numpy(),
         Contractions(first, last, Column.of(frame["surface"].gather(first).to_list())),
         enhanced,
+        fields={
+            name: Column.of(frame[name].gather(firsts).fill_null("")) for name in FIELDS if name in given
+        },
+        spans=SpanLayers(spans) if "spans" in given or "spans" not in frame.columns else NO_SPANS,
     )
 
 
@@ -178,7 +216,9 @@ def _frames(file: Path | bytes, options: ReadOptions) -> Iterator[pl.DataFrame]:
     wanted = COLUMNS if options.attributes is None else options.attributes
     unread = set(COLUMNS) - {"form", "dep", *map(stored_column, wanted)}
     schema = {n: t for n, t in SCHEMA.items() if n not in unread and (n != "enhanced" or options.enhanced)}
-    table = pl.scan_parquet(file, glob=False, hive_partitioning=False).select(*schema).cast(pl.Schema(schema))
+    table = pl.scan_parquet(file, glob=False, hive_partitioning=False)
+    schema = {name: kind for name, kind in schema.items() if name in table.collect_schema()}
+    table = table.select(*schema).cast(pl.Schema(schema))
     total, rest = table.select(pl.len()).collect().item(), pl.DataFrame(schema=schema)
     for start in range(0, total, BATCH_WORDS):
         frame = pl.concat([rest, table.slice(start, BATCH_WORDS).collect()])

@@ -7,46 +7,11 @@ from itertools import pairwise
 from typing import BinaryIO
 
 import numpy as np
-import polars as pl
 
+from ruledsl.corpus.conllu.writer import write_conllu
 from ruledsl.corpus.corpus import COLUMNS, Corpus
-from ruledsl.corpus.formats.stored import to_frame, write_stored
+from ruledsl.corpus.formats.stored import write_stored
 from ruledsl.corpus.tokens import ATTRIBUTES
-
-
-def _field(value: pl.Expr) -> pl.Expr:
-    return value.cast(pl.String).fill_null("").replace("", "_")
-
-
-def _misc(space: pl.Expr, *more: pl.Expr) -> pl.Expr:
-    return _field(
-        pl.concat_str(*more, pl.when(~space).then(pl.lit("SpaceAfter=No")), separator="|", ignore_nulls=True)
-    )
-
-
-def write_conllu(batches: Iterable[Corpus], stream: BinaryIO) -> None:
-    number, words, extra = pl.col("id"), pl.col("surface_words"), pl.col("enhanced")
-    edge = pl.format("{}:{}", pl.element().struct["head"], pl.element().struct["dep"])
-    deps = pl.format("{}:{}|{}", "head", "dep", extra.list.eval(edge).list.join("|"))
-    misc = _misc(pl.col("space_after"), pl.when(pl.col("ent") != "").then(pl.format("NER={}", "ent")))
-    fields = [*map(pl.col, ("id", "form", "lemma", "pos", "tag", "feats", "head", "dep")), deps, misc]
-    name = pl.col("sentence_id").str.replace_all(r"[\r\n]", " ")
-    space_after_range = pl.col("space_after").gather(pl.int_range(pl.len()) + words.fill_null(1) - 1)
-    text = pl.concat_str(
-        pl.when(number == 1).then(pl.format("# sent_id = {}\n# text = {}\n", name, "sentence")),
-        pl.format(
-            "{}-{}\t{}" + "\t_" * 7 + "\t{}\n",
-            number,
-            number + words - 1,
-            "surface",
-            _misc(space_after_range),
-        ),
-        pl.concat_str(map(_field, fields), separator="\t"),
-        pl.when(number.shift(-1, fill_value=1) == 1).then(pl.lit("\n")),
-        ignore_nulls=True,
-    )
-    for corpus in batches:
-        to_frame(corpus).select(text).write_csv(stream, include_header=False, quote_style="never")
 
 
 def write_docbin(batches: Iterable[Corpus], stream: BinaryIO) -> None:
