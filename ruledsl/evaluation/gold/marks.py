@@ -13,7 +13,7 @@ from ruledsl.evaluation.gold.wording import folded
 
 _YES, _NO = ("yes", "y", "true", "1"), ("no", "n", "false", "0")
 # Each column's values, with their other spellings.
-_VALUES = {
+VALUES = {
     "verdict": {
         "right": ("correct", "accept", "accepted", *_YES),
         "wrong": ("incorrect", "reject", "rejected", *_NO),
@@ -21,7 +21,7 @@ _VALUES = {
     "complete": {"yes": _YES, "no": _NO},
     "sampling": {"random": (), "chosen": ()},
 }
-MARKS = tuple(_VALUES)
+MARKS = tuple(VALUES)
 HAS_TRIPLE = pl.any_horizontal(col(SLOTS) != "")
 
 
@@ -30,7 +30,7 @@ def resolved(table: pl.DataFrame, source: object) -> pl.DataFrame:
 
     Where rows disagree, the value that claims less wins. A table that marks no sentence has complete ones.
     """
-    for name, values in _VALUES.items():
+    for name, values in VALUES.items():
         spellings = {"": ""} | {each: value for value, others in values.items() for each in (value, *others)}
         meant = table[name].str.to_lowercase().replace_strict(spellings, default=None, return_dtype=pl.String)
         for line, cell in table.filter(meant.is_null()).select("line", name).head(1).rows():
@@ -39,7 +39,7 @@ def resolved(table: pl.DataFrame, source: object) -> pl.DataFrame:
         table = table.with_columns(meant)
 
     def marked(name: str, value: str, *slots: str) -> pl.Expr:
-        return (col(name) == value).any().over(folded(col("sentence", *slots)))
+        return (col(name) == value).any().over([folded(col(each)) for each in ("sentence", *slots)])
 
     complete = (marked("complete", "yes") & ~marked("complete", "no")) | (col("complete") == "").all()
     wrong, chosen, random = (
