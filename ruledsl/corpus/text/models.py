@@ -144,4 +144,7 @@ def _load(name: str) -> Language:
         raise RuledslError(f"the spaCy model `{name}` does not load: {error}") from None
     if not any("token.dep" in nlp.get_pipe_meta(component).assigns for component in nlp.pipe_names):
         raise RuledslError(f"the spaCy model `{name}` has no dependency parser")
+    # The tokeniser stops remembering how it split words after the first 10,000.
+    if isinstance(nlp.tokenizer, spacy.tokenizer.Tokenizer):
+        nlp.tokenizer.max_cache_size = _NEW_STRINGS  # type: ignore[attr-defined]
     return nlp

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -34,12 +35,14 @@ def read_attributes(docs: Sequence[Doc], names: Sequence[str]) -> Bits:
     return np.concatenate(arrays).view(np.uint64).reshape(-1, len(names))
 
 
+def row_hashes(rows: Bits) -> Bits:
+    """A 64-bit hash that stands for each row, as spaCy's do for strings."""
+    return reduce(lambda hashes, column: scramble(hashes ^ column), rows.T, np.zeros(len(rows), np.uint64))
+
+
 def distinct_rows(rows: Bits) -> tuple[Bits, Ints]:
-    """The distinct rows, and each row's place among them. Like spaCy's strings, rows go by a 64-bit hash."""
-    hashes = np.zeros(len(rows), np.uint64)
-    for column in rows.T:
-        hashes = scramble(hashes ^ column)
-    _, first, inverse = np.unique(hashes, return_index=True, return_inverse=True)
+    """The distinct rows, and each row's place among them."""
+    _, first, inverse = np.unique(row_hashes(rows), return_index=True, return_inverse=True)
     return rows[first], inverse
 
 
