@@ -1,8 +1,10 @@
 """Large labelled corpora and rule sets of a stated size, for timing."""
 
-from itertools import cycle, islice
+import re
+from itertools import cycle, islice, product
 
 import numpy as np
+import polars as pl
 
 import ruledsl
 from ruledsl.corpus.batching import collect
@@ -66,3 +68,35 @@ def labelled_corpus(data, path, size):
             blocks[row[0]] = f"# triple = {' | '.join(row[1:4])}\n{blocks[row[0]]}"
     path.write_text("\n\n".join(blocks), "utf-8")
     return path
+
+
+def lexical_rules(path, corpus, rules):
+    """Write three merges, and rules for the commonest pairs of a path and a word, as `suggest` would."""
+    corpus, found = ruledsl.read(corpus), []
+    for subject, target in product(SUBJECTS, OBJECTS):
+        counts = ruledsl.count_by(f"s {subject} v {target} o", corpus, "v.lemma")
+        found += [(-count, subject, lemma, target) for lemma, count in counts.select(pl.nth(0, 1)).rows()]
+    paths = [
+        f': path {s}[lemma="{lemma}"] {o} -> extract' for _, s, lemma, o in sorted(found) if lemma.isalpha()
+    ]
+    bodies = [*EDITS[:3], *paths[: rules - 3]]
+    assert len(bodies) == rules
+    path.write_text("".join(f"rule r{i} {body}\n" for i, body in enumerate(bodies)), "utf-8")
+    return path
+
+
+def one_sentence_files(labelled, folder, count):
+    """Write labelled sentences to `all.conllu` and `all.tsv`, and one to a file in `conllu/` and `tsv/`."""
+    header, blocks, tables = "sentence\tsubject\trelation\tobject\n", [], []
+    for block in labelled.read_text("utf-8").split("\n\n"):
+        triples = re.findall(r"(?m)^# triple = (.*)", block)
+        if triples and '"' not in block and len(blocks) < count:
+            text = re.search(r"(?m)^# text = (.*)", block)[1]
+            blocks.append(block + "\n\n")
+            tables.append("".join("\t".join([text, *each.split(" | ")]) + "\n" for each in triples))
+    for suffix, start, parts in ("conllu", "", blocks), ("tsv", header, tables):
+        (folder / suffix).mkdir(parents=True, exist_ok=True)
+        (folder / f"all.{suffix}").write_text(start + "".join(parts), "utf-8")
+        for number, part in enumerate(parts):
+            (folder / suffix / f"{number:03}.{suffix}").write_text(start + part, "utf-8")
+    return folder

@@ -9,10 +9,13 @@ from typing import Literal, NamedTuple, Protocol
 import numpy as np
 import polars as pl
 
-from ruledsl.ablation.design import Tested
+from ruledsl.ablation.design import MANY_RULES, Tested, around
 from ruledsl.activity import Progress
 from ruledsl.arrays import Bools, Floats
 from ruledsl.evaluation.tally import Tally
+
+# The most cells of a [subset, rule] matrix that are made only to be scored.
+CELLS_AT_ONCE = 2**24
 
 
 class Scorer(Protocol):
@@ -56,6 +59,19 @@ class Dataset:
     match: str | None = None
     redundancy_test: Callable[[Scorer, Bools], RedundancyTest] | None = None
     texts: pl.Series | None = None  # of the sentences, so that repeats count as one piece of evidence
+
+
+def counts_around(scorer: Scorer, centres: Bools, sentences: Bools | None = None) -> Floats:
+    """The totals of the subsets `around` the centres, in [centre, 1 + rule, count].
+
+    A scorer may have a method `around` that gives their tally in this shape, or None, without listing them.
+    """
+    rules = centres.shape[1]
+    if rules > MANY_RULES and hasattr(scorer, "around") and (tally := scorer.around(centres, sentences)):
+        return stacked(tally)
+    blocks = np.array_split(centres, min(len(centres) * rules**2 // CELLS_AT_ONCE + 1, len(centres)))
+    counts = [stacked(scorer.totals(around(block), sentences)) for block in blocks]
+    return np.concatenate(counts).reshape(len(centres), 1 + rules, -1)
 
 
 def without(rules: int, sets: Iterable[Iterable[int]]) -> Bools:

@@ -19,6 +19,8 @@ Kind = Literal["all", "pairs", "listed"]
 
 # All the subsets of ten rules. Many more would make the slightest shift significant.
 DEFAULT_SIZE = 1024
+# With more rules than this, the subsets that differ from another in one rule are scored without being listed.
+MANY_RULES = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,8 +29,10 @@ class Design:
 
     kind: Kind
     subsets: Bools  # [subset, rule]
-    # For pairs, the rows of `subsets` that each test counts. Otherwise every test counts every row.
+    # For pairs, the subsets that each test counts, those with T first. Otherwise every test counts them all.
     rows: Mapping[Tested, Ints] = field(default_factory=dict)
+    # Subsets that stand for all that are `around` them. In `rows`, those are numbered after `subsets`.
+    centres: Bools | None = None
 
     @property
     def size(self) -> int:
@@ -53,11 +57,19 @@ def choose_design(rules: int, tests: Sequence[Tested], size: int | Literal["all"
             f"{limits.SUBSETS:,} in all",
             hint="lower --subsets, or choose tests with --test",
         )
-    keys = [subset_keys(_pairs(rules, tested, size // 2, seed)) for tested in tests]
+    singles = [tested for tested in tests if len(tested) == 1 and rules > MANY_RULES]
+    listed = [tested for tested in tests if len(tested) > 1 or not singles]
+    keys = [subset_keys(_pairs(rules, tested, size // 2, seed)) for tested in listed]
     # The tests share their draws, so about half of these subsets are repeats.
-    unique, rows = np.unique(np.concatenate(keys), return_inverse=True)
-    ends = np.cumsum([len(part) for part in keys])
-    return Design("pairs", _unpack(unique, rules), dict(zip(tests, np.split(rows, ends[:-1]), strict=True)))
+    unique, found = np.unique(np.concatenate([subset_keys(np.ones((0, rules), bool)), *keys]), False, True)
+    rows = dict(zip(listed, np.split(found, np.cumsum([len(part) for part in keys])), strict=False))
+    if not singles:
+        return Design("pairs", _unpack(unique, rules), rows)
+    centres = _distinct_draws(np.zeros(rules, bool), size // 2, seed)
+    first = len(unique) + (1 + rules) * np.arange(len(centres))
+    for (rule,) in singles:
+        rows[rule,] = (first + (1 + rule) * np.array([~centres[:, rule], centres[:, rule]])).ravel()
+    return Design("pairs", _unpack(unique, rules), rows, centres)
 
 
 def _pairs(rules: int, tested: Tested, pairs: int, seed: int) -> Bools:
@@ -101,9 +113,26 @@ def combinations(rules: int, varied: Sequence[int]) -> Bools:
     return subsets
 
 
+def around(centres: Bools, rules: Bools | None = None) -> Bools:
+    """Each centre, followed by the subsets that differ from it in one rule, or in one of the marked rules.
+
+    >>> around(np.array([[True, False]])).astype(int).tolist()
+    [[1, 0], [0, 0], [1, 1]]
+    """
+    switched = np.arange(centres.shape[1]) if rules is None else rules.nonzero()[0]
+    subsets = centres[:, None].repeat(1 + len(switched), axis=1)
+    subsets[:, 1 + np.arange(len(switched)), switched] ^= True
+    return subsets.reshape(-1, centres.shape[1])
+
+
+def sizes_of(subsets: Bools) -> Ints:
+    """The number of rules in each subset."""
+    return np.bitwise_count(np.packbits(subsets, axis=1)).sum(axis=1, dtype=np.intp)
+
+
 def in_order(subsets: Bools) -> Ints:
     """The row of each distinct subset, in the order of `every_subset`."""
-    octets = np.ascontiguousarray(np.packbits(subsets[:, ::-1], axis=1))
+    octets = np.ascontiguousarray(np.packbits(subsets, axis=1, bitorder="little")[:, ::-1])
     return np.unique(octets.view(f"V{octets.shape[1]}").ravel(), return_index=True)[1]
 
 
@@ -117,5 +146,5 @@ def subset_keys(subsets: Bools) -> NDArray[Any]:
 
 
 def _unpack(keys: NDArray[Any], rules: int) -> Bools:
-    packed = keys.view(np.uint8).reshape(len(keys), -1)
+    packed = keys.view(np.uint8).reshape(len(keys), keys.itemsize)
     return np.unpackbits(packed, axis=1, count=rules, bitorder="little").view(bool)

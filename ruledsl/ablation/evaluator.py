@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ruledsl.ablation.classes import DIGITS
-from ruledsl.ablation.datasets import Dataset, Scorer, share_of, stacked
-from ruledsl.ablation.design import combinations, subset_keys
+from ruledsl.ablation.datasets import Dataset, Scorer, counts_around, score, share_of, stacked
+from ruledsl.ablation.design import around, combinations, subset_keys
 from ruledsl.activity import Progress
 from ruledsl.arrays import Bools, Floats
 from ruledsl.lazy import lazy
@@ -69,6 +69,7 @@ class Evaluator:
         self.all_names = tuple(dict.fromkeys([*names, *fixed]))
         self.order = tuple(order) or self.all_names
         self.everything = np.ones(len(names), bool)
+        self.is_fixed = np.isin(self.names, self.fixed)
         self._matched: list[MatchedSubsets] = []
 
     def match(self, subsets: Bools, progress: Progress | None = None) -> MatchedSubsets:
@@ -100,6 +101,13 @@ class Evaluator:
         )
         return np.array([tally.metric(self.metric) for tally in tallies]).round(DIGITS)
 
+    def scores_around(self, centres: Bools, sentences: Sequence[Bools] | None = None) -> Floats:
+        """`scores` of the subsets `around` the centres, in [corpus, centre, 1 + rule]."""
+        marks: Sequence[Bools | None] = sentences or [None] * len(self.datasets)
+        scorers = self.match(around(centres, self.costly)).scorers
+        counts = [counts_around(each, centres, m) for each, m in zip(scorers, marks, strict=True)]
+        return score(np.array(counts), self.metric).round(DIGITS)
+
     def counts(self, subsets: Bools) -> list[Floats]:
         """Each corpus's [subset, sentence, count]."""
         return [stacked(scorer.by_sentence(subsets)) for scorer in self.match(subsets).scorers]
@@ -113,9 +121,13 @@ class Evaluator:
         """Which subsets may be offered."""
         return ~reduce(np.logical_or, self.objections(subsets).values())
 
+    def allowed_around(self, centres: Bools) -> Bools:
+        """`allowed` for the subsets `around` the centres, in [centre, 1 + rule]."""
+        return self.allowed(around(centres)).reshape(len(centres), -1)
+
     def objections(self, subsets: Bools) -> dict[Reason, Bools]:
         """For each reason not to offer a subset, the subsets that it applies to."""
-        return {"fixed": ~np.logical_and.reduce(subsets[:, np.isin(self.names, self.fixed)], axis=1)}
+        return {"fixed": ~np.logical_and.reduce(subsets[:, self.is_fixed], axis=1)}
 
     def same_counts(self, subsets: Bools) -> Bools:
         """Which subsets have the first one's counts in every sentence."""

@@ -9,6 +9,7 @@ from typing import cast
 import numpy as np
 
 from ruledsl.ablation.datasets import Dataset
+from ruledsl.ablation.design import around
 from ruledsl.ablation.evaluator import Evaluator, Reason
 from ruledsl.ablation.redundancy import edits_of
 from ruledsl.arrays import Bools
@@ -47,6 +48,7 @@ class ExampleGuard:
             earlier.update(*(ruleset.overriders[other] for other in list(earlier)))
             if needs := sorted(other for other in earlier.union(rivals) - {rule} if other < varied):
                 self._needs[rule] = needs
+        self.involved = set(self._needs).union(*self._needs.values())
         examples = (example for rule in self._needs for example in rules[rule].examples)
         self._sentences = list(dict.fromkeys(each.sentence for each in examples if each.sentence.strip()))
 
@@ -113,6 +115,7 @@ class RuleEvaluator(Evaluator):
         costly = np.isin(np.arange(varied), list(shaping_rules(ruleset)))
         super().__init__(ruleset.names[:varied], datasets, metric, costly, fixed, order)
         self.ruleset, self._corpora = ruleset, corpora
+        self._partial = any(dataset.match in PARTIAL_MODES for dataset in datasets)
         self._examples = ExampleGuard(
             RuleSet([*ruleset.rules, *probes]) if probes else ruleset, varied, parse
         )
@@ -148,13 +151,29 @@ class RuleEvaluator(Evaluator):
         return rules.tolist(), Formulas(item, np.array([cube for _, cube in found]), len(rules))
 
     def objections(self, subsets: Bools) -> dict[Reason, Bools]:
+        found = self._objections_to_rules(subsets)
+        if "wording" in found:
+            found["wording"] |= self._rewords(subsets)
+        return found
+
+    def allowed_around(self, centres: Bools) -> Bools:
+        # Switching any other rule leaves a centre's objections as they are, but for its wording.
+        involved = self.is_fixed | np.isin(np.arange(len(self.names)), list(self._examples.involved))
+        involved |= self._wording_rules
+        barred = reduce(np.logical_or, self._objections_to_rules(around(centres, involved)).values())
+        barred = barred.reshape(len(centres), -1)[:, np.r_[0, involved.cumsum() * involved]]
+        for scorer in self._scorers(around(centres, self.costly)):
+            barred |= scorer.rewords_around(centres)
+        return ~barred
+
+    def _objections_to_rules(self, subsets: Bools) -> dict[Reason, Bools]:
         found = super().objections(subsets)
         rules, formulas = self._failures(subsets)
         if formulas:
             failing = formulas.count(self._widened(subsets), np.ones(len(rules), np.intp))
             found["unchecked example" if self._examples.corpus is None else "example"] = failing[0] > 0
-        if any(dataset.match in PARTIAL_MODES for dataset in self.datasets):
-            found["wording"] = ~subsets[:, self._wording_rules].all(axis=1) | self._rewords(subsets)
+        if self._partial:
+            found["wording"] = ~subsets[:, self._wording_rules].all(axis=1)
         return found
 
     def _rewords(self, subsets: Bools) -> Bools:
@@ -163,7 +182,7 @@ class RuleEvaluator(Evaluator):
     @lazy
     def _wording_rules(self) -> Bools:
         """The rules without which the full set words a triple otherwise. Smaller sets would do so too."""
-        return self._rewords(~np.eye(len(self.names), dtype=bool))
+        return self._rewords(~np.eye(len(self.names), dtype=bool)) if self._partial else ~self.everything
 
     def failing_rules(self, subset: Bools) -> tuple[str, ...]:
         rules, formulas = self._failures(subset[None])

@@ -11,7 +11,7 @@ import polars as pl
 
 from ruledsl.ablation.classes import DIGITS
 from ruledsl.ablation.datasets import score, share_of
-from ruledsl.ablation.design import combinations, every_subset
+from ruledsl.ablation.design import around, combinations, every_subset
 from ruledsl.ablation.effects import tidy
 from ruledsl.ablation.evaluator import Evaluator, KeptRule
 from ruledsl.ablation.pareto import FrontSearch, best, front
@@ -189,15 +189,13 @@ class Selector(Generic[Source]):
         if costly.sum() <= MATCHED_ONCE:
             evaluator.match(combinations(len(costly), costly.nonzero()[0].tolist()))
         scored = rounds = 0
-        while running := {held: search for held, search in searches.items() if len(search.batch)}:
-            scored += len(searches[-1].batch)
-            batches = [search.batch for search in running.values()]
-            evaluator.match(sets := np.concatenate(batches))
-            allowed = evaluator.allowed(sets)
-            parts = np.split(allowed, np.cumsum([len(batch) for batch in batches])[:-1])
-            for (held, search), fit in zip(running.items(), parts, strict=True):
-                scores = evaluator.scores(search.batch, [fold != held for fold in self.folds])
-                search.advance(np.where(fit, scores, BARRED))
+        while running := {held: search for held, search in searches.items() if search.size}:
+            scored += searches[-1].size
+            if costly.sum() > MATCHED_ONCE:
+                wanted = (part for s in running.values() for part in (around(s.centres, costly), s.batch))
+                evaluator.match(np.concatenate(list(wanted)))
+            for held, search in running.items():
+                search.advance(*self._scored(search, [fold != held for fold in self.folds]))
             rounds += 1
             # The number of rounds is not known beforehand.
             share_of(progress, 0, 1)(rounds, rounds + 5)
@@ -205,6 +203,17 @@ class Selector(Generic[Source]):
         choices = [each.sets[best(each.scores, each.sets.sum(axis=1))] for each in searches.values()]
         sets = np.array(choices, bool).reshape(-1, len(costly))
         return self._selection(found.sets, found.sets.sum(axis=1), found.scores, sets, scored)
+
+    def _scored(self, search: FrontSearch, sentences: Sequence[Bools]) -> tuple[Floats, Floats]:
+        """What a search needs to advance."""
+        evaluator, batch, centres = self.evaluator, search.batch, search.centres
+        scores, near = np.empty((len(sentences), 0)), np.empty((len(sentences), 0, 1 + centres.shape[1]))
+        if len(batch):
+            scores = np.where(evaluator.allowed(batch), evaluator.scores(batch, sentences), BARRED)
+        if len(centres):
+            near = evaluator.scores_around(centres, sentences)
+            near[:, ~evaluator.allowed_around(centres)] = BARRED
+        return scores, near
 
     def _selection(
         self, sets: Bools, sizes: Ints, scores: Floats, choices: Bools, scored: int

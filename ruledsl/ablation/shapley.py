@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from math import comb
 
 import numpy as np
 
+from ruledsl.ablation.datasets import CELLS_AT_ONCE
 from ruledsl.ablation.design import Tested
 from ruledsl.arrays import Bools, Floats, Ints
 
@@ -41,7 +43,7 @@ def exact(scores: Floats) -> Shapley:
 
 
 class Orders:
-    """Random orders of the rules, with the subsets that they pass through.
+    """Random orders of the rules, with `subsets` for the combinations of costly rules that they pass through.
 
     Within a draw the `costly` rules keep their order, since each new combination of them is matched anew.
     """
@@ -50,10 +52,21 @@ class Orders:
         rules = len(costly)
         keys = np.random.default_rng([seed, 4]).random((DRAWS, ORDERS, rules))
         keys[:, :, costly] = keys[:, :1, costly]
-        self._places: Ints = np.concatenate([keys, -keys], axis=1).argsort().argsort()
-        self.subsets: Bools = (self._places[:, :, None] < np.arange(rules + 1)[:, None]).reshape(-1, rules)
+        places = np.concatenate([keys, -keys], axis=1).argsort().argsort()
+        self._places: Ints = places.reshape(-1, rules).astype(np.int32)
+        both_ways = self._places[::ORDERS]
+        self.subsets = _prefixes(both_ways, np.pad(both_ways[:, costly] + 1, ((0, 0), (1, 0))))
 
-    def estimate(self, scores: Floats) -> Shapley:
-        """From the scores of `subsets`. Every order's gains add up to the total, so the estimates do."""
-        gains = np.diff(scores.reshape(DRAWS, 2 * ORDERS, -1))
-        return Shapley(np.take_along_axis(gains, self._places, axis=2).mean(axis=1))
+    def estimate(self, score: Callable[[Bools], Floats]) -> Shapley:
+        """Every order's gains add up to the total, so the estimates do."""
+        orders, rules = self._places.shape
+        blocks = np.array_split(self._places, min(orders * rules**2 // CELLS_AT_ONCE + 1, orders))
+        lengths = np.arange(rules + 1, dtype=np.int32)[None]
+        scores = np.concatenate([score(_prefixes(block, lengths)) for block in blocks])
+        gains = np.take_along_axis(np.diff(scores.reshape(orders, -1)), self._places, axis=1)
+        return Shapley(gains.reshape(DRAWS, -1, rules).mean(axis=1))
+
+
+def _prefixes(places: Ints, lengths: Ints) -> Bools:
+    """The first so many rules of each order."""
+    return (places[:, None] < lengths[:, :, None]).reshape(-1, places.shape[1])

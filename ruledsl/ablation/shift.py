@@ -56,13 +56,17 @@ def shifts(
     whole = None if design.kind == "pairs" else _Sample(scores, options)
     results = {}
     for tested in tests:
-        rows = design.rows[tested] if whole is None else slice(None)
-        sample = whole or _Sample(scores[rows], options)
-        if design.kind == "all":
-            results[tested] = sample.shift(partial(_containing, tested))
+        if whole is None:
+            results[tested] = _Sample(scores[design.rows[tested]], options).shift(_first_half)
+        elif design.kind == "all":
+            results[tested] = whole.shift(partial(_containing, tested))
         else:
-            results[tested] = sample.shift(partial(np.compress, design.subsets[rows][:, tested].all(axis=1)))
+            results[tested] = whole.shift(partial(np.compress, design.subsets[:, tested].all(axis=1)))
     return results
+
+
+def _first_half(values: NDArray[Any]) -> NDArray[Any]:
+    return values[: len(values) // 2]
 
 
 def _containing(tested: Tested, values: NDArray[Any]) -> NDArray[Any]:

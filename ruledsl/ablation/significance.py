@@ -11,8 +11,18 @@ import polars as pl
 
 from ruledsl.ablation import shapley
 from ruledsl.ablation.advice import Advice, Adviser
-from ruledsl.ablation.datasets import Dataset, Redundancy, RedundancyTest, Scorer, share_of, stacked, without
-from ruledsl.ablation.design import Design, Tested, every_subset
+from ruledsl.ablation.datasets import (
+    Dataset,
+    Redundancy,
+    RedundancyTest,
+    Scorer,
+    counts_around,
+    score,
+    share_of,
+    stacked,
+    without,
+)
+from ruledsl.ablation.design import Design, Tested, around, every_subset
 from ruledsl.ablation.effects import PairedTest, judged, measure
 from ruledsl.ablation.evaluator import Evaluator
 from ruledsl.ablation.interactions import PairAnalysis
@@ -55,7 +65,9 @@ class Ablation:
             self._wanted = every_subset(len(names))
         else:
             self._orders = shapley.Orders(evaluator.costly, options.seed)
-            parts = design.subsets, self._orders.subsets, self._pairs.subsets, self._absent
+            parts = [design.subsets, self._orders.subsets, self._pairs.subsets, self._absent]
+            if design.centres is not None:
+                parts.insert(0, around(design.centres, evaluator.costly))
             self._wanted = np.concatenate(parts)
 
     def run(self, progress: Progress | None = None) -> Significance:
@@ -90,12 +102,16 @@ class Ablation:
 
     def _examine(self, dataset: Dataset, scorer: Scorer, shuffles: int) -> _Findings:
         options, metric = self.options, self.options.effect_metric
-        tally = scorer.totals(self.design.subsets)
-        shifted = shifts(tally.metric(options.shift_metric), self.design, self.tests, options)
+        design = self.design
+        tally = scorer.totals(design.subsets) if len(design.subsets) else None
+        scores = [tally.metric(options.shift_metric)] if tally else []
+        if design.centres is not None:
+            scores.append(score(counts_around(scorer, design.centres), options.shift_metric).ravel())
+        shifted = shifts(np.concatenate(scores), design, self.tests, options)
         if self._orders:
-            values = self._orders.estimate(scorer.totals(self._orders.subsets).metric(metric))
+            values = self._orders.estimate(lambda subsets: scorer.totals(subsets).metric(metric))
         else:
-            every = tally if self.design.kind == "all" else scorer.totals(self._wanted)
+            every = tally if tally and design.kind == "all" else scorer.totals(self._wanted)
             values = shapley.exact(every.metric(metric))
         pairs = self._pairs.pairs(scorer.totals(self._pairs.subsets), metric)
         counts = stacked(scorer.by_sentence(self._absent))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -42,6 +43,16 @@ class SubsetScorer:
         """A tally with an entry for each subset, over all sentences or the marked ones."""
         return self._scores.totals(widened(subsets, self._rules), sentences)
 
+    def around(self, centres: Bools, sentences: Bools | None = None) -> Tally | None:
+        """`totals` in [centre, 1 + rule], as in `Formulas.count_around`. None with partial credit."""
+        if isinstance(self._scores, _PartialCredit):
+            return None
+        return self._scores.tally(partial(self._around, self._scores.formulas, centres), sentences)
+
+    def _around(self, formulas: Formulas, centres: Bools, *weights: Ints) -> list[Ints]:
+        counts = formulas.count_around(widened(centres, self._rules), *weights)
+        return [each[:, : 1 + centres.shape[1]] for each in counts]
+
     def by_sentence(self, subsets: Bools) -> Tally:
         """A tally with a row for each subset and a column for each sentence."""
         return self._scores.by_sentence(widened(subsets, self._rules))
@@ -74,6 +85,12 @@ class SubsetScorer:
             return np.zeros(len(subsets), bool)
         reworded = self._rewordings.astype(np.intp)
         return self._texts[1].count(widened(subsets, self._rules), reworded)[0] > 0
+
+    def rewords_around(self, centres: Bools) -> Bools:
+        """`rewords` in [centre, 1 + rule], as in `around`."""
+        if self._mode not in PARTIAL_MODES:
+            return np.zeros((len(centres), 1 + centres.shape[1]), bool)
+        return self._around(self._texts[1], centres, self._rewordings.astype(np.intp))[0] > 0
 
     @lazy
     def _rewordings(self) -> Bools:
@@ -109,9 +126,12 @@ class _WholeCredit:
         self._gold = np.bincount(gold.triples["sentence_index"].to_numpy(), minlength=len(gold.corpus))
 
     def totals(self, subsets: Bools, sentences: Bools | None) -> Tally:
+        return self.tally(partial(self.formulas.count, subsets), sentences)
+
+    def tally(self, count: Callable[[Ints, Ints], list[Ints]], sentences: Bools | None) -> Tally:
         counted = np.ones(len(self._gold), np.intp) if sentences is None else sentences.astype(np.intp)
         weight = counted.take(self._sentence)
-        extracted, correct = self.formulas.count(subsets, weight, weight * self._hit)
+        extracted, correct = count(weight, weight * self._hit)
         return Tally(np.asarray(self._gold @ counted), extracted, correct, correct)
 
     def by_sentence(self, subsets: Bools) -> Tally:

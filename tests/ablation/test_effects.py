@@ -91,7 +91,7 @@ def test_sampled_shapley_values_add_up_and_know_their_error():
 
     truth = shapley.exact(value(every_subset(14))).draws[0]
     orders = shapley.Orders(np.arange(14) < 5, 0)
-    estimate = orders.estimate(value(orders.subsets))
+    estimate = orders.estimate(value)
     values, errors = np.array([estimate.of((rule,)) for rule in range(14)]).T
     assert values.sum() == pytest.approx(truth.sum())
     assert 0.3 < np.sqrt(np.mean(((values - truth) / errors) ** 2)) < 2
