@@ -11,14 +11,14 @@ from typing import Any, Protocol, TypeAlias, TypeGuard
 import polars as pl
 
 from ruledsl.compiler.ir import SLOTS
-from ruledsl.corpus.batching import pooled
+from ruledsl.corpus.batching import sized
 from ruledsl.corpus.corpus import Corpus
-from ruledsl.corpus.formats.jsonl import jsonl_passages
-from ruledsl.corpus.formats.tables import OTHER_RELATION_NAMES
+from ruledsl.corpus.formats.records import ID_FIELDS
+from ruledsl.corpus.formats.tables import OTHER_RELATION_NAMES, column_name
+from ruledsl.corpus.inputs import Input, InputFormat
 from ruledsl.corpus.options import ReadOptions
-from ruledsl.corpus.skipping import Invalid
-from ruledsl.corpus.streams import Block
-from ruledsl.corpus.text.parsing import parse_passages
+from ruledsl.corpus.reading import read_inputs
+from ruledsl.corpus.streams import BLOCK_BYTES
 from ruledsl.errors import RuledslError
 from ruledsl.evaluation.gold.gold import Gold
 from ruledsl.evaluation.gold.marks import MARKS
@@ -52,14 +52,19 @@ def _values(series: Any) -> list[object]:
     return list(series.astype(object).where(series.notna(), None))
 
 
-def columns_of(frame: Any, needed: Sequence[Sequence[str]], optional: Sequence[str] = ()) -> Columns:
-    """One column for each choice of names in `needed`, in any letter case. A series is text by default."""
+def columns_of(frame: Any, needed: Sequence[Sequence[str]], optional: Sequence[str] | None = None) -> Columns:
+    """A column for each choice of names in `needed`, in any letter case, and the `optional` ones or else all.
+
+    A series is text by default.
+    """
     if hasattr(frame, "columns"):
-        named = [(str(name).strip().lower(), name) for name in frame.columns]
+        named = [(column_name(str(name)), name) for name in frame.columns]
     else:
         name = "sentence" if str(frame.name).strip().lower() == "sentence" else "text"
         frame, named = {name: frame}, [(name, name)]
     names = [name for name, _ in named]
+    if optional is None:
+        optional = [name for name in names if names.count(name) == 1 or name in ID_FIELDS]
     chosen = [name for name in optional if name in names]
     for choices in needed:
         present = [name for name in choices if name in names]
@@ -73,27 +78,32 @@ def columns_of(frame: Any, needed: Sequence[Sequence[str]], optional: Sequence[s
     return {name: _values(frame[dict(named)[name]]) for name in chosen}
 
 
-def json_lines(columns: Columns) -> bytes:
+def _plain(value: object) -> object:
+    """pandas holds a cell's list as a NumPy array."""
+    return value.tolist() if hasattr(value, "tolist") else str(value)
+
+
+def json_lines(columns: Columns) -> Iterator[bytes]:
     """A line for each row, so that a message's line number is the row's, from 1."""
-    rows = zip(*columns.values(), strict=True)
-    return "\n".join(json.dumps(dict(zip(columns, row, strict=True)), default=str) for row in rows).encode()
+    for row in zip(*columns.values(), strict=True):
+        yield json.dumps(dict(zip(columns, row, strict=True)), default=_plain, skipkeys=True).encode() + b"\n"
 
 
 def parse_rows(columns: Columns, source: str, options: ReadOptions) -> Iterator[Corpus]:
-    """Parse a `text` or `sentence` column."""
+    """Parse the records in a `text` or `sentence` column."""
     for row, value in enumerate(columns.get("text", columns.get("sentence", ())), 1):
         if not isinstance(value, str | None):
             raise RuledslError(f"expected text, not {type(value).__name__}", source, row)
-    invalid = Invalid(options.skip_invalid)
-    passages = jsonl_passages([Block(source, 1, json_lines(columns))], options, invalid)
-    yield from pooled(parse_passages(passages, options, invalid))
-    invalid.warn()
+    chunks = map(b"".join, sized(json_lines(columns), len, BLOCK_BYTES))
+    yield from read_inputs([Input(source, InputFormat.JSONL, chunks)], replace(options, encoding=None))
 
 
-def gold_of(frame: Frame, options: ReadOptions, parse: bool) -> Gold:
-    """The labelled triples in a frame with the columns of a labelled table."""
-    optional = (*OTHER_RELATION_NAMES, *MARKS)
-    data = json_lines(columns_of(frame, [(name,) for name in ("sentence", *SLOTS)], optional))
-    if not data:
+def gold_of(frame: Frame, options: ReadOptions, parse: bool, corpus: Corpus | None = None) -> Gold:
+    """The labels in a frame that has the columns of a labelled table, or records with `relations`."""
+    columns = columns_of(frame, ())
+    if corpus is None and ("subject" in columns or columns.keys().isdisjoint(("entities", "subject_id"))):
+        needed = [(name,) for name in ("sentence", *SLOTS)]
+        columns = columns_of(frame, needed, (*OTHER_RELATION_NAMES, *MARKS))
+    if not (data := b"".join(json_lines(columns))):
         raise RuledslError("this frame has no rows", FRAME)
-    return parse_gold(data, FRAME, replace(options, encoding=None), parse)
+    return parse_gold(data, FRAME, replace(options, encoding=None), parse, corpus)

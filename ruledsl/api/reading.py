@@ -7,7 +7,7 @@ import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import count, groupby
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, Union, Unpack
 
 from ruledsl.api.frames import FRAME, Frame, columns_of, is_frame, parse_rows
@@ -136,7 +136,7 @@ def _items(given: object) -> Iterator[Any]:
 
 def _parsed(given: RawText | Frame, options: ReadOptions) -> Iterable[Corpus]:
     if not isinstance(given, RawText):
-        return parse_rows(columns_of(given, [("text", "sentence")], ["id"]), FRAME, options)
+        return parse_rows(columns_of(given, [("text", "sentence")]), FRAME, options)
     if isinstance(given.content, str):
         return [parse_text(given.content, options, TEXT)]
     return parse_rows({"text": given.content}, TEXT, options)
@@ -144,7 +144,7 @@ def _parsed(given: RawText | Frame, options: ReadOptions) -> Iterable[Corpus]:
 
 def batches(given: Readable, options: ReadOptions) -> Iterator[Corpus]:
     """Stream any mix of inputs. A bare string is a path here, as on the command line; see `Inputs`."""
-    doc_sentences = 0
+    doc_sentences, doc_numbers = 0, count(1)
     for kind, run in groupby(_items(given), _kind):
         if kind == "corpus":
             yield from run
@@ -154,7 +154,7 @@ def batches(given: Readable, options: ReadOptions) -> Iterator[Corpus]:
             for item in run:
                 yield from _parsed(item, options)
         else:
-            for corpus in doc_batches(run, "<doc>", doc_sentences):
+            for corpus in doc_batches(run, "<doc>", doc_sentences, doc_numbers):
                 doc_sentences += len(corpus)
                 yield corpus
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import codecs
 import gzip
+import io
 import sys
 import zlib
 from collections.abc import Iterable, Iterator
@@ -117,3 +118,9 @@ def text_blocks(chunks: Iterable[bytes], source: str, encoding: str | None) -> I
         rest += chunk[cut:]
     if rest:
         yield _block(source, line, bytes(rest))
+
+
+def text_lines(chunks: Iterable[bytes], source: str, encoding: str | None) -> Iterator[str]:
+    """An input's lines, with LF for every line end."""
+    for block in text_blocks(chunks, source, encoding):
+        yield from io.StringIO(block.data.decode(), newline=None)

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import groupby
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import count, groupby
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -13,9 +13,13 @@ import polars as pl
 from ruledsl import limits
 from ruledsl.arrays import Bits, Bools, Ints, changes, offsets
 from ruledsl.corpus.batching import BATCH_WORDS, sized
-from ruledsl.corpus.columns import Column, Encoded, detokenize, encode
+from ruledsl.corpus.columns import Column, Encoded, Vocabulary, detokenize, encode
 from ruledsl.corpus.corpus import COLUMNS, SENTENCE_SCHEMA, Corpus, file_name
+from ruledsl.corpus.formats.records import ID_FIELDS, as_text
+from ruledsl.corpus.formats.spacy_spans import DocSpan, group_spans, span_frame
 from ruledsl.corpus.heads import bypass, in_cycles, tree_starts
+from ruledsl.corpus.inputs import printable
+from ruledsl.corpus.spans import ENTITY, NO_SPANS, SpanLayers
 from ruledsl.errors import LimitError, RuledslError
 
 if TYPE_CHECKING:
@@ -38,6 +42,8 @@ ATTRIBUTES = (
     "ENT_ID",
 )
 _ORTH, _DEP, _HEAD, _SPACY = map(ATTRIBUTES.index, ("ORTH", "DEP", "HEAD", "SPACY"))
+_TYPE, _IOB, _KB_ID, _ID = map(ATTRIBUTES.index, ("ENT_TYPE", "ENT_IOB", "ENT_KB_ID", "ENT_ID"))
+_BEGINS = 3  # in ENT_IOB
 _BREAKS = re.compile(r"[\t\r\n]")
 
 # Gives the sources and ids of sentences from the indices of their documents.
@@ -56,6 +62,21 @@ class Tokens(NamedTuple):
         """The docs must share a vocabulary, and there must be one at least."""
         values = np.concatenate([doc.to_array(list(ATTRIBUTES)) for doc in docs])
         return cls(values.view(np.uint64), np.array([len(doc) for doc in docs]), docs[0].vocab.strings)
+
+
+class DocDetails(NamedTuple):
+    """What a Doc has beside its tokens."""
+
+    id: str
+    spans: Sequence[DocSpan]
+
+    @classmethod
+    def of(cls, number: int, user_data: Mapping[Any, Any], groups: bytes, strings: StringStore) -> DocDetails:
+        """The id is in `user_data`, itself or as an extension such as `doc._.doc_id`, or else is `number`."""
+        keys = (key for name in ("doc_id", *ID_FIELDS) for key in (name, ("._.", name, None, None)))
+        found = (user_data.get(key) for key in keys)
+        name = next((as_text(each) for each in found if isinstance(each, str | int | float)), "")
+        return cls(printable(name) or str(number), list(group_spans(groups, strings)))
 
 
 def _column(keys: Bits, strings: StringStore, name: str) -> Column:
@@ -78,15 +99,46 @@ def _heads(values: Bits, document: Ints, firsts: Ints, source: str) -> Ints:
     return head
 
 
+def _entity_numbers(values: Bits, document: Ints) -> Ints:
+    """A number for each token that changes where an entity starts or ends."""
+    return (changes(values[:, _TYPE]) | changes(document) | (values[:, _IOB] == _BEGINS)).cumsum()
+
+
+def _iob(tokens: Tokens, document: Ints, kept: Ints, first: Ints) -> Column:
+    def make() -> Encoded:
+        continues = ~changes(_entity_numbers(tokens.values, document).take(kept))
+        continues[first] = False
+        inside = tokens.values[kept, _TYPE] != 0
+        return inside.astype(np.int32) + (inside & continues), Vocabulary(["O", "B", "I"])
+
+    return Column(make)
+
+
+def _spans(tokens: Tokens, document: Ints, details: Sequence[DocDetails]) -> Iterator[DocSpan]:
+    """The entities that have an id, and the span groups, counting the tokens of the whole batch."""
+    values, counts, strings = tokens
+    edges = np.append(changes(_entity_numbers(values, document)).nonzero()[0], len(values))
+    for row in values[edges[:-1], _TYPE].nonzero()[0].tolist():
+        keys = values[edges[row], [_TYPE, _KB_ID, _ID]].tolist()
+        kind, linked, own = (strings[key] if key in strings else "" for key in keys)  # noqa: SIM401
+        if linked or own:
+            yield DocSpan(int(edges[row]), int(edges[row + 1]), ENTITY, kind, linked or own)
+    for each, first, size in zip(details, offsets(counts).tolist(), counts.tolist(), strict=False):
+        for span in each.spans:
+            yield span._replace(start=first + max(span.start, 0), end=first + min(span.end, size))
+
+
 def to_corpus(
     tokens: Tokens,
     source: str,
     name: SentenceNamer,
     whole: Bools | None = None,
+    details: Sequence[DocDetails] = (),
 ) -> Corpus:
     """A corpus whose offsets count in each document's text, without its white-space tokens.
 
     Each document marked in `whole` is one sentence, and the others have a sentence for each tree.
+    Without `details` for each, they all have their source's name.
     """
     values, counts, strings = tokens
     firsts, document = offsets(counts), np.arange(len(counts)).repeat(counts)
@@ -97,6 +149,7 @@ def to_corpus(
     begin = offsets(length + space)
     begin = begin[:-1] - begin.take(firsts.take(document))
     white = form.apply(lambda word: not word.strip())
+    owners, kept = document, np.flatnonzero(~white)
     if white.any():
         space[:-1] |= white[1:]
         head = bypass(head, white)
@@ -121,10 +174,13 @@ def to_corpus(
         raise LimitError(message, sources[long[0]])
     columns = {name: _column(values[:, index], strings, name) for index, name in enumerate(COLUMNS)}
     texts = detokenize(form.vocabulary.strings, form.codes, space, starts)
-    table = pl.DataFrame(
-        [sources, ids, texts, begin.take(first), [*map(file_name, sources)]], SENTENCE_SCHEMA, orient="col"
-    )
-    return Corpus(table, starts, head, columns | {"form": form}, space, begin, begin + length)
+    names = [details[row].id for row in document.take(first).tolist()] if details else map(file_name, sources)
+    table = pl.DataFrame([sources, ids, texts, begin.take(first), [*names]], SENTENCE_SCHEMA, orient="col")
+    columns |= {"form": form, "iob": _iob(tokens, owners, kept, first)}
+    spans = NO_SPANS
+    if values[:, [_KB_ID, _ID]].any() or any(each.spans for each in details):
+        spans = SpanLayers(lambda: span_frame(_spans(tokens, owners, details), kept, starts))
+    return Corpus(table, starts, head, columns, space, begin, begin + length, spans=spans)
 
 
 def numbered(source: str, done: int = 0) -> SentenceNamer:
@@ -132,11 +188,23 @@ def numbered(source: str, done: int = 0) -> SentenceNamer:
     return lambda rows: ([source] * len(rows), [*map(str, range(done + 1, done + len(rows) + 1))])
 
 
-def doc_batches(docs: Iterable[Doc], source: str, done: int = 0) -> Iterator[Corpus]:
-    """Parsed Docs in batches. Sentences are numbered on from `done`."""
+def doc_batches(
+    docs: Iterable[Doc], source: str, done: int = 0, numbers: Iterator[int] | None = None
+) -> Iterator[Corpus]:
+    """Parsed Docs in batches. Sentences are numbered on from `done`, and Docs by `numbers`."""
+    numbers = numbers or count(1)
     for _, run in groupby(docs, lambda doc: id(doc.vocab)):
         for batch in sized(run, len, BATCH_WORDS):
-            corpus = to_corpus(Tokens.of(batch), source, numbered(source, done))
+            details = [
+                DocDetails.of(
+                    next(numbers),
+                    doc.user_data,
+                    doc.spans.to_bytes() if doc.spans else b"",
+                    doc.vocab.strings,
+                )
+                for doc in batch
+            ]
+            corpus = to_corpus(Tokens.of(batch), source, numbered(source, done), details=details)
             corpus.parser = batch[0].lang_ or None  # A Doc knows its language, but not its model.
             done += len(corpus)
             yield corpus

@@ -2,7 +2,7 @@ import random
 import zlib
 
 import pytest
-from spacy.tokens import Doc, DocBin
+from spacy.tokens import Doc, DocBin, Span
 from spacy.vocab import Vocab
 
 from ruledsl import RuledslError, read
@@ -24,13 +24,29 @@ def parsed():
     )
 
 
+def linked():
+    doc = parsed()
+    doc.ents = [
+        Span(doc, 0, 2, "DRUG", kb_id="Q1"),
+        Span(doc, 4, 5, "ACT"),
+        Span(doc, 5, 6, "ACT", span_id="h"),
+    ]
+    doc.spans["sc"] = [Span(doc, 1, 6, "CLAIM"), Span(doc, 1, 2, "SPACE")]
+    doc.spans["coref_clusters_1"] = [doc[0:1], doc[4:5]]
+    doc.user_data["id"] = "mine"
+    return doc
+
+
 def columns(corpus):
     return {name: corpus.column(name).strings().to_list() for name in COLUMNS}
 
 
 def test_a_doc_loses_its_white_space_tokens():
     corpus = read(parsed())
-    assert corpus.sentences.rows() == [("<doc>", "1", "Zinc heals.", 0), ("<doc>", "2", "Rest helps", 13)]
+    assert corpus.sentences.rows() == [
+        ("<doc>", "1", "Zinc heals.", 0, "1"),
+        ("<doc>", "2", "Rest helps", 13, "1"),
+    ]
     assert corpus.head.tolist() == [1, -1, 1, 4, -1]
     assert [parsed().text[b:e] for b, e in zip(corpus.begin, corpus.end, strict=True)] == columns(corpus)[
         "form"
@@ -70,9 +86,24 @@ def test_a_docbin_equals_its_docs(write, monkeypatch, batch):
     assert len(read(write("b.spacy", DocBin().to_bytes()))) == 0
 
 
+@pytest.mark.parametrize("packed", [False, True])
+def test_docs_keep_their_ids_entities_and_spans(write, packed):
+    docs = [parsed(), linked(), parsed()]
+    corpus = read(write("a.spacy", DocBin(docs=docs, store_user_data=True).to_bytes()) if packed else docs)
+    assert corpus.sentences["doc_id"].to_list() == ["1", "1", "mine", "mine", "3", "3"]
+    assert "".join(corpus.column("iob").strings()) == "BOOOO" + "BOOBB" + "BOOOO"
+    assert corpus.spans.frame.rows() == [
+        (5, 5, "entity", "DRUG", "Q1"),
+        (5, 5, "coreference", "", "coref_clusters_1"),
+        (6, 7, "entity", "CLAIM", ""),
+        (8, 8, "coreference", "", "coref_clusters_1"),
+        (9, 9, "entity", "ACT", "h"),
+    ]
+
+
 def test_a_damaged_docbin_gives_a_corpus_or_an_error_that_names_it(write):
     rng = random.Random(0)
-    message = zlib.decompress(DocBin(docs=[parsed(), parsed()]).to_bytes())
+    message = zlib.decompress(DocBin(docs=[parsed(), linked()], store_user_data=True).to_bytes())
     refused = 0
     for _ in range(300):
         data = bytearray(message)
@@ -80,6 +111,7 @@ def test_a_damaged_docbin_gives_a_corpus_or_an_error_that_names_it(write):
         try:
             corpus = read(write("a.spacy", zlib.compress(data)))
             assert len(columns(corpus)["form"]) == len(corpus.depth)
+            assert (corpus.spans.frame["last"] < len(corpus.depth)).all()
         except RuledslError as error:
             refused += 1
             assert error.file.endswith("a.spacy")

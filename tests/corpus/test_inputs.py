@@ -45,8 +45,7 @@ def test_the_suffix_or_the_first_lines_give_the_format(write, name, content, exp
     ("name", "content", "message"),
     [
         ("a.png", b"\x89PNG\r\n\x1a\n\0\0", r"a\.png: this file is binary"),
-        ("a.txt", b"%PDF-1.7\n", r"a\.txt: this file is binary"),
-        ("a.csv", "sentence,subject\n", r"a\.csv: a \.csv file is not a corpus"),
+        ("a.rules", "rule r:\n", r"a\.rules: a \.rules file is not a corpus"),
         ("a.conllu", ONE.encode("utf-16"), "(?s)a.conllu: .*--encoding utf-16"),
         ("a.conllu", ("\n" + ONE).encode("cp1252"), "(?s)a.conllu:2: .*--encoding"),
         ("a.conllu.gz", gzip.compress(ONE.encode())[:-9], "damaged or cut short"),
@@ -75,7 +74,7 @@ def test_a_wrong_encoding(write, encoding, message):
 @pytest.mark.parametrize("pack", [bytes, gzip.compress])
 def test_standard_input(monkeypatch, pack):
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BufferedReader(io.BytesIO(pack(ONE.encode())))))
-    assert read("-").sentences.row(0) == ("-", "1", "Café helps", 0)
+    assert read("-").sentences.row(0) == ("-", "1", "Café helps", 0, "-")
 
 
 def test_a_folder_is_read_in_order_and_says_what_it_leaves_out(write, tmp_path):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import struct
 import zlib
 from collections.abc import Iterator
 from itertools import pairwise
@@ -15,7 +16,7 @@ from ruledsl.corpus.batching import BATCH_WORDS
 from ruledsl.corpus.corpus import COLUMNS, Corpus
 from ruledsl.corpus.inputs import Input, printable
 from ruledsl.corpus.streams import check_expansion
-from ruledsl.corpus.tokens import ATTRIBUTES, Tokens, numbered, to_corpus
+from ruledsl.corpus.tokens import ATTRIBUTES, DocDetails, Tokens, numbered, to_corpus
 from ruledsl.errors import RuledslError
 
 
@@ -26,7 +27,7 @@ def _unpacked(packed: bytes, source: str) -> bytes:
     return data
 
 
-def _tokens(packed: bytes, source: str) -> Tokens:
+def _tokens(packed: bytes, source: str) -> tuple[Tokens, list[DocDetails]]:
     import srsly  # type: ignore[import-untyped]
     from spacy.attrs import IDS  # type: ignore[import-not-found]
     from spacy.strings import StringStore
@@ -48,21 +49,26 @@ def _tokens(packed: bytes, source: str) -> Tokens:
     for index in range(len(COLUMNS)):
         for key in pl.Series(values[:, index]).unique().to_list():
             strings[key]  # A missing string must fail here, not when a rule first reads the column.
-    return Tokens(values, counts, strings)
+    details = []
+    extras = (message.get(key) or [b""] * len(counts) for key in ("user_data", "span_groups"))
+    for number, user_data, groups in zip(range(1, len(counts) + 1), *extras, strict=True):
+        given = srsly.msgpack_loads(user_data, use_list=False) if user_data else {}
+        details.append(DocDetails.of(number, given, groups, strings))
+    return Tokens(values, counts, strings), details
 
 
 def read_docbin(given: Input) -> Iterator[Corpus]:
     """The format is one compressed message, so a whole file is in memory at once."""
     source = printable(given.source)
     try:
-        values, counts, strings = _tokens(b"".join(given.chunks), source)
-    except (zlib.error, ValueError, KeyError, TypeError, IndexError):
+        (values, counts, strings), details = _tokens(b"".join(given.chunks), source)
+    except (zlib.error, struct.error, AttributeError, ValueError, KeyError, TypeError, IndexError):
         raise RuledslError("this is not a spaCy DocBin file, or it is damaged", source) from None
     firsts = offsets(counts)
     cuts = [*np.flatnonzero(changes(firsts[:-1] // BATCH_WORDS)).tolist(), len(counts)]
     done = 0
     for first, last in pairwise(cuts):
         tokens = Tokens(values[firsts[first] : firsts[last]], counts[first:last], strings)
-        corpus = to_corpus(tokens, source, numbered(source, done))
+        corpus = to_corpus(tokens, source, numbered(source, done), details=details[first:last])
         done += len(corpus)
         yield corpus

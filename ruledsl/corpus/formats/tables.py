@@ -2,23 +2,24 @@
 
 from __future__ import annotations
 
-import csv
 import io
 import json
 import os
 import re
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice, repeat
+from operator import eq
 from typing import Any, NamedTuple
 
 import polars as pl
 
+from ruledsl.corpus.formats.delimited import cells_of, delimited_rows
 from ruledsl.corpus.formats.workbooks import Number, Row, is_workbook, read_sheets
 from ruledsl.corpus.skipping import OnFault, refuse
-from ruledsl.corpus.streams import read_bytes
+from ruledsl.corpus.streams import read_bytes, text_lines
 from ruledsl.errors import RuledslError, RuledslWarning
-from ruledsl.files import StrPath, decode
+from ruledsl.files import BOM, StrPath, decode
 
 _TITLE_LINES = 100  # how far down the header may stand
 _FENCE = re.compile(r"(?m)^```\w*(?=\r?$)")  # around a table that was copied from Markdown
@@ -81,9 +82,7 @@ def parse_table(
         except MissingColumns as error:
             error.delimited = error.matched < 2
             raise
-    for name in wanted:
-        if header.names.count(name) > 1:
-            raise RuledslError(f"two columns are named `{name}`", file, header.line, "rename or remove one")
+    _check_distinct(header, wanted, file)
     if "relation" in columns:
         rows = list(_with_relations(header, rows, file, columns, fault))
     places = {name: header.names.index(name) for name in wanted if name in header.names}
@@ -103,6 +102,44 @@ def parse_table(
     return table.filter(pl.any_horizontal(pl.col(wanted) != "") & ~(repeated & (len(columns) > 1)))
 
 
+def table_records(
+    chunks: Iterator[bytes], file: str, choices: Sequence[str], encoding: str | None, fault: OnFault
+) -> Iterator[tuple[int, dict[str, str]]]:
+    """Each row's line and its cells by name, in a table with a column named as one of `choices`.
+
+    Cells keep their spacing. CSV and TSV are read as a stream.
+    """
+    rows: Iterable[Row]
+    chunks = chain([first := next(chunks, b"")], chunks)
+    if is_workbook(first):
+        header, rows = _workbook(b"".join(chunks), file, choices, either=True)
+    else:
+        lines = (_FENCE.sub("", line) for line in text_lines(chunks, file, encoding))
+        header, rows = _header_and_rows(lines, file, choices, fault, either=True)
+        rows = _fitting(header, rows, file, fault)
+    _check_distinct(header, choices, file)
+    for line, cells in rows:
+        # Files that were put end to end repeat their header.
+        if "".join(cells).strip() and not all(map(eq, map(column_name, cells), header.names)):
+            yield line, dict(zip(header.names, chain(cells, repeat("")), strict=False))
+
+
+def column_name(cell: str) -> str:
+    """A header's cell or a record's key in its plain spelling.
+
+    >>> column_name("# Text "), column_name("Doc ID")
+    ('text', 'doc_id')
+    """
+    name = cell.strip().lstrip("#" + BOM).strip().lower()
+    return name[:-3] + "_id" if name.endswith((" id", "-id")) else name
+
+
+def _check_distinct(header: _Header, names: Sequence[str], file: object) -> None:
+    for name in names:
+        if header.names.count(name) > 1:
+            raise RuledslError(f"two columns are named `{name}`", file, header.line, "rename or remove one")
+
+
 def _with_relations(
     header: _Header, rows: list[Row], file: object, columns: Sequence[str], fault: OnFault
 ) -> Iterator[Row]:
@@ -120,16 +157,21 @@ def _with_relations(
             yield line, cells
 
 
-def _find_header(candidates: Iterable[_Header], file: object, columns: Sequence[str]) -> _Header:
-    """The first candidate that has every column."""
+def _find_header(
+    candidates: Iterable[_Header], file: object, columns: Sequence[str], either: bool = False
+) -> _Header:
+    """The first candidate that has every column, or with `either`, any."""
     best, missing = None, list(columns)
     for line, cells, form in candidates:
-        header = _Header(line, [cell.strip().lstrip("#").strip().lower() for cell in cells], form)
+        header = _Header(line, [*map(column_name, cells)], form)
         lacks = [name for name in columns if name not in header.names]
-        if not lacks:
+        if not lacks or (either and len(lacks) < len(columns)):
             return header
         if len(lacks) < len(missing):
             best, missing = header, lacks
+    if either:
+        hint = "name the column of text in a header row"
+        raise MissingColumns(f"no column is named `{'` or `'.join(columns)}`", file, hint=hint)
     needs = f"the table needs the columns {', '.join(columns)}"
     if best is None:
         raise MissingColumns("no header row was found", file, hint=needs)
@@ -146,29 +188,31 @@ def _delimited(text: str, file: object, columns: Sequence[str], fault: OnFault) 
         raise RuledslError(
             "this is not a text table", file, hint="if it is UTF-16 text, add --encoding utf-16"
         )
-    csv.field_size_limit(max(csv.field_size_limit(), min(len(text), 2**31 - 1)))
-    header = _find_header(
-        (
-            _Header(number, next(csv.reader([line], delimiter=mark, skipinitialspace=True)), mark)
-            for number, line in enumerate(islice(io.StringIO(text, newline=None), _TITLE_LINES), 1)
-            for mark in "\t,;"
-        ),
-        file,
-        columns,
-    )
-    rows = _tabbed(text, file, header) if header.form == "\t" else list(_split(text, file, header, fault))
+    header, rows = _header_and_rows(io.StringIO(text, newline=None), file, columns, fault)
     # Beside sentences, a brace is text.
     if header.form == "," and "{" in text and "subject" not in columns:
-        rows = [(line, _join_sets(cells)) for line, cells in rows]
-    width, kept = len(header.names), []
+        rows = ((line, _join_sets(cells)) for line, cells in rows)
+    return header, list(_fitting(header, rows, file, fault))
+
+
+def _header_and_rows(
+    lines: Iterator[str], file: object, columns: Sequence[str], fault: OnFault, either: bool = False
+) -> tuple[_Header, Iterator[Row]]:
+    numbered = enumerate(islice(lines, _TITLE_LINES), 1)
+    candidates = (_Header(n, cells_of(line, mark), mark) for n, line in numbered for mark in "\t,;")
+    header = _find_header(candidates, file, columns, either)
+    return header, delimited_rows(lines, header.line + 1, header.form, len(header.names), file, fault)
+
+
+def _fitting(header: _Header, rows: Iterable[Row], file: object, fault: OnFault) -> Iterator[Row]:
+    width = len(header.names)
     for line, cells in rows:
         if len(cells) > width and "".join(cells[width:]).strip():
             hint = "name every column in the header, and quote a cell that holds the delimiter"
             message = f"this row has {len(cells)} cells, but the header has {width}"
             fault(RuledslError(message, file, line, hint))
         else:
-            kept.append((line, cells))
-    return header, kept
+            yield line, cells
 
 
 def _join_sets(cells: list[str]) -> list[str]:
@@ -176,52 +220,16 @@ def _join_sets(cells: list[str]) -> list[str]:
     return _BRACED.sub(lambda found: found[0].replace("\0", ", "), "\0".join(cells)).split("\0")
 
 
-def _tabbed(text: str, file: object, header: _Header) -> list[Row]:
-    """A spreadsheet quotes the cells of a TSV file, while most programs leave quote marks as text."""
-    if '"' in text:
-        try:
-            rows = list(_split(text, file, header))
-        except RuledslError:
-            pass
-        else:
-            cells = [cell for _, row in rows for cell in row]
-            # Whatever quotes cells also doubles the marks inside them, and never quotes a whole row.
-            undoubled = '""' not in text and any('"' in cell for cell in cells)
-            if not undoubled and all(cell.count("\t") < max(len(header.names) - 1, 1) for cell in cells):
-                return rows
-    return list(_split(text, file, header, quoted=False))
-
-
-def _split(
-    text: str, file: object, header: _Header, fault: OnFault = refuse, quoted: bool = True
-) -> Iterator[Row]:
-    lines, line = io.StringIO(text, newline=None).readlines(), header.line + 1
-    while (start := line) <= len(lines):
-        reader = csv.reader(
-            map(lines.__getitem__, range(start - 1, len(lines))),
-            delimiter=header.form,
-            quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
-            skipinitialspace=True,
-            strict=True,
-        )
-        try:
-            for cells in reader:
-                yield line, cells
-                line = start + reader.line_num
-        except csv.Error:
-            hint = 'put the whole cell in quotes and double the quote marks inside it: "a ""b"" c"'
-            fault(RuledslError("a cell's opening quote is not closed at the cell's end", file, line, hint))
-            line += 1  # The open quote has swallowed the lines below, so they are read again.
-
-
-def _workbook(data: bytes, file: object, columns: Sequence[str]) -> tuple[_Header, list[Row]]:
+def _workbook(
+    data: bytes, file: object, columns: Sequence[str], either: bool = False
+) -> tuple[_Header, list[Row]]:
     rows = read_sheets(data, file)
     candidates = [_Header(line, cells, name) for name in rows for line, cells in rows[name][:_TITLE_LINES]]
-    header = _find_header(candidates, file, columns)
+    header = _find_header(candidates, file, columns, either)
     for _, cells, name in candidates:
         # A header that lacks a name is still a header, if it has two others.
         shared = {cell.strip().lower() for cell in cells}.intersection(columns)
-        if name != header.form and len(shared) >= min(len(columns), 2):
+        if name != header.form and len(shared) >= min(len(columns), 1 if either else 2):
             message = f"{file}: only the sheet `{header.form}` is read, not `{name}`; give each its own file"
             warnings.warn(message, RuledslWarning, stacklevel=2)
     body = [row for row in rows[header.form] if row[0] > header.line]
@@ -242,7 +250,7 @@ def _json_lines(
         try:
             # Numbers keep their spelling, as in any other table.
             record = json.loads(line, parse_int=str, parse_float=str)
-            record = {key.strip().lower(): value for key, value in record.items()}
+            record = {column_name(key): value for key, value in record.items()}
             records.append((number, record, [_cell(record.get(name), name, file, number) for name in wanted]))
         except (ValueError, AttributeError, RecursionError):
             hint = "JSON Lines has one whole object on each line"

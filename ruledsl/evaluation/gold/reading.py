@@ -1,4 +1,4 @@
-"""Reading labelled triples: CoNLL-U with `# triple =` comments, tables, JSON Lines, CaRB and BenchIE."""
+"""Reading labels: `# triple =` comments, tables, CaRB, BenchIE, and corpora that have relations by id."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import os
 import re
 import warnings
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,7 +17,7 @@ from polars import col
 from ruledsl import activity
 from ruledsl.arrays import Bools
 from ruledsl.compiler.ir import SLOTS
-from ruledsl.corpus.batching import concatenate
+from ruledsl.corpus.batching import collect, concatenate
 from ruledsl.corpus.conllu import read_commented
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.corpus.formats.tables import MissingColumns, parse_table
@@ -25,19 +26,23 @@ from ruledsl.corpus.inputs import (
     Input,
     InputFormat,
     as_input,
+    detect_format,
     find_files,
     open_input,
     printable,
+    refuse_unconverted,
     suffix_of,
 )
 from ruledsl.corpus.options import ReadOptions
+from ruledsl.corpus.reading import read_batches, read_inputs
 from ruledsl.corpus.skipping import Invalid
-from ruledsl.corpus.streams import read_bytes
+from ruledsl.corpus.streams import BLOCK_BYTES, read_bytes
 from ruledsl.corpus.text.parsing import parse_passages
 from ruledsl.corpus.text.passages import Passage
 from ruledsl.corpus.text.shards import even_spacing
 from ruledsl.errors import RuledslError, RuledslWarning
 from ruledsl.evaluation.gold.gold import LABELLED_SCHEMA, Gold, rows_in
+from ruledsl.evaluation.gold.ids import id_table, own_facts, tabled_facts
 from ruledsl.evaluation.gold.marks import MARKS, scorable
 from ruledsl.evaluation.gold.openie import Benchmark, in_tokens, read_benchmark
 from ruledsl.evaluation.gold.unparsed import unparsed
@@ -45,7 +50,12 @@ from ruledsl.evaluation.gold.wording import folded, pieces, places, trimmed
 from ruledsl.files import StrPath, decode
 
 _CONLLU_SUFFIXES = tuple(suffix for suffix, kind in SUFFIXES.items() if kind is InputFormat.CONLLU)
-_GOLD_SUFFIXES = (*_CONLLU_SUFFIXES, ".tsv", ".csv", ".xlsx", ".jsonl", ".ndjson")
+_GOLD_SUFFIXES = tuple(
+    suffix for suffix, kind in SUFFIXES.items() if kind not in (InputFormat.TEXT, InputFormat.DOCBIN)
+)
+_WITH_IDS = (InputFormat.PUBTATOR, InputFormat.BIOC, InputFormat.BRAT, InputFormat.STORED)
+_RELATIONS = re.compile(rb'(?i)"relations"\s*:\s*\[\s*\{[^{}]*"subject[_ ]id"|\{\s*""subject_id""')
+_TRIPLE_COMMENT = r"(?im)^\s*#\s*triple\s*=.*$"
 # Comments and then a word's number, where a table would have its header.
 _CONLLU_START = re.compile(rb"(?:\xef\xbb\xbf|\xff\xfe|\xfe\xff)?(?:\s*+#[^\r\n]*+)*+\s*+[01][-.\d]*\t")
 _PLACE = ("source", "sentence_id")
@@ -53,28 +63,86 @@ _OPTIONAL = (*_PLACE, *MARKS)
 _REPORTED = 10
 
 
-def gold_files(path: StrPath) -> list[str]:
-    """The file itself, or the files of a folder that can hold labelled triples."""
+def _is_brat(file: str) -> bool:
+    return SUFFIXES.get(suffix_of(file)) is InputFormat.BRAT
+
+
+def _files(path: StrPath) -> list[str]:
     return find_files([path], _GOLD_SUFFIXES, "files of labelled triples")
 
 
-def read_gold(path: StrPath, options: ReadOptions, parse: bool = True) -> Gold:
-    """One file's sentences and labelled triples. With `parse`, spaCy parses those that come as text."""
+def gold_files(path: StrPath) -> list[str]:
+    """The file itself, or the files of a folder that can hold labels. Its name stands for its brat files."""
+    return list(dict.fromkeys(os.fspath(path) if _is_brat(file) else file for file in _files(path)))
+
+
+def read_gold(path: StrPath, options: ReadOptions, parse: bool = True, corpus: Corpus | None = None) -> Gold:
+    """One file's sentences and labelled triples. With `parse`, spaCy parses those that come as text.
+
+    A table of ids has no sentences, so it needs the `corpus` that it labels.
+    """
     source = os.fspath(path)
-    if suffix_of(source) in _CONLLU_SUFFIXES:
+    if corpus is None and suffix_of(source) in _CONLLU_SUFFIXES:
         return _gold(source, *_commented(open_input(source, options.encoding), options))
-    return parse_gold(b"".join(read_bytes(source)), source, options, parse)
+    if corpus is None and os.path.isdir(source) and (brat := [*filter(_is_brat, _files(source))]):  # noqa: PTH112
+        return _in_corpus(source, collect(read_batches(brat, options)), options)
+    return parse_gold(b"".join(read_bytes(source)), source, options, parse, corpus)
 
 
-def parse_gold(data: bytes, source: str, options: ReadOptions, parse: bool) -> Gold:
+def _corpus_format(data: bytes, source: str, encoding: str | None) -> InputFormat | None:
+    """The format of a file that is a corpus, and not a table of triples or a benchmark's file."""
+    refuse_unconverted(source, data[:BLOCK_BYTES])
+    try:
+        kind = detect_format(source, data[:BLOCK_BYTES], encoding)
+    except RuledslError:
+        return None  # The reader of tables has its own message.
+    if kind is InputFormat.DOCBIN:
+        hint = "give a table of sentences and their triples, or CoNLL-U with `# triple` lines"
+        raise RuledslError("a spaCy DocBin holds no labelled triples", source, hint=hint)
+    return kind if kind in _WITH_IDS or _RELATIONS.search(data.replace(b"\0", b"")) else None
+
+
+def _by_id(source: str, corpus: Corpus, facts: pl.DataFrame) -> Gold:
+    if facts.is_empty():
+        hint = "the labels of a corpus are its documents' relations, or `# triple` lines in CoNLL-U"
+        raise RuledslError("this file has no labelled triples", source, hint=hint)
+    return Gold(printable(Path(source).name), corpus, facts, "ids")
+
+
+def _in_corpus(source: str, corpus: Corpus, options: ReadOptions) -> Gold:
+    """The labels that a corpus keeps in its fields."""
+    comments = (
+        pl.DataFrame({"value": corpus.sentence_field("comments").strings()})
+        .with_row_index("sentence_index")
+        .with_columns(col("value").str.extract_all(_TRIPLE_COMMENT), line=None)
+        .explode("value", empty_as_null=False)
+        .with_columns(col("value").str.replace("^[^=]*=", ""))
+    )
+    if comments.is_empty():
+        return _by_id(source, corpus, own_facts(corpus, source))
+    return _gold(source, corpus, _slots(comments, source, options))
+
+
+def parse_gold(
+    data: bytes, source: str, options: ReadOptions, parse: bool, corpus: Corpus | None = None
+) -> Gold:
     """As `read_gold`, for a file's content, which tells its format."""
+    if corpus is not None:
+        return _by_id(source, corpus, tabled_facts(id_table(data, source, options), corpus, source, options))
     # Without its zero bytes, the start of UTF-16 text reads as ASCII.
     if _CONLLU_START.match(data[:100_000].replace(b"\0", b"")):
         return _gold(source, *_commented(as_input(source, iter([data]), options.encoding), options))
+    if kind := _corpus_format(data, source, options.encoding):
+        chunks = (data[at : at + BLOCK_BYTES] for at in range(0, len(data), BLOCK_BYTES))
+        return _in_corpus(source, collect(read_inputs([Input(source, kind, chunks)], options)), options)
     invalid = Invalid(options.skip_invalid, "line")
     try:
         table = parse_table(data, source, ["sentence", *SLOTS], options.encoding, _OPTIONAL, invalid.add)
     except MissingColumns as error:
+        with suppress(MissingColumns):
+            id_table(data, source, options)
+            hint = "give the corpus that it labels too, or put `relations` into that corpus's records"
+            raise RuledslError("this table of ids has no sentences", source, hint=hint) from None
         text = decode(data, source, options.encoding) if error.delimited else ""
         if not (found := read_benchmark(text, source, invalid.add)):
             raise
@@ -126,7 +194,12 @@ def split_triples(texts: pl.Series) -> pl.Series:
 
 
 def _commented(given: Input, options: ReadOptions) -> tuple[Corpus, pl.DataFrame]:
-    source, (corpus, comments) = given.source, read_commented(given, options, "triple")
+    corpus, comments = read_commented(given, options, "triple")
+    return corpus, _slots(comments, given.source, options)
+
+
+def _slots(comments: pl.DataFrame, source: str, options: ReadOptions) -> pl.DataFrame:
+    """The `value` of each `# triple` comment, as three columns."""
     form = "write `# triple = subject | relation | object` above the sentence's first word"
     triples = comments.with_columns(slots=split_triples(comments["value"]))
     invalid, whole = Invalid(options.skip_invalid, "line"), col("slots").list.len() == 3
@@ -135,7 +208,7 @@ def _commented(given: Input, options: ReadOptions) -> tuple[Corpus, pl.DataFrame
     invalid.warn()
     if (triples := triples.filter(whole)).is_empty():
         raise RuledslError("this file has no labelled triples", source, hint=form)
-    return corpus, triples.with_columns(
+    return triples.with_columns(
         col("slots").list.get(i).str.replace_all(r"\s+", " ").str.strip_chars().alias(slot)
         for i, slot in enumerate(SLOTS)
     )
@@ -173,11 +246,11 @@ def _report_doubtful(corpus: Corpus, triples: pl.DataFrame, source: str) -> None
         .explode("piece", empty_as_null=True)
         .filter(col("piece").is_null() | col("piece").str.contains(r"[\p{L}\p{N}]"))
         .join(places(corpus).filter("written"), on=["sentence", "piece"], how="anti", maintain_order="left")
-        .unique(["line", "slot"], keep="first", maintain_order=True)
+        .unique(["line", "sentence", "slot", "text"], keep="first", maintain_order=True)
         .sort("line", maintain_order=True)
     )
     messages = [
-        f"{source}:{line}: the "
+        f"{source}{f':{line}' if line else ''}: the "
         + (f"word `{piece}` of the {slot} `{text}` is not in its sentence" if piece else f"{slot} is empty")
         for line, slot, text, piece in doubtful.select("line", "slot", "text", "piece").head(_REPORTED).rows()
     ]
