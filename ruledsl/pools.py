@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import _thread
+import atexit
 import gc
 import os
 import signal
@@ -70,6 +71,7 @@ def _start_worker(worker_end: Connection) -> None:
             raise KeyboardInterrupt
 
     gc.set_threshold(GC_THRESHOLD)
+    atexit.register(gc.freeze)  # The parent waits for this process to end.
     signal.signal(signal.SIGINT, interrupt)
     threading.Thread(target=watch, daemon=True).start()
 

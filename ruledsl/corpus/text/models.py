@@ -146,5 +146,5 @@ def _load(name: str) -> Language:
         raise RuledslError(f"the spaCy model `{name}` has no dependency parser")
     # The tokeniser stops remembering how it split words after the first 10,000.
     if isinstance(nlp.tokenizer, spacy.tokenizer.Tokenizer):
-        nlp.tokenizer.max_cache_size = _NEW_STRINGS  # type: ignore[attr-defined]
+        nlp.tokenizer.max_cache_size = _NEW_STRINGS
     return nlp

@@ -14,9 +14,10 @@ from typing import Any
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
+from spacy.ml import staticvectors
 from spacy.pipeline.tok2vec import Tok2VecListener
 from spacy.tokens import Doc
-from spacy.vectors import Vectors
+from spacy.vectors import Vectors  # type: ignore[import-not-found]
 
 from ruledsl.arrays import Bits, Ints, distinct
 from ruledsl.corpus.text.inference.batch import (
@@ -32,7 +33,7 @@ from ruledsl.corpus.text.inference.batch import (
 
 Matrix = NDArray[np.float32]
 
-_BLOCK = 512  # tokens whose activations fit in a core's cache
+_BLOCK = 768  # tokens whose activations fit in a core's cache
 _SLOTS = 2**15
 
 # Winograd's F(4, 3) gives four outputs of a window of three with six products instead of twelve.
@@ -88,7 +89,7 @@ def _filters(maxout: Any) -> Matrix:
     weights, bias = _weights(maxout)
     taps = np.stack(np.hsplit(weights, 3))
     taps = np.dstack([taps, [0 * bias, bias, 0 * bias]])
-    return np.tensordot(_FILTER, taps, 1).astype(np.float32)
+    return np.einsum("ij,jkl->ikl", _FILTER, taps).astype(np.float32)  # type: ignore[no-any-return]
 
 
 class Encoder:
@@ -101,7 +102,9 @@ class Encoder:
         self._tables = _layers(model, "hashembed")
         expect([table.attrs["column"] for table in self._tables] == list(range(len(columns))))
         self._vectors, self._static = vectors, _layers(model, "static_vectors")
-        if self._static:
+        for layer in self._static:
+            # spacy-legacy has a layer of the same name that treats unknown words differently.
+            expect(layer._func is staticvectors.forward)
             expect(type(vectors) is Vectors and vectors.mode == "default" and vectors.size)
             self._attributes.append(NAMES[vectors.attr])
         expect(LEXICAL.issuperset(self._attributes))
@@ -174,7 +177,8 @@ class Encoder:
         blocks = sliding_window_view(padded, size)[::stride]
         vectors = np.empty((count, size, self._width), np.float32)
         self._convolve(self._embed_once(words), blocks, vectors)
-        return vectors[places // stride, places % stride + reach]
+        result: Matrix = vectors[places // stride, places % stride + reach]
+        return result
 
 
 def token_vectors(model: Any, vectors: Any) -> Callable[[Sequence[Doc]], Matrix]:

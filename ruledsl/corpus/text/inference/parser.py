@@ -11,7 +11,7 @@ from itertools import product
 from typing import Any
 
 import numpy as np
-from spacy.pipeline._parser_internals.nonproj import DELIMITER, deprojectivize
+from spacy.pipeline._parser_internals import nonproj  # type: ignore[attr-defined]
 
 from ruledsl.arrays import Bools, Ints
 from ruledsl.corpus.text.inference.batch import DocBatch, expect
@@ -125,7 +125,7 @@ class ColumnParser:
         self._sentence_ends = np.array([strings[mark] for mark in _SENTENCE_ENDS], np.uint64)
         # By the transition that attached a token, which for a root is NONE.
         self._labels = np.append(scorer.label_ids, np.uint64(strings["ROOT"]))
-        self._lifted = np.array([DELIMITER in label for label in scorer.labels] + [False])
+        self._lifted = np.array([nonproj.DELIMITER in label for label in scorer.labels] + [False])
 
     def _likely_starts(self, batch: DocBatch, preset: Ints) -> Bools:
         words, spaces = batch.read("ORTH", "SPACY").T
@@ -157,4 +157,4 @@ class ColumnParser:
         batch.write(HEAD=shifts.astype(np.uint64), DEP=self._labels[arcs])
         # spaCy learns a crossing arc as a projective one with a compound label.
         for row in np.flatnonzero(np.logical_or.reduceat(self._lifted[arcs], batch.starts[:-1])):
-            deprojectivize(batch.docs[row])
+            nonproj.deprojectivize(batch.docs[row])

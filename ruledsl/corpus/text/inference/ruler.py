@@ -49,30 +49,26 @@ class _AttributeTests:
 
 
 class ColumnRuler:
-    """Sets the attributes that an attribute ruler would. All patterns are matched first, and the last wins."""
+    """Sets the attributes that an attribute ruler would. It matches first, and later rules win."""
 
     def __init__(self, ruler: Any) -> None:
         conditions: dict[str, dict[int, Any]] = defaultdict(dict)
-        lengths, targets, rules = [], [], []  # a pattern's, for each of its tokens
-        starts = []
+        # A test is a token of a pattern: its place there, and the pattern's length, target and rule.
+        tests: list[tuple[int, int, int, int]] = []
         for number, rule in enumerate(ruler.patterns):
             for pattern in rule["patterns"]:
                 expect(-len(pattern) <= rule["index"] < len(pattern))
                 for place, token in enumerate(pattern):
                     for key, condition in token.items():
                         name = str(key).upper().replace("TEXT", "ORTH")
-                        expect(name in _READABLE and len(rules) not in conditions[name])
-                        conditions[name][len(rules)] = condition
-                    starts.append(place == 0)
-                    lengths.append(len(pattern))
-                    targets.append(rule["index"] % len(pattern))
-                    rules.append(number)
+                        expect(name in _READABLE and len(tests) not in conditions[name])
+                        conditions[name][len(tests)] = condition
+                    tests.append((place, len(pattern), rule["index"] % len(pattern), number))
         expect(conditions)
-        self._starts, self._lengths, self._targets, self._rules = map(
-            np.array, (starts, lengths, targets, rules)
-        )
+        places, self._lengths, self._targets, self._rules = np.array(tests).T
+        self._starts = places == 0
         strings = ruler.vocab.strings
-        self._tests = {name: _AttributeTests(each, len(rules), strings) for name, each in conditions.items()}
+        self._tests = {name: _AttributeTests(each, len(tests), strings) for name, each in conditions.items()}
         self._settings: dict[str, tuple[Bools, Bits]] = {}  # whether each rule sets it, and to what
         for key in {key for attrs in ruler.attrs for key in attrs}:
             expect(NAMES.get(key) in _WRITABLE)

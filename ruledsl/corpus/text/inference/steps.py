@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-import spacy
 from spacy import pipeline
 from spacy.lang.en.lemmatizer import EnglishLemmatizer
 from spacy.language import Language
@@ -14,9 +13,6 @@ from thinc.api import NumpyOps
 from ruledsl.corpus.text.components import is_stock_network
 from ruledsl.corpus.text.inference import encoder, entities, parser, ruler, tagging
 from ruledsl.corpus.text.inference.batch import Step, UnrecognisedError
-
-# The releases of spaCy whose components these were checked against.
-SPACY_VERSIONS = ("3.8.",)
 
 # By exact class, since a subclass may do anything.
 _NETWORKS: dict[type, Callable[[Any], Step]] = {
@@ -36,8 +32,6 @@ _RULE_BASED: dict[type, Callable[[Any], Step]] = {
 
 def equivalent(nlp: Language, name: str) -> Step | None:
     """A step that annotates as the component does, if it is of a kind that is recognised."""
-    if not spacy.__version__.startswith(SPACY_VERSIONS):
-        return None
     component: Any = nlp.get_pipe(name)
     make = _RULE_BASED.get(type(component))
     # Other kinds of `ops` run on a GPU or already have a quicker BLAS.

@@ -1,4 +1,4 @@
-"""The network that the parser and the entity recogniser share in kind: it scores a state's transitions."""
+"""The kind of network with which the parser and the entity recogniser choose their transitions."""
 
 from __future__ import annotations
 
