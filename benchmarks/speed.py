@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 
 from harness import parser
-from timings import commands, functions, matching, scale, subsets
+from timings import commands, functions, matching, parsing, scale, subsets
 from timings.bench import Bench
 
 PARTS = {
@@ -13,6 +13,7 @@ PARTS = {
     "treesearch": matching.against_treesearch,
     "files": commands.large_files,
     "text": commands.raw_text,
+    "parsing": parsing.against_spacy,
     "facts": matching.facts_against_parsing,
     "subsets": subsets.against_running_each,
     "statistics": subsets.against_evaluate,

@@ -79,8 +79,7 @@ class Bench:
 
     def text(self):
         """About 150,000 words of varied prose with no sentence twice, in paragraphs of five sentences."""
-        lines = [" ".join(line.split()) for line in workloads.sentences(self.data)]
-        paragraphs = "\n\n".join(" ".join(lines[i : i + 5]) for i in range(0, len(lines), 5))
+        paragraphs = "\n\n".join(workloads.paragraphs(workloads.sentences(self.data)))
         return self.file("prose.txt", lambda path: path.write_text(paragraphs, "utf-8"))
 
     def prose(self, words):

@@ -5,6 +5,7 @@ from itertools import cycle, islice, product
 
 import numpy as np
 import polars as pl
+from harness import TREEBANK
 
 import ruledsl
 from ruledsl.corpus.batching import collect
@@ -55,6 +56,25 @@ def sentences(data):
     texts = (path.read_text("utf-8").splitlines() for path in sorted(data.glob("concepts/*/texts.txt")))
     extra = (data / "openie/carb-sentences.txt").read_text("utf-8").splitlines()
     return list(dict.fromkeys(line for lines in (*tables, *texts, extra) for line in lines if line.strip()))
+
+
+def paragraphs(sentences):
+    """Sentences joined in fives, with single spaces."""
+    return [" ".join(" ".join(sentences[i : i + 5]).split()) for i in range(0, len(sentences), 5)]
+
+
+def varied_text(data):
+    """About 500,000 words of abstracts, web text, essays and those sentences, with nothing repeated."""
+
+    def field(name, key):
+        return pl.read_ndjson(data / "documents" / name)[key]
+
+    pubtator = "".join(path.read_text("utf-8") for path in sorted(data.glob("documents/cdr-*.pubtator")))
+    web = re.findall("# text = (.*)", (data / TREEBANK).read_text("utf-8"))
+    single = dict.fromkeys([*sentences(data), *field("semeval-train.jsonl", "sentence"), *web])
+    essays = [part for text in field("gum-pronouns.jsonl", "text") for part in text.split("\n\n")]
+    parts = [*re.findall(r"(?m)^\d+\|a\|(.*)", pubtator), *essays, *paragraphs([*single])]
+    return "\n\n".join(dict.fromkeys(" ".join(part.split()) for part in parts))
 
 
 def labelled_corpus(data, path, size):
