@@ -81,6 +81,12 @@ def left_to_spacy(nlp):
     return [name for name in nlp.pipe_names if not equivalent(nlp, name)]
 
 
+@pytest.fixture(autouse=True)
+def _equivalents_at_any_size(monkeypatch):
+    monkeypatch.setattr(pipeline, "_FEWEST_WORDS", 0)
+    pipeline._plan.cache_clear()
+
+
 @pytest.fixture
 def nlp():
     """The stock model, which a test may add to."""
@@ -261,7 +267,6 @@ def test_other_networks_are_left_to_spacy(settings):
 def test_another_version_of_spacy_runs_every_component(nlp, monkeypatch):
     monkeypatch.setattr(spacy.about, "__version__", "4.0.0")
     monkeypatch.setitem(sys.modules, equivalent.__module__, None)  # It might not even import.
-    monkeypatch.setattr(pipeline, "_plan", pipeline._plan.__wrapped__)
     assert_as_spacy(nlp, paragraphs(ENGLISH, 3))
 
 
@@ -272,7 +277,6 @@ def test_threads_share_a_model_and_leave_it_and_blas_as_they_were(nlp):
     def parse(part):
         return annotate(nlp, [*map(nlp.make_doc, part)], EVERYTHING).values.tolist()
 
-    pipeline._plan.cache_clear()
     before = nlp.to_bytes(exclude=["vocab"])
     with threadpool_limits(2), ThreadPoolExecutor(3) as threads:
         limits = threadpool_info()

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from functools import lru_cache
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Sequence
+from functools import cache, lru_cache, partial
+from typing import TYPE_CHECKING, NamedTuple
 
 from ruledsl.corpus.batching import sized
 from ruledsl.corpus.text.components import Needs, idle_components
@@ -18,40 +18,58 @@ if TYPE_CHECKING:
 
 # spaCy holds the activations of a whole batch.
 _PIPE_WORDS = 3_000
+# Fewer words than this do not repay the making of the equivalents.
+_FEWEST_WORDS = 100
 # The equivalents copy the inner workings of these releases.
 _KNOWN_SPACY = ("3.8.",)
 
 
-@lru_cache(1)  # More would keep models in memory after they have been replaced.
-def _plan(nlp: Language, _components: tuple[int, ...], needs: Needs) -> dict[str, Step | None]:
-    """The components to run, each with its equivalent. `_components` is part of the cache key."""
+class _Plan(NamedTuple):
+    """Two questions about a pipeline, each answered once."""
+
+    idle: Callable[[Needs], list[str]]
+    equivalent: Callable[[str], Step | None]  # of a component, by its name
+
+
+def _equivalent(nlp: Language, name: str) -> Step | None:
     from spacy import about
 
-    idle = idle_components(nlp, needs)
-    names = [name for name in nlp.pipe_names if name not in idle]
     if not about.__version__.startswith(_KNOWN_SPACY):
-        return dict.fromkeys(names)
+        return None
     from ruledsl.corpus.text.inference.steps import equivalent
 
-    return {name: equivalent(nlp, name) for name in names}
+    return equivalent(nlp, name)
 
 
-def _run_spacy(nlp: Language, docs: Sequence[Doc], name: str) -> list[Doc]:
-    others = [other for other in nlp.pipe_names if other != name]
+@lru_cache(1)  # More would keep models in memory after they have been replaced.
+def _plan(nlp: Language) -> _Plan:
+    """A model is not changed once it is loaded, so its plan holds."""
+    return _Plan(cache(partial(idle_components, nlp)), cache(partial(_equivalent, nlp)))
+
+
+def _run_spacy(nlp: Language, docs: Sequence[Doc], disabled: list[str]) -> list[Doc]:
     batches = sized(docs, len, _PIPE_WORDS)
-    return [doc for batch in batches for doc in nlp.pipe(batch, disable=others, batch_size=len(batch))]
+    return [doc for batch in batches for doc in nlp.pipe(batch, disable=disabled, batch_size=len(batch))]
 
 
 def annotate(nlp: Language, docs: Sequence[Doc], needs: Needs) -> Tokens:
     """The docs' tokens, with the parse and the other annotations that are needed. No doc may be empty."""
+    plan = _plan(nlp)
+    idle = plan.idle(needs)
+    few = sum(map(len, docs)) < _FEWEST_WORDS
+    steps = {name: None if few else plan.equivalent(name) for name in nlp.pipe_names if name not in idle}
+    if not any(steps.values()):
+        return Tokens.of(_run_spacy(nlp, docs, idle))
     from ruledsl.corpus.text.inference.batch import DocBatch
     from ruledsl.corpus.text.inference.blas import one_blas_thread
 
     batch = DocBatch(docs)
-    for name, step in _plan(nlp, tuple(id(component) for _, component in nlp.pipeline), needs).items():
+    for name, step in steps.items():
         if step:
             with one_blas_thread():
                 step(batch)
         else:
-            batch = DocBatch(_run_spacy(nlp, batch.flush(), name))
+            batch = DocBatch(
+                _run_spacy(nlp, batch.flush(), [each for each in nlp.pipe_names if each != name])
+            )
     return Tokens(batch.read(*ATTRIBUTES), batch.counts, batch.docs[0].vocab.strings)
