@@ -81,3 +81,10 @@ def test_labels_are_not_lost_silently(document, cause):
         parsed(document)
     invalid = Invalid(True)
     assert (len(parsed(document, marked("Hi"), invalid=invalid)), invalid.count) == (1, 1)
+
+
+def test_layout_leaves_spans_whole():
+    text = "AIM: It rose (Fig. 1) (see Okafor) by 5 mg/kg.[2]\n```\nrm\n```\nNot so that:\n- a\n- b"
+    corpus = parsed(marked(text, "Okafor", "kg", "rm", "so"))
+    assert corpus.sentences["sentence"].to_list()[:3] == ["AIM:", "It rose (see Okafor) by 5 mg/kg.", "rm"]
+    assert mentions(corpus) == [["Okafor"], ["kg"], ["rm"], ["so"], ["so"]]

@@ -93,11 +93,12 @@ def test_a_paragraph_past_the_models_length_limit_is_read_in_pieces(write, monke
     assert spans(corpus, text) == values(corpus, "form")
 
 
-@pytest.mark.parametrize("words", [["ab", "Abc.", "The", "of"], ["ab", "c."], ["ab"]])
+@pytest.mark.parametrize("words", [["ab", "Abc.", "The", "of"], ["ab", "k."], ["ab"]])
 def test_pieces_depend_on_neither_white_space_nor_blocks(words):
     rng = random.Random(0)
     chosen = rng.choices(words, k=3 * PIECE_WORDS + 5)
-    messy = "".join(word + rng.choice([" ", "  ", "\r\n", "\t"]) for word in chosen)
+    gaps = (rng.choice([" ", "  ", "\u00a0"]) if at % 30 else "\r\n" for at in range(1, len(chosen) + 1))
+    messy = "".join(word + gap for word, gap in zip(chosen, gaps, strict=True))
     clean = [passage.text.split() for passage in text_passages([" ".join(chosen)], "a", ReadOptions())]
     lines = messy.splitlines(keepends=True)
     pieces = list(
@@ -198,6 +199,9 @@ def test_any_characters_keep_their_offsets(options):
     alphabet = [*"ab.('-#_\"é😀\u0301\u200b\ufeff\x01\x1c\x85\u2028\u2029\u3000\u3001 \t\r\n", "\n\n", "n't"]
     text = "".join(random.Random(0).choices(alphabet, k=2000))
     corpus = read(text=text, attributes=frozenset(), **options)
-    assert [normalize("NFC", span) for span in spans(corpus, text)] == values(corpus, "form")
-    assert "".join(spans(corpus, text)) == "".join(text.split())
+    for span, form in zip(spans(corpus, text), values(corpus, "form"), strict=True):
+        written = iter(normalize("NFD", span))
+        assert all(character in written for character in normalize("NFD", form))
+    letters = [character for character in "".join(values(corpus, "form")) if character in "bnt😀"]
+    assert letters == [character for character in text if character in "bnt😀"]
     assert all(sentence == " ".join(sentence.split()) for sentence in texts(corpus))

@@ -17,6 +17,7 @@ from ruledsl.corpus.batching import concatenate
 from ruledsl.corpus.columns import Column
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.corpus.documents import Document
+from ruledsl.corpus.layout.excerpts import Excerpt
 from ruledsl.corpus.options import ReadOptions
 from ruledsl.corpus.skipping import Invalid
 from ruledsl.corpus.text.cache import ParseCache
@@ -39,17 +40,15 @@ def _decomposed_sizes(strings: Iterable[str]) -> Ints:
 
 
 def _restore_offsets(corpus: Corpus, passages: Sequence[Passage]) -> None:
-    """Point the offsets into the original text. In NFD it differs from the tokens only in white space."""
+    """Point the offsets into the original. In NFD the passages and the tokens differ only in spacing."""
     text = np.frombuffer("".join(passage.text for passage in passages).encode("utf-32-le"), "<u4")
     visible = np.flatnonzero(~_WHITE.take(text, mode="clip"))
     characters, which = np.unique(text.take(visible), return_inverse=True)
     visible = visible.repeat(_decomposed_sizes(map(chr, characters.tolist())).take(which))
-    sizes = np.array([len(passage.text) for passage in passages])
-    shifts = np.array([passage.start for passage in passages]) - offsets(sizes)[:-1]
-    original = visible + shifts.repeat(sizes).take(visible)
+    places = Excerpt.joined([passage.excerpt for passage in passages]).places()
     form = corpus.columns["form"]
     ends = offsets(_decomposed_sizes(form.vocabulary.strings).take(form.codes))
-    corpus.begin, corpus.end = original.take(ends[:-1]), original.take(ends[1:] - 1) + 1
+    corpus.begin, corpus.end = places[visible.take(ends[:-1]), 0], places[visible.take(ends[1:] - 1), 1]
     starts = pl.Series("sentence_start", corpus.begin.take(corpus.starts[:-1]))
     corpus.sentences = corpus.sentences.with_columns(starts)
 
@@ -65,7 +64,9 @@ def _shards(passages: Iterable[Passage], options: ReadOptions) -> Iterator[tuple
     words, first = 0, True
     settings = model, options.pretokenized, Needs.of(options.attributes)
     for passage in check_language(chain([opening], passages), model):
-        spans = [(span.start - passage.start, span.end - passage.start) for span in passage.spans]
+        spans = [
+            (passage.excerpt.index(span.start), passage.excerpt.index(span.end)) for span in passage.spans
+        ]
         held.append(passage)
         texts.append(ShardText.of(passage.text, passage.whole, spans))
         text = texts[-1].text

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -18,13 +19,15 @@ from ruledsl.corpus.columns import Column
 from ruledsl.corpus.corpus import Corpus, file_name
 from ruledsl.corpus.documents import Document, GivenSpan, Section
 from ruledsl.corpus.inputs import printable
+from ruledsl.corpus.layout.excerpts import HEADING, LOWER_MASK, UPPER_MASK, Excerpt
 from ruledsl.corpus.options import ReadOptions
 from ruledsl.corpus.skipping import Invalid
 from ruledsl.corpus.spans import SPAN_SCHEMA, SpanLayers
-from ruledsl.corpus.text.passages import Passage, text_passages
-from ruledsl.errors import RuledslError
+from ruledsl.corpus.text.passages import Passage, sentence_passages, text_passages
+from ruledsl.errors import LimitError, RuledslError
 
 _AHEAD_CHARACTERS = 1_000_000
+_MASKED = re.compile(f"[{UPPER_MASK}{LOWER_MASK}]+")
 
 
 def _named(documents: Iterable[Document]) -> Iterator[Document]:
@@ -39,23 +42,49 @@ def _named(documents: Iterable[Document]) -> Iterator[Document]:
                 yield each if each.id else replace(each, id=name)
 
 
+def _masked(section: Section, spans: Sequence[GivenSpan]) -> str:
+    """The text with letters for its spans, so that layout neither divides them nor takes anything out."""
+    characters = list(section.text)
+    for span in spans:
+        first, end = span.start - section.start, span.end - section.start
+        characters[first:end] = LOWER_MASK * (end - first)
+        if not section.text[first].islower():
+            characters[first] = UPPER_MASK
+    return "".join(characters)
+
+
+def _unmasked(passage: Passage, section: Section, spans: Sequence[GivenSpan]) -> Passage:
+    """The passage with its own text again, and with those of the spans that it has."""
+    excerpt, characters, found = passage.excerpt, list(passage.text), []
+    for run in _MASKED.finditer(passage.text):
+        start, end = excerpt.offset(run.start()), excerpt.offset(run.end() - 1) + 1
+        found += spans[bisect_left(spans, (start,)) : bisect_left(spans, (end,))]
+        for index in range(*run.span()):
+            characters[index] = section.text[excerpt.offset(index) - section.start]
+    return passage._replace(text="".join(characters), spans=found)
+
+
 def _section_passages(
     document: Document, section: Section, spans: Sequence[GivenSpan], options: ReadOptions
-) -> Iterator[Passage]:
-    text, start = section.text, section.start
-    if section.whole:
-        found = [Passage(document.source, None, text, whole=True)] if text.strip() else []
-    else:
-        found = list(text_passages([text], document.source, options))
-    starts, held = [span.start - start for span in spans], None
-    for passage in found:
-        first, end = passage.start if held is None else held, passage.start + len(passage.text)
-        inside = spans[bisect_left(starts, first) : bisect_left(starts, end)]
-        held = first if any(span.end - start > end for span in inside) else None
-        if held is None:
-            yield passage._replace(
-                text=text[first:end], start=start + first, block=start + first, spans=inside
-            )
+) -> list[Passage]:
+    source, text = document.source, _masked(section, spans) if spans else section.text
+    try:
+        if section.whole:
+            passages = sentence_passages(Excerpt(text, section.start), source, None, options)
+        else:
+            passages = list(text_passages([text], source, options, section.start))
+    except LimitError as error:
+        raise LimitError(error.message, source, document.line) from None
+    if not spans:
+        return passages
+    passages = [_unmasked(passage, section, spans) for passage in passages]
+    # A span in what layout leaves out, such as code, is read on its own.
+    kept = {span for passage in passages for span in passage.spans}
+    for run in _MASKED.finditer(text) if not kept.issuperset(spans) else ():
+        start = section.start + run.start()
+        alone = _unmasked(Passage(source, None, run[0], start, True, block=start), section, spans)
+        passages += [alone] * (not kept.issuperset(alone.spans))
+    return sorted(passages, key=lambda passage: passage.block)
 
 
 def _trimmed(span: GivenSpan, section: Section) -> GivenSpan | None:
@@ -83,7 +112,7 @@ def _passages(document: Document, options: ReadOptions) -> Iterator[Passage]:
     for section, share in zip(document.sections, shares, strict=True):
         for passage in _section_passages(document, section, share, options):
             empty = False
-            kind = section.name or passage.section
+            kind = HEADING if passage.section == HEADING else section.name or passage.section
             yield passage._replace(line=document.line, record=name, section=kind, document=document)
     if empty and document.relations:
         raise RuledslError(f"document `{name}` has labels but no words", document.source, document.line)

@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 import re
-from bisect import bisect_left, bisect_right
-from collections.abc import Sequence, Set
+from collections.abc import Sequence
 from hashlib import sha256
 from itertools import accumulate, chain, pairwise
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 from unicodedata import normalize
 
 import numpy as np
 
-from ruledsl import limits
 from ruledsl.arrays import Ints
 from ruledsl.corpus.batching import empty_corpus
 from ruledsl.corpus.corpus import Corpus
@@ -20,12 +18,11 @@ from ruledsl.corpus.formats.stored import FORMAT
 from ruledsl.corpus.text.components import Needs
 from ruledsl.corpus.text.models import Model, load_exactly
 from ruledsl.corpus.text.pipeline import annotate
+from ruledsl.corpus.text.tokenizing import Tokenized, tokenized, with_true_forms
 from ruledsl.corpus.tokens import to_corpus
-from ruledsl.errors import LimitError, RuledslError
+from ruledsl.errors import RuledslError
 
-if TYPE_CHECKING:
-    from spacy.language import Language
-    from spacy.tokens import Doc
+_TOKENIZING = 2  # Raise it when the same text gets other tokens, so that no cached parse has the old ones.
 
 
 def even_spacing(text: str) -> str:
@@ -62,7 +59,7 @@ class Shard(NamedTuple):
 
     def cache_keys(self) -> list[str]:
         """Its own name in the cache, then those of the fuller parses that would serve as well."""
-        content = ascii((FORMAT, self.model.digest, self.pretokenized, self.texts))
+        content = ascii((FORMAT, _TOKENIZING, self.model.digest, self.pretokenized, self.texts))
         digest = sha256(content.encode()).hexdigest()
         return [f"{digest}-{''.join(str(int(need)) for need in needs)}" for needs in self.needs.or_more()]
 
@@ -75,63 +72,13 @@ class ParsedShard(NamedTuple):
     fresh: bool = True  # not from the cache
 
 
-def _split_at(doc: Doc, cuts: Set[int]) -> Doc:
-    """The doc with a token boundary at each of these offsets. A hyphen or slash at one stands alone."""
-    from spacy.tokens import Doc
-
-    if not (inner := sorted(cuts - {edge for token in doc for edge in (token.idx, token.idx + len(token))})):
-        return doc
-    text = doc.text
-    inner = sorted({*inner, *(cut + 1 for cut in inner if text[cut] in "-/")})
-    inner = sorted({*inner, *(cut - 1 for cut in inner if text[cut - 1] in "-/")})
-    words: list[str] = []
-    spaces, norms = [], {}
-    for token in doc:
-        first, end = token.idx, token.idx + len(token)
-        within = inner[bisect_right(inner, first) : bisect_left(inner, end)]
-        if not within:
-            norms[len(words)] = token.norm_
-        words += [text[left:right] for left, right in pairwise([first, *within, end])]
-        spaces += [False] * len(within) + [bool(token.whitespace_)]
-    doc = Doc(doc.vocab, words, spaces)
-    for index, norm in norms.items():
-        doc[index].norm_ = norm
-    return doc
-
-
-def _tokenized(nlp: Language, given: ShardText, pretokenized: bool) -> Doc:
-    from spacy.tokens import Doc
-
-    text, whole, spans = given
-    words = text.split(" ")
-    if max(map(len, words)) > limits.WORD_CHARACTERS:
-        raise LimitError(f"this text has more than {limits.WORD_CHARACTERS:,} characters with no space")
-    if surrogate := re.search("[\ud800-\udfff]", text):
-        raise RuledslError(f"U+{ord(surrogate[0]):X} is not a character")
-    too_long = LimitError(f"this sentence has more than {limits.SENTENCE_WORDS:,} words")
-    if len(words) > limits.SENTENCE_WORDS:
-        raise too_long
-    doc = Doc(nlp.vocab, words) if pretokenized else nlp.tokenizer(text)
-    if spans:
-        doc = _split_at(doc, set(chain.from_iterable(spans)))
-    if whole and len(doc) > limits.SENTENCE_WORDS:
-        raise too_long
-    if whole or spans:
-        sentence_starts = np.full(len(doc), -1 if whole else 0)
-        for first, end in doc.to_array("IDX").astype(np.intp).searchsorted(spans).tolist():
-            sentence_starts[first + 1 : end] = -1
-        sentence_starts[0] = 1
-        doc.from_array(["SENT_START"], sentence_starts.astype(np.uint64))  # type: ignore[arg-type]
-    return doc
-
-
 def parse_shard(shard: Shard) -> ParsedShard:
     nlp = load_exactly(shard.model)
-    docs: dict[int, Doc] = {}
+    docs: dict[int, Tokenized] = {}
     faults: dict[int, RuledslError] = {}
     for row, text in enumerate(shard.texts):
         try:
-            docs[row] = _tokenized(nlp, text, shard.pretokenized)
+            docs[row] = tokenized(nlp, *text, shard.pretokenized)
         except RuledslError as error:
             faults[row] = error
     if not docs:
@@ -142,6 +89,6 @@ def parse_shard(shard: Shard) -> ParsedShard:
         return ["<text>"] * len(owners), [str(rows[owner]) for owner in owners.tolist()]
 
     single = np.array([shard.texts[row].whole for row in rows])
-    return ParsedShard(
-        to_corpus(annotate(nlp, list(docs.values()), shard.needs), "<text>", name, single), faults
-    )
+    texts = list(docs.values())
+    tokens = with_true_forms(annotate(nlp, [text.doc for text in texts], shard.needs), texts)
+    return ParsedShard(to_corpus(tokens, "<text>", name, single), faults)
