@@ -33,7 +33,9 @@ PLAIN = {
         "H>AIM: | To see. | H>MAIN RESULTS: | It works. | H>Methods: | None."
     ),
     "Salt keeps fish\nOwls hunt mice\nBees make honey": "Salt keeps fish | Owls hunt mice | Bees make honey",
-    "- Owls hunt\n  Arctic mice\n• Bees sting\n3) Cats nap": "L>Owls hunt Arctic mice | L>Bees sting | L>Cats nap",
+    "- Owls hunt\n  Arctic mice\n• Bees sting\n3) Cats nap": (
+        "L>Owls hunt Arctic mice | L>Bees sting | L>Cats nap"
+    ),
     "| a | Owls hunt |\n|---|---|\n| b | Bees sting |": "a | Owls hunt | b | Bees sting",
     "a\tOwls hunt\nb\tBees sting": "a | Owls hunt | b | Bees sting",
     "> Owls hunt at\n> night.": "Owls hunt at night.",
@@ -45,7 +47,9 @@ PLAIN = {
     "The tower that they built there fell in\n1450. Nobody rebuilt it for the next ten\n- or so - years.": (
         "The tower that they built there fell in 1450. Nobody rebuilt it for the next ten - or so - years."
     ),
-    "It is a well-\nknown fact about pre-\nand post-war art.": "It is a well-known fact about pre- and post-war art.",
+    "It is a well-\nknown fact about pre-\nand post-war art.": (
+        "It is a well-known fact about pre- and post-war art."
+    ),
     "One ends.\n\ufeff- Two st\xadarts.": "One ends. | L>Two starts.",
     "梟は夜に森の中で鼠を捕\nまえる。蜂は花から蜜を\n集める。": "梟は夜に森の中で鼠を捕まえる。蜂は花から蜜を集める。",
 }
@@ -57,7 +61,9 @@ LEAD_INS = {
     ),
     "Trials show that:\n1. Tea helps.\n2. Rest helps.": "Trials show that: | L>Tea helps. | L>Rest helps.",
     "The kit contains:\n- a rope\n- a torch": "L>The kit contains a rope | L>The kit contains a torch",
-    "It is false that:\n- owls:\n  - talk\n- bees sing": "L>It is false that owls: talk | L>It is false that bees sing",
+    "It is false that:\n- owls:\n  - talk\n- bees sing": (
+        "L>It is false that owls: talk | L>It is false that bees sing"
+    ),
     "Nobody has shown that:\n\nTea harms.\n\nBees sting.": "Nobody has shown that Tea harms. | Bees sting.",
     "Nobody has shown that:\nTea harms.\nOwls talk.": (
         "Nobody has shown that Tea harms. | Nobody has shown that Owls talk."
@@ -73,7 +79,9 @@ MENDED = {
         "It holds tea and salt (NaCl) (from 3 to 5)."
     ),
     "A logo ![x](data:image/png;base64,AAAA) data:image/png;base64,AAAA== hung.": "A logo hung.",
-    "I don´t, don`t, don&#39;t, don&amp;#39;t, don‘t, donâ€™t.": "I don't, don't, don't, don't, don't, don’t.",
+    "I don´t, don`t, don&#39;t, don&amp;#39;t, don‘t, donâ€™t.": (
+        "I don't, don't, don't, don't, don't, don’t."
+    ),
     "A cafÃ© &amp; R&D; &lt;b&gt; stays.": "A café & R&D; <b> stays.",
 }
 KEPT = [
@@ -96,7 +104,8 @@ title: Owls
 ---
 # Owls
 
-They do *not* eat `rm` \\*stars\\* or [seeds][1] at <http://a.b> ~~ever~~.[^1]
+They do *not* eat `rm` \\*stars\\*\\
+or [seeds][1] at <http://a.b> ~~ever~~.[^1]
 
     indented code
 
@@ -116,10 +125,13 @@ Diet
 [1]: http://a.b
 """
 PAGE = """<!DOCTYPE html><html><head><title>Owls</title><style>p { x: y }</style>
-<script>if (a < b) write("<p>no</p>")</script><body><nav><ul><li>Home</ul></nav><div role=navigation>Up</div>
-<h1>Diet</h1><!-- note --><p>They eat 10<sup>3</sup> mice<sup>4</sup> &amp;
-<a href="x>y">voles</a>.<sup><a>[1]</a></sup><p hidden>Unseen<p>No study shows that:<ul><li>Owls eat seeds</ul>
-<pre>code</pre><p><code>more code</code></p><table><tr><td>Owl<td>Use <code>rm</code></table>One<br>Two<![x]>"""
+<script>if (a < b) write("<p>no</p>")</script><body><nav><ul><li>Home</ul></nav>
+<div role=navigation>Up</div><h1>Diet</h1><!-- note --><p>They eat 10<sup>3</sup> mice<sup>4</sup> &amp;
+<a href="x>y">voles</a>.<sup><a>[1]</a></sup><p hidden>Unseen<p>No study shows that:<ul>
+<li>Owls eat seeds</ul>
+<pre>code</pre>
+<p><code>more code</code></p><table><tr><td>Owl<td>Use <code>rm</code></table>
+One<br>Two<![x]>"""
 
 
 @pytest.mark.parametrize("end", ["\n", "\r\n"])
@@ -146,7 +158,13 @@ def test_a_line_stays_one_sentence():
 
 @pytest.mark.parametrize(
     ("source", "deep"),
-    [("a.md", "> " * 999), ("a.md", "- " * 999), ("a.html", "<div>" * 999), ("a", "<ul>" * 999)],
+    [
+        ("a.md", "> " * 999),
+        ("a.md", "- " * 999),
+        ("a.md", "[" * 999 + "]("),
+        ("a.html", "<div>" * 999),
+        ("a", "<ul>" * 999),
+    ],
 )
 def test_deep_nesting_is_refused(source, deep):
     with pytest.raises(LimitError, match=f"{source}:3: this markup is nested more than 200 deep"):
@@ -154,8 +172,8 @@ def test_deep_nesting_is_refused(source, deep):
 
 
 PROSE = (
-    "Maria Okafor Lindqvist founded the Northern Lakes Rowing Club in Port Elgin, Ontario. The club is run by "
-    "Dr. Tomas Reyes of Bruce County. It won the Great Lakes Junior Cup in 1998 and has 240 members."
+    "Maria Okafor Lindqvist founded the Northern Lakes Rowing Club in Port Elgin, Ontario. "
+    "The club is run by Dr. Tomas Reyes of Bruce County. It won the Great Lakes Junior Cup in 1998."
 )
 
 
@@ -171,9 +189,12 @@ def test_a_long_paragraph_without_spaces_is_cut_at_its_stops():
     assert all(len(piece) < 1100 and piece.endswith("。") for piece in pieces)
 
 
+WORDS = (
+    "ab Ab A. that: not - 1. # > | * ** _ ` ``` ~~ \\ [ ] ( ) [1] ![ ](x) (Fig.1) (p<1; & &amp; ´t â€™ 。 梟"
+    " <p> </p> <li> <b> <br> <sup> <nav> </nav> <script> <!-- --> < <![ <a href=' MYTH: --- : <http://a>"
+)
 SCRAPS = [
-    *"ab Ab A. that: not - 1. # > | * ** _ ` ``` ~~ \\ [ ] ( ) [1] ![ ](x) (Fig.1) (p<1; & &amp; ´t â€™ 。 梟".split(),
-    *"<p> </p> <li> <b> <br> <sup> <nav> </nav> <script> <!-- --> < <![ <a href=' MYTH: --- : <http://a>".split(),
+    *WORDS.split(),
     *[" "] * 15,
     *["\n"] * 6,
     *["\n\n", "\r\n", "\r", "\t", "    ", "\ufeff", "\0", "\x0c", "\x85", "\u2029", "\xa0"],

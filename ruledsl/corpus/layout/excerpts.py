@@ -35,7 +35,8 @@ class Excerpt:
     def places(self) -> Ints:
         if self.origin is not None:
             return self.origin
-        return np.arange(self.start, self.start + len(self.text))[:, None] + np.array([0, 1])
+        starts = np.arange(self.start, self.start + len(self.text))
+        return np.column_stack([starts, starts + 1])
 
     def offset(self, index: int) -> int:
         """Where a character starts in the original. The index after the last gives the end."""

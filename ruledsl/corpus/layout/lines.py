@@ -18,9 +18,9 @@ _OPENER = re.compile(r"(?:The|This|These|Those|There|It|Its|We|Our|They|He|She|A
 _FIRST_WORD = re.compile(rf"[{UNSPACED}]|\S*+")
 _NOT_TITLED = re.compile(rf"[,(]|\AThe |(?<!\S)(?!(?:{_MINOR.replace(' ', '|')})\b)[a-z]")
 SECTION_NAME = (
-    r"(?:abstract|summary|background|introduction|overview|aims?|objectives?|purpose|(?:study )?design|setting"
+    r"(?:abstract|summary|background|introduction|overview|aims?|objectives?|purpose|(?:study )?design"
     r"|(?:(?:materials?|patients) and )?methods?|(?:main |key )?(?:results?|findings)|discussion|conclusions?"
-    r"|interpretation|limitations|references|acknowledge?ments)"
+    r"|setting|interpretation|limitations|references|acknowledge?ments)"
 )
 _SECTION = re.compile(rf"(?=[A-Z\d])(?:[\d.]++ )?(?i:{SECTION_NAME})")
 

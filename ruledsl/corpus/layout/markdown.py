@@ -23,8 +23,10 @@ FRONT_MATTER = re.compile(r"\A(---|\+\+\+)[ \t]*+\r?\n[\w-]++ ?[:=].*?\n\1[ \t]*
 
 _INLINE_MARKUP = re.compile(r"[*`\\]|_(?<!\w_)|\][(\[](?!\d++\])|~~|<[a-z]++://")
 _NOTE_OR_TASK = re.compile(r"\A\[(?:\^[\w-]++\]:|[ xX]\])\s")
+_DEEP_BRACKETS = re.compile(rf"\[(?:[^\[\]]*+\[){{{limits.MARKUP_NESTING}}}")
 _IN_WORD = re.compile(r"(?<=[^\W_])[*`][^\W_]")
 _PART_CHARACTERS = 200_000
+_RUN_CHARACTERS = 10_000
 
 
 def _noting_end(rule: Callable[[StateInline, bool], bool]) -> Callable[[StateInline, bool], bool]:
@@ -37,6 +39,13 @@ def _noting_end(rule: Callable[[StateInline, bool], bool]) -> Callable[[StateInl
         return found
 
     return noting
+
+
+def _flush(state: StateInline, silent: bool) -> bool:
+    """A rule that matches nothing. It ends a long run of text, which would be copied at each step."""
+    if not silent and len(state.pending) > _RUN_CHARACTERS:
+        state.pushPending()
+    return False
 
 
 @cache
@@ -53,12 +62,13 @@ def _inline_parser(escapes: bool) -> MarkdownIt:
 
     parser = MarkdownIt("commonmark").enable("strikethrough")
     parser.disable(["entity", "newline", *["escape"] * (not escapes)])
+    parser.inline.ruler.before("text", "flush", _flush)
     parser.inline.ruler.at("backticks", _noting_end(rules_inline.backtick))
     parser.inline.ruler.at("autolink", _noting_end(rules_inline.autolink))
     parser.inline.ruler.at("link", _noting_end(rules_inline.link))
     parser.inline.ruler.at("image", _noting_end(rules_inline.image))
     parser.validateLink = lambda url: True  # type: ignore[method-assign]  # No target is ever used.
-    parser.normalizeLink = parser.normalizeLinkText = lambda url: url  # type: ignore[method-assign]
+    parser.normalizeLink = parser.normalizeLinkText = str  # type: ignore[method-assign, assignment]
     return parser
 
 
@@ -70,6 +80,8 @@ def _markup(text: str, tokens: list[Token]) -> Iterator[tuple[int, int]]:
         struck += token.nesting * (token.tag == "s")
         if "end" in token.meta:
             at = token.meta["end"]
+        elif token.type == "hardbreak":  # a backslash before a line end
+            at, token.content = at + 2, "\n"
         elif token.type == "text_special":  # An escape's markup has both its characters.
             at += len(token.markup)
         elif token.nesting:
@@ -90,6 +102,8 @@ def without_inline_markup(excerpt: Excerpt, references: dict[str, Any] | None = 
     """
     if not (_INLINE_MARKUP.search(excerpt.text) or (references and "[" in excerpt.text)):
         return excerpt
+    if deep := _DEEP_BRACKETS.search(excerpt.text):
+        raise NestingError(excerpt.offset(deep.start()))
     excerpt = with_apostrophes(excerpt)
     text, parser = excerpt.text, _inline_parser(references is not None)
     tokens = parser.inline.parse(text, parser, {"references": references or {}}, [])

@@ -55,7 +55,8 @@ def _masked(section: Section, spans: Sequence[GivenSpan]) -> str:
 
 def _unmasked(passage: Passage, section: Section, spans: Sequence[GivenSpan]) -> Passage:
     """The passage with its own text again, and with those of the spans that it has."""
-    excerpt, characters, found = passage.excerpt, list(passage.text), []
+    excerpt, characters = passage.excerpt, list(passage.text)
+    found: list[GivenSpan] = []
     for run in _MASKED.finditer(passage.text):
         start, end = excerpt.offset(run.start()), excerpt.offset(run.end() - 1) + 1
         found += spans[bisect_left(spans, (start,)) : bisect_left(spans, (end,))]
