@@ -51,7 +51,9 @@ PLAIN = {
         "It is a well-known fact about pre- and post-war art."
     ),
     "One ends.\n\ufeff- Two st\xadarts.": "One ends. | L>Two starts.",
-    "梟は夜に森の中で鼠を捕\nまえる。蜂は花から蜜を\n集める。": "梟は夜に森の中で鼠を捕まえる。蜂は花から蜜を集める。",
+    "梟は夜に森の中で鼠を捕\nまえる。蜂は花から蜜を\n集める。": (
+        "梟は夜に森の中で鼠を捕まえる。蜂は花から蜜を集める。"
+    ),
 }
 
 LEAD_INS = {
