@@ -11,15 +11,23 @@ from harness import show
 
 from ruledsl.ablation.datasets import score
 from ruledsl.ablation.effects import measure
+from ruledsl.ablation.evidence import pooled
 
 POPULATION = 1_000_000
 ALPHA = 0.1
 # The share of sentences in which a rule fires, for each size of corpus.
 SHARES = {50: {"common": 0.5, "rare": 0.1}, 500: {"common": 0.3, "rare": 0.015}}
+DOCUMENT = 10  # sentences
+FIGURES = "delta", "rejects", "intervals", "covers", "percentile covers"
 
 
-def population(rng, share, kind, quality):
-    """The counts of each sentence with the rule and without. `quality` is its chance to be right."""
+def population(rng, share, kind, quality, clustered=False):
+    """The counts of each sentence with the rule and without. `quality` is its chance to be right.
+
+    If `clustered`, each document has a chance of its own, and results within it correlate by a third.
+    """
+    if clustered:
+        quality = rng.beta(2 * quality, 2 * (1 - quality), POPULATION // DOCUMENT).repeat(DOCUMENT)
     gold = rng.poisson(1.6, POPULATION)
     found, wrong = rng.binomial(gold, 0.5), rng.poisson(0.5, POPULATION)
     fires = rng.random(POPULATION) < share
@@ -37,11 +45,11 @@ def population(rng, share, kind, quality):
     return [np.stack([*side, side[2]], axis=1).astype(float) for side in sides]
 
 
-def break_even(rng, share):
+def break_even(rng, share, clustered):
     """An extract rule that leaves F1 as it is: one whose precision is half of that F1."""
     quality = 0.27
     for _ in range(3):
-        present, absent = population(rng, share, "extract", quality)
+        present, absent = population(rng, share, "extract", quality, clustered)
         quality = float(score(absent.sum(axis=0), "f1")) / 2
     return present, absent
 
@@ -51,40 +59,57 @@ def percentile_bootstrap(rng, present, absent):
     return np.quantile(score(weights @ present, "f1") - score(weights @ absent, "f1"), [0.025, 0.975])
 
 
-def simulate(rng, present, absent, sentences, runs):
-    """The share of runs that reject, and the intervals: how many, how often ours and plain ones cover."""
+def cases(rng, share, clustered=False):
+    yield "null merge", population(rng, share, "merge", 0.5, clustered)
+    yield "break-even extract", break_even(rng, share, clustered)
+    yield "good extract", population(rng, share, "extract", 0.8, clustered)
+    yield "junk extract", population(rng, share, "extract", 0.1, clustered)
+    yield "good drop", population(rng, share, "drop", 0.9, clustered)
+
+
+def simulate(rng, present, absent, sentences, runs, drawn=1, unit=1):
+    """The share of runs that reject, and the intervals: how many, how often ours and plain ones cover.
+
+    Sentences are `drawn` so many in a row, and a `unit` of evidence has so many.
+    """
     truth = score(present.sum(axis=0), "f1") - score(absent.sum(axis=0), "f1")
     rejected, covered = 0, []
     for run in range(runs):
-        rows = rng.integers(POPULATION, size=sentences)
-        (change,) = measure(present[rows], absent[None, rows], "f1", 999, run)
+        rows = drawn * rng.integers(POPULATION // drawn, size=(sentences // drawn, 1)) + np.arange(drawn)
+        counts = pooled(np.array([present[rows.ravel()], absent[rows.ravel()]]), np.arange(sentences) // unit)
+        (change,) = measure(counts[0], counts[1:], "f1", 999, run)
         rejected += change.p <= ALPHA
         if change.interval:
-            plain = percentile_bootstrap(rng, present[rows], absent[rows])
+            plain = percentile_bootstrap(rng, *counts)
             covered.append([low <= truth <= high for low, high in (change.interval, plain)])
     return f"{truth:+.3f}", f"{rejected / runs:.3f}", len(covered), *(f"{x:.3f}" for x in np.mean(covered, 0))
+
+
+def by_sentence(runs):
+    rng, rows = np.random.default_rng(0), [("rule", "sentences", "fires", *FIGURES)]
+    for sentences, shares in SHARES.items():
+        for name, share in shares.items():
+            found = list(cases(rng, share))
+            rows += [
+                (case, sentences, name, *simulate(rng, *sides, sentences, runs)) for case, sides in found
+            ]
+    show(f"The paired test at alpha {ALPHA}, and 95% intervals; {runs:,} corpora a row", rows)
+
+
+def by_document(runs):
+    rng, rows = np.random.default_rng(1), [("rule", "unit", *FIGURES)]
+    for case, sides in cases(rng, 0.5, clustered=True):
+        for name, unit in ("sentence", 1), ("document", DOCUMENT):
+            rows.append((case, name, *simulate(rng, *sides, 20 * DOCUMENT, runs, DOCUMENT, unit)))
+    show(f"The same on 20 documents of {DOCUMENT} sentences with correlated results", rows)
 
 
 def main():
     arguments = argparse.ArgumentParser(description=__doc__)
     arguments.add_argument("--runs", type=int, default=500, help="corpora for each row")
     runs = arguments.parse_args().runs
-    rng = np.random.default_rng(0)
-    rows = [("rule", "sentences", "fires", "delta", "rejects", "intervals", "covers", "percentile covers")]
-    for sentences, shares in SHARES.items():
-        for name, share in shares.items():
-            cases = {
-                "null merge": population(rng, share, "merge", 0.5),
-                "break-even extract": break_even(rng, share),
-                "good extract": population(rng, share, "extract", 0.8),
-                "junk extract": population(rng, share, "extract", 0.1),
-                "good drop": population(rng, share, "drop", 0.9),
-            }
-            rows += [
-                (case, sentences, name, *simulate(rng, *sides, sentences, runs))
-                for case, sides in cases.items()
-            ]
-    show(f"The paired test at alpha {ALPHA}, and 95% intervals; {runs:,} corpora a row", rows)
+    by_sentence(runs)
+    by_document(runs)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Which rules to remove: the removal that scores best, as far as it holds across folds of the sentences."""
+"""Which rules to remove: the removal that scores best, as far as it holds across folds of the evidence."""
 
 from __future__ import annotations
 
@@ -43,7 +43,7 @@ class Advice:
 
 
 class Adviser:
-    """Searches for the advice. `units` has each corpus's `units_of`, so that repeats share a fold."""
+    """Searches for the advice. `units` has each corpus's `units_of`, and a unit is in one fold."""
 
     def __init__(self, evaluator: Evaluator, units: Sequence[Ints], seed: int) -> None:
         self.evaluator, self.units = evaluator, units
@@ -166,7 +166,7 @@ class Adviser:
         return confirmed
 
     def _deal(self, differing: Sequence[Bools]) -> list[Ints]:
-        """Folds with equal shares of the sentences that matter, so that none is empty by bad luck."""
+        """Folds with equal shares of the units that matter, so that none is empty by bad luck."""
         matters = np.zeros(len(self._shuffled), bool)
         for units, marks in zip(self.units, differing, strict=True):
             matters[units[marks]] = True

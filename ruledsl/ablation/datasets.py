@@ -11,15 +11,16 @@ import polars as pl
 
 from ruledsl.ablation.design import MANY_RULES, Tested, around
 from ruledsl.activity import Progress
-from ruledsl.arrays import Bools, Floats
+from ruledsl.arrays import NO_INTS, Bools, Floats, Ints
 from ruledsl.evaluation.tally import Tally
 
+Unit = Literal["sentence", "document"]
 # The most cells of a [subset, rule] matrix that are made only to be scored.
 CELLS_AT_ONCE = 2**24
 
 
 class Scorer(Protocol):
-    """Scores the rows of a [subset, rule] matrix. A `sentence` is any independent unit of the data."""
+    """Scores the rows of a [subset, rule] matrix. A `sentence` is any part of the data that has counts."""
 
     def totals(self, subsets: Bools, sentences: Bools | None = None, /) -> Tally:
         """An entry for each subset, over all sentences or the marked ones."""
@@ -37,7 +38,7 @@ class Redundancy(NamedTuple):
 
     verdict: Literal["never fires", "shadowed", "redundant"]
     because_of: tuple[int, ...] = ()
-    sentences: int = 0  # in which a redundant set fires
+    sentences: Ints = NO_INTS  # in which a redundant set fires
 
 
 class RedundancyTest(Protocol):
@@ -59,6 +60,12 @@ class Dataset:
     match: str | None = None
     redundancy_test: Callable[[Scorer, Bools], RedundancyTest] | None = None
     texts: pl.Series | None = None  # of the sentences, so that repeats count as one piece of evidence
+    # Of the sentences, null where unknown. The sentences of a document are one piece of evidence too.
+    documents: pl.Series | None = None
+
+    @property
+    def unit(self) -> Unit:
+        return "sentence" if self.documents is None else "document"
 
 
 def counts_around(scorer: Scorer, centres: Bools, sentences: Bools | None = None) -> Floats:

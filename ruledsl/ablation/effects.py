@@ -25,7 +25,7 @@ class PairedTest:
     interval: Interval | None
     p: float
     exact: bool  # whether p counts every way to swap, or a sample
-    differing: int  # the sentences in which T changes a count that the metric reads
+    differing: int  # the units in which T changes a count that the metric reads
     p_is_bound: bool  # no sampled swap was as extreme, so the true p is below this one
 
 
@@ -41,7 +41,7 @@ class Effect(PairedTest):
 
 
 def measure(present: Floats, absent: Floats, metric: str, shuffles: int, seed: int) -> list[PairedTest]:
-    """Compare the full set's [sentence, count] with each test's, in [test, sentence, count]."""
+    """Compare the full set's [unit, count] with each test's, in [test, unit, count]."""
     changes = [differences(present, each, metric) for each in absent]
     total = present.sum(axis=0)
     found = []

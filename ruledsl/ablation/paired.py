@@ -1,4 +1,4 @@
-"""The paired permutation test over sentences, and Holm's correction."""
+"""The paired permutation test over units of evidence, here called sentences, and Holm's correction."""
 
 from __future__ import annotations
 

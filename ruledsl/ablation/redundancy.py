@@ -43,7 +43,7 @@ class RuleRedundancy:
                 return None
             because_of = because_of or rerun
         sentences = np.unique(np.concatenate([sentences_of(self.firing.outcomes[rule]) for rule in active]))
-        return Redundancy("redundant", tuple(sorted(because_of)), len(sentences)) if because_of else None
+        return Redundancy("redundant", tuple(sorted(because_of)), sentences) if because_of else None
 
     def _only_extracts(self, rule: int) -> bool:
         return self.ruleset.extracts[rule] and not self.ruleset.rules[rule].overrides
@@ -146,4 +146,4 @@ class ScoreRedundancy:
         settled = dict(zip(others, ~changed[1:, changed[0]], strict=True))
         covers = [rule for rule, part in settled.items() if part.all()]
         covers = covers or [rule for rule, part in settled.items() if part.any()]
-        return Redundancy("redundant", tuple(covers), int(changed[0].sum()))
+        return Redundancy("redundant", tuple(covers), changed[0].nonzero()[0])

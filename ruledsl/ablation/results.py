@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from ruledsl.ablation.advice import Advice
+from ruledsl.ablation.datasets import Unit
 from ruledsl.ablation.design import DEFAULT_SIZE, Kind, Tested
 from ruledsl.ablation.effects import Effect, EffectVerdict
 from ruledsl.ablation.interactions import Interaction
@@ -47,6 +48,9 @@ class CorpusOverview:
     match: str | None
     sentences: int
     distinct: int  # the sentences less their repeats
+    unit: Unit  # what the paired test takes as independent
+    units: int
+    too_few_units: bool  # for the paired test to show any effect
     score: float  # in the metric of the effects; the Shapley values add up to it
     pairs: tuple[Interaction, ...] | None  # None if there are too many rules to try their pairs
 
@@ -108,6 +112,7 @@ class Significance(Result):
     corpora: tuple[CorpusOverview, ...] = ()  # none for given figures
     advice: Advice | None = None  # likewise
     removable: tuple[str, ...] = ()  # advised removals that, made alone, change no triple
+    fewest_units: int = 0  # that a corpus needs for the paired tests of this run
 
     @property
     def _adapted(self) -> list[str]:
@@ -125,7 +130,12 @@ class Significance(Result):
     @property
     def remarks(self) -> list[str]:
         """What a reader must know about the design before trusting a p."""
-        remarks = []
+        remarks = [
+            f"{each.corpus} has too few documents ({each.units}) to tell whether a rule helps or hurts on "
+            f"new ones: that takes at least {self.fewest_units}. Label sentences from more documents."
+            for each in self.corpora
+            if each.too_few_units and each.unit == "document"
+        ]
         if self._adapted:
             remarks.append(
                 f"On {', '.join(self._adapted)} nearly all subsets fall in one of the paper's four classes, "

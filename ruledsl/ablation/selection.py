@@ -10,10 +10,12 @@ import numpy as np
 import polars as pl
 
 from ruledsl.ablation.classes import DIGITS
-from ruledsl.ablation.datasets import score, share_of
+from ruledsl.ablation.datasets import Unit, score, share_of
 from ruledsl.ablation.design import around, combinations, every_subset
 from ruledsl.ablation.effects import tidy
 from ruledsl.ablation.evaluator import Evaluator, KeptRule
+from ruledsl.ablation.evidence import deal
+from ruledsl.ablation.intervals import FEWEST_DIFFERING
 from ruledsl.ablation.pareto import FrontSearch, best, front
 from ruledsl.activity import Progress
 from ruledsl.arrays import Bools, Floats, Ints
@@ -95,8 +97,21 @@ class Selection(Result, Generic[Source]):
     front: tuple[ScoredSet, ...]
     recommended: ScoredSet
     everything: ScoredSet
-    estimate: CrossValidation | None  # None with a single distinct sentence
+    estimate: CrossValidation | None  # None with a single unit
+    unit: Unit  # what is dealt into folds
+    units: int
     kept: tuple[KeptRule, ...]  # the recommended rules that the scores alone would leave out, and the fixed
+
+    @property
+    def remarks(self) -> list[str]:
+        """What a reader must know before trusting the estimate."""
+        if not self.estimate:
+            return [f"There is no cross-validated estimate, which takes at least two different {self.unit}s."]
+        if self.unit == "document" and self.units < FEWEST_DIFFERING:
+            return [
+                f"There are too few documents ({self.units}) to tell how the choice will score on new ones."
+            ]
+        return []
 
     @property
     def rules(self) -> Source:
@@ -131,7 +146,9 @@ class Selection(Result, Generic[Source]):
         figures = f"{self.metric} {chosen.mean:.3f} on these sentences"
         figures += f", {estimate.mean:.3f} cross-validated" if estimate else ""
         method = "" if self.exact else "\nFound by search, so a better set may exist."
-        return f"Recommended: {', '.join(chosen.rules) or 'no rules'} ({figures}){method}"
+        return f"Recommended: {', '.join(chosen.rules) or 'no rules'} ({figures}){method}" + "".join(
+            f"\n{each}" for each in self.remarks
+        )
 
     def to_json(self) -> Json:
         corpora = zip(self.corpora, self.matches, strict=True)
@@ -143,15 +160,19 @@ class Selection(Result, Generic[Source]):
             **json_of(self, "front", "recommended", "kept"),
             "all_rules": plain(self.everything),
             "cross_validated": plain(self.estimate),
+            **json_of(self, "unit", "units", "remarks"),
         }
 
 
 class Selector(Generic[Source]):
-    """Finds the front of the rules in `source`, and cross-validates the choice. `folds` is from `deal`."""
+    """Finds the front of the rules in `source`, and cross-validates the choice over `units_of`."""
 
-    def __init__(self, source: Source, evaluator: Evaluator, folds: Sequence[Ints], seed: int) -> None:
-        self.source, self.evaluator, self.folds, self.seed = source, evaluator, folds, seed
-        self.count = max(int(each.max(initial=0)) for each in folds) + 1
+    def __init__(
+        self, source: Source, evaluator: Evaluator, units: Sequence[Ints], folds: int, seed: int
+    ) -> None:
+        self.source, self.evaluator, self.folds, self.seed = source, evaluator, deal(units, folds, seed), seed
+        self.units = max(int(each.max(initial=0)) for each in units) + 1
+        self.count = min(folds, self.units)
         # The folds that are held out in turn.
         self.held = range(self.count if self.count > 1 else 0)
 
@@ -247,6 +268,8 @@ class Selector(Generic[Source]):
             recommended,
             candidate(sets[-1], scores[:, -1]),
             self._estimate(choices | (chosen & ~sets[top])) if self.held else None,
+            "document" if any(each.unit == "document" for each in evaluator.datasets) else "sentence",
+            self.units,
             tuple(kept[name] for name in evaluator.order if name in kept),
         )
 

@@ -25,6 +25,7 @@ from ruledsl.ablation.datasets import (
 from ruledsl.ablation.design import Design, Tested, around, every_subset
 from ruledsl.ablation.effects import PairedTest, judged, measure
 from ruledsl.ablation.evaluator import Evaluator
+from ruledsl.ablation.evidence import fewest_units, pooled
 from ruledsl.ablation.interactions import PairAnalysis
 from ruledsl.ablation.intervals import FEWEST_DIFFERING
 from ruledsl.ablation.options import SignificanceOptions
@@ -32,8 +33,8 @@ from ruledsl.ablation.paired import holm, shuffles_for
 from ruledsl.ablation.redundancy import ScoreRedundancy
 from ruledsl.ablation.results import CorpusOverview, CorpusResult, Significance, collect, with_members
 from ruledsl.ablation.shift import Shift, shifts
-from ruledsl.ablation.units import pooled, units_of
 from ruledsl.activity import Progress
+from ruledsl.evaluation.units import units_of
 
 
 class _Findings(NamedTuple):
@@ -45,6 +46,7 @@ class _Findings(NamedTuple):
     redundancies: Mapping[Tested, Redundancy | None]
     values: shapley.Shapley
     redundancy_test: RedundancyTest
+    texts: pl.Series
 
 
 class Ablation:
@@ -58,6 +60,7 @@ class Ablation:
         self.tests = with_members(asked)
         self._absent = without(len(names), [(), *self.tests])
         self._pairs = PairAnalysis(names, {rule for tested in asked for rule in tested})
+        self._fewest = fewest_units(len(self.tests) * len(evaluator.datasets), options.alpha)
         self._orders = None
         if design.kind == "all":
             self._wanted = design.subsets
@@ -98,6 +101,7 @@ class Ablation:
             tuple(found.overview for found in findings),
             advice,
             self._removable(advice),
+            self._fewest,
         )
 
     def _examine(self, dataset: Dataset, scorer: Scorer, shuffles: int) -> _Findings:
@@ -115,7 +119,10 @@ class Ablation:
             values = shapley.exact(every.metric(metric))
         pairs = self._pairs.pairs(scorer.totals(self._pairs.subsets), metric)
         counts = stacked(scorer.by_sentence(self._absent))
-        units = counts if dataset.texts is None else pooled(counts, units_of([dataset.texts])[0])
+        texts = dataset.texts
+        if texts is None:
+            texts = f"{id(dataset)}:" + pl.Series(np.arange(counts.shape[1])).cast(pl.String)
+        units = pooled(counts, units_of([texts], [dataset.documents])[0])
         measured = measure(units[0], units[1:], metric, shuffles, options.seed)
         redundancy_test = (
             dataset.redundancy_test(scorer, self._wanted)
@@ -127,10 +134,18 @@ class Ablation:
             for tested, absent in zip(self.tests, counts[1:], strict=True)
         }
         overview = CorpusOverview(
-            dataset.name, dataset.match, counts.shape[1], units.shape[1], measured[0].score_with, pairs
+            dataset.name,
+            dataset.match,
+            len(texts),
+            len(np.unique(units_of([texts])[0])),
+            dataset.unit,
+            units.shape[1],
+            units.shape[1] < self._fewest,
+            measured[0].score_with,
+            pairs,
         )
         paired = dict(zip(self.tests, measured, strict=True))
-        return _Findings(overview, shifted, paired, redundancies, values, redundancy_test)
+        return _Findings(overview, shifted, paired, redundancies, values, redundancy_test, texts)
 
     def _result(self, found: _Findings, tested: Tested, p_holm: float) -> CorpusResult:
         value, redundancy = found.values.of(tested), found.redundancies[tested]
@@ -145,23 +160,23 @@ class Ablation:
 
     def _advice(self, findings: Sequence[_Findings]) -> Advice:
         """The advice weighs every rule, so that it is the same whichever are tested."""
+        units = units_of(
+            [each.texts for each in findings], [each.documents for each in self.evaluator.datasets]
+        )
 
         def is_spare(rule: int) -> bool:
             found = [
                 each.redundancies.get((rule,)) or each.redundancy_test.redundancy((rule,), True)
                 for each in findings
             ]
-            redundancies = [each for each in found if each]
-            shadowed = any(each.verdict == "shadowed" for each in redundancies)
-            return shadowed or sum(each.sentences for each in redundancies) >= FEWEST_DIFFERING
+            if any(each.verdict == "shadowed" for each in found if each):
+                return True
+            covered = {
+                unit for own, each in zip(units, found, strict=True) if each for unit in own[each.sentences]
+            }
+            return len(covered) >= FEWEST_DIFFERING
 
-        texts = [
-            pl.Series([f"{number} {n}" for n in range(found.overview.sentences)])
-            if dataset.texts is None
-            else dataset.texts
-            for number, (dataset, found) in enumerate(zip(self.evaluator.datasets, findings, strict=True))
-        ]
-        return Adviser(self.evaluator, units_of(texts), self.options.seed).advise(is_spare)
+        return Adviser(self.evaluator, units, self.options.seed).advise(is_spare)
 
     def _removable(self, advice: Advice) -> tuple[str, ...]:
         pair = np.array([self.evaluator.everything, ~np.isin(self.names, advice.no_change)])

@@ -106,7 +106,9 @@ class Experiment:
             fired = cast(SubsetScorer, scorer).provenance.fired
             return RuleRedundancy(ruleset, gold, mode, fired, widened(subsets, len(ruleset.rules)))
 
-        return Dataset(gold.name, scorer, mode, redundancy_test, gold.corpus.sentences["sentence"])
+        return Dataset(
+            gold.name, scorer, mode, redundancy_test, gold.corpus.sentences["sentence"], gold.documents
+        )
 
 
 def _is_library_edit(rule: ir.Rule, program: Program) -> bool:

@@ -7,13 +7,13 @@ from typing import Any
 
 from ruledsl.ablation.options import SelectOptions
 from ruledsl.ablation.selection import Selection, Selector
-from ruledsl.ablation.units import deal
 from ruledsl.activity import Progress
 from ruledsl.api.evaluation import Golds
 from ruledsl.api.experiment import Experiment
 from ruledsl.api.options import options_of, takes
 from ruledsl.api.rules import Rules
 from ruledsl.evaluation.gold.gold import Gold
+from ruledsl.evaluation.units import units_of
 from ruledsl.files import StrPath
 
 
@@ -45,6 +45,8 @@ def select_among(
     experiment: Experiment, golds: Sequence[Gold], options: SelectOptions, progress: Progress | None = None
 ) -> Selection[Rules]:
     """As `select`, on corpora that are already read."""
-    folds = deal([gold.corpus.sentences["sentence"] for gold in golds], options.folds, options.seed)
+    units = units_of(
+        [gold.corpus.sentences["sentence"] for gold in golds], [gold.documents for gold in golds]
+    )
     evaluator = experiment.evaluator(golds, options.metric)
-    return Selector(experiment.rules, evaluator, folds, options.seed).select(progress)
+    return Selector(experiment.rules, evaluator, units, options.folds, options.seed).select(progress)

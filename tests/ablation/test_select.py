@@ -12,11 +12,12 @@ import ruledsl
 from ruledsl.ablation import selection
 from ruledsl.ablation.datasets import Dataset
 from ruledsl.ablation.evaluator import Evaluator
+from ruledsl.ablation.evidence import deal
 from ruledsl.ablation.pareto import front
 from ruledsl.ablation.selection import Selector
-from ruledsl.ablation.units import deal
 from ruledsl.compiler.excerpt import excerpt
 from ruledsl.evaluation.tally import Tally
+from ruledsl.evaluation.units import units_of
 
 
 @pytest.fixture(scope="module")
@@ -79,7 +80,7 @@ def test_the_estimate_does_not_share_the_luck_of_the_choice(monkeypatch, exact_r
         coins = Coins(np.random.default_rng(seed).integers(2, size=(rules, 60)).astype(np.float32))
         dataset = Dataset("coins", lambda subsets, progress, coins=coins: coins)
         evaluator = Evaluator(list(map(str, range(rules))), [dataset], "f1")
-        choice = Selector(None, evaluator, [np.arange(60) % 3], seed).select()
+        choice = Selector(None, evaluator, [np.arange(60)], 3, seed).select()
         chosen.append(choice.recommended.mean)
         estimated.append(choice.estimate.mean)
     assert np.mean(chosen) > 0.66
@@ -87,7 +88,7 @@ def test_the_estimate_does_not_share_the_luck_of_the_choice(monkeypatch, exact_r
 
 
 def test_equal_sentences_share_a_fold():
-    first, second = deal([pl.Series(list("abcdefab")), pl.Series(list("bghi"))], 3, 0)
+    first, second = deal(units_of([pl.Series(list("abcdefab")), pl.Series(list("bghi"))]), 3, 0)
     assert first[0] == first[6] and first[1] == first[7] == second[0]
     assert np.bincount(first[:6]).tolist() == [2, 2, 2]
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from hashlib import sha256
 
 import numpy as np
@@ -14,6 +15,7 @@ from ruledsl.compiler.ir import SLOTS
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.errors import RuledslError
 from ruledsl.evaluation.gold.tokenising import Cuts
+from ruledsl.evaluation.units import units_of
 
 PARTS = ("work", "held-out")
 
@@ -39,6 +41,16 @@ class Gold:
     def __repr__(self) -> str:
         return f"<Gold {self.name}: {len(self.triples):,} triples in {len(self.corpus):,} sentences>"
 
+    @cached_property
+    def documents(self) -> pl.Series | None:
+        """Each sentence's document, as the row of its first sentence. None if no sentences share one."""
+        first = pl.int_range(pl.len()).alias("first")
+        rows = self.corpus.sentences.with_columns(first, known=self.corpus.has_documents)
+        documents = rows.select(
+            pl.when("known").then(pl.col("first").min().over("source", "doc_id"))
+        ).to_series()
+        return documents if documents.drop_nulls().is_duplicated().any() else None
+
     def take(self, sentences: Bools) -> Gold:
         """The marked sentences with their labels. They keep their ids."""
         return replace(
@@ -57,14 +69,26 @@ class Gold:
         return triples
 
     def in_part(self, part: str | None) -> Bools:
-        """Which sentences are in one of PARTS; all of them for None."""
+        """Which sentences are in one of PARTS; all of them for None. A document is in one part."""
         if part is None:
             return np.ones(len(self.corpus), bool)
-        marks = np.array([held_out(sentence) for sentence in self.corpus.sentences["sentence"]], bool)
+        marks = np.array([held_out(name) for name in self._part_names()], bool)
         marks ^= checked_part(part) == "work"
         if not marks.any():
-            raise RuledslError(f"no sentence is in the {part} part", self.name)
+            hint = None if self.documents is None else "it has too few documents, and each is in one part"
+            raise RuledslError(f"no sentence is in the {part} part", self.name, hint=hint)
         return marks
+
+    def _part_names(self) -> pl.Series:
+        """What decides each sentence's part: its document's id, or else its text."""
+        texts, documents = self.corpus.sentences["sentence"], self.documents
+        if documents is None:
+            return texts
+        # A document that mostly repeats an earlier one goes with it. Of equal shares, its own is the last.
+        rows = pl.DataFrame({"own": documents, "unit": units_of([texts], [documents])[0]})
+        rows = rows.with_columns(origin=pl.col("own").min().over("unit"))
+        origins = rows.select(pl.col("origin").mode().max().over("own")).to_series()
+        return self.corpus.sentences["doc_id"].gather(origins).zip_with(documents.is_not_null(), texts)
 
     def part(self, part: str | None) -> Gold:
         return self if part is None else self.take(self.in_part(part))
@@ -77,7 +101,7 @@ def checked_part(part: str) -> str:
 
 
 def held_out(sentence: str) -> bool:
-    """True of a third of all sentences, in whatever file they are and however they are tokenised."""
+    """True of a third of all sentences or ids, in whatever file they are and however they are tokenised."""
     key = "".join(filter(str.isalnum, sentence)).lower()
     return int.from_bytes(sha256(key.encode()).digest()[:8], "big") % 3 == 0
 

@@ -58,29 +58,30 @@ def detail(effect: Effect, test: RuleTest, overview: CorpusOverview, result: Sig
     interval = (
         f"95% interval {' to '.join(map(_signed, effect.interval))}"
         if effect.interval
-        else f"no interval, which takes {FEWEST_DIFFERING} differing sentences"
+        else f"no interval, which takes {FEWEST_DIFFERING} differing {overview.unit}s"
     )
     error = "exact" if effect.shapley_error is None else f"standard error {effect.shapley_error:.4f}"
     lines = (
         f"{metric} {effect.score_with:.3f} with all rules and {effect.score_without:.3f} without {name}: "
         f"delta {_signed(effect.delta)}, {interval}",
-        f"{effect.differing:,} of {counted(overview.distinct, 'sentence')} differ; "
+        f"{effect.differing:,} of {counted(overview.units, overview.unit)} differ; "
         f"paired p {p_value(effect.p, bound=effect.p_is_bound)} ({'exact' if effect.exact else 'sampled'}), "
         f"after Holm's correction {p_value(effect.p_holm, bound=effect.p_is_bound)}",
         f"Shapley value {_signed(effect.shapley)} ({error})",
-        f"Verdict: {verdict_label(effect.verdict, test.rules, result.advice)}. {_verdict(effect, name)}",
+        f"Verdict: {verdict_label(effect.verdict, test.rules, result.advice)}. "
+        + _verdict(effect, name, overview.unit),
     )
     return "\n".join(wrap(line, "  ", "  ") for line in lines)
 
 
-def _verdict(effect: Effect, name: str) -> str:
+def _verdict(effect: Effect, name: str, unit: str = "sentence") -> str:
     others = ", ".join(effect.because_of) or "its own members"
     return {
         "never fires": f"{name} matches nothing here, whichever other rules run.",
         "shadowed": f"{name} is shadowed by {others}.",
         "redundant": f"{name} is covered by {others}.",
-        "helps": f"The gain from {name} is more than chance in the choice of sentences would give.",
-        "hurts": f"The loss from {name} is more than chance in the choice of sentences would give.",
+        "helps": f"The gain from {name} is more than chance in the choice of {unit}s would give.",
+        "hurts": f"The loss from {name} is more than chance in the choice of {unit}s would give.",
         "too little evidence": f"The paired test can't tell whether {name} helps or hurts.",
     }[effect.verdict]
 

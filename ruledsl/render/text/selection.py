@@ -100,13 +100,14 @@ def _advice(result: Selection[Any], metric: str) -> Iterator[str]:
     if estimate:
         rows.append(("recommended, cross-validated", *_figures(estimate.scores, estimate.mean)))
     yield table(rows, "<" + ">" * (len(rows[0]) - 1), "  ")
+    yield from map(wrap, result.remarks)
     if not estimate:
-        yield "There is no cross-validated estimate, which takes at least two different sentences."
         return
     folds, same = estimate.folds, estimate.choices.count(chosen.rules)
     text = (
-        f"Expect the cross-validated figure on new text of this kind: each of {folds} folds of the sentences "
-        f"was scored with the set chosen on the others. {same} of the {folds} chose the recommended set."
+        f"Expect the cross-validated figure on new text of this kind: each of {folds} folds of the "
+        f"{result.unit}s was scored with the set chosen on the others. {same} of the {folds} chose the "
+        "recommended set."
     )
     if left and round(estimate.mean, 3) < round(everything.mean, 3):
         text += " Choosing did worse there than keeping all rules, so leave rules out for simplicity only."

@@ -21,10 +21,11 @@ def render(result: Significance, detailed: bool, of_clues: bool = False) -> str:
         metric = effect = "learning accuracy"
     questions = [f"Do rules shift the class of the {metric}? {_design(result)}"]
     if result.corpora:
+        new = "documents" if any(each.unit == "document" for each in result.corpora) else f"{unit}s"
         questions.append(
-            f"Would they help on new {unit}s? Paired test of {effect} with all rules against all but one."
+            f"Would they help on new {new}? Paired test of {effect} with all rules against all but one."
             if all(len(test.rules) == 1 for test in result.tests)
-            else f"Would they help on new {unit}s? Paired test of {effect} with and without them."
+            else f"Would they help on new {new}? Paired test of {effect} with and without them."
         )
     blocks = ["\n".join(map(wrap, questions))]
     if result.advice:
@@ -63,6 +64,7 @@ def _overview(result: Significance, metric: str, effect: str, unit: str) -> Iter
     for corpus, overview in enumerate(result.corpora):
         size = counted(overview.sentences, unit)
         size += f" ({overview.distinct:,} without repeats)" * (overview.distinct < overview.sentences)
+        size += f" in {counted(overview.units, 'document')}" * (overview.unit == "document")
         title = wrap(f"{overview.corpus}: {size}, {effect} {figure(overview.score)}")
         yield f"{title}\n{effects.rows(result.tests, corpus, result.advice)}"
         yield from effects.pairs(overview, unit="labelled triple" if unit == "sentence" else unit)

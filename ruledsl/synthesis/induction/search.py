@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import heapq
+import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -13,10 +14,12 @@ import polars as pl
 from ruledsl.activity import Progress
 from ruledsl.arrays import Bools, Ints, distinct
 from ruledsl.engine.matching.graph import Graph
+from ruledsl.errors import RuledslWarning
 from ruledsl.evaluation.carb import Pairing, pack
 from ruledsl.evaluation.gold.gold import LABELLED_SCHEMA, Gold
 from ruledsl.evaluation.modes import Judgement, judge, numbered_triples
 from ruledsl.evaluation.tally import Tally
+from ruledsl.evaluation.units import units_of
 from ruledsl.synthesis.induction.candidates import CandidatePath, candidates_of, cases_of, usable
 from ruledsl.synthesis.induction.drafts import Draft
 from ruledsl.synthesis.induction.guards import Denials
@@ -60,9 +63,8 @@ class RuleSearch:
         """`found` has the triples of the present rules. `floor` is the least precision worth having."""
         self.gold, self.mode, self.graphs = gold, mode, graphs
         found = found.select(LABELLED_SCHEMA.names())
-        # Copies of a sentence share a fold, or they would vouch for each other.
-        texts = gold.corpus.sentences["sentence"].rank("dense").to_numpy() - 1
-        fold = np.random.default_rng(seed).permutation(int(texts.max()) + 1).take(texts) % FOLDS
+        units = _units(gold)
+        fold = np.random.default_rng(seed).permutation(int(units.max()) + 1).take(units) % FOLDS
         self.training = fold != np.arange(FOLDS + 1)[:, None]
         cases, nouns = cases_of(gold, mode, graphs), nouns_of(gold.corpus)
         # After a merge, "X therapy" goes by "therapy" even where the label is X alone.
@@ -162,6 +164,20 @@ class RuleSearch:
             unseen.append(rows[passed & ~seen])
             gain += float((self.hit.take(self._new(unseen[-1], fit)) - self.floor).sum())
         return Trial(gain, draft, passed, fits, np.concatenate(unseen))
+
+
+def _units(gold: Gold) -> Ints:
+    """What shares a fold: a document's sentences, and copies of one, or they would vouch for each other."""
+    sentences = gold.corpus.sentences
+    if gold.documents is not None:
+        (units,) = units_of([sentences["sentence"]], [gold.documents])
+        if units.max() + 1 >= FOLDS:
+            return units
+        # Files that were pooled pass for documents.
+        if sentences["source"].n_unique() == 1:
+            message = f"{gold.name} has too few documents ({units.max() + 1}) to tell the gains on new ones"
+            warnings.warn(f"{message}; these are on new sentences of the same", RuledslWarning, stacklevel=2)
+    return sentences["sentence"].rank("dense").to_numpy().astype(np.intp) - 1
 
 
 def verdicts(triples: pl.DataFrame, gold: Gold, mode: str) -> Judgement:

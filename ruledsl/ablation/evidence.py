@@ -1,24 +1,23 @@
-"""The units of evidence: sentences, of which repeats count as one."""
+"""Counting and dealing out the units of evidence, and saying when they are too few."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from math import ceil, log2
 
 import numpy as np
-import polars as pl
 
+from ruledsl.ablation.intervals import FEWEST_DIFFERING
 from ruledsl.arrays import Floats, Ints, changes
-from ruledsl.corpus.columns import encode
 
 
-def units_of(texts: Sequence[pl.Series]) -> list[Ints]:
-    """For each corpus, its sentences' units. Letter case and spacing make no other sentence.
+def fewest_units(tests: int, alpha: float) -> int:
+    """With fewer units there is no interval, or no p can pass Holm's correction: n give at best 2 / 2^n.
 
-    >>> [units.tolist() for units in units_of([pl.Series(["It works.", "No."]), pl.Series(["it works ."])])]
-    [[0, 1], [0]]
+    >>> fewest_units(1, 0.1), fewest_units(10, 0.1)
+    (5, 8)
     """
-    keys = pl.concat(texts).str.to_lowercase().str.replace_all(r"\s+", "")
-    return np.split(encode(keys)[0].astype(np.intp), np.cumsum([len(each) for each in texts])[:-1])
+    return max(FEWEST_DIFFERING, 1 + ceil(log2(tests / alpha)))
 
 
 def pooled(counts: Floats, units: Ints) -> Floats:
@@ -29,9 +28,8 @@ def pooled(counts: Floats, units: Ints) -> Floats:
     return np.add.reduceat(counts.take(order, axis=1), changes(units.take(order)).nonzero()[0], axis=1)
 
 
-def deal(sentences: Sequence[pl.Series], folds: int, seed: int) -> list[Ints]:
-    """Each corpus's sentences' folds. Repeats share a fold, so that nothing leaks between folds."""
-    units = units_of(sentences)
+def deal(units: Sequence[Ints], folds: int, seed: int) -> list[Ints]:
+    """Each corpus's sentences' folds. A unit is in one fold, so that nothing leaks between folds."""
     corpus = np.arange(len(units)).repeat([len(each) for each in units])
     home = corpus.take(np.unique(np.concatenate(units), return_index=True)[1])
     turn = np.lexsort((np.random.default_rng([seed, 6]).permutation(len(home)), home)).argsort()
