@@ -15,19 +15,23 @@ from ruledsl import limits
 from ruledsl.api.options import Reading, read_options
 from ruledsl.api.reading import Readable, batches
 from ruledsl.api.rules import Names, Rules, load
+from ruledsl.authoring.fit.annotation import language_of
 from ruledsl.corpus.batching import collect
+from ruledsl.corpus.corpus import Corpus
 from ruledsl.corpus.options import DEFAULT_MODEL, ReadOptions
 from ruledsl.corpus.text.models import load_model
 from ruledsl.errors import RuledslError, RuledslWarning, abridged
 from ruledsl.files import StrPath
 from ruledsl.ontology.evidence.lexicon import Vectors
 from ruledsl.ontology.evidence.term_discovery import unknown_names
-from ruledsl.ontology.knowledge.tables import Knowledge, spaced
+from ruledsl.ontology.knowledge.labels import spaced
+from ruledsl.ontology.knowledge.tables import Knowledge, read_knowledge
 from ruledsl.ontology.learner import SETTINGS
 from ruledsl.ontology.learning_result import Learning
 from ruledsl.ontology.measures import ClassScorer
 from ruledsl.ontology.task import LearningTask
 from ruledsl.ontology.terms import gold_classes, read_classes, read_terms
+from ruledsl.syntax.ast import Scope
 
 Paths = StrPath | Sequence[StrPath]
 Terms = StrPath | Iterable[str] | None
@@ -41,12 +45,12 @@ def _paths(given: Paths) -> list[StrPath]:
 
 
 def load_ontology(ontology: Paths | Knowledge, known: Paths = ()) -> Knowledge:
-    """Read classes, properties and known instances from Turtle or RDF/XML files."""
+    """Read classes, properties and known instances from Turtle, RDF/XML, JSON-LD or OBO files."""
     if not isinstance(ontology, Knowledge):
         if not _paths(ontology):
             raise RuledslError("no ontology is given")
-        return Knowledge([*_paths(ontology), *_paths(known)])
-    return Knowledge([*ontology.statements.files, *_paths(known)]) if known else ontology
+        return read_knowledge([*_paths(ontology), *_paths(known)])
+    return read_knowledge([*ontology.statements.files, *_paths(known)]) if known else ontology
 
 
 def _vectors(model: str) -> Vectors | None:
@@ -60,6 +64,13 @@ def _vectors(model: str) -> Vectors | None:
         return np.array(found, np.float32).reshape(len(words), vocab.vectors.shape[1])
 
     return look_up
+
+
+def _language(corpus: Corpus, rules: Rules) -> str:
+    """The text's language: that of its parser, or else the first that the rules are for, or English."""
+    scopes = (each for file in reversed(rules.program.files) for each in file.statements)
+    stated = (each.values[0].text for each in scopes if isinstance(each, Scope) and each.kind == "language")
+    return language_of(corpus) or next(stated, "en")
 
 
 def _warn_of(names: Sequence[str], what: str) -> None:
@@ -94,6 +105,7 @@ def prepare(
     # Each batch is admitted alone, since a joined corpus forgets its parsers if they differ.
     parsed = collect(map(rules.admit, batches(corpus, replace(options, attributes=None))))
     rules.vet(parsed)
+    knowledge = knowledge.in_language(_language(parsed, rules))
     if listed is None and gold is None:
         names = unknown_names(parsed, knowledge)
     task = LearningTask(parsed, knowledge, names, _vectors(options.model))

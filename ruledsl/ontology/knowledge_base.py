@@ -2,29 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from itertools import product
 from pathlib import Path
 from urllib.parse import quote
 
 import polars as pl
 from polars import col
-from rdflib import OWL, RDF, RDFS, Graph, Namespace, URIRef
-from rdflib.term import Node
 
 from ruledsl.errors import RuledslError
 from ruledsl.files import StrPath, os_errors
 from ruledsl.ontology.evidence.clues import SCHEMA
-from ruledsl.ontology.knowledge.rdf import Statements, Triple
-from ruledsl.ontology.knowledge.tables import table
+from ruledsl.ontology.knowledge.axioms import table
+from ruledsl.ontology.knowledge.statements import Statements
+from ruledsl.ontology.knowledge.vocabularies import OWL, RDF, RDFS, Prefix
 
-LEARN = Namespace("urn:ruledsl:learn#")
+LEARN = Prefix("urn:ruledsl:learn#")
 PLACE = ("source", "sentence_id", "sentence")
 
 _CLUE = {name: kind for name, kind in SCHEMA.items() if name not in ("term", "place", "other")}
-_HEAD = f"""@prefix learn: <{LEARN}> .
-@prefix rdf: <{RDF}> .
-@prefix rdfs: <{RDFS}> .
+_HEAD = f"""@prefix learn: <{LEARN.namespace}> .
+@prefix rdf: <{RDF.namespace}> .
+@prefix rdfs: <{RDFS.namespace}> .
 
 learn:base learn:version 1 .
 """
@@ -38,16 +37,18 @@ def term_iri(name: str) -> str:
 def is_base(path: StrPath) -> bool:
     """Whether a file is one that `learn` wrote."""
     with os_errors(path):
-        return Path(path).is_file() and f"@prefix learn: <{LEARN}>".encode() in Path(path).read_bytes()
+        return (
+            Path(path).is_file() and f"@prefix learn: <{LEARN.namespace}>".encode() in Path(path).read_bytes()
+        )
 
 
 def learned_terms(rdf: Statements) -> pl.DataFrame:
     """The `iri` and `name` of each term of an earlier run. One whose type was edited is known for good."""
     rows = (
-        (str(term), str(name))
+        (term, name)
         for term, classes in rdf.of(LEARN.learnedClass).items()
         if set(rdf.values(term, RDF.type)) <= {*classes, OWL.NamedIndividual}
-        for name in rdf.values(term, RDFS.label)[:1]
+        for name in rdf.texts(term, RDFS.label)[:1]
     )
     return table(rows, iri=pl.String, name=pl.String)
 
@@ -57,9 +58,9 @@ def stored_clues(rdf: Statements, terms: pl.DataFrame) -> pl.DataFrame:
     fields = (LEARN.source, LEARN.sentenceId, LEARN.sentence)
     rows = []
     for term, iri in terms.select("term", "iri").iter_rows():
-        for node in rdf.values(URIRef(iri), LEARN.evidence):
-            place = [str(next(iter(rdf.values(node, field)), "")) for field in fields]
-            rows += [(term, *place, str(clues)) for clues in rdf.values(node, LEARN.clues)]
+        for node in rdf.values(iri, LEARN.evidence):
+            place = [next(iter(rdf.texts(node, field)), "") for field in fields]
+            rows += [(term, *place, clues) for clues in rdf.texts(node, LEARN.clues)]
     found = table(rows, term=pl.Int64, **dict.fromkeys([*PLACE, "clues"], pl.String))
     try:
         found = found.with_columns(col("clues").str.json_decode(pl.List(pl.Struct(_CLUE))))
@@ -69,43 +70,35 @@ def stored_clues(rdf: Statements, terms: pl.DataFrame) -> pl.DataFrame:
     return found.explode("clues", empty_as_null=False).unnest("clues").drop_nulls()
 
 
-def _bases(rdf: Statements) -> dict[str, list[Triple]]:
+def _bases(rdf: Statements) -> dict[str, pl.DataFrame]:
     """The triples of each input file that is a knowledge base."""
-    marks = {LEARN.base}
-    return {file: triples for file, triples in rdf.files.items() if any(t[0] in marks for t in triples)}
+    return {file: triples for file, triples in rdf.files.items() if (triples["subject"] == LEARN.base).any()}
 
 
-def _stated(rdf: Statements, statements: set[Node]) -> set[Triple]:
+def _stated(rdf: Statements, statements: Set[str]) -> set[tuple[str, ...]]:
     """The triples that some rdf:Statement nodes describe."""
+    places = RDF.subject, RDF.predicate, RDF.object
     return {
         triple
         for node in statements
-        for triple in product(
-            rdf.values(node, RDF.subject), rdf.values(node, RDF.predicate), rdf.values(node, RDF.object)
-        )
+        for triple in product(*(rdf.values(node, each) + rdf.texts(node, each) for each in places))
     }
 
 
-def _kept(rdf: Statements, renewed: set[URIRef]) -> str:
+def _kept(rdf: Statements, renewed: set[str]) -> str:
     """What earlier knowledge bases hold, less what this run has worked out afresh."""
+    from ruledsl.ontology.knowledge.rdf import as_turtle
+
     statements = {node for node, term in rdf.pairs(LEARN.about) if term in renewed}
     evidence = {node for term in renewed for node in rdf.values(term, LEARN.evidence)}
-    stale: set[Triple] = {
-        (term, predicate, value)
-        for term in renewed
-        for predicate in (RDF.type, LEARN.learnedClass, LEARN.evidence)
-        for value in rdf.values(term, predicate)
-    }
-    stale |= _stated(rdf, statements) - _stated(rdf, rdf.of(LEARN.about).keys() - statements)
+    stale = _stated(rdf, statements) - _stated(rdf, rdf.of(LEARN.about).keys() - statements)
+    for term in renewed:
+        stale.update((term, RDFS.label, name) for name in rdf.texts(term, RDFS.label)[:1])
+        for predicate in RDF.type, LEARN.learnedClass, LEARN.evidence:
+            stale.update((term, predicate, value) for value in rdf.values(term, predicate))
     gone = {*statements, *evidence, LEARN.base}
-    graph = Graph()
-    graph.bind("learn", LEARN)
-    for triples in _bases(rdf).values():
-        for triple in triples:
-            is_label = triple[0] in renewed and rdf.values(triple[0], RDFS.label)[:1] == [triple[2]]
-            if triple[0] not in gone and triple not in stale and not is_label:
-                graph.add(triple)
-    return graph.serialize(format="turtle") if len(graph) else ""
+    triples = (triple for each in _bases(rdf).values() for triple in each.iter_rows())
+    return as_turtle((t for t in triples if t[0] not in gone and t[:3] not in stale), learn=LEARN.namespace)
 
 
 def _text(value: pl.Expr) -> pl.Expr:
@@ -167,4 +160,4 @@ def turtle(rdf: Statements, terms: pl.DataFrame, clues: pl.DataFrame, facts: pl.
         facts.select(pl.format("\n\n" + reified + "        learn:about {} ; {} .", *triple, "iri", place)),
     ):
         yield lines.to_series().str.join().item()
-    yield "\n\n" + _kept(rdf, {URIRef(iri[1:-1]) for iri in terms["iri"]})
+    yield "\n\n" + _kept(rdf, {iri[1:-1] for iri in terms["iri"]})

@@ -16,7 +16,7 @@ from ruledsl.files import StrPath, whole_file
 from ruledsl.ontology import knowledge_base, result_tables
 from ruledsl.ontology.evidence.clues import SIDE
 from ruledsl.ontology.knowledge.hierarchy import Sparse
-from ruledsl.ontology.knowledge.tables import spaced
+from ruledsl.ontology.knowledge.labels import spaced
 from ruledsl.ontology.learner import SETTINGS, Learner
 from ruledsl.ontology.measures import MEASURES, ClassScorer
 from ruledsl.ontology.selection.calculus import LABELS
@@ -43,8 +43,7 @@ class Learning:
         self._task, self._learner, self._judge = task, learner, judge
         self._cycle = cycle = learner.run(setting, cycles)
         self._iris = pl.Series(cycle.hierarchy.iris)
-        # A short name for each class's IRI.
-        self.class_names = dict(zip(cycle.hierarchy.iris, cycle.hierarchy.names, strict=True))
+        self.ontology = task.knowledge
         # The probability is that of lying in the class. The paper's settings have none.
         self.terms = pl.DataFrame(
             {
@@ -57,6 +56,11 @@ class Learning:
                 else np.full(len(self), np.nan),
             }
         ).with_columns(pl.when(col("clues") > 0).then(col("probability").fill_nan(None)))
+
+    @property
+    def class_names(self) -> dict[str, str]:
+        """A name to show for each class's IRI."""
+        return self.ontology.class_names
 
     def __len__(self) -> int:
         return len(self._task.terms)
@@ -162,6 +166,7 @@ class Learning:
         )
         return [
             row
+            | {"class_name": self.class_names[row["class"]]}
             | {"status": "learned" if row["clues"] else "no evidence"}
             | scores.get(row["term"], {})
             | {name: rows.get(row["term"], []) for name, rows in grouped.items()}
@@ -170,7 +175,8 @@ class Learning:
 
     def to_json(self) -> Json:
         terms = self.describe(self._task.terms)
-        return {"setting": self.setting, "cycles": self.cycles, "terms": terms, "measures": self.measures}
+        run = {"setting": self.setting, "cycles": self.cycles, "ontology": self.ontology.summary()}
+        return run | {"terms": terms, "measures": self.measures}
 
     def save(self, path: StrPath) -> None:
         """Write the knowledge base as Turtle, with all that the earlier ones among the inputs hold."""

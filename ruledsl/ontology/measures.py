@@ -31,11 +31,13 @@ STEPS = 20  # that a curve shows before its end
 def accuracy(hierarchy: Hierarchy, predicted: int, gold: int) -> Accuracy:
     """The accuracy of one predicted class.
 
-    >>> tree = Hierarchy({"object": [], "hardware": ["object"], "pc": ["hardware"], "printer": ["hardware"]})
+    >>> from ruledsl.ontology.knowledge.hierarchy import ancestry
+    >>> parents = {"object": [], "hardware": ["object"], "pc": ["hardware"], "printer": ["hardware"]}
+    >>> tree = Hierarchy(*ancestry(parents))
     >>> [accuracy(tree, tree.index[name], tree.index["pc"]).strict for name in ("hardware", "printer")]
     [0.75, 0.6]
     """
-    depth, to_gold, to_predicted = hierarchy.depth, hierarchy.distances[gold], hierarchy.distances[predicted]
+    depth, to_gold, to_predicted = hierarchy.depth, hierarchy.distances(gold), hierarchy.distances(predicted)
     if predicted in to_gold:
         share = float(depth[predicted] / (depth[predicted] + to_gold[predicted]))
         return Accuracy(share, share, share, float(predicted == gold))

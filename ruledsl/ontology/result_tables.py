@@ -9,8 +9,8 @@ from polars import col
 from ruledsl.arrays import Ints
 from ruledsl.ontology.evidence.clues import SIDE
 from ruledsl.ontology.evidence.qualities import WEAK
+from ruledsl.ontology.knowledge.axioms import LITERAL
 from ruledsl.ontology.knowledge.hierarchy import Sparse, sparse
-from ruledsl.ontology.knowledge.tables import LITERAL
 from ruledsl.ontology.knowledge_base import term_iri
 from ruledsl.ontology.learner import Cycle
 from ruledsl.ontology.selection.calculus import LABELS, blocks
@@ -23,12 +23,12 @@ STEPS = 100  # of an explanation; the last takes all the clues that remain
 
 def hypotheses(cycle: Cycle, counts: Sparse) -> pl.DataFrame:
     """For each `row` of counts, the winners and then their best rivals, with their labels."""
-    parts, start = [], 0
-    for block in blocks(counts, len(cycle.hierarchy)):
+    parts = []
+    for rows, block in blocks(counts, len(cycle.hierarchy)):
         selected = cycle.select(block).toarray() > 0
         listed = selected | ((block @ cycle.calculus.named).toarray() > 0)
-        row, reading = np.nonzero(listed & (np.diff(block.indptr) > 0)[:, None])
-        part = pl.DataFrame({"row": row + start, "class": reading, "selected": selected[row, reading]})
+        row, reading = np.nonzero(listed)
+        part = pl.DataFrame({"row": rows.take(row), "class": reading, "selected": selected[row, reading]})
         labels = cycle.calculus.labels(block)
         part = part.with_columns(
             pl.Series(name, labels[name][row, reading]).cast(pl.Int64) for name in LABELS
@@ -38,7 +38,6 @@ def hypotheses(cycle: Cycle, counts: Sparse) -> pl.DataFrame:
             inside = cycle.posterior.probabilities(block) @ cycle.hierarchy.above
             probability = pl.lit(pl.Series(inside[row, reading].round(4)))
         parts.append(part.with_columns(probability=probability))
-        start += block.shape[0]
     order = ["selected", "probability", *LABELS[:5]]
     found = pl.concat(parts).sort(["row", *order, "class"], descending=[False, *[True] * len(order), False])
     found = found.filter((~col("selected")).cum_sum().over("row") <= RIVALS)

@@ -16,8 +16,9 @@ from ruledsl.corpus.formats.workbooks import Row, is_workbook, read_sheets
 from ruledsl.corpus.streams import read_bytes
 from ruledsl.errors import RuledslError, RuledslWarning
 from ruledsl.files import StrPath, decode
-from ruledsl.ontology.knowledge.hierarchy import local_name
-from ruledsl.ontology.knowledge.tables import Knowledge, spaced
+from ruledsl.ontology.knowledge.labels import spaced
+from ruledsl.ontology.knowledge.tables import Knowledge
+from ruledsl.ontology.knowledge.vocabularies import local_name
 from ruledsl.syntax.spelling import nearest
 
 _TITLE_LINES = 10  # how far down the header may stand
@@ -119,18 +120,28 @@ def gold_classes(
     short: dict[str, set[int]] = {}
     for iri, index in knowledge.classes.items():
         short.setdefault(local_name(iri), set()).add(index)
-    labels = dict(knowledge.class_labels.group_by("label").agg("reading").iter_rows())
+    # The text is not read yet, so its language is not known, and any label will do.
+    named = knowledge.tables["class labels"].join(knowledge.tables["classes"], on="iri")
+    named = named.with_columns(label=col("text").str.to_lowercase())
+    is_own = col("language").is_in(["", knowledge.language])
+    named = named.filter(is_own | ~is_own.any().over("label")).filter(
+        col("rank") == col("rank").min().over("label")
+    )
+    labels = dict(named.group_by("label").agg("class").iter_rows())
     gold: dict[str, list[int]] = {}
     for term, written, line in rows:
         name = written.removeprefix("<").removesuffix(">")
         if not name:
             raise RuledslError(f"`{term}` has no class", file, line, "write the term, a tab and the class")
+        found: set[int] | None
         if name in knowledge.classes:
             found = {knowledge.classes[name]}
         else:
-            found = short.get(name if "/" in name else name.rpartition(":")[2]) or set(
-                labels.get(name.lower(), ())
+            # OBO's id SYMP:0000064 has the local name SYMP_0000064.
+            found = short.get(name.replace(":", "_")) or short.get(
+                name.rpartition(":")[2] * ("/" not in name)
             )
+            found = found or set(labels.get(name.lower(), ()))
         if not found:
             close = nearest(local_name(name), short)
             hint = f"did you mean `{knowledge.hierarchy.iris[min(short[close])]}`?" if close else None

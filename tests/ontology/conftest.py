@@ -1,4 +1,6 @@
 import json
+import socket
+import urllib.request
 
 import pytest
 
@@ -7,8 +9,20 @@ from tests.parses import conllu
 PREFIXES = """@prefix : <http://example.org/it#> .
 @prefix owl: <http://www.w3.org/2002/07/owl#> .
 @prefix rdfs: <http://www.w3.org/2000/01/rdf-schema#> .
+@prefix skos: <http://www.w3.org/2004/02/skos/core#> .
 @prefix xsd: <http://www.w3.org/2001/XMLSchema#> .
 """
+
+
+@pytest.fixture
+def no_network(monkeypatch):
+    """Any attempt fails the test before a socket exists."""
+
+    def refuse(*arguments, **_):
+        pytest.fail(f"tried to reach {arguments}")
+
+    for owner, name in (socket, "socket"), (socket, "getaddrinfo"), (urllib.request.OpenerDirector, "open"):
+        monkeypatch.setattr(owner, name, refuse)
 
 
 @pytest.fixture

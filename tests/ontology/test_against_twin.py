@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 from ruledsl.ontology.evidence.readings import Readings
-from ruledsl.ontology.knowledge.hierarchy import Hierarchy, sparse
+from ruledsl.ontology.knowledge.hierarchy import Hierarchy, ancestry, sparse
 from ruledsl.ontology.measures import accuracy
 from ruledsl.ontology.selection.calculus import Calculus
 from ruledsl.ontology.selection.posterior import Posterior
@@ -18,7 +18,9 @@ SIZE = 10
 def hierarchy(rng, most_parents):
     names = [f"c{i}" for i in range(SIZE - 1)]
     return Hierarchy(
-        {n: rng.sample(names[:i], min(i, rng.randint(0, most_parents))) for i, n in enumerate(names)}
+        *ancestry(
+            {n: rng.sample(names[:i], min(i, rng.randint(0, most_parents))) for i, n in enumerate(names)}
+        )
     )
 
 

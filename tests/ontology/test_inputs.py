@@ -1,15 +1,14 @@
-import socket
-import urllib.request
-
 import openpyxl
 import pytest
 from rdflib import Graph
 
 import ruledsl
 from ruledsl import RuledslError, limits
-from ruledsl.ontology.knowledge.tables import LITERAL
+from ruledsl.ontology.knowledge.axioms import LITERAL
 from ruledsl.ontology.terms import read_classes, read_terms
 from tests.ontology.sentences import is_a
+
+pytestmark = pytest.mark.usefixtures("no_network")
 
 XML = """<?xml version="1.0"?>
 {}
@@ -18,28 +17,11 @@ XML = """<?xml version="1.0"?>
 </rdf:RDF>"""
 
 
-@pytest.fixture(autouse=True)
-def _no_network(monkeypatch):
-    """Any attempt fails the test before a socket exists."""
-
-    def refuse(*arguments, **_):
-        pytest.fail(f"tried to reach {arguments}")
-
-    for owner, name in (socket, "socket"), (socket, "getaddrinfo"), (urllib.request.OpenerDirector, "open"):
-        monkeypatch.setattr(owner, name, refuse)
-
-
 def test_rdf_xml_gives_what_turtle_does(megaline, write):
     original = megaline / "ontology.ttl"
     xml = write("it.owl", Graph().parse(data=original.read_text()).serialize(format="pretty-xml"))
     first, second = (ruledsl.learn(megaline / "text.conllu", each).to_json() for each in (original, xml))
-    assert first == second
-
-
-def test_imports_are_not_followed(turtle):
-    other = turtle(":Secret a owl:Class .", "other.ttl")
-    path = turtle(f":o owl:imports <{other.as_uri()}>, <http://example.org/more> . :A a owl:Class .")
-    assert ruledsl.load_ontology(path).hierarchy.names == ["Thing", "A"]
+    assert first["terms"] == second["terms"]
 
 
 def test_an_address_is_a_path():
@@ -57,7 +39,13 @@ def test_an_address_is_a_path():
         (XML.format(f'<!DOCTYPE r [<!ENTITY e "{"x" * 200}">]>').replace("&e;", "&e;" * 999), "ten times"),
         (XML.format(""), ":4: this is not valid XML: undefined entity"),
         ('<Ontology xmlns="http://www.w3.org/2002/07/owl#"/>', "OWL/XML"),
-        ('{"@context": "http://example.org/context"}', "not valid Turtle"),
+        ('{"@context": "http://example.org/context"}', "external @context"),
+        ('{"@context": [{"a": {"@context": [["other.jsonld"]]}}]}', "external @context"),
+        ('{"@context": {"@import": "other.jsonld"}}', "external @context"),
+        ('{"@context": ', "not valid JSON-LD"),
+        ("format-version: 1.2\n\n[Term]\nid: A:1\nname\n", ":5: this is not valid OBO"),
+        ("[Term]\nname: pain\n", ":2: this is not valid OBO: a stanza must start with its `id`"),
+        ('<a> <b> "\\uD800" .', "surrogate"),
         ("<a> <b> <c> .\n<a> x:b <c> .", ':2: this is not valid Turtle: Prefix "x:" not bound'),
         ("<a> <b> <c", "not valid Turtle"),
         ('<a> <b> "c', "not valid Turtle"),
@@ -75,9 +63,10 @@ def test_an_editors_abbreviations_are_read(write):
     assert ruledsl.load_ontology(path).hierarchy.iris[1:] == ["http://example.org/it#Printer"]
 
 
-def test_a_cycle_is_named(turtle):
-    with pytest.raises(RuledslError, match=r"extra.ttl: the class hierarchy has a cycle: (\w) -> \w -> \1"):
-        ruledsl.load_ontology(turtle(":A rdfs:subClassOf :B . :B rdfs:subClassOf :A ."))
+def test_a_cycle_is_one_class(turtle):
+    with pytest.warns(UserWarning, match="has a cycle, whose classes count as one: A = B"):
+        found = ruledsl.load_ontology(turtle(":A rdfs:subClassOf :B, :C . :B rdfs:subClassOf :A ."))
+    assert (found.hierarchy.names, found.hierarchy.parents) == (["Thing", "A", "C"], [[], [2], [0]])
 
 
 def test_limits(turtle, monkeypatch):

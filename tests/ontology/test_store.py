@@ -28,7 +28,7 @@ def test_types_fillers_and_sentences(learn, kb):
     learn([by("Zork", "Aquarius")], "-o", kb)
     written = graph(kb)
     assert {(ZORK, RDF.type, IT.Computer), (ZORK, IT.productOf, IT.Aquarius)} <= set(written)
-    assert set(written.objects(None, knowledge_base.LEARN.sentence)) == {Literal("Zork by Aquarius")}
+    assert set(written.objects(None, URIRef(knowledge_base.LEARN.sentence))) == {Literal("Zork by Aquarius")}
 
 
 def test_further_evidence_revises_as_if_all_were_read_at_once(learn, kb):

@@ -26,7 +26,7 @@ class Setting(StrEnum):
 def command(
     corpus: options.CorpusArguments,
     ontology: Annotated[
-        list[str], Option("--ontology", metavar="FILE", help="Classes and properties, as Turtle or RDF/XML.")
+        list[str], Option("--ontology", metavar="FILE", help="An ontology: Turtle, RDF/XML, JSON-LD or OBO.")
     ],
     terms: Annotated[
         str | None,
@@ -109,6 +109,8 @@ def command(
     if output_format is options.ResultFormat.json:
         print_json(result.to_json() | ({"explanation": explanation} if explanation else {}))
     else:
+        for line in learning_text.inventory(result.ontology.summary()):
+            typer.echo(f"ontology: {line}", err=True)
         print(
             learning_text.explanation(explanation, result) if explanation else learning_text.summary(result)
         )

@@ -13,8 +13,8 @@ from ruledsl.arrays import Ints, distinct
 from ruledsl.ontology.evidence.clues import OBJECT, SUBJECT
 from ruledsl.ontology.evidence.lexicon import OntologyLexicon
 from ruledsl.ontology.evidence.qualities import CLASS, PEER, ROLE, TOPIC, WEAK, quality
+from ruledsl.ontology.knowledge.axioms import LITERAL
 from ruledsl.ontology.knowledge.hierarchy import TOP
-from ruledsl.ontology.knowledge.tables import LITERAL
 
 ANALOGY = 2.0  # the weight of what known instances suggest, beside 1 for what the properties allow
 COOCCURRENCE = 0.8  # and that of what other terms with the same words suggest

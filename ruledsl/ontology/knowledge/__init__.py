@@ -1,1 +1,1 @@
-"""What is known beforehand: an ontology's RDF files, its class hierarchy, and its tables."""
+"""What is known beforehand: an ontology's files, its class hierarchy, and its tables."""

@@ -2,37 +2,29 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Collection, Mapping
 from functools import cached_property
-from graphlib import CycleError, TopologicalSorter
+from graphlib import TopologicalSorter
+from itertools import chain, pairwise
 from typing import TYPE_CHECKING, Any, TypeAlias
-from urllib.parse import unquote
 
 import numpy as np
+import polars as pl
 from scipy.sparse import csr_array
 
 from ruledsl import limits
 from ruledsl.arrays import Bools, Ints, offsets
-from ruledsl.errors import LimitError, RuledslError
+from ruledsl.errors import LimitError
+from ruledsl.ontology.knowledge.vocabularies import OWL, local_name
 
 TOP = 0
-THING = "http://www.w3.org/2002/07/owl#Thing"
+THING = OWL.Thing
 
 if TYPE_CHECKING:
     Sparse: TypeAlias = csr_array[Any, Any]
 else:
     Sparse = csr_array
-
-
-def local_name(iri: str) -> str:
-    """The last part of an IRI.
-
-    >>> local_name("http://example.org/it#Laser%20printer")
-    'Laser printer'
-    """
-    return unquote(re.split(r"[#/:]", iri.rstrip("#/"))[-1])
 
 
 def sparse(rows: Any, columns: Any, values: Any, shape: tuple[int, int]) -> Sparse:
@@ -41,49 +33,69 @@ def sparse(rows: Any, columns: Any, values: Any, shape: tuple[int, int]) -> Spar
     return csr_array((data, (np.asarray(rows, np.int32), np.asarray(columns, np.int32))), shape)
 
 
-class Hierarchy:
-    """The subclass graph. `parents` has every class's IRI, and a class with none hangs under the top."""
+def ancestry(parents: Mapping[str, Collection[str]], file: object = None) -> tuple[list[str], pl.DataFrame]:
+    """The classes' IRIs, and for each `class` each `ancestor`, itself included, with the fewest `steps` up.
 
-    def __init__(self, parents: Mapping[str, Collection[str]], file: object = None) -> None:
-        self.iris = [THING, *sorted(parents.keys() - {THING})]
-        self.index = {iri: i for i, iri in enumerate(self.iris)}
-        self.parents: list[list[int]] = [[]]
-        for iri in self.iris[1:]:
-            # Ontology editors often list owl:Thing beside the real parents. That must not lower the depth.
-            self.parents.append(sorted({self.index[p] for p in parents[iri] if p != iri} - {TOP}) or [TOP])
-        # For each class, the fewest edges up to each class that it lies in, itself included.
-        self.distances: list[dict[int, int]] = [{} for _ in self.iris]
-        pairs = 0
-        for each in self._top_down(file):
-            found = self.distances[each]
-            for parent in self.parents[each]:
-                for ancestor, distance in self.distances[parent].items():
-                    found[ancestor] = min(distance + 1, found.get(ancestor, distance + 1))
-            found[each] = 0
-            if (pairs := pairs + len(found)) > limits.ANCESTORS:
-                raise LimitError(f"the classes have more than {limits.ANCESTORS:,} ancestors in all", file)
-        self.depth: Ints = np.array([found[TOP] + 1 for found in self.distances])
-        # The parent on a shortest path to the top.
-        self.parent: Ints = np.array(
-            [min(each, key=self.depth.__getitem__, default=TOP) for each in self.parents]
-        )
-        starts = offsets(np.array([len(found) for found in self.distances]))
-        ancestors = np.array([each for found in self.distances for each in sorted(found)])
+    `parents` has every class's IRI and no cycle. A class with none hangs under the top.
+    """
+    iris = [THING, *sorted(parents.keys() - {THING})]
+    index = {iri: i for i, iri in enumerate(iris)}
+    # Ontology editors often list owl:Thing beside the real parents. That must not lower the depth.
+    above = {index[iri]: {index[p] for p in parents[iri]} - {TOP, index[iri]} or {TOP} for iri in iris[1:]}
+    distances: list[dict[int, int]] = [{} for _ in iris]
+    pairs = 0
+    for each in TopologicalSorter({TOP: set(), **above}).static_order():
+        found = distances[each]
+        for parent in above.get(each, ()):
+            for ancestor, distance in distances[parent].items():
+                if distance < found.get(ancestor, len(iris)):
+                    found[ancestor] = distance + 1
+        found[each] = 0
+        if (pairs := pairs + len(found)) > limits.ANCESTORS:
+            raise LimitError(f"the classes have more than {limits.ANCESTORS:,} ancestors in all", file)
+    columns = {
+        "class": np.arange(len(iris), dtype=np.int32).repeat([*map(len, distances)]),
+        "ancestor": np.fromiter(chain.from_iterable(distances), np.int32),
+        "steps": np.fromiter(chain.from_iterable(map(dict.values, distances)), np.int32),
+    }
+    return iris, pl.DataFrame(columns).sort("class", "ancestor")
+
+
+class Hierarchy:
+    """The subclass graph, from what `ancestry` gives."""
+
+    def __init__(self, iris: list[str], ancestors: pl.DataFrame) -> None:
+        self.iris = iris
+        lower, upper, self._steps = (each.to_numpy().astype(np.intp) for each in ancestors)
         # above[a, b] is 1 if a is b or a subclass of it.
-        self.above: Sparse = csr_array((np.ones(pairs), ancestors, starts), (len(self), len(self)))
+        self.above: Sparse = csr_array((np.ones(len(lower)), upper, offsets(np.bincount(lower))))
         self.below: Sparse = self.above.T.tocsr()
+        self.depth: Ints = self._steps[upper == TOP] + 1
+        # Each class beside each of its parents.
+        self.edges: tuple[Ints, Ints] = lower[self._steps == 1], upper[self._steps == 1]
+        child, parent = self.edges
+        shortest = self.depth.take(parent) < self.depth.take(child)
+        # The first parent on a shortest path to the top.
+        self.parent: Ints = np.full(len(self), TOP)
+        self.parent[child[shortest][::-1]] = parent[shortest][::-1]
 
     def __len__(self) -> int:
         return len(self.iris)
 
-    def _top_down(self, file: object) -> list[int]:
-        try:
-            return list(TopologicalSorter(dict(enumerate(self.parents))).static_order())
-        except CycleError as error:
-            cycle = [local_name(self.iris[each]) for each in reversed(error.args[1])]
-            shown = " -> ".join(cycle if len(cycle) < 12 else [*cycle[:10], "...", cycle[-1]])
-            hint = "remove one of these rdfs:subClassOf statements, or use owl:equivalentClass"
-            raise RuledslError(f"the class hierarchy has a cycle: {shown}", file, hint=hint) from None
+    def distances(self, start: int) -> dict[int, int]:
+        """The fewest edges up to each class that one lies in, itself included."""
+        row = slice(*self.above.indptr[start : start + 2])
+        return dict(zip(self.above.indices[row].tolist(), self._steps[row].tolist(), strict=True))
+
+    @cached_property
+    def index(self) -> dict[str, int]:
+        return {iri: i for i, iri in enumerate(self.iris)}
+
+    @cached_property
+    def parents(self) -> list[list[int]]:
+        child, parent = self.edges
+        starts, flat = child.searchsorted(np.arange(len(self) + 1)).tolist(), parent.tolist()
+        return [flat[start:end] for start, end in pairwise(starts)]
 
     @cached_property
     def names(self) -> list[str]:

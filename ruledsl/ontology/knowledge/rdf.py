@@ -1,30 +1,36 @@
-"""Reading Turtle and RDF/XML. RDFLib is only ever handed bytes, so it has nothing to fetch."""
+"""Reading Turtle, RDF/XML and JSON-LD. RDFLib is only ever handed content, so it has nothing to fetch."""
 
 from __future__ import annotations
 
+import json
 import logging
 import re
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from pathlib import Path
+from collections.abc import Iterable
 from typing import Any, Self
 from xml.parsers import expat
 
-from rdflib import RDF, Graph
+from rdflib import BNode, Graph, Literal, URIRef
+from rdflib.plugins.parsers.jsonld import to_rdf
 from rdflib.plugins.parsers.notation3 import BadSyntax
 from rdflib.term import Node
 
-from ruledsl import limits
-from ruledsl.errors import LimitError, RuledslError
-from ruledsl.files import StrPath, decode_utf8, os_errors
+from ruledsl.errors import RuledslError
+from ruledsl.files import StrPath, decode_utf8
+from ruledsl.ontology.knowledge.vocabularies import BLANK
 
-Triple = tuple[Node, Node, Node]
+# Subject, predicate, object and tag: None for a node, and "@language", the datatype or "" for a literal.
+Triple = tuple[str, str, str, str | None]
 
 # An XML declaration, comment or start tag. Turtle that opens with an <IRI> has no space in it.
 _XML = re.compile(rb"(?:\xef\xbb\xbf)?\s*<(?:[?!]|[\w:.-]+\s)|\xff\xfe<\0|\xfe\xff\0<")
+_JSON = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:\[\s*)?\{")
 
 # RDFLib logs a traceback for each ill-typed literal, and we read no literal's value.
 logging.getLogger("rdflib").addHandler(logging.NullHandler())
+
+
+def _plain(node: Node) -> str:
+    return f"{BLANK}{node}" if type(node) is BNode else str(node)
 
 
 class _TripleCollector(Graph):
@@ -34,65 +40,67 @@ class _TripleCollector(Graph):
         super().__init__(bind_namespaces="none")
         self.found: list[Triple] = []
 
-    def add(self, triple: Triple) -> Self:
-        self.found.append(triple)
+    def add(self, triple: tuple[Node, Node, Node]) -> Self:
+        subject, predicate, value = triple
+        tag = None
+        if type(value) is Literal:
+            tag = f"@{value.language}" if value.language else str(value.datatype or "")
+        self.found.append((_plain(subject), str(predicate), _plain(value), tag))
         return self
 
 
-class Statements:
-    """The triples of some files, by predicate and subject."""
-
-    def __init__(self, paths: Sequence[StrPath]) -> None:
-        self.files = {str(path): read_triples(path) for path in paths}
-        self._index: dict[Node, dict[Node, list[Node]]] = defaultdict(dict)
-        for triples in self.files.values():
-            for subject, predicate, value in triples:
-                self._index[predicate].setdefault(subject, []).append(value)
-
-    def of(self, predicate: Node) -> dict[Node, list[Node]]:
-        return self._index.get(predicate, {})
-
-    def values(self, subject: Node, predicate: Node) -> list[Node]:
-        return self.of(predicate).get(subject, [])
-
-    def pairs(self, predicate: Node) -> Iterator[tuple[Node, Node]]:
-        return ((subject, value) for subject, values in self.of(predicate).items() for value in values)
-
-    def members(self, subject: Node, predicate: Node) -> list[Node]:
-        """The items of the RDF lists that are a subject's values."""
-        items, seen, cells = [], set(), list(self.values(subject, predicate))
-        while cells:
-            if (cell := cells.pop()) not in seen:
-                seen.add(cell)
-                items += self.values(cell, RDF.first)
-                cells += self.values(cell, RDF.rest)
-        return items
-
-
-def read_triples(path: StrPath) -> list[Triple]:
-    with os_errors(path), Path(path).open("rb") as stream:
-        data = stream.read(limits.ONTOLOGY_BYTES + 1)
-    if len(data) > limits.ONTOLOGY_BYTES:
-        raise LimitError(f"an RDF file may have at most {limits.ONTOLOGY_BYTES:,} bytes", path)
-    is_xml = bool(_XML.match(data))
-    if is_xml:
-        _check_xml(data, path)
-    content = data if is_xml else decode_utf8(data, path) + "\n"
-    graph, name = _TripleCollector(), "RDF/XML" if is_xml else "Turtle"
+def read_rdf(data: bytes, path: StrPath, base: str) -> list[Triple]:
+    """The triples of a file's content. Relative IRIs are resolved against `base`."""
+    name = "RDF/XML" if _XML.match(data) else "JSON-LD" if _JSON.match(data) else "Turtle"
+    graph = _TripleCollector()
     try:
-        graph.parse(
-            data=content, format="xml" if is_xml else "turtle", publicID=Path(path).resolve().as_uri()
-        )
+        if name == "RDF/XML":
+            _check_xml(data, path)
+            graph.parse(data=data, format="xml", publicID=base)
+        elif name == "JSON-LD":
+            to_rdf(_self_contained(decode_utf8(data, path), path), graph, base, version=1.1)
+        else:
+            graph.parse(data=decode_utf8(data, path) + "\n", format="turtle", publicID=base)
+    except RuledslError:
+        raise
     except BadSyntax as error:
         cause = re.search(r"Bad syntax \((.*)\) at \^", str(error))
         why = cause[1] if cause else "bad syntax"
         line = min(error.lines + 1, data.count(b"\n") + 1)
-        hint = "an ontology is Turtle or RDF/XML"
+        hint = "an ontology is Turtle, RDF/XML, JSON-LD or OBO"
         raise RuledslError(f"this is not valid Turtle: {why}", path, line, hint) from None
     except Exception as error:  # RDFLib's parsers fail with IndexError, AssertionError and more.
         why = "it ends in mid-statement" if isinstance(error, IndexError) else str(error).split("\n")[0]
         raise RuledslError(f"this is not valid {name}: {why[:200]}", path) from None
     return graph.found
+
+
+def as_turtle(triples: Iterable[Triple], **prefixes: str) -> str:
+    def node(text: str, tag: str | None = None) -> Node:
+        if tag is None:
+            return BNode(text.removeprefix(BLANK)) if text.startswith(BLANK) else URIRef(text)
+        return Literal(text, tag[1:]) if tag.startswith("@") else Literal(text, datatype=tag or None)
+
+    graph = Graph()
+    for prefix, iri in prefixes.items():
+        graph.bind(prefix, iri)
+    for subject, predicate, value, tag in triples:
+        graph.add((node(subject), node(predicate), node(value, tag)))
+    return graph.serialize(format="turtle") if len(graph) else ""
+
+
+def _self_contained(text: str, path: StrPath) -> Any:
+    """A JSON-LD document, unless it names a context that RDFLib would fetch."""
+
+    def checked(members: dict[str, Any]) -> dict[str, Any]:
+        contexts = members.get("@context")
+        contexts = contexts if isinstance(contexts, list) else [contexts]
+        if "@import" in members or not all(isinstance(each, dict | None) for each in contexts):
+            hint = "write the context into the file, or save the ontology as Turtle"
+            raise RuledslError("an external @context is never read", path, hint=hint)
+        return members
+
+    return json.loads(text, object_hook=checked)
 
 
 def _check_xml(data: bytes, path: StrPath) -> None:

@@ -7,9 +7,8 @@ from functools import cached_property
 
 import numpy as np
 import polars as pl
-from scipy.sparse import csr_array, vstack
 
-from ruledsl.arrays import Floats
+from ruledsl.arrays import Floats, Ints
 from ruledsl.ontology.evidence.qualities import WEAK
 from ruledsl.ontology.evidence.readings import Readings
 from ruledsl.ontology.knowledge.hierarchy import TOP, Hierarchy, Sparse, sparse
@@ -18,10 +17,11 @@ LABELS = ("tier 1", "tier 2", "tier 3", "M-DEDUCED", "SUPPORTED", "C-SUPPORTED",
 _CELLS = 500_000  # of a dense block of terms by classes
 
 
-def blocks(counts: Sparse, classes: int) -> Iterator[Sparse]:
-    """The counts a few rows at a time, so that memory does not grow with terms times classes."""
-    step = max(1, _CELLS // classes)
-    return (counts[start : start + step] for start in range(0, max(counts.shape[0], 1), step))
+def blocks(counts: Sparse, classes: int) -> Iterator[tuple[Ints, Sparse]]:
+    """The rows that have clues, with their numbers. A few at a time, to bound the memory."""
+    rows, step = np.flatnonzero(np.diff(counts.indptr)), max(1, _CELLS // classes)
+    for start in range(0, max(len(rows), 1), step):
+        yield rows[start : start + step], counts[rows[start : start + step]]
 
 
 class Calculus:
@@ -67,15 +67,18 @@ class Calculus:
 
     def winners(self, counts: Sparse, setting: str) -> Sparse:
         """The hypotheses with the greatest key, or the top class where there is none."""
-        parts = []
-        for block in blocks(counts, len(self.hierarchy)):
+        empty = np.flatnonzero(np.diff(counts.indptr) == 0)
+        parts = [(empty, np.full(len(empty), TOP))]
+        for rows, block in blocks(counts, len(self.hierarchy)):
             alive = (block @ self.named).toarray() > 0
             alive[:, TOP] |= ~alive.any(axis=1)
             for key in _key(self.labels(block), setting):
                 key = np.where(alive, key, -np.inf)
                 alive &= key == key.max(axis=1, keepdims=True)
-            parts.append(csr_array(alive.astype(float)))
-        return vstack(parts, format="csr")
+            row, winner = alive.nonzero()
+            parts.append((rows.take(row), winner))
+        row, winner = map(np.concatenate, zip(*parts, strict=True))
+        return sparse(row, winner, 1, (counts.shape[0], len(self.hierarchy)))
 
 
 def _key(labels: dict[str, Floats], setting: str) -> list[Floats]:

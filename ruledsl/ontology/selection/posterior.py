@@ -127,15 +127,9 @@ class Posterior:
         outright &= (initial.take(reading) > initial.min()) | ~doubted
         self._stated = sparse(cue[outright], reading[outright], 1, shape)
         # A class with several parents is a candidate if they all are, so each gives it an equal share.
-        joint = np.array(
-            [
-                (p, each, len(parents))
-                for each, parents in enumerate(hierarchy.parents)
-                if parents[1:]
-                for p in parents
-            ]
-        ).reshape(-1, 3)
-        self._joint = sparse(joint[:, 0], joint[:, 1], 1 / joint[:, 2], hierarchy.above.shape)
+        child, parent = hierarchy.edges
+        share = 1 / np.bincount(child).take(child)
+        self._joint = sparse(parent[share < 1], child[share < 1], share[share < 1], hierarchy.above.shape)
         self._label = cues["label"].rank("dense").to_numpy().astype(np.intp)
         self._growth = cues["growth"].to_numpy()
         self._gains, self._filing = _gains(hierarchy), _filing(hierarchy, prior, initial)
@@ -162,14 +156,14 @@ class Posterior:
         return np.asarray((allowed + allowed @ self._joint).toarray() > 0.999)
 
     def choose(self, counts: Sparse) -> Decision:
-        answers, confidences, totals = [], [], np.zeros(len(self.hierarchy))
-        for block in blocks(counts, len(self.hierarchy)):
+        answers, confidences = np.full(counts.shape[0], TOP), np.ones(counts.shape[0])
+        totals = np.zeros(len(self.hierarchy))
+        for rows, block in blocks(counts, len(self.hierarchy)):
             probability = self.probabilities(block)
             stated = probability * ((block @ self._stated).toarray() > 0)
             filed = stated + (probability - stated) @ self._filing
             expected = self.expected_accuracy(filed)
-            answer = (expected * self._candidates(block)).round(9).argmax(axis=1)
-            answers.append(answer)
-            confidences.append(self.hierarchy.below[answer].multiply(probability).sum(axis=1))
-            totals += (np.diff(block.indptr) > 0) @ filed
-        return Decision(np.concatenate(answers), np.concatenate(confidences), totals)
+            answers[rows] = answer = (expected * self._candidates(block)).round(9).argmax(axis=1)
+            confidences[rows] = self.hierarchy.below[answer].multiply(probability).sum(axis=1)
+            totals += filed.sum(axis=0)
+        return Decision(answers, confidences, totals)

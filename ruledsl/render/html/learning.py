@@ -7,7 +7,7 @@ from markupsafe import Markup
 from matplotlib.ticker import MaxNLocator, NullFormatter, StrMethodFormatter
 
 from ruledsl.files import StrPath
-from ruledsl.ontology.knowledge.hierarchy import local_name
+from ruledsl.ontology.knowledge.vocabularies import local_name
 from ruledsl.ontology.learning_result import Learning
 from ruledsl.ontology.measures import MEASURES, STEPS
 from ruledsl.render.html import svg

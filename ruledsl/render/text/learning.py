@@ -2,17 +2,39 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
 import polars as pl
 
-from ruledsl.ontology.knowledge.hierarchy import local_name
 from ruledsl.ontology.learning_result import Learning
 from ruledsl.ontology.measures import MEASURES
 from ruledsl.render.text.prose import counted, figure, table
 from ruledsl.results import Json
 
 _FACTS = 2  # shown for each term
+
+
+def _amounts(counts: dict[str, int]) -> str:
+    """
+    >>> _amounts({"obsolete classes": 1, "labels in other languages": 1, "domains": 1200})
+    '1 obsolete class, 1 label in other languages, 1,200 domains'
+    """
+    plural = re.compile(r"ies\b|(?<=ss)es\b|(?<!s)s\b")
+
+    def singular(what: str) -> str:
+        return plural.sub(lambda end: "y" * (end[0] == "ies"), what, count=1)
+
+    return ", ".join(f"{count:,} {singular(what) if count == 1 else what}" for what, count in counts.items())
+
+
+def inventory(found: Json) -> list[str]:
+    """What an ontology's `summary` says was read, and what was passed over."""
+    read = {
+        what: count for what, count in found["read"].items() if count or what not in ("instances", "facts")
+    }
+    lines = [f"read {_amounts(read)}"]
+    return lines + [f"passed over {_amounts(found['passed_over'])}"] * bool(found["passed_over"])
 
 
 def summary(result: Learning) -> str:
@@ -51,7 +73,9 @@ def _terms(result: Learning) -> str:
                 "clues": f"{row['clues']:,}",
                 "gold": ", ".join(map(name, score["gold"])) if score else "",
                 "accuracy": figure(score["strict"]) if score else "",
-                "relations": _some([*map(_fact, facts.get(row["term"], []))], _FACTS, "; "),
+                "relations": _some(
+                    [relation(each, result) for each in facts.get(row["term"], [])], _FACTS, "; "
+                ),
             }
         )
     shown = [column for column in columns if any(row[column] for row in rows)]
@@ -65,8 +89,8 @@ def _some(items: list[str], most: int, between: str) -> str:
     return between.join(items[:most] + [f"{len(items) - most} more"] * (len(items) > most))
 
 
-def _fact(fact: Json) -> str:
-    name = local_name(fact["property"])
+def relation(fact: Json, result: Learning) -> str:
+    name = result.ontology.property_names[fact["property"]]
     return f"{name} {fact['filler']}" if fact["side"] == "subject" else f"{name} of {fact['filler']}"
 
 
