@@ -11,7 +11,7 @@ from itertools import product
 from typing import Any
 
 import numpy as np
-from spacy.pipeline._parser_internals import nonproj  # type: ignore[attr-defined]
+from spacy.pipeline._parser_internals import nonproj
 
 from ruledsl.arrays import Bools, Ints
 from ruledsl.corpus.text.inference.batch import DocBatch, expect

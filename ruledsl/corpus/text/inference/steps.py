@@ -7,6 +7,7 @@ from typing import Any
 
 from spacy import pipeline
 from spacy.lang.en.lemmatizer import EnglishLemmatizer
+from spacy.lang.es.lemmatizer import SpanishLemmatizer
 from spacy.language import Language
 from thinc.api import NumpyOps
 
@@ -27,6 +28,7 @@ _RULE_BASED: dict[type, Callable[[Any], Step]] = {
     pipeline.AttributeRuler: ruler.ColumnRuler,
     pipeline.Lemmatizer: tagging.lemmatizer,
     EnglishLemmatizer: tagging.lemmatizer,
+    SpanishLemmatizer: tagging.contextual_lemmatizer,
 }
 
 

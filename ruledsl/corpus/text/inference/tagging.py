@@ -69,13 +69,24 @@ def edit_tree_lemmatizer(component: Any) -> Step:
 
 def _with_hashed_index(component: Any) -> Any:
     """A copy of a lemmatiser that has its known lemmas in sets. spaCy searches lists of tens of thousands."""
-    twin = type(component)(component.vocab, None, mode=component.mode)
+    twin = type(component)(component.vocab, None, mode=component.mode, overwrite=component.overwrite)
     for name in component.lookups.tables:
         table = component.lookups.get_table(name)
         if name == "lemma_index":
             table = Table(name, {key: frozenset(lemmas) for key, lemmas in table.items()})
         twin.lookups.set_table(name, table)
     return twin
+
+
+def contextual_lemmatizer(component: Any) -> Step:
+    """For a lemmatiser that also looks at a word's place in its sentence."""
+    twin = _with_hashed_index(component)
+
+    def step(batch: DocBatch) -> None:
+        for doc in batch.flush():
+            twin(doc)
+
+    return step
 
 
 def lemmatizer(component: Any) -> Step:
