@@ -273,7 +273,7 @@ def match_pattern(view, pattern, outer=None, loose=False):
     return [
         b
         for b in found
-        if all(None in (x := b[o.first.text], y := b[o.second.text]) or x < y for o in pattern.orders)
+        if all(None in (x := b[o.first.text], y := b[o.second.text]) or x < y for o in pattern.conditions)
         and not any(match_pattern(view.sentence.view(True), u, b, True) for u in pattern.unlesses)
     ]
 

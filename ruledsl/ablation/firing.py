@@ -85,7 +85,8 @@ class Firing:
         ruleset = RuleSet([self.ruleset.rules[rule] for rule in columns])
         explorer = Explorer(ruleset, subsets, [columns.index(rule) for rule in silent])
         always = subsets.all(axis=0)
-        corpus = self.corpus.take(np.any([possible[rule] for rule in silent], axis=0).nonzero()[0])
+        sentences = np.any([possible[rule] for rule in silent], axis=0).nonzero()[0]
+        corpus = self.corpus.take(ruleset.context(self.corpus, sentences))
         found: dict[int, list[int]] = {}
         for variants in explorer.explore(corpus):
             for rule in (rule for rule in silent if rule not in found):
@@ -103,7 +104,7 @@ class Firing:
         links = (each.action for each in self.ruleset.rules if isinstance(each.action, ir.Link))
         made = {NEXT, *(link.label for link in links)}
         view, possible = View.of(Graph.of(self.corpus)), np.ones(len(self.corpus), bool)
-        for need in ir.requirements(self.ruleset.rules[rule].premise):
+        for need in () if self.ruleset.spans_documents else ir.requirements(self.ruleset.rules[rule].premise):
             labels = need.labels.values if isinstance(need, ir.Edge) and need.labels else None
             if isinstance(need, ir.ValueTest) or (
                 labels and not labels.regexes and made.isdisjoint(labels.words)
@@ -115,7 +116,7 @@ class Firing:
     def _shadows(self, rule: int, edits: list[int]) -> set[int]:
         """Add the other edits to those that let the rule fire, and name each that costs it a sentence."""
         alive = sentences_of(self.run([rule, *edits], self.corpus)[rule])[:SAMPLE]
-        corpus, shadows = self.corpus.take(alive), set()
+        corpus, shadows = self.corpus.take(self.ruleset.context(self.corpus, alive)), set()
         for other in (other for other in self._earlier(rule) if other not in edits):
             if len(sentences_of(self.run([rule, other, *edits], corpus)[rule])) < len(alive):
                 shadows.add(other)

@@ -13,9 +13,11 @@ from ruledsl.authoring.examples import ExampleReport, ExampleResult, run_example
 from ruledsl.compiler import ir
 from ruledsl.compiler.loading import STD, locate
 from ruledsl.compiler.program import load_program
+from ruledsl.corpus.batching import collect
 from ruledsl.corpus.corpus import Corpus
+from ruledsl.corpus.documents import Document, Section
 from ruledsl.corpus.options import DEFAULT_MODEL, ReadOptions
-from ruledsl.corpus.text.parsing import parse_sentences
+from ruledsl.corpus.text.parsing import parse_documents
 from ruledsl.engine.ruleset import RuleSet
 from ruledsl.errors import RuledslError
 from ruledsl.files import StrPath
@@ -65,7 +67,10 @@ def test(
         sentences.setdefault(example.sentence, len(sentences))
     if not sentences:
         return ExampleReport([], untested, None)
-    corpus = parse_sentences(list(sentences), ReadOptions(model, pretokenized=pretokenized), "<examples>")
+    crosses = any(running.ruleset.crosses_sentences for running, _, _ in suites)
+    corpus = parse_examples(
+        list(sentences), ReadOptions(model, pretokenized=pretokenized), "<examples>", crosses
+    )
     results: list[ExampleResult] = []
     for running, defined, own in suites:
         if own := [each for each in own if each.examples]:
@@ -77,6 +82,15 @@ def test(
 
 # Keeps pytest from collecting the function in a user's test module that imports it.
 test.__test__ = False  # type: ignore[attr-defined]
+
+
+def parse_examples(texts: Sequence[str], options: ReadOptions, source: str, crosses: bool) -> Corpus:
+    """A document for each text, which is one sentence unless the rules look beyond one."""
+    documents = (
+        Document(source, None, str(number), [Section(text, whole=not crosses)])
+        for number, text in enumerate(texts, 1)
+    )
+    return collect(parse_documents(documents, options, None))
 
 
 def vet_on_few(rules: Rules, corpus: Corpus) -> None:

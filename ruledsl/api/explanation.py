@@ -9,15 +9,17 @@ from typing import Unpack
 import numpy as np
 
 from ruledsl import limits
-from ruledsl.api.examples import named, vet_on_few
+from ruledsl.api.examples import named, parse_examples, vet_on_few
 from ruledsl.api.options import Reading, read_options
 from ruledsl.api.reading import Readable, batches
 from ruledsl.api.rules import Names, Rules, load
 from ruledsl.authoring.explanation import Explanation, explain_sentence
+from ruledsl.compiler import ir
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.corpus.inputs import SUFFIXES
 from ruledsl.corpus.options import ReadOptions
-from ruledsl.corpus.text.parsing import parse_sentences
+from ruledsl.engine.matching.mentions import sentence_with_mentions
+from ruledsl.engine.ruleset import RuleSet
 from ruledsl.errors import LimitError, RuledslError
 from ruledsl.files import StrPath
 
@@ -35,20 +37,27 @@ def explain(
     """What rules do with a sentence: its text, or a corpus and the `sentence_id` of one sentence in it.
 
     All rules run; `rule` names the rules or definitions to explain. The options are those of `read`.
+    Rules that look beyond a sentence are explained on its whole document.
     """
     loaded, reading = load(rules), read_options(options)
     chosen = None if rule is None else named(rule, [loaded], definitions=True)
+    shown = loaded.ruleset if chosen is None else RuleSet([r for r in chosen if isinstance(r, ir.Rule)])
+    crosses, entities = shown.crosses_sentences, loaded.ruleset.entities
     if isinstance(sentence, str) and sentence_id is None and not _names_a_file(sentence):
         if not sentence.strip():
             raise RuledslError("the sentence is empty")
-        corpus = parse_sentences([sentence], reading, "<sentence>")
+        corpus = parse_examples([sentence], reading, "<sentence>", crosses)
         vet_on_few(loaded, corpus)
     else:
         batch, row = _find(sentence, sentence_id, reading)
         loaded.vet(batch)
-        corpus = batch.take(np.array([row]))
+        if entities and not crosses:
+            corpus = sentence_with_mentions(batch, row, entities)
+        else:
+            corpus = batch.take(shown.context(batch, np.array([row])))
     if len(corpus.head) > limits.EXPLAINED_WORDS:
-        raise LimitError(f"a sentence to explain may have at most {limits.EXPLAINED_WORDS:,} words")
+        what = "document" if crosses else "sentence"
+        raise LimitError(f"a {what} to explain may have at most {limits.EXPLAINED_WORDS:,} words")
     return explain_sentence(loaded.program, loaded.ruleset, corpus, chosen)
 
 

@@ -54,7 +54,7 @@ class Query(Rules):
                 f"its nodes are {', '.join(names)}{'' if self.nodes else ', ...'}; write NODE or NODE.lemma"
             )
             raise RuledslError(f"cannot group by `{text}`: the premise has no node `{node}`", hint=hint)
-        if attribute and attribute not in ast.ATTRIBUTES and not is_feature(attribute):
+        if attribute and not ast.is_attribute(attribute) and not is_feature(attribute):
             close = nearest(attribute, ast.ATTRIBUTES)
             hint = f"did you mean `{node}.{close}`?" if close else ADVICE
             raise RuledslError(f"cannot group by `{text}`: unknown attribute `{attribute}`", hint=hint)

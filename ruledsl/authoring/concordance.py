@@ -14,8 +14,9 @@ from ruledsl.arrays import Ints, offsets, ranges, row_keys
 from ruledsl.corpus.corpus import SENTENCE_SCHEMA, Corpus
 from ruledsl.engine.cells import render
 from ruledsl.engine.matching.graph import Graph
-from ruledsl.engine.matching.matches import Matches
+from ruledsl.engine.matching.matches import Bound, Matches
 from ruledsl.engine.slots import Words
+from ruledsl.syntax.ast import OF_MENTIONS
 
 # Each match carries a copy of its sentence, so matches are written out a few megabytes at a time.
 _CHUNK_WORDS = 500_000
@@ -55,7 +56,7 @@ class Found:
         return self.corpus.sentence.take(self.matches.columns[0])
 
     def _order(self) -> Ints:
-        return row_keys(self.matches.columns).argsort()
+        return row_keys([*self.matches.columns, *self.matches.mentions.values()]).argsort()
 
     def first(self, count: int) -> Found:
         return self if count >= len(self) else Found(self.graph, self.matches.take(self._order()[:count]))
@@ -68,27 +69,32 @@ class Found:
             for rows in np.split(order, np.flatnonzero(np.diff(words // _CHUNK_WORDS)) + 1):
                 yield Found(self.graph, self.matches.take(rows))
 
-    def _members(self, nodes: Ints) -> tuple[Ints, Ints]:
-        present = np.flatnonzero(nodes >= 0)
-        row, token = self.graph.members(nodes.take(present))
-        return present.take(row), token
+    def _bound(self, name: str) -> Bound:
+        if name in self.matches.names:
+            return self.matches.bound(name, self.graph)
+        known = name in self.names
+        return Bound(
+            self.graph, self.matches.columns[self.names.index(name)] if known else np.full(len(self), -1)
+        )
 
     def values(self, key: Key) -> pl.Series:
         """For each match; null where the node is empty."""
-        known = key.node in self.names
-        nodes = self.matches.columns[self.names.index(key.node)] if known else np.full(len(self), -1)
-        if key.attribute or self.graph.node is None:
+        bound, entities = self._bound(key.node), self.matches.entities
+        nodes = bound.nodes
+        if entities and bound.extent and key.attribute in OF_MENTIONS:
+            values = entities.column(key.attribute).strings(self.matches.mentions[key.node])
+        elif key.attribute or (self.graph.node is None and not bound.extent):
             values = self.corpus.column(key.attribute or "form").strings(np.maximum(nodes, 0))
         else:
-            cells = render(self.corpus, [(len(nodes), [[Words(*self._members(nodes))], [], []])])
-            values = cells.series(3 * np.arange(len(nodes)))
+            cells = render(self.corpus, [(len(nodes), [[Words(*bound.tokens())]])], 1)
+            values = cells.series(np.arange(len(nodes)))
         return values.scatter(np.flatnonzero(nodes < 0), None).alias(str(key))
 
     def frame(self) -> pl.DataFrame:
         """The sentence, then each node's text and character offsets."""
         columns = []
         for name, nodes in zip(self.names, self.matches.columns, strict=True):
-            row, token = self._members(nodes)
+            row, token = self._bound(name).tokens()
             every, empty = np.arange(len(nodes)), np.flatnonzero(nodes < 0)
             token = np.append(token, 0)  # for the empty nodes to point at
             first, last = token[row.searchsorted(every)], token[row.searchsorted(every, "right") - 1]
@@ -101,12 +107,15 @@ class Found:
         return self.corpus.sentences[self.sentence].hstack(columns)
 
     def marked(self, sentences: pl.Series, marks: Sequence[tuple[str, str]]) -> pl.Series:
-        """Each match's sentence, with each node's words between its pair of `marks`.
+        """Each match's sentences, with each node's words between its pair of `marks`.
 
         `sentences` is the corpus's column of that name, or one with strings of the same lengths.
         """
-        parts = [self._members(nodes) for nodes in self.matches.columns]
+        parts = [self._bound(name).tokens() for name in self.names]
         row, token = map(np.concatenate, zip(*parts, strict=True))
+        # From here on, a row is one sentence of one match.
+        lines, row = np.unique(row * len(self.corpus) + self.corpus.sentence.take(token), return_inverse=True)
+        match, sentence = np.divmod(lines, len(self.corpus))
         begin, end = _places(self.corpus)
         words = pl.DataFrame(
             {
@@ -136,14 +145,15 @@ class Found:
                 stretches.select("row", at="begin", tie="node", mark=opening[stretches["node"]]),
             ]
         ).sort("row", "at", "tie")
-        cuts = cuts.with_columns(text=sentences.gather(self.sentence.take(cuts["row"].to_numpy())))
+        cuts = cuts.with_columns(text=sentences.gather(sentence.take(cuts["row"].to_numpy())))
         since = pl.when(col("row") == col("row").shift()).then(col("at").shift()).otherwise(0)
         rest = pl.when(col("row") == col("row").shift(-1)).then(0).otherwise(None)
         pieces = pl.concat_str(
             col("text").str.slice(since, col("at") - since), "mark", col("text").str.slice("at", rest)
         )
         joined = cuts.select("row", text=pieces).group_by("row", maintain_order=True).agg("text")
-        return joined["text"].list.join("")
+        texts = joined.select(col("text").list.join(""), match=match)
+        return texts.group_by("match", maintain_order=True).agg("text")["text"].list.join(" … ")
 
 
 def _places(corpus: Corpus) -> tuple[Ints, Ints]:

@@ -46,7 +46,7 @@ def as_rules(program: Program, definitions: Iterable[ir.Definition]) -> list[ir.
 
     The name is read in the definition's file, so it takes in any namesakes that the file sees.
     """
-    resolver = Resolver(program.names, lambda name: True)
+    resolver = Resolver(program.names, lambda name: True, ir.Entities())
     resolver.definitions.by_key.update(program.definitions)
     last = min((rule.priority for rule in program.rules), default=0)
     rules = []

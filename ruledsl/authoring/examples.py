@@ -69,14 +69,16 @@ class ExampleReport:
 def run_examples(
     ruleset: RuleSet, tested: Sequence[ir.Rule], corpus: Corpus, sentences: Mapping[str, int]
 ) -> Iterator[ExampleResult]:
-    """Run all of `ruleset`, and judge the examples of `tested`. `sentences` places them in `corpus`."""
+    """Run all of `ruleset`, and judge the examples of `tested`. `sentences` numbers their documents."""
     # By identity, since a rule that stands for a definition may have a namesake.
     outcomes = {id(outcome.rule): outcome for outcome in ruleset.run(corpus)}
     for rule in tested:
         outcome = outcomes[id(rule)]
         triples = effects(rule, outcome.graph, outcome.survivors())
         given: dict[int, dict[Triple, None]] = {}
-        for sentence, triple in zip(triples.sentence.tolist(), triples.texts(), strict=True):
+        for sentence, triple in zip(
+            corpus.document.take(triples.sentence).tolist(), triples.texts(), strict=True
+        ):
             given.setdefault(sentence, {})[triple] = None
         for example in rule.examples:
             yield ExampleResult(

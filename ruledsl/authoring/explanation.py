@@ -142,7 +142,7 @@ def explain_sentence(
     corpus: Corpus,
     chosen: Collection[ir.Rule | ir.Definition] | None = None,
 ) -> Explanation:
-    """Run all rules on a corpus of one sentence, and explain the chosen ones, in running order."""
+    """Run all rules on one sentence or document, and explain the chosen ones, in running order."""
     asked = [each for each in dict.fromkeys(chosen or ()) if isinstance(each, ir.Definition)]
     explainer = _Explainer(program, ruleset, corpus, asked)
     order = [
@@ -150,7 +150,7 @@ def explain_sentence(
     ]
     about = corpus.sentences.row(0, named=True)
     return Explanation(
-        about["sentence"],
+        " ".join(corpus.sentences["sentence"]),
         about["source"],
         about["sentence_id"],
         corpus.parser,

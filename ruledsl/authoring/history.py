@@ -40,8 +40,8 @@ class GraphText:
     def texts(self) -> list[str]:
         """For each token, the text of its node."""
         words = Words(*self.graph.members(np.array(self.node_of)))
-        cells = render(self.graph.corpus, [(self.graph.size, [[words], [], []])])
-        return [cells.strings[code] for code in cells.text[::3].tolist()]
+        cells = render(self.graph.corpus, [(self.graph.size, [[words]])], 1)
+        return [cells.strings[code] for code in cells.text.tolist()]
 
     @cached_property
     def _namesakes(self) -> Counter[str]:

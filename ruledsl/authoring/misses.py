@@ -16,6 +16,7 @@ from ruledsl.authoring.reasons import SHOWN, GraphReasons, by_rules, cases, list
 from ruledsl.authoring.witnesses import Witness, holding_clause
 from ruledsl.compiler import ir
 from ruledsl.engine.matching.matcher import Matcher
+from ruledsl.engine.matching.mentions import MentionNodes
 from ruledsl.engine.matching.operators import series
 from ruledsl.engine.matching.planning import compile_path
 from ruledsl.engine.matching.tracing import TraceEvent, is_guard, trace_path
@@ -131,9 +132,19 @@ class MissFinder:
     ) -> None:
         self.history, self.stages, self.premise, self.names = history, stages, premise, names
         self.reasons = GraphReasons(history, stages, names)
-        self.view, self.graph, self.name = self.reasons.view, self.reasons.view.graph, self.reasons.name
+        self.view, self.graph = self.reasons.view, self.reasons.view.graph
+        mention = next((part for part in ir.reachable(premise) if isinstance(part, ir.Mention)), None)
+        self.mentions = mention and MentionNodes.of(self.graph, mention.entities)
         # Calls that are already explained, so that a recursion is not told twice.
         self._explained: set[object] = set()
+
+    def name(self, node: int) -> str:
+        if self.mentions and node >= self.graph.size:
+            mention = self.mentions.mention(np.array([node]))
+            return (
+                f'"{self.graph.corpus.texts(self.mentions.first[mention], self.mentions.last[mention])[0]}"'
+            )
+        return self.reasons.name(node)
 
     def miss(self) -> Miss:
         """For a premise with no match: the first piece that nothing gets past."""
@@ -147,7 +158,7 @@ class MissFinder:
     def rejections(self) -> list[Miss]:
         """For a premise that matched: the further candidates that each of its conditions turned away."""
         guards = (atom.test for atom in self.premise.of_kind(ir.NodeTest) if is_guard(atom.test))
-        clauses = (atom for atom in self.premise.atoms if isinstance(atom, ir.Order | ir.Not))
+        clauses = (atom for atom in self.premise.atoms if isinstance(atom, ir.Condition | ir.Not))
         if not (conditions := set(map(id, (*guards, *clauses)))):
             return []
         try:
@@ -173,7 +184,7 @@ class MissFinder:
         """A name that asks for a certain word and finds it is where the author expects a match."""
         for name in pattern.required:
             tests = [atom.test for atom in pattern.of_kind(ir.NodeTest) if atom.variable.text == name]
-            tests = [test for test in tests if not is_guard(test)]
+            tests = [test for test in tests if not is_guard(test) and name not in pattern.typed]
             operator = series(map(compile_path, tests))
             if any(map(_asks_for_word, tests)) and operator.walk(self.view, Walks.at(self.view.nodes())).size:
                 return name
@@ -227,6 +238,20 @@ class MissFinder:
         match part := event.part:
             case ir.ValueTest():
                 return _miss("test", part, *self.reasons.values(part, event.stopped))
+            case ir.Mention():
+                return _miss("test", part, f"it does not hold of {self.reasons.nodes(event.stopped)}")
+            case ir.NodeTest():
+                every = event.stopped == self.reasons.live and isinstance(part.test, ir.Mention)
+                reason = f"it does not hold of {listed(map(self.name, event.stopped))}"
+                return _miss("test", part.test, "there is no mention of this type" if every else reason)
+            case ir.RegularPath():
+                notes = map(self._outer_edges, event.stopped)
+                return _miss(
+                    "step",
+                    part.path,
+                    f"no such route joins {listed(map(self.name, event.stopped))} to a fitting node",
+                    notes,
+                )
             case ir.Is():
                 return self._is(part, event.stopped, depths)
             case ir.Has():
@@ -242,14 +267,36 @@ class MissFinder:
                 reasons = (
                     f"{first}={self.name(a)} {'is' if a == b else 'comes after'} {second}={self.name(b)}"
                     for a, b in _rows(event.table[first], event.table[second])
-                    if a >= b >= 0
+                    if min(a, b) >= 0 and a % self.graph.size >= b % self.graph.size
                 )
                 return _miss("where", part, cases(reasons))
+            case ir.Distance() | ir.Comparison():
+                lost = np.setdiff1d(event.before.row, event.after.row)
+                names = [name.text for name in (part.first, part.second) if name.text in event.table]
+                rows = _rows(*(event.table[name].take(lost) for name in names))
+                nodes = (
+                    " ".join(f"{a}={self.name(b)}" for a, b in zip(names, row, strict=True)) for row in rows
+                )
+                return _miss("where", part, f"it does not hold for {cases(nodes)}")
             case ir.Not():
                 assert event.found is not None
                 return self._unless(part, event.table, event.found, depths)
             case _:
                 assert_never(part)
+
+    def _outer_edges(self, node: int) -> str:
+        """A note on the edges that leave a word or a mention."""
+        edges, ends = self.view.edges, np.full(len(self.view.edges.head), node)
+        head, dependent = (
+            self.mentions.coincide(ends, each) if self.mentions else ends == each
+            for each in (edges.head, edges.dependent)
+        )
+        steps = (
+            f"{'<>'[int(head[i])]}{ir.unqualified(edges.labels.strings[edges.label[i]])} "
+            + self.name(int((edges.dependent if head[i] else edges.head)[i]))
+            for i in (head != dependent).nonzero()[0]
+        )
+        return f"{self.name(node)} has {listed(steps, 8) or 'no edge'}"
 
     def _clash(self, name: str, event: TraceEvent) -> str:
         """A node passed its tests, so its name is at fault."""
@@ -345,7 +392,7 @@ class MissFinder:
             candidates.setdefault(row[: len(shared)], dict(zip((*shared, *own), row, strict=True)))
         reasons, calls = [], []
         for nodes, match in list(candidates.items())[:3]:
-            witness = Witness(self.graph).of_match(atom.body, match)
+            witness = Witness(self.graph, bool(self.mentions)).of_match(atom.body, match)
             candidate = " ".join(f"{name}={self.name(match[name])}" for name in shared)
             reasons.append(self._finds(witness, candidate, nodes))
             calls += witness.calls
@@ -354,7 +401,7 @@ class MissFinder:
         return replace(_miss("unless", atom, "; ".join(reasons)), clauses=self._held(calls[:2], depths))
 
     def _finds(self, witness: Witness, candidate: str, known: Sequence[int]) -> str:
-        nodes = self.reasons.nodes(node for node in witness.nodes if node not in known)
+        nodes = listed(self.name(node) for node in witness.nodes if node not in known)
         return f"it finds {nodes} for {candidate}" if nodes else f"it finds {candidate}"
 
     def _with_failed_clauses(

@@ -20,14 +20,17 @@ from ruledsl.engine.matching.walks import View, Walks
 class Witness:
     """`nodes` are those that have a name, a test or a `_`. Each of `calls` is a definition and its places."""
 
-    def __init__(self, graph: Graph) -> None:
+    def __init__(self, graph: Graph, among_mentions: bool = False) -> None:
+        self.among_mentions = among_mentions
         # A witness is only wanted for a negation, which sees the complete view.
         self.view = View.of(graph, complete=True)
         self.nodes: list[int] = []
         self.calls: list[tuple[ir.Definition, int, int]] = []
 
     def of_match(self, pattern: ir.Conjunction, match: Mapping[str, int]) -> Witness:
-        for atom in pattern.atoms:
+        self.nodes += (match[name] for name in pattern.required if name in pattern.typed)
+        # The routes from a mention start at words that a match doesn't record.
+        for atom in () if self.among_mentions or any(ir.find(pattern, ir.Mention)) else pattern.atoms:
             if isinstance(atom, ir.NodeTest):
                 node = match[atom.variable.text]
                 self._between(atom.test, node, node)
@@ -53,7 +56,7 @@ class Witness:
     def _between(self, path: ir.Path, source: int, target: int) -> None:
         """Add one of the routes by which a path expression leads from one node to another."""
         match path:
-            case ir.Edge():
+            case ir.Edge() | ir.Mention():
                 pass
             case ir.ValueTest() | ir.Is() | ir.Has() if path.negated:
                 pass

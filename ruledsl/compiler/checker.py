@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from ruledsl import limits
 from ruledsl.compiler.checks.actions import check_actions, check_label_places, check_phrases
 from ruledsl.compiler.checks.attributes import check_attributes
+from ruledsl.compiler.checks.documents import check_mention_attributes, check_reach
 from ruledsl.compiler.checks.overrides import check_overrides
 from ruledsl.compiler.checks.regexes import check_regexes
 from ruledsl.compiler.checks.scopes import check_scopes
@@ -25,6 +26,8 @@ BLOCKING: tuple[Pass, ...] = (
     check_sizes,
     check_attributes,
     check_scopes,
+    check_mention_attributes,
+    check_reach,
     check_actions,
     check_label_places,
     check_overrides,

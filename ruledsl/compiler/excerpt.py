@@ -10,11 +10,13 @@ import re
 from bisect import bisect_left
 from collections.abc import Collection, Iterator
 from itertools import pairwise
+from pathlib import Path
 
+from ruledsl.compiler.loading import dictionary_file
 from ruledsl.compiler.names import Declaration, Reference, Symbol
 from ruledsl.compiler.program import Program
 from ruledsl.syntax import ast
-from ruledsl.syntax.builder import written
+from ruledsl.syntax.builder import quote, written
 from ruledsl.syntax.parser import tokenize
 from ruledsl.syntax.source import Span
 
@@ -91,7 +93,7 @@ class _Excerpt:
         files = self.program.files
         for file in files:
             declarations = [each.span for each in file.statements if isinstance(each, Declaration)]
-            labels = any(isinstance(each, ast.Labels) for each in file.statements)
+            labels = any(isinstance(each, ast.Labels | ast.Entities) for each in file.statements)
             if (
                 declarations
                 and not labels
@@ -116,6 +118,9 @@ class _Excerpt:
                 yield *_line(text, span.start, span.end), ""
             elif isinstance(statement, ast.Scope):
                 self._scopes.add(statement)
+            elif isinstance(statement, ast.Entities):
+                place = statement.file.span
+                yield place.start, place.end, quote(Path(dictionary_file(statement)).resolve().as_posix())
             elif isinstance(statement, Declaration) and span not in self.uses:
                 yield *_line(text, *_with_comments(span, comments)), ""
             elif isinstance(statement, Declaration):

@@ -95,7 +95,16 @@ class Has(Node):
     path: Path
 
 
-Test = ValueTest | Is | Has
+@dataclass(frozen=True)
+class Mention(Node):
+    """The node is a whole mention of one of some entity types. Of a mere word, it says that it is in one."""
+
+    negated: bool
+    types: tuple[Name, ...]
+    entities: Entities = field(compare=False, repr=False)
+
+
+Test = ValueTest | Is | Has | Mention
 
 
 # Path expressions: regular expressions over edges.
@@ -196,6 +205,33 @@ class Order(Node):
 
 
 @dataclass(frozen=True)
+class Distance(Node):
+    """Two nodes are at most `most` words, sentences or documents apart. Words count within a sentence."""
+
+    first: Name
+    second: Name
+    unit: ast.Unit
+    most: int
+
+    @property
+    def crosses_sentences(self) -> bool:
+        return self.unit == "document" or (self.unit == "sentence" and self.most > 0)
+
+
+@dataclass(frozen=True)
+class Comparison(Node):
+    """An attribute of each of two nodes has a value, and these are equal, or if `negated` differ."""
+
+    first: Name
+    second: Name
+    attributes: tuple[Name, Name]
+    negated: bool
+
+
+Condition = Order | Distance | Comparison
+
+
+@dataclass(frozen=True)
 class Distinct(Node):
     """The variables in scope take different nodes, unless paths of no edge join them."""
 
@@ -214,7 +250,7 @@ class Not(Node):
     body: Conjunction
 
 
-Atom = NodeTest | RegularPath | SimplePath | Order | Distinct | Optional | Not
+Atom = NodeTest | RegularPath | SimplePath | Condition | Distinct | Optional | Not
 
 
 @dataclass(frozen=True)
@@ -238,6 +274,25 @@ class Conjunction(Node):
         """The required variables, then those that an `Optional` adds."""
         optional = (name for atom in self.of_kind(Optional) for name in atom.body.variables)
         return tuple(dict.fromkeys([*self.required, *optional]))
+
+    @cached_property
+    def conditions(self) -> tuple[Condition, ...]:
+        return tuple(atom for atom in self.atoms if isinstance(atom, Condition))
+
+    @cached_property
+    def typed(self) -> dict[str, Mention]:
+        """The required variables that are tested to be mentions, each with the first such test."""
+        tests = ((atom.variable.text, atom.test) for atom in reversed(self.of_kind(NodeTest)))
+        return {name: test for name, test in tests if isinstance(test, Mention) and not test.negated}
+
+    @cached_property
+    def mention_variables(self) -> dict[str, Mention]:
+        """Those of `variables` that take mentions: a variable is typed where it is first bound."""
+        found, bound = dict(self.typed), set(self.required)
+        for body in (atom.body for atom in self.of_kind(Optional)):
+            found |= {name: test for name, test in body.mention_variables.items() if name not in bound}
+            bound.update(body.variables)
+        return found
 
     @property
     def simple_path(self) -> SimplePath | None:
@@ -368,6 +423,18 @@ class Definition:
 
 
 @dataclass(eq=False)
+class Entities:
+    """The entity types that a program tests, in lower case, and the files of each type's dictionaries.
+
+    The engine keeps what it has read of them in `loaded`.
+    """
+
+    types: set[str] = field(default_factory=set)
+    dictionaries: list[tuple[str, str]] = field(default_factory=list)
+    loaded: Any = None
+
+
+@dataclass(eq=False)
 class Definitions:
     """A program's definitions. The engine keeps its `plans` here, so that they last just as long."""
 
@@ -394,7 +461,9 @@ Part = Path | Atom | Conjunction | Action | Capture | Text | Phrase | NamedSlot 
 def children(part: Part) -> tuple[Part, ...]:
     """The parts directly inside a part. Calls are not followed."""
     match part:
-        case Edge() | ValueTest() | Is() | Call() | Order() | Distinct() | Capture() | Text():
+        case Edge() | ValueTest() | Is() | Mention() | Call() | Capture() | Text():
+            return ()
+        case Order() | Distance() | Comparison() | Distinct():
             return ()
         case RegularPath() | Has():
             return (part.path,)
@@ -443,6 +512,13 @@ def called(part: Part) -> tuple[Predicate, ...]:
     return part.predicates if isinstance(part, Is) else (part.predicate,) if isinstance(part, Call) else ()
 
 
+def attributes(part: Part) -> tuple[Name, ...]:
+    """The attributes that a part itself tests or compares."""
+    if isinstance(part, ValueTest):
+        return (part.attribute,)
+    return part.attributes if isinstance(part, Comparison) else ()
+
+
 def reachable(*parts: Part) -> Iterator[Part]:
     """As `walk`, and on into each definition that is called, once."""
     pending, seen = list(parts), set[Definition]()
@@ -457,7 +533,7 @@ def reachable(*parts: Part) -> Iterator[Part]:
 
 def requirements(part: Part) -> Iterator[Test | Edge | Call | Alternation]:
     """The tests, steps and choices of steps that every match of a premise or a path expression passes."""
-    if isinstance(part, ValueTest | Is | Has | Edge | Call | Alternation):
+    if isinstance(part, Test | Edge | Call | Alternation):
         yield part
     elif not (isinstance(part, Optional | Not) or (isinstance(part, Repeat) and not part.least)):
         for child in children(part):
@@ -467,7 +543,7 @@ def requirements(part: Part) -> Iterator[Test | Edge | Call | Alternation]:
 def is_nullable(path: Path) -> bool:
     """Whether a path expression may take no edge."""
     match path:
-        case ValueTest() | Is() | Has():
+        case ValueTest() | Is() | Has() | Mention():
             return True
         case Edge():
             return False

@@ -20,6 +20,7 @@ from ruledsl.syntax.source import Diagnostic, Source, Span
 from ruledsl.syntax.spelling import nearest
 
 STD = "std:"
+DICTIONARIES = (".tsv", ".csv", ".txt", ".xlsx", ".jsonl", ".gz")
 Reader = Callable[[str], Source]
 Parser = Callable[[Source], tuple[ast.File, list[Diagnostic]]]
 _TREE_CLASSES = (Source, Span, ast.File, *ast.Syntax.__subclasses__())
@@ -39,6 +40,7 @@ class Loaded:
     files: tuple[ast.File, ...]
     imports: Mapping[str, Sequence[Import]]
     diagnostics: tuple[Diagnostic, ...]
+    dictionaries: tuple[tuple[str, str], ...] = ()  # each `entities` line's type and file
 
     def may_lack(self, name: str) -> bool:
         """Whether a name may be missing only because of a mistake already reported."""
@@ -166,16 +168,33 @@ def load_files(source: Source, read: Reader, parse: Parser) -> Loaded:
         files[here] = file
 
     load(source, {})
-    return Loaded(tuple(files.values()), imports, tuple(diagnostics))
+    lines = [each for file in files.values() for each in file.statements if isinstance(each, ast.Entities)]
+    for line in lines:
+        try:
+            _usable(dictionary_file(line), line.file.text, DICTIONARIES)
+        except (RuledslError, OSError) as error:
+            cause, hint = (
+                (error.message, error.hint) if isinstance(error, RuledslError) else (error.strerror, None)
+            )
+            message = f"cannot read the dictionary `{dictionary_file(line)}`: {cause}"
+            diagnostics.append(Diagnostic("missing-import", message, line.file.span, hint))
+    dictionaries = tuple(dict.fromkeys((line.type.text, dictionary_file(line)) for line in lines))
+    return Loaded(tuple(files.values()), imports, tuple(diagnostics), dictionaries)
 
 
-def _usable(name: str, written: str) -> Path:
-    """The file behind a `use`. A stranger's rules must not open a device, or have a secret quoted."""
+def dictionary_file(line: ast.Entities) -> str:
+    return str(Path(line.span.source.name).parent / line.file.text)
+
+
+def _usable(name: str, written: str, suffixes: Sequence[str] = (".rules",)) -> Path:
+    """The file that a statement names. A stranger's rules must not open a device, or have a secret quoted."""
     if written.replace("\\", "/").startswith("//"):
         raise RuledslError("it is a network path", hint="copy the file, or mount its folder")
-    path = locate(name)
+    path, kinds = locate(name), " or ".join(suffixes)
     if not path.is_file():
-        raise RuledslError("no such file", hint="a path is relative to the file that has the `use`")
-    if path.resolve().suffix.lower() != ".rules":
-        raise RuledslError("it is not a .rules file", hint="only files whose names end in .rules can be used")
+        raise RuledslError("no such file", hint="a path is relative to the file that it is written in")
+    if not path.resolve().name.lower().endswith(tuple(suffixes)):
+        raise RuledslError(
+            f"it is not a {kinds} file", hint=f"only files whose names end in {kinds} can be used"
+        )
     return path

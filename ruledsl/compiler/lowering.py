@@ -59,7 +59,7 @@ class Lowering:
         atoms: list[ir.Atom] = [atom for chain in pattern.chains for atom in self._chain(chain)]
         atoms += [ir.Distinct(pattern.span)] * distinct
         atoms += (ir.Optional(each.span, self._pattern(each, distinct)) for each in pattern.maybes)
-        atoms += (ir.Order(each.span, each.first, each.second) for each in pattern.orders)
+        atoms += map(_condition, pattern.conditions)
         atoms += (ir.Not(each.span, self._pattern(each, distinct=False)) for each in pattern.unlesses)
         nodes = (item for chain in pattern.chains for item in chain.items if isinstance(item, ast.Node))
         mentions = tuple(node.name for node in nodes if node.name)
@@ -77,7 +77,7 @@ class Lowering:
                 continue
             if between:
                 yield self._regular_path(source, between, item.name)
-            yield from (ir.NodeTest(test.span, item.name, self._test(test)) for test in item.tests)
+            yield from (ir.NodeTest(test.span, item.name, test) for test in self._tests(item.tests))
             source, between = item.name, []
         if between:
             yield self._regular_path(source, between, None)
@@ -91,7 +91,7 @@ class Lowering:
     def _items(self, items: Sequence[ast.Node | ast.Step]) -> ir.Path:
         parts: list[ir.Path] = []
         for item in items:
-            parts += map(self._test, item.tests) if isinstance(item, ast.Node) else [self._step(item)]
+            parts += self._tests(item.tests) if isinstance(item, ast.Node) else [self._step(item)]
         return _concatenation(_spanning(items[0].span, items[-1].span), parts)
 
     def _step(self, step: ast.Step) -> ir.Path:
@@ -103,7 +103,7 @@ class Lowering:
         else:
             path = alternation(move.span, self._kinds(move.labels, move.direction, move.span))
         if step.tests:
-            path = _concatenation(step.span, [path, *map(self._test, step.tests)])
+            path = _concatenation(step.span, [path, *self._tests(step.tests)])
         return (
             path if (step.least, step.most) == (1, 1) else ir.Repeat(step.span, path, step.least, step.most)
         )
@@ -114,18 +114,30 @@ class Lowering:
             return kinds
         return tuple(replace(kind, partial=True) if isinstance(kind, ir.Edge) else kind for kind in kinds)
 
-    def _test(self, test: ast.Test) -> ir.Test:
-        match test:
-            case ast.ValueTest():
-                choice = self.resolver.choice(test.values, labels=test.attribute.text == "dep")
-                return ir.ValueTest(test.span, test.attribute, test.negated, choice)
-            case ast.Is():
-                predicates = (each for name in test.names for each in self.resolver.tests(name))
-                return ir.Is(test.span, test.negated, tuple(dict.fromkeys(predicates)))
-            case ast.Has():
-                return ir.Has(test.span, test.negated, self._items(test.items))
-            case _:
-                assert_never(test)
+    def _tests(self, tests: Iterable[ast.Test]) -> Iterator[ir.Test]:
+        for test in tests:
+            match test:
+                case ast.ValueTest():
+                    choice = self.resolver.choice(test.values, labels=test.attribute.text == "dep")
+                    yield ir.ValueTest(test.span, test.attribute, test.negated, choice)
+                case ast.Is():
+                    yield from self._is(test)
+                case ast.Has():
+                    yield ir.Has(test.span, test.negated, self._items(test.items))
+                case _:
+                    assert_never(test)
+
+    def _is(self, test: ast.Is) -> Iterator[ir.Test]:
+        types = tuple(dict.fromkeys(filter(self.resolver.is_entity_type, test.names)))
+        if types:
+            self.resolver.entities.types.update(name.text.lower() for name in types)
+            yield ir.Mention(test.span, test.negated, types, self.resolver.entities)
+        if others := [name for name in test.names if name not in types]:
+            predicates = (each for name in others for each in self.resolver.tests(name))
+            yield ir.Is(test.span, test.negated, tuple(dict.fromkeys(predicates)))
+        if types and others and not test.negated:
+            message = f"`{types[0].text}` makes this node a mention, and `{others[0].text}` tests a word"
+            self.resolver.report(Diagnostic("bad-def", message, test.span, "give each a rule of its own"))
 
     # Actions
 
@@ -198,6 +210,18 @@ class Lowering:
         items = self.slot(named.slot, dict(zip(named.parameters, nodes, strict=True)))
         self._expanding.pop()
         return items
+
+
+def _condition(written: ast.Condition) -> ir.Condition:
+    match written:
+        case ast.Order():
+            return ir.Order(**vars(written))
+        case ast.Distance():
+            return ir.Distance(**vars(written))
+        case ast.Comparison():
+            return ir.Comparison(**vars(written))
+        case _:
+            assert_never(written)
 
 
 def _spanning(first: Span, last: Span) -> Span:

@@ -68,7 +68,7 @@ def compile_file(file: ast.File) -> Program:
 @collector_paused()
 def compile_files(loaded: Loaded, appended: Sequence[ast.File] = ()) -> Program:
     names = Names(loaded.files, loaded.imports, appended)
-    resolver = Resolver(names, loaded.may_lack)
+    resolver = Resolver(names, loaded.may_lack, ir.Entities(dictionaries=list(loaded.dictionaries)))
     lowering = Lowering(resolver)
     rules: dict[str, ir.Rule] = {}
     slots: list[ir.NamedSlot] = []

@@ -19,7 +19,11 @@ Items = tuple[ast.Word | ast.Regex, ...]
 _UNKNOWN: dict[Kind, tuple[str, str, str]] = {
     "let": ("unknown-let", "name", "define it: let {} = word | word"),
     "rule": ("unknown-rule", "rule", "name a rule of this file, or of one that it uses"),
-    "test": ("unknown-def", "definition", "define it: def {}(x): x >label _"),
+    "test": (
+        "unknown-def",
+        "definition",
+        "define it: def {}(x): x >label _; an entity type starts with a capital",
+    ),
     "slot": ("unknown-def", "named slot", "define it: def {}(x) = phrase(x)"),
 }
 
@@ -37,8 +41,8 @@ class _Labels(NamedTuple):
 class Resolver:
     """`may_lack` says whether a name may be missing only because of a mistake already reported."""
 
-    def __init__(self, names: Names, may_lack: Callable[[str], bool]) -> None:
-        self.names, self._may_lack = names, may_lack
+    def __init__(self, names: Names, may_lack: Callable[[str], bool], entities: ir.Entities) -> None:
+        self.names, self._may_lack, self.entities = names, may_lack, entities
         self.rule_names = names.rule_names()
         self.definitions = ir.Definitions()
         self.references: dict[Span, Reference] = {}
@@ -79,6 +83,15 @@ class Resolver:
             hint = 'give one of them a prefix, as in `use "…" as x`, and write that before the name'
             self.report(Diagnostic("ambiguous-name", message, name.span, hint))
         return symbols[0] if symbols else None
+
+    def is_entity_type(self, name: ast.Name) -> bool:
+        """A name that no definition has is a type if it has a dictionary, or starts with a capital."""
+        text, names = name.text, self.names
+        if names.lookup("test", text, name.span):
+            return False
+        if any(text.lower() == own.lower() for own, _ in self.entities.dictionaries):
+            return True
+        return text[0].isupper() and not (names.hidden("test", text) or names.hidden("step", text))
 
     def tests(self, name: ast.Name) -> list[ir.Predicate]:
         return list(map(self.predicate, self._all("test", name.text, name.span)))

@@ -77,13 +77,14 @@ class Survey:
 
 
 def comparisons(parts: Iterable[ir.Part], partial: bool = True) -> list[Comparison]:
-    """The choices in some parts: each once, although many rules share the one that a `$name` stands for.
+    """The choices of words' values and labels in some parts: each once,
+    although many rules share the one that a `$name` stands for.
 
     Without `partial`, labels are left out where a definition or `_` in the same choice can do instead.
     """
     found: dict[tuple[str, int], Comparison] = {}
     for part in parts:
-        if isinstance(part, ir.ValueTest):
+        if isinstance(part, ir.ValueTest) and part.attribute.text not in ast.OF_MENTIONS:
             found[part.attribute.text, id(part.choice)] = part.attribute.text, part.choice
         elif isinstance(part, ir.Edge):
             for edge in part.written:

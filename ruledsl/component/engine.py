@@ -95,8 +95,9 @@ def _rows(triples: Triples) -> list[Stored]:
     corpus, rule_set = triples.corpus, triples.rule_set.tolist()
     fields: list[dict[str, object]] = [{} for _ in rule_set]
     if triples.named:
-        for name, *columns in zip(triples.named.names, *_columns(triples, triples.named.cells), strict=True):
-            for row, text, places in zip(fields, *columns, strict=True):
+        texts, slots = _columns(triples, triples.named.cells)
+        for name, own_texts, own_places in zip(triples.named.names, texts, slots, strict=True):
+            for row, text, places in zip(fields, own_texts, own_places, strict=True):
                 if text:
                     row[name] = text, places
     texts, slots = _columns(triples, triples.cells)

@@ -162,6 +162,6 @@ class Extractor:
 
 def _one_file(program: Program) -> str:
     """Rule text that needs no other file."""
-    if len(program.files) == 1:
+    if len(program.files) == 1 and not program.loaded.dictionaries:
         return program.files[0].source.text
     return excerpt(program, {rule.name.text for rule in program.rules})

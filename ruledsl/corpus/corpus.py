@@ -13,7 +13,7 @@ import polars as pl
 
 from ruledsl.arrays import NO_INTS, Bools, Ints, changes, offsets, ranges
 from ruledsl.corpus.attributes import derive
-from ruledsl.corpus.columns import Column
+from ruledsl.corpus.columns import Column, detokenize
 from ruledsl.corpus.spans import NO_SPANS, SpanLayers
 
 # A value that the input does not give is the empty string. `feats` is written `Number=Sing|Person=3`.
@@ -146,6 +146,12 @@ class Corpus:
     def word_ids(self, tokens: Ints) -> Ints:
         """Tokens as CoNLL-U numbers them: from 1 in each sentence, and 0 for no token."""
         return np.where(tokens < 0, 0, tokens - self.starts.take(self.sentence.take(tokens)) + 1)
+
+    def texts(self, first: Ints, last: Ints) -> list[str]:
+        """The text of each run of tokens, spaced as in the source."""
+        form, tokens = self.columns["form"], ranges(first, last - first + 1)[1]
+        codes, starts = form.codes.take(tokens), offsets(last - first + 1)
+        return detokenize(form.vocabulary.strings, codes, self.space.take(tokens), starts)
 
     def sentence_field(self, name: str) -> Column:
         """One of FIELDS."""

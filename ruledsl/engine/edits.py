@@ -21,17 +21,27 @@ def apply_edits(graph: Graph, fired: Sequence[tuple[ir.Action, Matches]]) -> Gra
         label = np.arange(len(links)).repeat([len(matches) for _, matches in links])
         both = (head >= 0) & (dependent >= 0)
         return graph.link(head[both], dependent[both], label[both], [link.label for link, _ in links])
-    if drops := [matches[action.variable.text] for action, matches in fired if isinstance(action, ir.Drop)]:
-        nodes = np.concatenate(drops)
-        return graph.drop(nodes[nodes >= 0])
-    if pairs := [pair for action, m in fired if isinstance(action, ir.Merge) for pair in _pairs(action, m)]:
+    if drops := [_nodes(graph, m, a.variable.text)[1] for a, m in fired if isinstance(a, ir.Drop)]:
+        return graph.drop(np.concatenate(drops))
+    if pairs := [pair for a, m in fired if isinstance(a, ir.Merge) for pair in _pairs(graph, a, m)]:
         left, right = map(np.concatenate, zip(*pairs, strict=True))
         return graph.merge(left[right >= 0], right[right >= 0])
     return graph
 
 
-def _pairs(merge: ir.Merge, matches: Matches) -> list[tuple[Ints, Ints]]:
+def _nodes(graph: Graph, matches: Matches, name: str) -> tuple[Ints, Ints]:
+    """Each row with its node, if it has one, or with all the nodes of its mention."""
+    if name in matches.mentions:
+        row, token = matches.bound(name, graph).tokens()
+        return row, graph.node_of(token)
+    row = (matches[name] >= 0).nonzero()[0]
+    return row, matches[name].take(row)
+
+
+def _pairs(graph: Graph, merge: ir.Merge, matches: Matches) -> list[tuple[Ints, Ints]]:
     """Each node to be merged, beside one of its match that is not empty."""
-    columns = [matches[name.text] for name in merge.variables] or matches.columns
+    names = [name.text for name in merge.variables] or matches.names
+    columns = [matches[name] for name in names] or matches.columns
     anchor = np.maximum.reduce(columns)
-    return [(anchor, column) for column in columns]
+    words = (_nodes(graph, matches, name) for name in names if name in matches.mentions)
+    return [*((anchor, column) for column in columns), *((anchor.take(row), node) for row, node in words)]

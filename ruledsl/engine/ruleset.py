@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from ruledsl.arrays import NO_INTS, Bools
+from ruledsl.arrays import NO_INTS, Bools, Ints
 from ruledsl.compiler import ir
 from ruledsl.corpus.batching import BATCH_WORDS, split
 from ruledsl.corpus.corpus import Corpus
@@ -22,8 +22,9 @@ from ruledsl.engine.matching.budget import claim
 from ruledsl.engine.matching.graph import Graph
 from ruledsl.engine.matching.matcher import Matcher
 from ruledsl.engine.matching.matches import Matches
+from ruledsl.engine.matching.mentions import dictionaries
 from ruledsl.engine.overrides import covered
-from ruledsl.engine.slots import fill_fields, fill_slots
+from ruledsl.engine.slots import fill_fields, fill_slots, only_node, sentences_of
 from ruledsl.engine.triples import FieldCells, Triples, collect
 from ruledsl.lazy import lazy
 from ruledsl.syntax.ast import NEXT
@@ -59,6 +60,9 @@ class RuleSet:
         # Names break ties, so that the order of rules in a file shows nowhere in the output.
         order = sorted(range(len(rules)), key=lambda i: (rules[i].stage, self.names[i]))
         self.stages = [list(stage) for _, stage in groupby(order, lambda i: rules[i].stage)]
+        # Dictionaries are read now, so that a fault shows before any parsing, and workers get them.
+        if self.entities:
+            dictionaries(self.entities)
 
     @lazy
     def _parts(self) -> list[ir.Part]:
@@ -67,9 +71,24 @@ class RuleSet:
     @lazy
     def attributes(self) -> frozenset[str]:
         """The node attributes that the rules read."""
-        tested = {part.attribute.text for part in self._parts if isinstance(part, ir.ValueTest)}
+        tested = {name.text for part in self._parts for name in ir.attributes(part)}
         lemmas = any(isinstance(part, ir.Capture) and part.lemma for part in self._parts)
-        return frozenset(tested | {"lemma"} if lemmas else tested)
+        return frozenset([*tested, *["lemma"] * lemmas, *["ent"] * bool(self.entities)])
+
+    @lazy
+    def entities(self) -> ir.Entities | None:
+        """The program's entity types and dictionaries, if any of these rules tests a type."""
+        return next((part.entities for part in self._parts if isinstance(part, ir.Mention)), None)
+
+    @lazy
+    def crosses_sentences(self) -> bool:
+        """Whether a match may have nodes in several sentences."""
+        return any(isinstance(part, ir.Distance) and part.crosses_sentences for part in self._parts)
+
+    @lazy
+    def spans_documents(self) -> bool:
+        """Whether a sentence's matches may depend on the rest of its document, as its mentions do."""
+        return self.crosses_sentences or bool(self.entities)
 
     @lazy
     def _word_order(self) -> bool:
@@ -80,6 +99,12 @@ class RuleSet:
         """The definitions that are steps of a `path`, which tells its edges apart by their labels."""
         paths = (rule.premise for rule in self.rules if rule.premise.simple_path)
         return sorted({call.predicate.key for path in paths for call in ir.find(path, ir.Call)})
+
+    def context(self, corpus: Corpus, sentences: Ints) -> Ints:
+        """These sentences, which are in order, with any others that their matches may depend on."""
+        if not self.spans_documents:
+            return sentences
+        return np.isin(corpus.document, corpus.document.take(sentences)).nonzero()[0]
 
     def first_graph(self, corpus: Corpus) -> Graph:
         graph = Graph.of(corpus, self._word_order)
@@ -119,9 +144,16 @@ class RuleSet:
 
     @lazy
     def field_names(self) -> tuple[str, ...]:
-        """The fields of all the rules, in the order written."""
-        actions = (rule.action for rule in self.rules if isinstance(rule.action, ir.Extract))
-        return tuple(dict.fromkeys(name.text for action in actions for name, _ in action.fields))
+        """The further columns that the slots call for, then the rules' fields in the order written."""
+        actions = [(rule.premise, rule.action) for rule in self.rules if isinstance(rule.action, ir.Extract)]
+        typed = any(
+            only_node(slot) in premise.mention_variables
+            for premise, each in actions
+            for slot in each.slots[::2]
+        )
+        about = [*["id", "type"] * typed, *["sentence_id"] * self.crosses_sentences]
+        named = (name.text for _, action in actions for name, _ in action.fields)
+        return (*(f"{slot}_{part}" for slot in ir.SLOTS[::2] for part in about), *dict.fromkeys(named))
 
     @lazy
     def confidences(self) -> dict[str, float]:
@@ -142,7 +174,7 @@ class RuleSet:
                 fields.append((len(matches), fill_fields(action, outcome.graph, matches, self.field_names)))
                 words += sum(len(item.row) for slot in (*slots[-1][1], *fields[-1][1]) for item in slot)
                 claim(words)
-                sentences.append(corpus.sentence.take(matches.columns[0]))
+                sentences.append(sentences_of(action.slots, outcome.graph, matches))
         rule, width = np.arange(len(names)).repeat([size for size, _ in slots]), len(self.field_names)
         named = FieldCells(self.field_names, render(corpus, fields, width)) if width else None
         triples = collect(corpus, render(corpus, slots), np.concatenate(sentences), rule, names, named)
@@ -157,7 +189,9 @@ class RuleSet:
 
         A sentence that passes a limit by itself goes to `invalid`, or with None is an error.
         """
-        for corpus, fields in in_parts(self._without_corpus, corpora, invalid, parallel=True):
+        for corpus, fields in in_parts(
+            self._without_corpus, corpora, invalid, self.spans_documents, parallel=True
+        ):
             yield Triples(corpus, **fields)
 
     def outcomes(self, name: str, corpora: Iterable[Corpus], invalid: Invalid) -> Iterator[Outcome]:
@@ -166,7 +200,7 @@ class RuleSet:
         def find(corpus: Corpus) -> Outcome:
             return next(each for each in self.run(corpus, edits=False) if each.rule.name.text == name)
 
-        return (outcome for _, outcome in in_parts(find, corpora, invalid))
+        return (outcome for _, outcome in in_parts(find, corpora, invalid, self.spans_documents))
 
     def frame(self, corpus: Corpus) -> pl.DataFrame:
         """`extract(corpus).frame`, found by whichever workers there are."""

@@ -15,7 +15,7 @@ from ruledsl.corpus.columns import Vocabulary
 from ruledsl.engine.matching.budget import SentenceTooLarge, claim
 from ruledsl.engine.matching.edges import Edges
 from ruledsl.engine.matching.graph import Graph
-from ruledsl.engine.matching.matches import Matches
+from ruledsl.engine.matching.matches import Bound, Matches
 from ruledsl.engine.matching.planning import cross
 from ruledsl.engine.matching.walks import View
 from ruledsl.engine.punctuation import is_punctuation, partners
@@ -85,9 +85,9 @@ def fill_slots(action: ir.Extract, graph: Graph, matches: Matches) -> list[Filli
         return [[_fill(item, graph, matches) for item in slot] for slot in action.slots]
     nodes, rows = np.array(matches.columns), np.arange(len(matches))
     last = (nodes >= 0).sum(axis=0) - 1
-    subject, object_ = _words(graph, nodes[0]), _words(graph, nodes[last, rows])
+    subject, object_ = _words(Bound(graph, nodes[0])), _words(Bound(graph, nodes[last, rows]))
     nodes[last, rows] = -1
-    row, token = _members(graph, nodes[1:-1].T.ravel())
+    row, token = _members(Bound(graph, nodes[1:-1].T.ravel()))
     row, token = _sorted(row // max(len(nodes) - 2, 1), token)
     relation: Filling = [Words(row, graph.in_corpus(token))]
     if matches.label is not None and len(direct := (matches.label >= 0).nonzero()[0]):
@@ -97,10 +97,43 @@ def fill_slots(action: ir.Extract, graph: Graph, matches: Matches) -> list[Filli
     return [[subject], relation, [object_]]
 
 
+def only_node(slot: ir.Slot) -> str | None:
+    """The name that is all of a slot."""
+    return slot[0].variable.text if len(slot) == 1 and isinstance(slot[0], ir.Capture) else None
+
+
+def sentences_of(slots: Sequence[ir.Slot], graph: Graph, matches: Matches) -> Ints:
+    """Each match's sentence in the corpus: that of the first node which these slots name, or else of any."""
+    nodes = matches.columns[0]
+    if name := next((i.variable.text for slot in slots for i in slot if not isinstance(i, ir.Text)), None):
+        nodes = np.where(matches[name] < 0, nodes, matches[name])
+    return graph.corpus.sentence.take(graph.in_corpus(nodes))
+
+
 def fill_fields(action: ir.Extract, graph: Graph, matches: Matches, names: Sequence[str]) -> list[Filling]:
-    """The fields of these names. One that the action lacks is empty."""
+    """The fields of these names, which may be the ids and types of the slots. Any other is empty."""
     own = {name.text: slot for name, slot in action.fields}
-    return [[_fill(item, graph, matches) for item in own.get(name, ())] for name in names]
+    return [
+        [_fill(item, graph, matches) for item in own[name]]
+        if name in own
+        else _about(name, action, graph, matches)
+        for name in names
+    ]
+
+
+def _about(name: str, action: ir.Extract, graph: Graph, matches: Matches) -> Filling:
+    """A column such as `subject_id` or `object_sentence_id`."""
+    if name not in ir.COLUMNS:
+        return []
+    place, _, attribute = name.partition("_")
+    slot = action.slots[ir.SLOTS.index(place)] if action.slots else ()
+    if attribute == "sentence_id":
+        ids = graph.corpus.sentences["sentence_id"].to_list()
+        return [Literals(np.arange(len(matches)), sentences_of([slot], graph, matches), ids)]
+    if not matches.entities or (mention := matches.mentions.get(only_node(slot) or "")) is None:
+        return []
+    rows, column = (mention >= 0).nonzero()[0], matches.entities.column(attribute)
+    return [Literals(rows, column.codes.take(mention.take(rows)), column.vocabulary.strings)]
 
 
 def _fill(item: ir.Capture | ir.Text | ir.Phrase, graph: Graph, matches: Matches) -> Words | Literals:
@@ -109,16 +142,12 @@ def _fill(item: ir.Capture | ir.Text | ir.Phrase, graph: Graph, matches: Matches
         rows = np.arange(len(matches) if text else 0)
         return Literals(rows, np.zeros_like(rows), [text])
     if isinstance(item, ir.Capture):
-        return _words(graph, matches[item.variable.text], item.lemma)
+        return _words(matches.bound(item.variable.text, graph), item.lemma)
     return _phrase(item, graph, matches)
 
 
-def _members(graph: Graph, nodes: Ints) -> tuple[Ints, Ints]:
-    present = (nodes >= 0).nonzero()[0]
-    if len(present) == len(nodes):
-        return graph.members(nodes, _WordCount(graph).reserve)
-    row, token = graph.members(nodes.take(present), _WordCount(graph).reserve)
-    return present.take(row), token
+def _members(bound: Bound) -> tuple[Ints, Ints]:
+    return bound.tokens(_WordCount(bound.graph).reserve)
 
 
 def _sorted(row: Ints, token: Ints) -> tuple[Ints, Ints]:
@@ -126,9 +155,9 @@ def _sorted(row: Ints, token: Ints) -> tuple[Ints, Ints]:
     return keys >> 32, keys & 0xFFFFFFFF
 
 
-def _words(graph: Graph, nodes: Ints, lemma: bool = False) -> Words:
-    row, token = _members(graph, nodes)
-    return Words(row, graph.in_corpus(token), token == nodes.take(row) if lemma else None)
+def _words(bound: Bound, lemma: bool = False) -> Words:
+    row, token = _members(bound)
+    return Words(row, bound.graph.in_corpus(token), token == bound.nodes.take(row) if lemma else None)
 
 
 def _labels(route: ir.Route, edges: Edges) -> Bools:
@@ -164,17 +193,17 @@ def _route_edges(phrase: ir.Phrase, graph: Graph) -> Edges:
     return graph.routes[key]
 
 
-def _subtree(phrase: ir.Phrase, graph: Graph, node: Ints, cuts: list[Ints]) -> tuple[Ints, Ints]:
+def _subtree(phrase: ir.Phrase, graph: Graph, own: Bound, cuts: list[Bound]) -> tuple[Ints, Ints]:
     """Descend the parse from all of a node's tokens, a level at a time."""
-    row, token = _members(graph, node)
+    row, token = _members(own)
     levels, words = [(row, token)], _WordCount(graph)
     while len(row):
         words.add(token)
         found, edge = graph.parse.follow(None, True, token, words.reserve)
         row, token = row.take(found), graph.parse.dependent.take(edge)
         keep = np.ones(len(row), bool)
-        for stop in cuts if graph.node is None else [node, *cuts]:
-            keep &= graph.node_of(token) != stop.take(row)
+        for stop in cuts if graph.node is None and not own.extent else [own, *cuts]:
+            keep &= ~stop.has(row, token)
         if len(levels) == 1 and (phrase.keep is not None or phrase.omit):
             keep &= _first_step(phrase, graph.parse).take(graph.parse.label.take(edge))
         row, token = row[keep], token[keep]
@@ -182,12 +211,15 @@ def _subtree(phrase: ir.Phrase, graph: Graph, node: Ints, cuts: list[Ints]) -> t
     return _sorted(*map(np.concatenate, zip(*levels, strict=True)))
 
 
-def _along(phrase: ir.Phrase, graph: Graph, node: Ints, cuts: list[Ints]) -> tuple[Ints, Ints]:
+def _along(phrase: ir.Phrase, graph: Graph, own: Bound, cuts: list[Bound]) -> tuple[Ints, Ints]:
     """Gather whole nodes along a route. Its edges may form cycles, so each node is taken once."""
     edges = _route_edges(phrase, graph)
-    row = (node >= 0).nonzero()[0]
-    reached = node.take(row)
-    seen = row << 32 | reached
+    row = (own.nodes >= 0).nonzero()[0]
+    seen = row << 32 | own.nodes.take(row)
+    if own.extent:
+        row, token = _members(own)
+        seen = np.unique(row << 32 | graph.node_of(token))
+    row, reached = seen >> 32, seen & 0xFFFFFFFF
     filtered = phrase.keep is not None or bool(phrase.omit)
     words = _WordCount(graph)
     while len(row):
@@ -199,7 +231,7 @@ def _along(phrase: ir.Phrase, graph: Graph, node: Ints, cuts: list[Ints]) -> tup
         keys = row << 32 | reached
         keep = seen.take(seen.searchsorted(keys), mode="clip") != keys
         for stop in cuts:
-            keep &= reached != stop.take(row)
+            keep &= ~stop.has(row, reached)
         if filtered:
             keep &= edges.label.take(edge) > 0
             filtered = False
@@ -215,11 +247,11 @@ def _along(phrase: ir.Phrase, graph: Graph, node: Ints, cuts: list[Ints]) -> tup
 
 
 def _phrase(phrase: ir.Phrase, graph: Graph, matches: Matches) -> Words:
-    node = matches[phrase.variable.text]
-    gather = _along if phrase.route else _subtree
-    row, token = gather(phrase, graph, node, [matches[name.text] for name in phrase.cut])
+    own, *cuts = (matches.bound(name.text, graph) for name in (phrase.variable, *phrase.cut))
+    row, token = (_along if phrase.route else _subtree)(phrase, graph, own, cuts)
     words = Words(row, graph.in_corpus(token))
-    solid = ~is_punctuation(graph.corpus, words.token) | (token == node.take(row))
+    kept = own.has(row, token) if own.extent else token == own.nodes.take(row)
+    solid = ~is_punctuation(graph.corpus, words.token) | kept
     if solid.all():
         return words
     keep = _between(row, solid)

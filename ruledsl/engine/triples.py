@@ -24,6 +24,13 @@ class FieldCells(NamedTuple):
     names: Sequence[str]
     cells: Cells
 
+    def columns(self, rows: Ints) -> list[pl.Series]:
+        """A field is null where it is empty."""
+        return [
+            self.cells.series(len(self.names) * rows + place).replace("", None).alias(name)
+            for place, name in enumerate(self.names)
+        ]
+
 
 @dataclass(frozen=True, eq=False)
 class Triples:
@@ -76,14 +83,8 @@ class Triples:
         return pl.Series("rules", self.rule_sets, pl.List(pl.String)).gather(self.rule_set)
 
     def fields(self) -> list[pl.Series]:
-        """The named fields, which are null where empty, and then `confidence`, if the rules have them."""
-        columns = []
-        if self.named:
-            names, cells = self.named
-            columns += [
-                cells.series(cells.width * self.row + place).replace("", None).alias(name)
-                for place, name in enumerate(names)
-            ]
+        """The named fields, and then `confidence`, if the rules have them."""
+        columns = self.named.columns(self.row) if self.named else []
         if self.confidences is not None:
             columns.append(pl.Series("confidence", self.confidences, pl.Float64).gather(self.rule_set))
         return columns

@@ -17,6 +17,10 @@ FLAGS = (
 # These follow from the words and their spacing.
 FROM_FORM = ("lower", "norm", "shape", "prefix", "suffix", "length", *FLAGS)
 ATTRIBUTES = ("form", "lemma", "pos", "tag", "dep", "feats", "ent", "iob", *FROM_FORM)
+# These take a key, as in `meta.year`.
+KEYED = ("meta", "misc")
+# Only a mention has these.
+OF_MENTIONS = ("id", "type", "mentions", "rank")
 # The label of the implicit edge from each token to the one after it.
 NEXT = "@next"
 # Any edge of the parse, and no link.
@@ -26,6 +30,7 @@ ANYTHING = ".*"
 DEFAULT_WITHIN = 4
 
 Direction = Literal[">", "<", ""]
+Unit = Literal["word", "sentence", "document"]
 T = TypeVar("T")
 
 
@@ -65,7 +70,7 @@ Choice = tuple[Word | Regex | Ref, ...]
 
 @dataclass(frozen=True)
 class ValueTest(Syntax):
-    """`attribute` is one of ATTRIBUTES or a feature such as `Tense`."""
+    """`attribute` is one that `is_attribute` knows, or a feature such as `Tense`."""
 
     attribute: Name
     negated: bool
@@ -145,13 +150,36 @@ class Order(Syntax):
 
 
 @dataclass(frozen=True)
+class Distance(Syntax):
+    """`first within most units of second`. For the unit `document`, `most` is 0."""
+
+    first: Name
+    second: Name
+    unit: Unit
+    most: int
+
+
+@dataclass(frozen=True)
+class Comparison(Syntax):
+    """`first.A = second.B`, where `attributes` are A and B."""
+
+    first: Name
+    second: Name
+    attributes: tuple[Name, Name]
+    negated: bool
+
+
+Condition = Order | Distance | Comparison
+
+
+@dataclass(frozen=True)
 class Pattern(Syntax):
     """Chains joined by `and`, with their `maybe`, `unless` and `where` clauses."""
 
     chains: tuple[Chain, ...]
     maybes: tuple[Pattern, ...] = ()
     unlesses: tuple[Pattern, ...] = ()
-    orders: tuple[Order, ...] = ()
+    conditions: tuple[Condition, ...] = ()
 
     @property
     def required(self) -> tuple[str, ...]:
@@ -291,6 +319,14 @@ class Labels(Syntax):
 
 
 @dataclass(frozen=True)
+class Entities(Syntax):
+    """A dictionary of the terms of one entity type."""
+
+    type: Name
+    file: Word
+
+
+@dataclass(frozen=True)
 class Let(Syntax):
     name: Name
     values: Choice
@@ -316,7 +352,7 @@ class SlotDefinition(Syntax):
     private: bool = False
 
 
-Statement = Use | Scope | Labels | Let | Definition | SlotDefinition | Rule
+Statement = Use | Scope | Labels | Entities | Let | Definition | SlotDefinition | Rule
 
 
 @dataclass(frozen=True)
@@ -329,10 +365,18 @@ class File:
     broken: frozenset[str] = frozenset()
 
 
+def is_attribute(name: str) -> bool:
+    """Whether a name is a node's attribute, and not a feature, which may have several values at once."""
+    holder, dot, _ = name.partition(".")
+    return holder in KEYED if dot else name in ATTRIBUTES or name in ("section", *OF_MENTIONS)
+
+
 def stored_column(attribute: str) -> str:
     """The column of a corpus that an attribute is read or worked out from."""
     if attribute in FROM_FORM:
         return "form"
+    if attribute not in ATTRIBUTES and is_attribute(attribute):
+        return "misc" if attribute.startswith("misc.") else "form"
     return "ent" if attribute == "iob" else attribute if attribute in ATTRIBUTES else "feats"
 
 

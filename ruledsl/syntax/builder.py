@@ -16,7 +16,7 @@ Bounds = tuple[int, int | None]
 MEANINGFUL = {
     *("WORD", "NAME", "REF", "NEXT", "STRING", "REGEX", "COUNT", "SIGNED", "DECIMAL"),
     *("DIRECTION", "QUANTIFIER", "EQUAL", "UNEQUAL", "BEFORE", "AFTER", "LEMMA", "SCHEME", "LANGUAGE"),
-    *("DEP", "NOT", "PRIVATE"),
+    *("DEP", "NOT", "PRIVATE", "WORDS", "ONE_WORD", "SENTENCES", "ONE_SENTENCE", "DOCUMENT"),
 }
 NEXT_PRIVATE = re.compile(r"^private[ \t]+\w", re.M)
 QUANTIFIERS: dict[str, Bounds] = {"?": (0, 1), "*": (0, None), "+": (1, None)}
@@ -92,6 +92,9 @@ class Builder:
 
     def labels(self, span: Span, *words: ast.Word | None) -> ast.Labels:
         return ast.Labels(span, tuple(word for word in words if word))
+
+    def entities(self, span: Span, name: Token, file: Token) -> ast.Entities:
+        return ast.Entities(span, self._named(name), ast.Word(self._named(file).span, unquote(file)))
 
     def let(
         self, span: Span, private: Token | None, name: Token, _sign: Token, values: ast.Choice
@@ -198,7 +201,7 @@ class Builder:
             tuple(clause for clause in clauses if isinstance(clause, ast.Chain)),
             tuple(body for keyword, body in tagged if keyword == "maybe"),
             tuple(body for keyword, body in tagged if keyword == "unless"),
-            tuple(clause for clause in clauses if isinstance(clause, ast.Order)),
+            tuple(clause for clause in clauses if isinstance(clause, ast.Condition)),
         )
 
     def unless(self, span: Span, body: ast.Chain | ast.Pattern) -> tuple[str, ast.Pattern]:
@@ -209,6 +212,15 @@ class Builder:
 
     def order(self, span: Span, left: ast.Name, word: Token, right: ast.Name) -> ast.Order:
         return ast.Order(span, left, right) if word == "before" else ast.Order(span, right, left)
+
+    def distance(self, span: Span, first: ast.Name, *parts: Any) -> ast.Distance:
+        *count, unit, second = parts
+        return ast.Distance(span, first, second, unit.removesuffix("s"), int(*count))
+
+    def comparison(
+        self, span: Span, first: ast.Name, one: ast.Name, sign: Token, second: ast.Name, other: ast.Name
+    ) -> ast.Comparison:
+        return ast.Comparison(span, first, second, (one, other), sign == "!=")
 
     def chain(self, span: Span, *items: ast.Node | ast.Step) -> ast.Chain:
         return ast.Chain(span, items)
@@ -273,6 +285,9 @@ class Builder:
 
     def attribute(self, span: Span, name: Token, layer: Token | None, *_: None) -> ast.Name:
         return ast.Name(span, f"{name}[{layer}]" if layer else str(name))
+
+    def keyed_attribute(self, span: Span, holder: Token, key: Token) -> ast.Name:
+        return ast.Name(span, f"{holder}.{key}")
 
     def word(self, span: Span, *parts: Token) -> ast.Word:
         return ast.Word(span, unquote(parts[0]) if parts[0].type == "STRING" else ".".join(parts))

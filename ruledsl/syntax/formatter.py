@@ -125,9 +125,10 @@ def _statements(file: ast.File) -> list[list[Piece]]:
 def _space(tokens: Sequence[Piece]) -> None:
     """Decide which tokens have a space before them, and how deep in brackets each is."""
     brackets: list[str] = []
-    in_slots = False
+    in_pattern = in_slots = False
     for left, right in pairwise(tokens):
-        in_slots |= left.role in ("->", "=") and not brackets
+        in_pattern |= left.role == ":"
+        in_slots |= left.role == "->" or (left.role == "=" and not in_pattern)
         # In a pattern, a bracket after a name opens a group of steps.
         call = right.role == "(" and (left.role in ("phrase", "NAME") or (in_slots and left.role == "WORD"))
         repeat = right.role == "{" and left.role not in ("labels", "only")
@@ -137,7 +138,7 @@ def _space(tokens: Sequence[Piece]) -> None:
             or left.role in ("(", "[", "{", ".", "DIRECTION")
             or right.role in (")", "[", "]", "}", ".", ",", ":", "?", "*", "+")
             or call
-            or (brackets and {left.role, right.role} & {"=", "!="})
+            or (brackets and (in_slots or brackets[-1] == "[") and {left.role, right.role} & {"=", "!="})
         )
         right.depth = len(brackets)
         if right.role in ("(", "[", "{"):

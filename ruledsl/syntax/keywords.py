@@ -13,6 +13,7 @@ Role = Literal[
     "conjunction",
     "clause",
     "order",
+    "distance",
     "test",
     "action",
     "slot",
@@ -27,11 +28,12 @@ KEYWORDS: dict[Role, dict[str, str]] = {
         "let": "names a choice of values",
         "use": "brings in the rules and public names of another file",
         "labels": "declares labels and tags that no known scheme has",
+        "entities": "a dictionary of the terms of one entity type",
         "scheme": "the label schemes that this file's rules read; a corpus with another is refused",
         "language": "the languages that this file's rules read; a corpus parsed as another is refused",
     },
     "modifier": {"private": "keeps the name of a `rule`, `def` or `let` local to its file"},
-    "import": {"as": "puts a prefix before the names of the used file"},
+    "import": {"as": "puts a prefix before the names of the used file", "from": "the dictionary's file"},
     "option": {
         "priority": "rules of a higher priority run first, and later rules see their edits",
         "overrides": "where this rule matches, the named rules give way",
@@ -49,14 +51,23 @@ KEYWORDS: dict[Role, dict[str, str]] = {
     "clause": {
         "unless": "rejects a match for which this pattern holds",
         "maybe": "adds these nodes to a match where they exist",
-        "where": "a condition on the order of two nodes",
+        "where": "a condition on the order, distance or attributes of two nodes",
     },
     "order": {
         "before": "the first node comes earlier in the sentence",
         "after": "the first node comes later in the sentence",
     },
+    "distance": {
+        "within": "the two nodes are at most this far apart",
+        **dict.fromkeys(("words", "word"), "a distance in one sentence, where neighbours are 1 apart"),
+        **dict.fromkeys(
+            ("sentences", "sentence"), "a distance in one document, where 0 is the same sentence"
+        ),
+        "document": "anywhere in the same document",
+        "of": "the node that the distance is measured from",
+    },
     "test": {
-        "is": "the node fits one of these one-place definitions",
+        "is": "the node fits one of these one-place definitions, or is a mention of one of these types",
         "has": "these steps can be taken from the node",
         "not": "negates an `is` or a `has` test",
     },

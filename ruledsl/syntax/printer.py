@@ -49,7 +49,7 @@ def _names(names: Iterable[ast.Name], separator: str = ", ") -> str:
 
 
 def _statement(statement: ast.Statement) -> Iterator[str]:
-    if not isinstance(statement, ast.Use | ast.Scope | ast.Labels) and statement.private:
+    if not isinstance(statement, ast.Use | ast.Scope | ast.Labels | ast.Entities) and statement.private:
         yield "private"
     match statement:
         case ast.Use():
@@ -59,6 +59,8 @@ def _statement(statement: ast.Statement) -> Iterator[str]:
             yield f"{statement.kind} {print_choice(statement.values)}"
         case ast.Labels():
             yield f"labels {{{', '.join(map(_value, statement.labels))}}}"
+        case ast.Entities():
+            yield f"entities {statement.type.text} from {quote(statement.file.text)}"
         case ast.Let():
             yield f"let {statement.name.text} = {print_choice(statement.values)}"
         case ast.Definition():
@@ -163,7 +165,7 @@ def _pattern(pattern: ast.Pattern) -> str:
         [
             " and ".join(_items(chain.items) for chain in pattern.chains),
             *(f"maybe {_clause(body)}" for body in pattern.maybes),
-            *map(_order, pattern.orders),
+            *(f"where {_condition(each)}" for each in pattern.conditions),
             *(f"unless {_clause(body)}" for body in pattern.unlesses),
         ]
     )
@@ -174,11 +176,24 @@ def _clause(body: ast.Pattern) -> str:
     return _pattern(body) if one_chain else f"({_pattern(body)})"
 
 
-def _order(order: ast.Order) -> str:
-    """Only the places of the names tell `y after x` from `x before y`."""
-    if order.second.span.start < order.first.span.start:
-        return f"where {order.second.text} after {order.first.text}"
-    return f"where {order.first.text} before {order.second.text}"
+def _condition(condition: ast.Condition) -> str:
+    first, second = condition.first.text, condition.second.text
+    match condition:
+        case ast.Order():
+            # Only the places of the names tell `y after x` from `x before y`.
+            turned = condition.second.span.start < condition.first.span.start
+            return f"{second} after {first}" if turned else f"{first} before {second}"
+        case ast.Distance(unit="document"):
+            return f"{first} within document of {second}"
+        case ast.Distance():
+            return (
+                f"{first} within {condition.most} {condition.unit}{'s' * (condition.most != 1)} of {second}"
+            )
+        case ast.Comparison():
+            one, other = condition.attributes
+            return f"{first}.{one.text} {'!' * condition.negated}= {second}.{other.text}"
+        case _:
+            assert_never(condition)
 
 
 def _items(items: Iterable[ast.Node | ast.Step]) -> str:

@@ -59,6 +59,7 @@ ODD = [
 REGEXES = ["a", ".*", "(?i)a", "(?i)", "(?i)(?i)a", r"a\/b", r"a\\", '"#', " ", "[^|]+", "a(?i)"]
 NODES = ["a", "b2", "é", "_x", "i", "4", "x-y", "lemma", "is", "has", "not", "as", "fixed", "nothing", "only"]
 DECLARED = ["r", "_", "a-b", "en.a", "é.2", "is", "has", "not", "rule", "priority", "fixed", "path"]
+ATTRIBUTES = ["lemma", "dep", "Number[psor]", "meta.year", "misc.is"]
 BOUNDS = [*[(1, 1)] * 6, (0, 1), (0, None), (1, None), (2, None), (0, 0), (2, 2), (0, 2), (3, 1)]
 
 
@@ -97,7 +98,7 @@ class Trees(random.Random):
                 return ast.Is(AT, self.flag(), self.some(self.declared))
             if kind < 0.4 and depth:
                 return ast.Has(AT, self.flag(), self.branch(depth - 1))
-            return ast.ValueTest(AT, self.name(["lemma", "dep", "Number[psor]"]), self.flag(), self.values())
+            return ast.ValueTest(AT, self.name(ATTRIBUTES), self.flag(), self.values())
 
         return self.some(test) if self.flag() else ()
 
@@ -137,11 +138,22 @@ class Trees(random.Random):
         rest = self.some(lambda: (*self.some(lambda: self.step(2), 1, 2), node()), 0, 2)
         return ast.Chain(AT, sum(rest, (node(),)))
 
+    def condition(self):
+        names, attributes = (self.name(), self.name()), self.some(lambda: self.name(ATTRIBUTES), 2, 2)
+        far = self.choice([("word", 1), ("word", 5), ("sentence", 0), ("sentence", 1), ("document", 0)])
+        return self.choice(
+            [
+                ast.Order(AT, *names),
+                ast.Distance(AT, *names, *far),
+                ast.Comparison(AT, *names, attributes, self.flag()),
+            ]
+        )
+
     def pattern(self, depth=2):
         def clauses():
             return self.some(lambda: self.pattern(depth - 1), 1, 2) if depth and self.flag() else ()
 
-        orders = self.some(lambda: ast.Order(AT, self.name(), self.name())) if self.flag() else ()
+        orders = self.some(self.condition) if self.flag() else ()
         return ast.Pattern(AT, self.some(self.chain, 1, 2), clauses(), clauses(), orders)
 
     def slot(self):
@@ -195,6 +207,7 @@ class Trees(random.Random):
             lambda: ast.Use(AT, self.word(), self.name() if self.flag() else None),
             lambda: ast.Scope(AT, self.choice(["scheme", "language"]), self.some(self.word)),
             lambda: ast.Labels(AT, self.some(self.word, 0)),
+            lambda: ast.Entities(AT, name, self.word()),
             lambda: ast.Let(AT, self.name(["$a", "$let", "$a.b"]), self.values(), private),
             lambda: ast.Definition(AT, name, self.parameters(2), self.pattern(), self.examples(), private),
             lambda: ast.SlotDefinition(AT, name, self.parameters(3), self.slot(), private),

@@ -10,17 +10,19 @@ from ruledsl import limits
 from ruledsl.authoring.fit.annotation import Annotations, annotations_in, per_corpus
 from ruledsl.compiler import ir
 from ruledsl.compiler.checker import in_file_order
-from ruledsl.compiler.checks.values import CLOSED, KnownValues
+from ruledsl.compiler.checks.values import CLOSED, NEAR_MISS, KnownValues
 from ruledsl.compiler.lints.blockers import Blockers, Leaf
 from ruledsl.compiler.loading import is_bundled
 from ruledsl.compiler.silencing import Silences
 from ruledsl.compiler.survey import Survey, labels_of
 from ruledsl.corpus.corpus import Corpus
+from ruledsl.corpus.entities import given
 from ruledsl.errors import abridged
 from ruledsl.syntax import ast
 from ruledsl.syntax.labels import spellings
-from ruledsl.syntax.schemes import SPACY, UD, named_schemes, schemes_of
+from ruledsl.syntax.schemes import ENTITIES, SPACY, UD, named_schemes, schemes_of
 from ruledsl.syntax.source import Diagnostic, Span
+from ruledsl.syntax.spelling import nearest
 
 # How the same thing is said on the other side, for the labels that most often meet the wrong corpus.
 TO_UD = {
@@ -54,7 +56,7 @@ def values_in(corpus: Corpus, attribute: str) -> frozenset[str]:
     if attribute == "dep":
         values.update(corpus.enhanced.label.vocabulary.strings)
         values = {spelling for label in values for spelling in spellings(label)}
-    elif attribute not in ast.ATTRIBUTES:
+    elif not ast.is_attribute(attribute):
         values.update([part for value in values for part in value.split(",")])
     return frozenset(values - {""})
 
@@ -88,6 +90,10 @@ class Fit:
                 column = _column(part)
                 if column in COLUMN_NAMES and not self._silenced("missing-column", statement.span, part.span):
                     self.readers.setdefault(column, []).append((statement, part.span))
+        listed = {name.lower() for name in (*dict(self.program.loaded.dictionaries), *self.known.declared)}
+        types = (name for test in survey.find(ir.Mention) for name in test.types)
+        types = (name for name in types if not self._silenced("unknown-entity", name.span))
+        self.types = [name for name in dict.fromkeys(types) if name.text.lower() not in listed]
         self._foreign: dict[tuple[str, ...], set[str]] = {}
 
     def _unsilenced(self, code: str) -> Survey:
@@ -106,6 +112,7 @@ class Fit:
             *islice(self._unknown_values(corpus), limits.DIAGNOSTICS),
             *self._wrong_scheme(corpus, known or annotations_in(corpus, self.known.declared)),
             *self._missing_columns(corpus),
+            *self._unknown_types(corpus),
         ]
         return in_file_order(self.program, found)
 
@@ -165,6 +172,21 @@ class Fit:
             word = labels.words[0] if leaf and (labels := labels_of(leaf)) else None
             if leaf and word and not self._silenced("wrong-scheme", statement.span, leaf.span, word.span):
                 yield statement, word
+
+    def _unknown_types(self, corpus: Corpus) -> Iterator[Diagnostic]:
+        """A corpus may well lack a type, so only a near miss of one that it has is an error."""
+        if not self.types:
+            return
+        present = values_in(corpus, "ent").union(given(corpus)["type"].unique())
+        known = {name.lower() for name in (*present, *(ENTITIES if present or _from_model(corpus) else ()))}
+        for name in (name for name in self.types if name.text.lower() not in known):
+            message = f"the corpus has no entity of the type `{name.text}`"
+            if close := nearest(name.text, present, NEAR_MISS):
+                yield Diagnostic("unknown-entity", message, name.span, f"did you mean `{close}`?", fix=close)
+            else:
+                others = f"it has {', '.join(abridged(sorted(present), 8))}; " * bool(present)
+                hint = f'{others}for a dictionary, write `entities {name.text} from "terms.tsv"`'
+                yield Diagnostic("unknown-entity", message, name.span, hint, "warning")
 
     def _missing_columns(self, corpus: Corpus) -> Iterator[Diagnostic]:
         for column, uses in self.readers.items():

@@ -247,7 +247,7 @@ class _GuardFinder:
                 case ir.Optional() | ir.Not():
                     name = "unless" if isinstance(atom, ir.Not) or role.name == "unless" else "maybe"
                     yield from self._in_pattern(atom.body, GuardRole(name), nodes)
-                case ir.Order() | ir.Distinct():
+                case ir.Order() | ir.Distance() | ir.Comparison() | ir.Distinct():
                     pass
                 case _:
                     assert_never(atom)
@@ -264,6 +264,8 @@ class _GuardFinder:
                 yield from (
                     _Use(each.definition, role, (start & ~self._all([path]),)) for each in path.predicates
                 )
+            case ir.Mention():
+                pass
             case ir.Has():
                 yield from self._in_path(path.path, role, start, Tested.NOTHING)
             case ir.Edge() if path.in_word_order:

@@ -14,7 +14,7 @@ from ruledsl.syntax.spelling import nearest
 
 # What spaCy, CoNLL-U and Semgrex call our attributes.
 SYNONYMS = {
-    **{attribute: attribute for attribute in ast.ATTRIBUTES},
+    **{attribute: attribute for attribute in (*ast.ATTRIBUTES, "section")},
     **dict.fromkeys(("text", "orth", "word", "token"), "form"),
     **dict.fromkeys(("upos", "cpos"), "pos"),
     **dict.fromkeys(("deprel", "rel", "label"), "dep"),
@@ -27,24 +27,32 @@ SYNONYMS = {
 }
 ADVICE = (
     f"the attributes are {', '.join(name for name in ast.ATTRIBUTES if name not in ast.FLAGS)}, "
-    "flags such as is_title, and features such as Tense"
+    "section, meta.KEY, misc.KEY, flags such as is_title, and features such as Tense"
 )
 # The attributes whose values are fixed: a regex for them, and how a hint names them.
 FIXED = {
     **dict.fromkeys(ast.FLAGS, ("yes|no", "`yes` or `no`")),
     "iob": ("[BIO]", "`B`, `I` or `O`"),
     "length": ("[1-9][0-9]*", "a number of characters"),
+    **dict.fromkeys(("mentions", "rank"), ("[1-9][0-9]*", "a number from 1")),
 }
 ANSWERS = {**dict.fromkeys(("true", "yes", "1"), "yes"), **dict.fromkeys(("false", "no", "0"), "no")}
 
 
 def is_feature(attribute: str) -> bool:
     """Whether a name is spelled like `Tense`, and is no miscapitalised attribute such as `Lemma`."""
-    return attribute[0].isupper() and not attribute.isupper() and attribute.lower() not in SYNONYMS
+    return (
+        attribute[0].isupper()
+        and "." not in attribute
+        and not attribute.isupper()
+        and attribute.lower() not in SYNONYMS
+    )
 
 
 def check_attributes(survey: Survey) -> Iterator[Diagnostic]:
     declared = survey.program.declared_labels
+    for comparison in survey.find(ir.Comparison):
+        yield from (error for name in comparison.attributes for error in _unknown(name))
     for test in survey.find(ir.ValueTest):
         name = test.attribute.text
         if name == "Form":
@@ -56,12 +64,17 @@ def check_attributes(survey: Survey) -> Iterator[Diagnostic]:
                 yield Diagnostic("unknown-attribute", message, test.attribute.span, hint, fix="form")
         elif name in FIXED:
             yield from _fixed_values(name, test.choice)
-        elif name not in ast.ATTRIBUTES and not is_feature(name):
-            close = nearest(name.rstrip("_"), [*SYNONYMS, *FEATURES])
-            fix = SYNONYMS.get(close, close) if close else None
-            hint = f"did you mean `{fix}`?" if fix else ADVICE
-            message = f"unknown attribute `{name}`"
-            yield Diagnostic("unknown-attribute", message, test.attribute.span, hint, fix=fix)
+        else:
+            yield from _unknown(test.attribute)
+
+
+def _unknown(attribute: ast.Name) -> Iterator[Diagnostic]:
+    name = attribute.text
+    if not ast.is_attribute(name) and not is_feature(name):
+        close = nearest(name.rstrip("_"), [*SYNONYMS, *FEATURES])
+        fix = SYNONYMS.get(close, close) if close else None
+        hint = f"did you mean `{fix}`?" if fix else ADVICE
+        yield Diagnostic("unknown-attribute", f"unknown attribute `{name}`", attribute.span, hint, fix=fix)
 
 
 def _fixed_values(name: str, choice: ir.Choice) -> Iterator[Diagnostic]:

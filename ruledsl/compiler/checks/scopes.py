@@ -53,11 +53,12 @@ def _places(clause: ir.Clause) -> Iterator[Diagnostic]:
 
 def _scope(pattern: ir.Conjunction, outside: frozenset[str], keyword: str) -> Iterator[Diagnostic]:
     """Check a pattern that `keyword` brought in, given the names that are bound around it."""
-    if keyword and outside.isdisjoint(pattern.required):
+    near = (name.text for each in pattern.of_kind(ir.Distance) for name in (each.first, each.second))
+    if keyword and outside.isdisjoint([*pattern.required, *near]):
         message = f"this `{keyword}` shares no name with the pattern around it"
         hint = f"start it from a node that is already named: {_listed(outside)}"
         yield Diagnostic("disconnected", message, pattern.chains[0], hint)
-    elif len(pattern.chains) > 1:
+    elif len(pattern.chains) > 1 or pattern.of_kind(ir.Distance):
         yield from _connected(pattern, outside or frozenset(pattern.required[:1]))
     visible = outside.union(pattern.required)
     for maybe in pattern.of_kind(ir.Optional):
@@ -65,8 +66,8 @@ def _scope(pattern: ir.Conjunction, outside: frozenset[str], keyword: str) -> It
         visible = visible.union(maybe.body.variables)
     for unless in pattern.of_kind(ir.Not):
         yield from _scope(unless.body, visible, "unless")
-    for order in pattern.of_kind(ir.Order):
-        yield from _unbound((order.first, order.second), visible, pattern)
+    for condition in pattern.conditions:
+        yield from _unbound((condition.first, condition.second), visible, pattern)
 
 
 def _connected(pattern: ir.Conjunction, anchor: frozenset[str]) -> Iterator[Diagnostic]:
@@ -74,10 +75,18 @@ def _connected(pattern: ir.Conjunction, anchor: frozenset[str]) -> Iterator[Diag
         (span, frozenset(name.text for name in pattern.mentions if span.holds(name.span)))
         for span in pattern.chains
     ]
-    reached, loose = _spread(anchor, chains)
-    while loose:
+    distances = [
+        (each.span, frozenset([each.first.text, each.second.text])) for each in pattern.of_kind(ir.Distance)
+    ]
+    # A distance to a name of a `maybe` connects nothing, since that name is bound later.
+    ties = [each for each in distances if each[1] <= anchor.union(pattern.required)]
+    reached, loose = _spread(anchor, chains + ties)
+    while loose and loose[0] in chains:
         span, names = loose[0]
-        hint = _brackets(pattern, names) or f"use one of their names in it: {_listed(reached)}"
+        hint = (
+            _brackets(pattern, names)
+            or f"use one of their names in it: {_listed(reached)}; or add `where x within 0 sentences of y`"
+        )
         yield Diagnostic("disconnected", "this chain shares no name with the others", span, hint)
         # The chains that hang on this one are the same mistake.
         loose = _spread(names, loose[1:])[1]

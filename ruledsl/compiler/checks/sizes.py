@@ -34,7 +34,7 @@ def oversized(survey: Survey, statement: ir.Rule | ir.Clause) -> str | None:
     # The parts that one written step lowers to all start where it does.
     spans = (part.span for kind in _STEPS for part in survey.find(kind, statement))
     steps = len({span.start for span in spans if premise.holds(span)})
-    clauses = sum(len(each.chains) for each in patterns) + len(survey.find(ir.Order, statement))
+    clauses = sum(len(each.chains) + len(each.conditions) for each in patterns)
     if max(steps, clauses) <= limits.STEPS_PER_RULE:
         return None
     return f"{steps:,} steps" if steps >= clauses else f"{clauses:,} clauses"

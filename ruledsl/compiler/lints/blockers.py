@@ -36,7 +36,7 @@ class Blockers:
             if isinstance(need, ir.Alternation):
                 branches = list(map(self.of, need.branches))
                 found += (each for branch in branches for each in branch) if all(branches) else ()
-            elif isinstance(need, ir.Test) and need.negated:
+            elif isinstance(need, ir.Mention) or (isinstance(need, ir.Test) and need.negated):
                 continue
             elif isinstance(need, ir.Has):
                 found += self.of(need.path)

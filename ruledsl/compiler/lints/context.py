@@ -49,6 +49,11 @@ class Staged(Generic[S]):
         return QueryGraph(self.statement.premise)
 
     @cached_property
+    def has_mentions(self) -> bool:
+        """A mention has several words' edges, so what follows from a tree doesn't hold of it."""
+        return any(ir.find(self.statement.premise, ir.Mention))
+
+    @cached_property
     def subpatterns(self) -> list[Subpattern]:
         """The premise and all the clauses in it, outer ones first."""
         found = [Subpattern("rule" if isinstance(self.statement, ir.Rule) else "def", (self.graph,), False)]

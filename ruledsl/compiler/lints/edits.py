@@ -55,7 +55,13 @@ def check_merged(context: LintContext) -> Iterator[Diagnostic]:
 def _always_merged(each: Staged[ir.Rule]) -> set[str]:
     graph = each.graph
     steps = graph.path.steps if graph.path else graph.steps
-    if len(steps) != 1 or any(graph.tests.values()) or graph.maybes or graph.unlesses or graph.orders:
+    if (
+        len(steps) != 1
+        or any(graph.tests.values())
+        or graph.maybes
+        or graph.unlesses
+        or graph.premise.conditions
+    ):
         return set()
     if not graph.path and len({name.text for name in used_names(each.statement)} or graph.names) != 2:
         return set()

@@ -36,7 +36,7 @@ class QueryGraph:
         self.ties: list[tuple[Key, Key]] = []
         self.maybes: list[QueryGraph] = []
         self.unlesses: list[QueryGraph] = []
-        self.orders: list[ir.Order] = []
+        self.orders = premise.of_kind(ir.Order)
         for atom in premise.atoms:
             match atom:
                 case ir.RegularPath():
@@ -50,12 +50,10 @@ class QueryGraph:
                     self.maybes.append(QueryGraph(atom.body, self._numbers))
                 case ir.Not():
                     self.unlesses.append(QueryGraph(atom.body, self._numbers))
-                case ir.Order():
-                    self.orders.append(atom)
                 case ir.SimplePath():
                     for step in atom.steps if atom.form != "only" else ():
                         self._add(str(len(self.arcs)), step, None)
-                case ir.Distinct():
+                case ir.Distinct() | ir.Order() | ir.Distance() | ir.Comparison():
                     pass
                 case _:
                     assert_never(atom)

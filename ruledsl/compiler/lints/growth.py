@@ -38,7 +38,8 @@ def check_growth(context: LintContext) -> Iterator[Diagnostic]:
 def _open(tests: Iterable[ir.Test]) -> bool:
     """Whether many words may pass. A given word is rare, and a definition is taken to be."""
     return not any(
-        isinstance(test, ir.Is) or (isinstance(test, ir.ValueTest) and test.attribute.text in TEXTUAL)
+        isinstance(test, ir.Is | ir.Mention)
+        or (isinstance(test, ir.ValueTest) and test.attribute.text in TEXTUAL)
         for test in tests
         if not test.negated
     )

@@ -23,7 +23,7 @@ _Statement = Staged[ir.Rule | ir.Clause]
 
 def check_possible(context: LintContext) -> Iterator[Diagnostic]:
     """One reason for each rule or `def`, since the others mostly follow from it."""
-    for each in context.statements:
+    for each in (each for each in context.statements if not each.has_mentions):
         reasons = (
             _shown_in(pattern, reason)
             for pattern in each.subpatterns
@@ -213,6 +213,7 @@ def _always_rejected(context: LintContext, each: _Statement) -> Iterator[Diagnos
         if (
             unless.maybes
             or unless.unlesses
+            or len(unless.premise.conditions) > len(pairs)
             # This quick test saves most searches.
             or not all(any(has_labels(need, edge) for edge in edges) for need in _required_edges(unless))
             or not optional.isdisjoint([*unless.names, *(name for pair in pairs for name in pair)])

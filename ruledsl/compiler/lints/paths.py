@@ -47,7 +47,7 @@ def edge_of(step: ir.Path) -> ir.Edge | None:
 def shortest(path: ir.Path) -> int:
     """The fewest edges that a path takes."""
     match path:
-        case ir.Edge() | ir.Call() | ir.ValueTest() | ir.Is() | ir.Has():
+        case ir.Edge() | ir.Call() | ir.ValueTest() | ir.Is() | ir.Has() | ir.Mention():
             return int(not ir.is_nullable(path))
         case ir.Concatenation():
             return sum(map(shortest, path.parts))
@@ -66,7 +66,7 @@ def reverse(path: ir.Path) -> ir.Path:
             return ir.Edge(path.span, _OPPOSITE[path.direction], path.labels, path.parse_only)
         case ir.Call():
             return ir.Call(path.span, _OPPOSITE[path.direction], path.predicate)
-        case ir.ValueTest() | ir.Is() | ir.Has():
+        case ir.ValueTest() | ir.Is() | ir.Has() | ir.Mention():
             return path
         case ir.Concatenation():
             return ir.Concatenation(path.span, tuple(map(reverse, reversed(path.parts))))
@@ -81,7 +81,7 @@ def reverse(path: ir.Path) -> ir.Path:
 def canonical(path: ir.Path) -> Hashable:
     """A key that ignores the order of branches, and of one node's tests."""
     match path:
-        case ir.Edge() | ir.Call() | ir.ValueTest():
+        case ir.Edge() | ir.Call() | ir.ValueTest() | ir.Mention():
             return path
         case ir.Is():
             return path.negated, frozenset(path.predicates)
@@ -163,6 +163,8 @@ def narrower(one: ir.Test, other: ir.Test) -> bool:
             )
         case ir.Is(), ir.Is():
             return set(one.predicates) <= set(other.predicates)
+        case ir.Mention(), ir.Mention():
+            return set(one.types) <= set(other.types)
         case ir.Has(), ir.Has():
             return contains(other.path, one.path)
     return False

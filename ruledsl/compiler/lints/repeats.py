@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Mapping
+from dataclasses import replace
 from functools import cached_property
 from itertools import chain
+from typing import Any
 
 from ruledsl.compiler import ir
 from ruledsl.compiler.lints.context import LintContext, Staged, warning
@@ -96,6 +98,7 @@ class _ComparedRule:
             staged.graph,
             staged.edits,
         )
+        self.has_mentions = staged.has_mentions
         path, action = self.graph.path, self.rule.action
         self.roles = [name.text for name in used_names(self.rule)]
         # The names that a `maybe` adds.
@@ -165,6 +168,9 @@ class _ComparedRule:
         fixed: dict[Key, Key] = {a: b for a, b in zip(self.roles, roles, strict=False) if a in ours.tests}
         if not all(name in theirs.tests for name in fixed.values()):
             return False
+        # A word and a mention around it give different triples, and have different edges.
+        if (self.has_mentions or special.has_mentions) and ours.premise != theirs.premise:
+            return False
         # A `maybe` takes no node that has a name, so one more name could change what it finds.
         if ours.maybes and (len(ours.names), len(self.optional)) != (
             len(theirs.names),
@@ -196,6 +202,7 @@ class _ComparedRule:
         return _clauses(self.graph, {name: name for name in (*self.graph.names, *self.optional)})
 
 
+_ANY: Any = None  # stands for a name that is compared apart
 Clauses = tuple[tuple[Hashable, ...], frozenset[Hashable], frozenset[Hashable]]
 
 
@@ -216,7 +223,10 @@ def _clauses(graph: QueryGraph, rename: dict[Key, Key]) -> Clauses:
     return (
         maybes,
         frozenset(_clause(unless, dict(rename)) for unless in graph.unlesses),
-        frozenset((rename[order.first.text], rename[order.second.text]) for order in graph.orders),
+        frozenset(
+            (rename[each.first.text], rename[each.second.text], replace(each, first=_ANY, second=_ANY))
+            for each in graph.premise.conditions
+        ),
     )
 
 

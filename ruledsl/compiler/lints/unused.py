@@ -19,7 +19,7 @@ def check_names(context: LintContext) -> Iterator[Diagnostic]:
         statement, main = each.statement, each.graph
         count = Counter([name.text for name in used_names(statement)])
         for graph in (pattern.graph for pattern in each.subpatterns):
-            ordered = (name for order in graph.orders for name in (order.first, order.second))
+            ordered = (name for each in graph.premise.conditions for name in (each.first, each.second))
             count.update([name.text for name in (*graph.premise.mentions, *ordered)])
         use = "make it a place of the definition"
         if isinstance(statement, ir.Rule):

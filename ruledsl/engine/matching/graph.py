@@ -10,7 +10,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from ruledsl.arrays import NO_INTS, Bools, Ints, offsets, ranges
-from ruledsl.compiler.ir import Definition
+from ruledsl.compiler.ir import Definition, Entities
 from ruledsl.corpus.columns import Vocabulary
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.engine.matching.edges import Adjacency, Edges
@@ -62,10 +62,14 @@ class Graph:
 
     @lazy
     def sentence(self) -> Ints:
-        """Each token's sentence in this graph."""
-        if self.origin is None:
+        """Each token's sentence in this graph. After `by_document`, that is its document."""
+        if self.starts is self.corpus.starts:
             return self.corpus.sentence
         return np.arange(len(self.starts) - 1).repeat(np.diff(self.starts))
+
+    def by_document(self) -> Graph:
+        """The first graph of a corpus, with documents as the units that `copy` copies."""
+        return replace(self, starts=self.starts.take(self.corpus.document_starts))
 
     def in_corpus(self, tokens: Ints) -> Ints:
         return tokens if self.origin is None else self.origin.take(tokens)
@@ -103,6 +107,10 @@ class Graph:
     @lazy
     def evaluating(self) -> list[Definition]:
         return []
+
+    @lazy
+    def mentions(self) -> dict[Entities, Any]:
+        return {}
 
     @lazy
     def routes(self) -> dict[object, Edges]:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ruledsl.arrays import NO_INTS, Ints, distinct, ranges
+from ruledsl.arrays import NO_INTS, Ints, distinct, ranges, row_keys
 from ruledsl.engine.matching.operators import Operator
 from ruledsl.engine.matching.walks import OverBudget, View, Walks
 
@@ -59,8 +59,8 @@ def leading_to(view: View, operator: Operator, sources: Ints, targets: Ints) -> 
     if (walks := _from_each(view, operator, sources)) is not None:
         return walks.row.compress(walks.node == targets.take(walks.row))
     start, end = _pairs(view, operator, sources, lambda ends: np.intersect1d(ends, targets))
-    size = view.graph.size
-    return np.isin(sources * size + targets, start * size + end).nonzero()[0]
+    keys = row_keys([np.append(sources, start), np.append(targets, end)])
+    return np.isin(keys[: len(sources)], keys[len(sources) :]).nonzero()[0]
 
 
 def from_everywhere(view: View, operator: Operator, wanted: Wanted) -> Walks:

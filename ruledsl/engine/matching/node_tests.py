@@ -16,7 +16,7 @@ from ruledsl.engine.matching.definitions import Relation, relation
 from ruledsl.engine.matching.joins import leading_anywhere
 from ruledsl.engine.matching.operators import Operator, set_out
 from ruledsl.engine.matching.walks import View, Walks
-from ruledsl.syntax.ast import ATTRIBUTES
+from ruledsl.syntax.ast import is_attribute
 
 
 class Filter(Operator):
@@ -55,7 +55,7 @@ class ValueFilter(Filter):
         """Which strings of the attribute's vocabulary pass."""
         vocabulary = corpus.column(self.attribute).vocabulary
         mask = vocabulary.mask(self.values)
-        if self.attribute not in ATTRIBUTES:
+        if not is_attribute(self.attribute):
             # A feature such as `PronType=Int,Rel` has each of its values.
             owners = [code for code, string in enumerate(vocabulary.strings) for _ in string.split(",")]
             codes, parts = encode(part for string in vocabulary.strings for part in string.split(","))
@@ -70,7 +70,7 @@ class ValueFilter(Filter):
         return (share + 0.01) * view.graph.size
 
     def possible(self, view: View) -> bool:
-        if self.negated or self.attribute not in ATTRIBUTES:
+        if self.negated or not is_attribute(self.attribute):
             return True  # These are not worth the look.
         vocabulary = view.graph.corpus.column(self.attribute).vocabulary
         if self.values.regexes:

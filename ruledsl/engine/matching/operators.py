@@ -90,7 +90,7 @@ class Traverse(Operator):
         if not walks.size or not self.edges(view).count(self.labels):
             return walks.none()
         crossed = stack([self._cross(view, walks, down) for down in self.directions])
-        return crossed if crossed.size < 2 or self.in_tree(view) else crossed.distinct(view)
+        return crossed if crossed.size < 2 or self.in_tree(view) else crossed.distinct()
 
     def _cross(self, view: View, walks: Walks, down: bool) -> Walks:
         edges, width = self.edges(view), len(walks.trail)
@@ -130,7 +130,7 @@ class Traverse(Operator):
         label = None if blank.labels is None else edges.label.take(chosen)
         ends = {True: (head, dependent), False: (dependent, head)}
         crossed = stack([_arrive(set_out(ends[d][0], blank), ends[d][1], label, d) for d in self.directions])
-        return crossed if self.in_tree(view) else crossed.distinct(view)
+        return crossed if self.in_tree(view) else crossed.distinct()
 
 
 def _arrive(walks: Walks, node: Ints, label: Ints | None, down: bool) -> Walks:
@@ -157,7 +157,7 @@ class Series(Operator):
                 break
             walks = part.walk(view, walks)
             if branched and part.longest:
-                walks = walks.distinct(view)
+                walks = walks.distinct()
             branched |= part.longest > 0
         return walks
 
@@ -195,7 +195,7 @@ class Union(Operator):
 
     def walk(self, view: View, walks: Walks) -> Walks:
         found = [branch.walk(view, walks) for branch in self.branches if branch.possible(view)]
-        walks = stack(found).distinct(view) if found else walks.none()
+        walks = stack(found).distinct() if found else walks.none()
         view.reserve(walks.node, 1, len(walks.trail))
         return walks
 
@@ -219,7 +219,7 @@ class Union(Operator):
 
     def start(self, view: View, blank: Walks) -> Walks:
         branches = [branch for branch in self.branches if branch.possible(view)] or self.branches[:1]
-        return stack([branch.start(view, blank) for branch in branches]).distinct(view)
+        return stack([branch.start(view, blank) for branch in branches]).distinct()
 
 
 class Closure(Operator):
@@ -235,24 +235,24 @@ class Closure(Operator):
         if walks.trail:
             return self._rounds(view, walks)
         if not self.least and not self.body.possible(view):
-            return walks.distinct(view)
+            return walks.distinct()
         fresh = Walks.at(walks.node)
         in_tree = self._through_tree(view)
         # In a tree, the walks from one start that take equal steps never meet.
         apart = in_tree and self.body.shortest == self.body.longest and (walks.row[1:] > walks.row[:-1]).all()
         if not apart and self._needs_no_trail(view):
-            walks = walks.distinct(view)
+            walks = walks.distinct()
             # With `+`, one of a row's starts may be reached from another.
             walks = self._once(view, walks, must_move=False) if self.least else walks
-            return self._onward._rounds(view, walks, seen=np.sort(walks.keys(view)))
+            return self._onward._rounds(view, walks, seen=np.sort(walks.keys()))
         if in_tree:
             found = self._rounds(view, fresh)  # One way through a tree never comes back.
         elif self.body.shortest == self.body.longest == 1 and self.least <= 1:
             # The shortest route to a node repeats none, so it is enough to reach each node once.
-            found = self._rounds(view, fresh, seen=fresh.keys(view))
+            found = self._rounds(view, fresh, seen=fresh.keys())
         else:
             found = self._rounds(view, fresh._replace(trail=(walks.node,)))
-        return Walks(walks.row.take(found.row), found.node).distinct(view)
+        return Walks(walks.row.take(found.row), found.node).distinct()
 
     @lazy
     def _onward(self) -> Closure:
@@ -289,7 +289,7 @@ class Closure(Operator):
             times += 1
             walks = self._once(view, walks, must_move=times > self.least)
             if seen is not None:
-                keys = walks.keys(view)
+                keys = walks.keys()
                 new = (seen.take(seen.searchsorted(keys), mode="clip") != keys).nonzero()[0]
                 walks, seen = walks.take(new), np.sort(np.concatenate([seen, keys.take(new)]), kind="stable")
             if times >= self.least:
@@ -303,7 +303,7 @@ class Closure(Operator):
 
     def _once(self, view: View, walks: Walks, must_move: bool) -> Walks:
         if self.body.shortest or not must_move:
-            return self.body.walk(view, walks).distinct(view)
+            return self.body.walk(view, walks).distinct()
         # A round that takes no edge finds nothing new, and would go on for ever.
         moved = self.body.walk(view, walks._replace(row=np.arange(walks.size)))
         moved = moved.take((moved.node != walks.node.take(moved.row)).nonzero()[0])

@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain, combinations
-from typing import NamedTuple, assert_never
+from typing import NamedTuple, assert_never, get_args
 
 import numpy as np
 
 from ruledsl.arrays import NO_INTS, Bools, Ints, distinct
 from ruledsl.compiler import ir
+from ruledsl.engine.matching.conditions import Conditions
 from ruledsl.engine.matching.joins import Wanted, destinations, from_everywhere, leading_anywhere, leading_to
 from ruledsl.engine.matching.matches import Matches
-from ruledsl.engine.matching.operators import Operator, cheap_first, series
-from ruledsl.engine.matching.planning import compile_path
+from ruledsl.engine.matching.mentions import Accept, Begin, MentionNodes
+from ruledsl.engine.matching.operators import Operator, Series, cheap_first, series
+from ruledsl.engine.matching.planning import compile_hop, compile_test
 from ruledsl.engine.matching.tracing import Observer, Traced, TraceEvent, is_guard, trace_path
-from ruledsl.engine.matching.walks import View, Walks
+from ruledsl.engine.matching.walks import View, Walks, head_nodes
+from ruledsl.syntax import ast
 
 # A column of nodes for each name.
 Table = dict[str, Ints]
@@ -57,34 +60,35 @@ def _filter(
 
 
 class PatternMatcher:
-    """`outer` are the names bound outside."""
+    """`outer` are the names bound outside. Each that takes mentions comes with the test of its type."""
 
-    def __init__(self, pattern: ir.Conjunction, outer: Sequence[str] = ()) -> None:
+    def __init__(self, pattern: ir.Conjunction, outer: Mapping[str, ir.Mention | None] = {}) -> None:
         self.names, self.required, self.outer = pattern.variables, pattern.required, tuple(outer)
         self.pattern = pattern
         self.distinct: ir.Distinct | None = None
         self.tests: dict[str, list[Operator]] = {name: [] for name in self.required}
         self.hops: list[Hop] = []
-        self.orders: list[ir.Order] = []
         self.maybes: list[PatternMatcher] = []
         self.unlesses: list[tuple[ir.Not, PatternMatcher]] = []
-        scope = dict.fromkeys([*outer, *self.required])
+        self.types = types = {name: pattern.mention_variables.get(name) for name in self.names} | dict(outer)
+        self.entities = next((test.entities for test in types.values() if test), None)
+        scope = {name: types[name] for name in (*outer, *self.required)}
         for atom in pattern.atoms:
             match atom:
                 case ir.NodeTest():
-                    self.tests[atom.variable.text].append(compile_path(atom.test))
+                    self.tests[atom.variable.text].append(compile_test(atom.test, types[atom.variable.text]))
                 case ir.RegularPath():
                     source, target = (end.text if end else None for end in (atom.source, atom.target))
-                    self.hops.append(Hop(source, compile_path(atom.path), target))
+                    self.hops.append(Hop(source, self._operator(atom), target))
                 case ir.Distinct():
                     self.distinct = atom
-                case ir.Order():
-                    self.orders.append(atom)
+                case ir.Order() | ir.Distance() | ir.Comparison():
+                    pass
                 case ir.Optional():
-                    self.maybes.append(PatternMatcher(atom.body, list(scope)))
-                    scope.update(dict.fromkeys(atom.body.variables))
+                    self.maybes.append(PatternMatcher(atom.body, scope))
+                    scope = scope | {name: types[name] for name in atom.body.variables}
                 case ir.Not():
-                    bound = [*dict.fromkeys([*outer, *self.names])]
+                    bound = {name: types[name] for name in (*outer, *self.names)}
                     self.unlesses.append((atom, PatternMatcher(atom.body, bound)))
                 case ir.SimplePath():
                     raise ValueError("a path has a matcher of its own")
@@ -99,7 +103,7 @@ class PatternMatcher:
 
         mentioned = {
             *self.required,
-            *(name.text for order in self.orders for name in (order.first, order.second)),
+            *(name.text for each in pattern.conditions for name in (each.first, each.second)),
             *(name for maybe in self.maybes for name in maybe.reads),
             *(name for _, unless in self.unlesses for name in unless.reads),
         }
@@ -108,7 +112,28 @@ class PatternMatcher:
     def match(self, view: View) -> Matches:
         table = self._finish(view, *self._seed(view)) if self._possible(view) else None
         columns = tuple(table[name] if table else NO_INTS for name in self.names)
-        return Matches(columns, len(self.required), self.names)
+        if not (table and (mentions := self._mentions(view))):
+            return Matches(columns, len(self.required), self.names)
+        rows = {name: mentions.rows(table[name]) for name in self.names if self.types[name]}
+        heads = tuple(head_nodes(view, column) for column in columns)
+        return Matches(heads, len(self.required), self.names, None, rows, mentions.table)
+
+    def _operator(self, path: ir.RegularPath) -> Operator:
+        return compile_hop(
+            path.path, *(self.types[end.text] if end else None for end in (path.source, path.target))
+        )
+
+    def _mentions(self, view: View) -> MentionNodes | None:
+        return MentionNodes.of(view.graph, self.entities) if self.entities else None
+
+    def _every(self, view: View, name: str) -> Ints:
+        """All the nodes that a name could take, before its other tests."""
+        test = self.types[name]
+        return Accept(test).nodes(view) if test else view.nodes()
+
+    def _same(self, view: View, one: Ints, other: Ints) -> Bools:
+        same: Bools = mentions.coincide(one, other) if (mentions := self._mentions(view)) else one == other
+        return same
 
     def trace(self, view: View, table: Table, observe: Observer) -> None:
         """Match from a table that binds one name, in the order written instead of the cheapest.
@@ -118,29 +143,63 @@ class PatternMatcher:
         atoms = self.pattern.of_kind(ir.NodeTest)
         guards = [atom for atom in atoms if is_guard(atom.test)]
 
+        def whole(part: Traced, operator: Operator, table: Table, name: str) -> Walks:
+            """Among mentions, a part is not taken apart, since its steps depend on each other."""
+            before = Walks.at(table[name])
+            observe(TraceEvent(part, view, table, before, after := operator.walk(view, before)))
+            return after
+
         def check(table: Table, tests: Iterable[ir.NodeTest]) -> Table:
-            for atom in tests if _size(table) else ():
-                walks = Walks.at(table[atom.variable.text])
-                table = _take(table, trace_path(view, atom.test, walks, False, table, observe).row)
+            for atom in (each for each in tests if _size(table)):
+                name = atom.variable.text
+                if self.types[name] or any(ir.find(atom, ir.Mention)):
+                    walks = whole(atom, compile_test(atom.test, self.types[name]), table, name)
+                else:
+                    walks = trace_path(view, atom.test, Walks.at(table[name]), False, table, observe)
+                table = _take(table, walks.row)
             return table
 
         def admit(table: Table) -> Table:
             name = next(reversed(table))
             return check(table, (each for each in atoms if each.variable.text == name and each not in guards))
 
+        def extended(table: Table, walks: Walks, name: ast.Name) -> Table:
+            others, table = list(table), admit(_take(table, walks.row) | {name.text: walks.node})
+            rows = np.arange(_size(table))
+            apart = self._apart(view, table | {ROW: rows}, name.text, others if self.distinct else ())
+            return _filter(view, table, np.isin(rows, apart[ROW]), name, observe)
+
+        [(first, nodes)] = table.items()
+        if test := self.types[first]:
+            mentions = self._every(view, first)
+            mentions = mentions[np.isin(head_nodes(view, mentions), nodes)]
+            if not len(mentions):
+                atom = next(each for each in atoms if each.test is test)
+                observe(TraceEvent(atom, view, table, Walks.at(nodes), Walks.at(mentions)))
+            table = {first: mentions}
         table, paths = admit(table), self.pattern.of_kind(ir.RegularPath)
-        while paths and _size(table):
-            index, source, target, backward = next(
-                (i, source, target, backward)
-                for i, each in enumerate(paths)
+        while _size(table) and (paths or table.keys() < set(self.required)):
+            ways = (
+                (each, source, target, backward)
+                for each in paths
                 for source, target, backward in [
                     (each.source, each.target, False),
                     (each.target, each.source, True),
                 ]
                 if source and source.text in table
             )
-            start = Walks.at(table[source.text])
-            walks = trace_path(view, paths.pop(index).path, start, backward, table, observe)
+            if not (way := next(ways, None)):
+                distance, known, new = self._bridge(table)
+                near = Walks(*self._near(view, table, distance, known.text, self._every(view, new.text)))
+                observe(TraceEvent(distance, view, table, Walks.at(table[known.text]), near))
+                table = extended(table, near, new)
+                continue
+            path, source, target, backward = way
+            paths.remove(path)
+            if isinstance(operator := self._operator(path), Series) and isinstance(operator.parts[0], Begin):
+                walks = whole(path, operator.reverse if backward else operator, table, source.text)
+            else:
+                walks = trace_path(view, path.path, Walks.at(table[source.text]), backward, table, observe)
             if target is None:
                 table = _take(table, np.unique(walks.row))
             elif target.text in table:
@@ -149,10 +208,7 @@ class PatternMatcher:
                     observe(TraceEvent(target, view, table, walks, arrived))
                 table = _take(table, arrived.row)
             else:
-                others, table = list(table), admit(_take(table, walks.row) | {target.text: walks.node})
-                rows = np.arange(_size(table))
-                apart = self._apart(table | {ROW: rows}, target.text, others if self.distinct else ())
-                table = _filter(view, table, np.isin(rows, apart[ROW]), target, observe)
+                table = extended(table, walks, target)
         if _size(table := check(table, guards)):
             self._conclude(view, table, observe)
 
@@ -161,6 +217,9 @@ class PatternMatcher:
 
     def _seed(self, view: View) -> tuple[Table, list[Hop]]:
         """The first bindings, from the rarest label or value, and the hops that are left."""
+        if typed := [name for name in self.required if self.types[name]]:
+            tables = (self._admit(view, {name: self._every(view, name)}, name, []) for name in typed)
+            return min(tables, key=_size), self.hops
         starts = [(hop, way) for hop in self.hops for way in (hop, hop.turned()) if way.source or way.target]
         tests = [Hop(None, test, name) for name, tests in self.tests.items() for test in tests]
         starts += [(test, test) for test in tests or [Hop(None, series([]), self.required[0])]]
@@ -198,25 +257,46 @@ class PatternMatcher:
         """Keep the rows in which a name's node passes its tests and differs from the others'."""
         for test in self.tests[name]:
             table = _take(table, test.walk(view, Walks.at(table[name])).row)
-        return self._apart(table, name, others) if others and self.distinct else table
+        return self._apart(view, table, name, others) if others and self.distinct else table
 
-    def _apart(self, table: Table, name: str, others: Sequence[str]) -> Table:
+    def _apart(self, view: View, table: Table, name: str, others: Sequence[str]) -> Table:
         for other in others:
             if other != ROW and not {name, other} <= self.may_coincide:
-                table = _where(table, table[name] != table[other])
+                table = _where(table, ~self._same(view, table[name], table[other]))
         return table
 
     def _finish(self, view: View, table: Table, hops: list[Hop]) -> Table | None:
         """Bind the remaining names and apply the clauses. None stands for no rows."""
         hops = list(hops)
-        while hops and _size(table):
+        while _size(table) and (hops or not table.keys() >= set(self.required)):
             ways = [
                 (i, way) for i, hop in enumerate(hops) for way in (hop, hop.turned()) if way.source in table
             ]
+            if not ways:
+                distance, known, new = self._bridge(table)
+                candidates = self._wanted(view, new.text, hops)(self._every(view, new.text))
+                row, node = self._near(view, table, distance, known.text, candidates)
+                table = self._admit(view, _take(table, row) | {new.text: node}, new.text, list(table))
+                continue
             index, hop = ways[0] if len(ways) == 1 else min(ways, key=lambda w: self._cost(view, table, w[1]))
             del hops[index]
             table = self._follow(view, table, hop, hops)
         return self._conclude(view, table) if _size(table) else None
+
+    def _bridge(self, table: Table) -> tuple[ir.Distance, ast.Name, ast.Name]:
+        """The shortest distance from a bound name to one that no hop leads to, and those two names."""
+        bridges = [
+            (each, known, new)
+            for each in self.pattern.of_kind(ir.Distance)
+            for known, new in [(each.first, each.second), (each.second, each.first)]
+            if known.text in table and new.text in self.required and new.text not in table
+        ]
+        return min(bridges, key=lambda each: (get_args(ast.Unit).index(each[0].unit), each[0].most))
+
+    def _near(
+        self, view: View, table: Table, distance: ir.Distance, name: str, candidates: Ints
+    ) -> tuple[Ints, Ints]:
+        return Conditions(view, self._mentions(view)).near(distance, table[name], candidates)
 
     def _conclude(self, view: View, table: Table, observe: Observer | None = None) -> Table:
         """Apply the clauses to a table that binds all the required names."""
@@ -224,9 +304,11 @@ class PatternMatcher:
             table = _filter(view, table, self._rightly_shared(view, table), self.distinct, observe)
         for maybe in self.maybes:
             table = maybe._left_join(view, table)
-        for order in self.orders:
-            first, second = table[order.first.text], table[order.second.text]
-            table = _filter(view, table, (first < second) | (second < 0), order, observe)
+        for each in self.pattern.conditions:
+            nodes = table[each.first.text], table[each.second.text]
+            table = _filter(
+                view, table, Conditions(view, self._mentions(view)).hold(each, *nodes), each, observe
+            )
         return self._reject(view, table, self.unlesses, observe)
 
     def _reject(
@@ -279,7 +361,11 @@ class PatternMatcher:
         # The outer names were checked among themselves, so they count as tied.
         tie = {name: np.full(_size(table), 0 if name in self.outer else i) for i, name in enumerate(names, 1)}
         empty = [
-            (source, target, (table[source] == table[target]) & operator.stays(view, table[source]))
+            (
+                source,
+                target,
+                self._same(view, table[source], table[target]) & operator.stays(view, table[source]),
+            )
             for source, operator, target in self.nullable
             if source and target
         ]
@@ -291,7 +377,7 @@ class PatternMatcher:
             )
         keep = np.ones(_size(table), bool)
         for a, b in combinations(names, 2):
-            keep &= (table[a] != table[b]) | (tie[a] == tie[b])
+            keep &= ~self._same(view, table[a], table[b]) | (tie[a] == tie[b])
         return keep
 
     def _left_join(self, view: View, outer: Table) -> Table:

@@ -14,7 +14,8 @@ from ruledsl.engine.matching.walks import View, Walks
 from ruledsl.syntax.ast import Name
 
 # A name stands for binding it, when its node must differ from the others', or be the one that it has.
-Traced = ir.Path | Name | ir.Distinct | ir.Order | ir.Not
+# A whole test or path is one that has to do with mentions.
+Traced = ir.Path | Name | ir.Distinct | ir.Condition | ir.Not | ir.NodeTest | ir.RegularPath
 
 
 class TraceEvent(NamedTuple):
@@ -42,7 +43,7 @@ Observer = Callable[[TraceEvent], None]
 
 def is_guard(test: ir.Test) -> bool:
     """Whether a test is a `not is` or a `not has`. On a name, a trace applies it after the chains."""
-    return not isinstance(test, ir.ValueTest) and test.negated
+    return isinstance(test, ir.Is | ir.Has) and test.negated
 
 
 def trace_path(
@@ -53,7 +54,7 @@ def trace_path(
     for part in reversed(parts) if backward else parts:
         if walks.size:
             operator = compile_path(part)
-            after = (operator.reverse if backward else operator).walk(view, walks).distinct(view)
+            after = (operator.reverse if backward else operator).walk(view, walks).distinct()
             observe(TraceEvent(part, view, table, walks, after, backward))
             walks = after
     return walks

@@ -13,6 +13,8 @@ from ruledsl.engine.matching.budget import claim
 from ruledsl.engine.matching.edges import Edges
 from ruledsl.engine.matching.graph import Graph
 
+NODE_BITS = 34  # of a key; mentions have numbers beyond the graph's size
+
 
 class TooManyMatches(Exception):
     """One sentence is past the limit. The matcher adds the rule's name."""
@@ -58,10 +60,17 @@ class View(NamedTuple):
         total = len(nodes) * count if isinstance(count, int) else int(count.sum())
         self.spend(total * weight)
         if total * weight > limits.MATCHES_PER_SENTENCE:
-            rows = np.bincount(self.graph.sentence.take(nodes), np.broadcast_to(count, len(nodes)))
+            rows = np.bincount(
+                self.graph.sentence.take(nodes % self.graph.size), np.broadcast_to(count, len(nodes))
+            )
             if rows.max() * weight > limits.MATCHES_PER_SENTENCE:
                 raise TooManyMatches(int(self.graph.starts[rows.argmax()]))
             claim(total * weight)
+
+
+def head_nodes(view: View, nodes: Ints) -> Ints:
+    """The nodes with each mention replaced by its head."""
+    return np.where(nodes < 0, -1, nodes % view.graph.size)
 
 
 class Walks(NamedTuple):
@@ -104,12 +113,12 @@ class Walks(NamedTuple):
             lengths += column >= 0
         return lengths
 
-    def keys(self, view: View) -> Ints:
-        return self.row * view.graph.size + self.node
+    def keys(self) -> Ints:
+        return self.row << NODE_BITS | self.node
 
-    def distinct(self, view: View) -> Walks:
+    def distinct(self) -> Walks:
         """One walk for each start and end, unless the route matters."""
-        return self if self.trail or self.size < 2 else self.take(distinct(self.keys(view)))
+        return self if self.trail or self.size < 2 else self.take(distinct(self.keys()))
 
 
 def stack(parts: Sequence[Walks]) -> Walks:

@@ -19,9 +19,10 @@ from ruledsl.engine.cells import render
 from ruledsl.engine.matching.graph import Graph
 from ruledsl.engine.matching.matches import Matches
 from ruledsl.engine.ruleset import RuleSet
-from ruledsl.engine.slots import fill_slots
+from ruledsl.engine.slots import fill_fields, fill_slots, sentences_of
 from ruledsl.engine.subsets.conditions import Cubes, cube_hashes, literal_hashes
 from ruledsl.engine.subsets.variants import WORDS_PER_GRAPH, Explorer, Variants
+from ruledsl.engine.triples import FieldCells
 from ruledsl.sharding import map_shards
 
 
@@ -29,7 +30,8 @@ from ruledsl.sharding import map_shards
 class Provenance:
     """A subset extracts row `triple[i]` of `triples` if it lies in `cubes[i]`, for any i.
 
-    `triples` has `sentence_index`, the slots and `rule`, an index. Its rows need not be distinct.
+    `triples` has `sentence_index`, the slots, `rule`, an index, and the fields that were asked for.
+    Its rows need not be distinct.
     """
 
     triples: pl.DataFrame
@@ -38,21 +40,27 @@ class Provenance:
     fired: Bools  # for each rule, whether it has a match in any variant of any sentence
 
 
-def trace(ruleset: RuleSet, corpus: Corpus, subsets: Bools, progress: Progress | None = None) -> Provenance:
+def trace(
+    ruleset: RuleSet,
+    corpus: Corpus,
+    subsets: Bools,
+    progress: Progress | None = None,
+    fields: Sequence[str] = (),
+) -> Provenance:
     """Match once for all of `subsets`. The result says nothing of other combinations of edit rules."""
     explorer = Explorer(ruleset, subsets)
-    shards = split(corpus, max(WORDS_PER_GRAPH >> explorer.doublings, 1), whole_documents=False)
+    shards = split(corpus, max(WORDS_PER_GRAPH >> explorer.doublings, 1), ruleset.spans_documents)
     parts = []
-    for (first, shard), part in map_shards(partial(_trace_shard, explorer), shards, "arrays"):
+    for (first, shard), part in map_shards(partial(_trace_shard, explorer, fields), shards, "arrays"):
         parts.append(part)
         if progress:
             progress(first + len(shard), len(corpus))
     return _joined(parts)
 
 
-def _trace_shard(explorer: Explorer, shard: tuple[int, Corpus]) -> Provenance:
+def _trace_shard(explorer: Explorer, fields: Sequence[str], shard: tuple[int, Corpus]) -> Provenance:
     first, corpus = shard
-    whole = _joined([_record(explorer, variants) for variants in explorer.explore(corpus)])
+    whole = _joined([_record(explorer, fields, variants) for variants in explorer.explore(corpus)])
     return replace(whole, triples=whole.triples.with_columns(whole.triples["sentence_index"] + first))
 
 
@@ -66,12 +74,12 @@ def _joined(parts: Sequence[Provenance]) -> Provenance:
     )
 
 
-def _record(explorer: Explorer, variants: Variants) -> Provenance:
+def _record(explorer: Explorer, fields: Sequence[str], variants: Variants) -> Provenance:
     ruleset = explorer.ruleset
     corpus, variant_hashes = variants.graph.corpus, cube_hashes(variants.cubes)
     node_hashes = {graph: _node_hashes(graph) for graph in set(variants.seen.values())}
     tables, sentences, rules, triples, cubes = [], [NO_INTS], [NO_INTS], [NO_INTS], [variants.cubes[:0]]
-    size = 0
+    size, filled = 0, []
     for rule, graph in variants.seen.items():
         outcome = ruleset.outcome(rule, graph, variants.found)
         matches, action = outcome.matches, outcome.rule.action
@@ -96,7 +104,8 @@ def _record(explorer: Explorer, variants: Variants) -> Provenance:
         _, samples, triple = np.unique(signature.take(rows), return_index=True, return_inverse=True)
         chosen = matches.take(rows.take(samples))
         tables.append((len(chosen), fill_slots(action, graph, chosen)))
-        sentences.append(corpus.sentence.take(graph.in_corpus(chosen.columns[0])))
+        filled.append((len(chosen), fill_fields(action, graph, chosen, fields)))
+        sentences.append(sentences_of(action.slots, graph, chosen))
         rules.append(np.full(len(chosen), rule))
         triples.append(triple + size)
         cubes.append(merged)
@@ -106,6 +115,8 @@ def _record(explorer: Explorer, variants: Variants) -> Provenance:
     frame = pl.DataFrame(
         {"sentence_index": np.concatenate(sentences), **slots, "rule": np.concatenate(rules)}
     )
+    if fields:
+        frame = frame.hstack(FieldCells(fields, render(corpus, filled, len(fields))).columns(np.arange(size)))
     return Provenance(frame, np.concatenate(triples), np.concatenate(cubes), explorer.fired)
 
 
@@ -120,6 +131,8 @@ def _signatures(action: ir.Extract, graph: Graph, matches: Matches, node_hashes:
     signature = scramble(np.zeros(len(matches), np.intp) if matches.label is None else matches.label)
     for column in matches.columns:
         signature = scramble(signature + node_hashes.take(column))
+    for column in matches.mentions.values():
+        signature = scramble(signature + scramble(column))
     # The words of the nodes decide every slot, except a phrase that follows links.
     routed = tuple(phrase for phrase in ir.find(action, ir.Phrase) if phrase.route)
     for row, token, _ in fill_slots(ir.Extract(action.span, (routed,)), graph, matches)[0] if routed else ():

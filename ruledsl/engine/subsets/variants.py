@@ -63,8 +63,12 @@ class Explorer:
 
     def explore(self, corpus: Corpus) -> Iterator[Variants]:
         """Finished variants, a graph at a time, in the order of their sentences."""
-        cubes = np.zeros((len(corpus), len(self.ruleset.rules)), np.int8)
-        pending = [iter([Variants(self.ruleset.first_graph(corpus), cubes, {}, {})])]
+        graph = self.ruleset.first_graph(corpus)
+        if self.ruleset.crosses_sentences:
+            # A match then depends on the edits in several sentences, so whole documents are copied.
+            graph = graph.by_document()
+        cubes = np.zeros((len(graph.starts) - 1, len(self.ruleset.rules)), np.int8)
+        pending = [iter([Variants(graph, cubes, {}, {})])]
         while pending:
             variants = next(pending[-1], None)
             if variants is None:

@@ -88,7 +88,7 @@ def _tsv_fields(triples: Triples) -> pl.DataFrame:
     places = pl.DataFrame(
         [_quote_runs(source), _quote_any(name), quote_openers(sentence), _quote_runs(document)]
     )
-    fields = (quote_openers(each) if each.dtype == pl.String else each for each in triples.fields())
+    fields = (_quote_any(each) if each.dtype == pl.String else each for each in triples.fields())
     rules = pl.Series("rules", [",".join(names) for names in triples.rule_sets], pl.String)
     slots = map(quote_openers, triples.slots())
     return pl.DataFrame([*slots, rules.gather(triples.rule_set), *places[triples.sentence], *fields])

@@ -67,7 +67,7 @@ class RuleBuilder:
                     )
                 else:
                     orders.append(trees.before(first, second))
-        return ast.Pattern(BUILT, (*starmap(trees.chain, chains), *adjacent), orders=tuple(orders))
+        return ast.Pattern(BUILT, (*starmap(trees.chain, chains), *adjacent), conditions=tuple(orders))
 
     def _steps(
         self, left: PatternNode, node: PatternNode, tests: dict[PatternNode, list[ast.ValueTest]]

@@ -71,7 +71,7 @@ class Draft:
             chains.append(trees.chain(trees.node(names[source]), steps[i], node(i + 1)))
         order = trees.before if self.subject_first else trees.after
         return ast.Pattern(
-            BUILT, tuple(chains), orders=() if self.subject_first is None else (order("s", "o"),)
+            BUILT, tuple(chains), conditions=() if self.subject_first is None else (order("s", "o"),)
         )
 
     def action(self, names: Sequence[str]) -> ast.Extract:

@@ -1,0 +1,132 @@
+"""Dictionaries of terms, and their longest matches in a corpus.
+
+Terms and tokens are both cut into pieces: runs of letters, runs of digits, and single other characters. So
+a match doesn't depend on the tokeniser or on spacing. A run of pieces goes by a 64-bit hash.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+
+from ruledsl.arrays import NO_INTS, Bits, Bools, Ints, changes, offsets, ranges, scramble
+from ruledsl.corpus.corpus import Corpus
+from ruledsl.corpus.formats.tables import read_table
+from ruledsl.errors import RuledslError
+
+# A term in capitals of up to this length, such as WHO, matches only text in capitals.
+SHORT = 5
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"
+_PIECE = rf"[\p{{L}}\p{{M}}--[{_UNSPACED}]]+|\p{{N}}+|\S"
+_PLAIN_MARKS = {"’": "'", "′": "'", **dict.fromkeys("‐‑–−", "-")}
+
+
+class _Pieces:
+    """The hashes of some strings' pieces, one string after another."""
+
+    def __init__(self, strings: pl.Series) -> None:
+        plain = strings.str.normalize("NFC").str.to_lowercase().str.replace_many(_PLAIN_MARKS)
+        pieces = plain.str.extract_all(_PIECE)
+        self.count: Ints = pieces.list.len().to_numpy().astype(np.intp)
+        self.first = offsets(self.count)[:-1]
+        self.hashes: Bits = pieces.explode().drop_nulls().hash().to_numpy()
+
+    def extend(self, keys: Bits, strings: Ints) -> Bits:
+        """The hashes of some runs of pieces, each with a string's pieces added."""
+        keys, rows = keys.copy(), np.arange(len(keys))
+        done = 0
+        while len(rows := rows[self.count.take(strings.take(rows)) > done]):
+            keys[rows] = scramble(keys.take(rows)) + self.hashes.take(
+                self.first.take(strings.take(rows)) + done
+            )
+            done += 1
+        return keys
+
+
+class Dictionary:
+    """Terms with their ids. Of rows that match the same words, one in capitals wins, and then the first."""
+
+    def __init__(self, terms: pl.Series, ids: pl.Series) -> None:
+        pieces = _Pieces(terms)
+        keys, prefixes = np.zeros(len(terms), np.uint64), [np.zeros(1, np.uint64)]
+        rows = np.arange(len(terms))
+        while len(rows := rows[pieces.count.take(rows) >= len(prefixes)]):
+            piece = pieces.hashes.take(pieces.first.take(rows) + len(prefixes) - 1)
+            keys[rows] = scramble(keys.take(rows)) + piece
+            prefixes.append(keys.take(rows[pieces.count.take(rows) > len(prefixes)]))
+        self._prefixes = np.sort(np.concatenate(prefixes))
+        capitals = (_in_capitals(terms) & (terms.str.len_chars() <= SHORT)).to_numpy()
+        self._tables = [_table(keys, rows.nonzero()[0]) for rows in (capitals, ~capitals)]
+        self.ids = ids
+
+    @classmethod
+    def read(cls, files: Sequence[str]) -> Dictionary:
+        """The tables with a `term` column and, optionally, `id`."""
+        tables = []
+        for file in files:
+            tables.append(table := read_table(file, ["term"], optional=["id"]))
+            if len(blank := table.filter(term="")):
+                raise RuledslError("this row has an id but no term", file, blank["line"][0])
+        return cls(*pl.concat(tables).select("term", "id"))
+
+    def find(self, corpus: Corpus) -> tuple[Ints, Ints, Ints]:
+        """The first token, last token and row of every match over whole tokens of one sentence."""
+        form = corpus.column("form")
+        words = pl.Series(form.vocabulary.strings, dtype=pl.String)
+        pieces, lower = _Pieces(words), (words != words.str.to_uppercase()).to_numpy()
+        lower_before = offsets(lower.take(form.codes).astype(np.intp))
+        goes_on = ~np.append(corpus.is_first[1:], True)
+        # The first step is taken once for each distinct word.
+        alone = pieces.extend(np.zeros(len(words), np.uint64), np.arange(len(words)))
+        known = _among(self._prefixes, alone) | (self._rows(alone, np.ones(len(words), bool)) >= 0)
+        first = last = (known & (pieces.count > 0)).take(form.codes).nonzero()[0]
+        keys, found = alone.take(form.codes.take(first)), [(NO_INTS, NO_INTS, NO_INTS)]
+        while len(first):
+            row = self._rows(keys, lower_before.take(last + 1) == lower_before.take(first))
+            found.append((first[row >= 0], last[row >= 0], row[row >= 0]))
+            more = goes_on.take(last) & _among(self._prefixes, keys)
+            first, last = first[more], last[more] + 1
+            keys = pieces.extend(keys[more], form.codes.take(last))
+        first, last, row = map(np.concatenate, zip(*found, strict=True))
+        return first, last, row
+
+    def _rows(self, keys: Bits, in_capitals: Bools) -> Ints:
+        """Each key's row, or -1."""
+        exact, loose = (
+            np.where(_among(known, keys), rows.take(known.searchsorted(keys), mode="clip"), -1)
+            for known, rows in self._tables
+        )
+        return np.where(in_capitals & (exact >= 0), exact, loose)
+
+
+def _in_capitals(strings: pl.Series) -> pl.Series:
+    return (strings == strings.str.to_uppercase()) & (strings != strings.str.to_lowercase())
+
+
+def _table(keys: Bits, rows: Ints) -> tuple[Bits, Ints]:
+    """These rows' distinct keys in order, each with its first row. An extra entry fills an empty table."""
+    rows = rows.take(keys.take(rows).argsort(kind="stable"))
+    rows = rows[changes(keys.take(rows))]
+    return np.append(np.uint64(0), keys.take(rows)), np.append(-1, rows)
+
+
+def _among(known: Bits, keys: Bits) -> Bools:
+    found: Bools = known.take(known.searchsorted(keys), mode="clip") == keys
+    return found
+
+
+def longest(first: Ints, last: Ints, tokens: int) -> Ints:
+    """The rows of the spans that no longer one overlaps, nor an earlier one of the same length."""
+    order = np.lexsort((first, first - last))
+    kept = np.zeros(len(first), bool)
+    row, token = ranges(first.take(order), (last - first + 1).take(order))
+    owner, taken = np.empty(tokens, np.intp), np.zeros(tokens, bool)
+    while len(row):
+        owner[token[::-1]] = row[::-1]
+        wins = np.bincount(row, owner.take(token) != row).take(row) == 0
+        kept[order.take(row[wins])] = taken[token[wins]] = True
+        free = np.bincount(row, taken.take(token)).take(row) == 0
+        row, token = row[free], token[free]
+    return kept.nonzero()[0]
