@@ -107,6 +107,12 @@ def test_ids_that_no_mention_has_get_one_warning(write):
     assert (len(caught), len(first.relations), second.relations) == (1, 4, FACTS)
 
 
+@pytest.mark.parametrize("start", [3, 5])
+def test_spaces_after_a_title_count_if_the_offsets_say_so(write, start):
+    [document] = documents(write("a", f"7|t|Hi  \n7|a|Zinc  \n7\t{start}\t{start + 4}\tZinc\tX  \n"))
+    assert (document.sections[1].start, document.spans[0][:3]) == (start, (start, start + 4, "X"))
+
+
 def test_pubtator_has_no_id_for_minus_one(write):
     [document] = documents(write("a", "7|t|a b c\n7\t0\t1\ta\tX\t-1\n7\t2\t3\tb\tX\tD1|-1\n7\t4\t5\tc\tX\n"))
     assert [span.id for span in document.spans] == ["", "D1", ""]
@@ -154,13 +160,13 @@ def test_xml_entities_are_not_expanded(sample, write, entity):
 def test_records_keep_their_ids_and_fields(write):
     records = [
         {"doc_id": "x", "text": "A."},
-        {"_id": {"$oid": "y"}, "Title": "T", "year": 2020, "entities": ["a"], "text": "B."},
+        {"_id": {"$oid": "y"}, "Title": "e\u0301", "year": 2020, "entities": ["a"], "text": "B."},
         {"id": 7, "text": "", "sentence": "C.", "relations": []},
     ]
     found = documents(write("a.jsonl", "\n".join(map(json.dumps, records))))
     assert [(each.id, each.sections[0].text, each.meta, each.relations) for each in found] == [
         ("x", "A.", {}, None),
-        ("y", "B.", {"title": "T", "year": "2020", "entities": '["a"]'}, None),
+        ("y", "B.", {"title": "é", "year": "2020", "entities": '["a"]'}, None),
         ("7", "C.", {}, []),
     ]
 

@@ -37,14 +37,24 @@ def _grouped(lines: Iterable[str]) -> Iterator[list[tuple[int, str]]]:
         yield held
 
 
+def _is_padded(lines: list[tuple[int, str]]) -> bool:
+    """Whether the title ends in spaces that the mentions' offsets don't count."""
+    texts = [found[3] for _, line in lines[:2] if (found := _TEXT.match(line))]
+    if len(texts) < 2 or texts[0] == texts[0].rstrip():
+        return False
+    text, rows = f"{texts[0].rstrip()} {texts[1]}", (line.split("\t") for _, line in lines[2:])
+    mentions = [row for row in rows if len(row) > 4 and re.fullmatch(r"\d{1,15}", row[1])]
+    return bool(mentions) and all(text.startswith(row[3], int(row[1])) for row in mentions)
+
+
 def _document(lines: list[tuple[int, str]], source: str, faults: AnnotationFaults) -> Document:
-    name, start = "", 0
+    name, start, padded = "", 0, _is_padded(lines)
     sections, spans, relations = [], [], []
     for number, line in lines:
         if found := _TEXT.match(line):
-            name = found[1].strip()
-            sections.append(Section(found[3], start, _SECTIONS[found[2].lower()]))
-            start += len(found[3]) + 1
+            name, text = found[1].strip(), found[3].rstrip() if padded else found[3]
+            sections.append(Section(text, start, _SECTIONS[found[2].lower()]))
+            start += len(text) + 1
             continue
         owner, *cells = (cell.strip() for cell in line.rstrip().split("\t"))
         try:

@@ -6,6 +6,7 @@ import json
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from typing import Any
+from unicodedata import normalize
 
 from ruledsl.corpus.documents import Document, GivenSpan, Section
 from ruledsl.corpus.formats.annotations import AnnotationFaults, Fact, checked_span
@@ -123,7 +124,9 @@ def _document(
             relations.append((line, _fact(label)))
         except RuledslError as error:
             faults.add(error, source, line)
-    meta = {key: shown for key, value in fields.items() if key and (shown := as_text(value))}
+    meta = {
+        key: normalize("NFC", shown) for key, value in fields.items() if key and (shown := as_text(value))
+    }
     facts = None if labels is None else faults.facts(relations, [span.id for span in spans] or None, source)
     return Document(source, line, name, [section], meta, spans, facts)
 
