@@ -108,7 +108,7 @@ class Needs(NamedTuple):
 
     def unwanted(self) -> set[str]:
         """The columns that may be left empty."""
-        groups = _TAGS, {"lemma"}, {"ent"}
+        groups = _TAGS, {"lemma"}, {"ent", "iob"}
         return {column for need, group in zip(self, groups, strict=True) if not need for column in group}
 
 
