@@ -11,6 +11,7 @@ TARGET = Path(__file__).with_name("ruledsl.tmLanguage.json")
 DECLARES, KEYWORD, OPERATOR = "storage.type", "keyword.control", "keyword.operator"
 FUNCTION, LABEL, VALUE = "entity.name.function", "entity.name.tag", "string.unquoted"
 SEPARATOR = "punctuation.separator"
+ATTRIBUTE = "entity.other.attribute-name"
 
 
 def scoped(scope):
@@ -18,7 +19,7 @@ def scoped(scope):
 
 
 def captures(scopes):
-    return {str(number): scoped(scope) for number, scope in enumerate(scopes, 1)}
+    return {str(number): scoped(scope) for number, scope in enumerate(scopes, 1) if scope}
 
 
 def match(regex, *scopes):
@@ -56,7 +57,7 @@ def grammar():
                 match(rf"\b(quality)\s+({NAME})", KEYWORD, VALUE),
                 match(rf"(?:\b(overrides)\s+|(,)\s*)({NAME})", KEYWORD, SEPARATOR, FUNCTION),
                 match(rf"\b{OPTION}(?![\w.-])", KEYWORD),
-                match("[-+]?[0-9]+", "constant.numeric"),
+                match(lexer.NUMBER, "constant.numeric"),
                 match(NAME, FUNCTION),
             ),
             region(rf"\b({lexer.OPENS_DEF})\s*({NAME})?", [DECLARES, FUNCTION], "(?=[:=])", "node", "sign"),
@@ -68,6 +69,7 @@ def grammar():
                 "literal",
                 match(rf"\b({keyword('import')})\s*({WORD})?", f"{KEYWORD}.import", "entity.name.namespace"),
             ),
+            match(rf"\b{lexer.DICTIONARY}", DECLARES, None, VALUE, None, KEYWORD),
             region(f"({lexer.OPENS_SCOPE})", [DECLARES], "$", *values),
             region(rf"\b({lexer.OPENS_LABELS})\s*(\{{)", [DECLARES, SEPARATOR], r"(\})", *labels),
         ],
@@ -96,7 +98,7 @@ def grammar():
                     rf"\b(has){END}", [KEYWORD], r"(?=[,\]]|->)", "edge", "tests", "literal", "node", "sign"
                 ),
                 match(rf"\b{keyword('test')}", KEYWORD),
-                match(r"\w+(?:\[\w+\])?(?=\s*!?=)", "entity.other.attribute-name"),
+                match(rf"{lexer.KEY}(?=\s*!?=)", ATTRIBUTE),
                 region("(!?=)", [OPERATOR], r"(?=[,\]]|->)", *values),
                 "sign",
             )
@@ -117,6 +119,9 @@ def grammar():
         ],
         "word": [
             match(rf"\b{lexer.BODY_KEYWORD}", KEYWORD),
+            match(rf"\b{lexer.DISTANCE}", KEYWORD, None, "constant.numeric", None, KEYWORD, None, KEYWORD),
+            match(lexer.COMPARISON, None, ATTRIBUTE, None, OPERATOR, None, "variable.other", None, ATTRIBUTE),
+            match(lexer.FIELD, ATTRIBUTE),
             match(lexer.CALL, FUNCTION),
             match(r"(\.)\s*(lemma)\b", "punctuation.accessor", KEYWORD),
         ],

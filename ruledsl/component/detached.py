@@ -18,10 +18,13 @@ import numpy as np
 from ruledsl.compiler.program import Program
 from ruledsl.component.engine import Batch, Engine
 from ruledsl.corpus.corpus import COLUMNS
+from ruledsl.corpus.tokens import ATTRIBUTES
 from ruledsl.errors import RuledslError
 
 if TYPE_CHECKING:
     from ruledsl.component.triples import Stored
+
+_STRINGS = [*range(len(COLUMNS)), *map(ATTRIBUTES.index, ("ENT_KB_ID", "ENT_ID"))]
 
 
 class DetachedEngine:
@@ -38,7 +41,7 @@ class DetachedEngine:
 
     def __call__(self, batch: Batch) -> list[list[Stored]]:
         values, _, store = batch.tokens
-        strings: Any = {key: store[key] for key in np.unique(values[:, : len(COLUMNS)]).tolist()}
+        strings: Any = {key: store[key] for key in np.unique(values[:, _STRINGS]).tolist()}
         message = pickle.dumps(batch._replace(tokens=batch.tokens._replace(strings=strings)))
         with self._lock:
             self._process.stdin.write(self._settings + message)

@@ -13,7 +13,7 @@ from ruledsl.arrays import NO_INTS, Ints, offsets
 from ruledsl.authoring.fit.annotation import annotation_of_parser
 from ruledsl.compiler.program import Program
 from ruledsl.corpus.columns import Column, encode
-from ruledsl.corpus.tokens import Tokens, numbered, to_corpus
+from ruledsl.corpus.tokens import DocDetails, Tokens, numbered, to_corpus
 from ruledsl.engine.cells import Cells
 from ruledsl.engine.triples import Triples
 
@@ -24,17 +24,23 @@ if TYPE_CHECKING:
 
 SOURCE = "<doc>"
 # A corpus can only infer these. A Doc has them, with whatever its pipeline has changed.
-GIVEN = {"norm": "NORM", "iob": "ENT_IOB", "is_stop": "IS_STOP", "like_num": "LIKE_NUM"}
-_CODED = {"iob": ("O", "I", "O", "B"), "is_stop": ("no", "yes"), "like_num": ("no", "yes")}
+GIVEN = {"norm": "NORM", "is_stop": "IS_STOP", "like_num": "LIKE_NUM"}
+_CODED = {"is_stop": ("no", "yes"), "like_num": ("no", "yes")}
 
 
 class Batch(NamedTuple):
     tokens: Tokens
     given: dict[str, Column]
+    details: list[DocDetails]
 
     @classmethod
     def of(cls, docs: Sequence[Doc], attributes: Iterable[str]) -> Batch:
-        return cls(Tokens.of(docs), {name: _given(docs, name) for name in attributes})
+        # Each Doc is a document of its own, whatever id it has.
+        details = [
+            DocDetails.of(number, {}, doc.spans.to_bytes() if doc.spans else b"", doc.vocab.strings)
+            for number, doc in enumerate(docs)
+        ]
+        return cls(Tokens.of(docs), {name: _given(docs, name) for name in attributes}, details)
 
 
 def _given(docs: Sequence[Doc], attribute: str) -> Column:
@@ -62,7 +68,7 @@ class Engine:
             owners = documents
             return numbered(SOURCE)(documents)
 
-        corpus, count = to_corpus(batch.tokens, SOURCE, name), len(batch.tokens.counts)
+        corpus, count = to_corpus(batch.tokens, SOURCE, name, details=batch.details), len(batch.tokens.counts)
         corpus.columns, corpus.parser = {**corpus.columns, **batch.given}, self._parser
         if not len(corpus):
             return [[] for _ in range(count)]

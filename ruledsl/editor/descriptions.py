@@ -32,6 +32,11 @@ ATTRIBUTES = {
     "tag": "the fine-grained tag",
     "dep": "the label of the word's edge in the parse",
     "ent": "the type of the word's named entity",
+    "section": "the kind of block that the word is in, such as title, heading, list or body",
+    "id": "a mention's id",
+    "type": "a mention's entity type",
+    "mentions": "how often a mention's id occurs in its document",
+    "rank": "1 for the most mentioned id of a type in the document",
 }
 PARTS_OF_SPEECH = {
     "ADJ": "an adjective",

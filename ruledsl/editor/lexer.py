@@ -39,12 +39,19 @@ OPENS_RULE = rf"(?:{_FIRST}rule{END}|rule(?=\s+{NAME}\s*(?::(?!\w)|{OPTION}\b)|\
 OPENS_DEF = rf"(?:{_FIRST}def{OPERAND}|def(?=\s+{NAME}{DEF_HEAD}))"
 OPENS_LET = r"let(?=\s*\$)"
 OPENS_USE = r'use(?=\s*")'
+OPENS_ENTITIES = rf"entities(?=\s+{NAME}\s+from\s*\")"
 OPENS_LABELS = r"labels(?=\s*\{)"
 OPENS_SCOPE = rf"^(?:scheme|language){OPERAND}"
 MODIFIES = rf"{MODIFIER}(?=[ \t]+{DECLARATION}\s+[\w$])"
-STATEMENT = (
-    rf"(?=\b(?:{MODIFIES}|{OPENS_RULE}|{OPENS_DEF}|{OPENS_LET}|{OPENS_USE}|{OPENS_LABELS}|{OPENS_SCOPE}))"
-)
+_OPENINGS = MODIFIES, OPENS_RULE, OPENS_DEF, OPENS_LET, OPENS_USE, OPENS_ENTITIES, OPENS_LABELS, OPENS_SCOPE
+STATEMENT = rf"(?=\b(?:{'|'.join(_OPENINGS)}))"
+DICTIONARY = rf"({OPENS_ENTITIES})(\s+)({NAME})(\s+)(from)"
+DISTANCE = r"(within)(\s+)([0-9]*)(\s*)(words?|sentences?|document)(\s+)(of)\b"
+KEY = r"\w+(?:\[\w+\]|\.\w+(?:[-:]\w+)*)?"  # an attribute
+# From the first dot on.
+COMPARISON = rf"(\.)({KEY})(\s*)(!?=)(\s*)({WORD})(\.)({KEY})"
+FIELD = r"\w+(?=\s*=)"
+NUMBER = r"[-+]?[0-9]*\.?[0-9]+"
 # The filters of a phrase that take labels.
 LABEL_FILTER = rf"(?!except){any_keyword('filter')}{END}"
 # The keywords of a pattern, an action and an example. `lemma` is one only after a dot.
@@ -117,6 +124,18 @@ class RuledslLexer(RegexLexer):
                 bygroups(Keyword.Declaration, Whitespace, Punctuation),
                 "labels in brackets",
             ),
+            (DICTIONARY, bygroups(Keyword.Declaration, Whitespace, VALUE, Whitespace, Keyword)),
+            (
+                DISTANCE,
+                bygroups(Keyword, Whitespace, Number.Integer, Whitespace, Keyword, Whitespace, Keyword),
+            ),
+            (
+                COMPARISON,
+                bygroups(
+                    Punctuation, ATTRIBUTE, Whitespace, Operator, Whitespace, NODE, Punctuation, ATTRIBUTE
+                ),
+            ),
+            (rf"({FIELD})(\s*)(=)", bygroups(Name.Property, Whitespace, Operator)),
             (r"=", Operator, "values"),
             (r"->", Operator),
             (r"[<>]", Operator, "edge"),
@@ -152,7 +171,7 @@ class RuledslLexer(RegexLexer):
             (rf"(quality)(\s+)({NAME})", bygroups(Keyword, Whitespace, VALUE)),
             (r"overrides(?![\w.-])", Keyword, "rule name"),
             (rf"{OPTION}(?![\w.-])", Keyword),
-            (r"[-+]?[0-9]+", Number.Integer),
+            (NUMBER, Number.Integer),
             (NAME, RULE),
             (r",", Punctuation, "rule name"),
             (r":", Punctuation, "#pop"),
@@ -179,7 +198,7 @@ class RuledslLexer(RegexLexer):
             (f"is{END}", Keyword, "test names"),
             (f"has{END}", Keyword, "steps"),
             (keyword("test"), Keyword),
-            (r"\w+(?:\[\w+\])?", ATTRIBUTE),
+            (KEY, ATTRIBUTE),
             (r"!?=", Operator, "values"),
             (r",", Punctuation),
             (r"\]", Punctuation, "#pop"),

@@ -104,7 +104,7 @@ def _statements(file: ast.File) -> list[list[Piece]]:
     for kind, start, end in [*places, ("END", len(text), len(text))]:
         word = text[start:end]
         sign = kind != "DIRECTION" and re.fullmatch(r"\W|->|!=", word)
-        fixed = sign or (word in KEYWORDS and kind == word.upper())
+        fixed = sign or (word in KEYWORDS and kind == word.upper() != "WORD")
         gap = text[done:start].split("\n")
         token = Piece(word, word if fixed else kind, was_first=len(gap) > 1)
         if previous:

@@ -25,6 +25,7 @@ ACTIONS = keywords("action")
 FORMS = {
     "top": f"a statement starts with one of {', '.join(keywords('statement'))}",
     "use": 'write `use "other.rules"`, or `use "other.rules" as prefix`',
+    "entities": 'write `entities TYPE from "terms.tsv"`',
     "labels": "write `labels {a, b}`",
     "scheme": "write `scheme spacy`, or `scheme spacy | ud` for several",
     "language": "write `language en`, or `language en | de` for several",
@@ -52,6 +53,10 @@ _SLOTS = "write `extract (SUBJECT, RELATION, OBJECT)`, with commas only between 
 NO_NODE = "this step has no node after it", "end it with a name, or with `_` for any node: `v >nsubj _`"
 SLOT_EXAMPLE = "a named slot has no examples", "put it under a rule that uses the slot"
 NOT_FIRST = "`not` goes first in a test", "write `not is NAME` or `not has >label`"
+_WHERE = (
+    "`where` compares two nodes",
+    "test one in its chain, as in `v[lemma=buy]`, or compare two: `where s.Number = v.Number`",
+)
 _TEST = "a test is `attribute=value` or `attribute!=value`"
 
 # Checked first: signs that are wrong wherever they stand, and what would pass for an unclosed bracket.
@@ -322,11 +327,18 @@ SHAPES = (
     ),
     # Paths and chains
     Mistake(
-        r"[.=[]|!=",
-        "`where` compares only word order",
-        "test a node in its chain: `v[lemma=buy]`",
+        r"\S*",
+        *_WHERE,
         section="chain",
-        after=r"where \S+",
+        after=r"where \S+ \. \S+ !?=(?: \S+)?",
+    ),
+    Mistake(r"[=[]|!=", *_WHERE, section="chain", after=r"where \S+"),
+    Mistake(
+        r"\S*",
+        "this is no distance",
+        "write `x within 3 words of y`, `x within 1 sentence of y` or `x within document of y`",
+        section="chain",
+        after=r"(?:where|and) \S+ within(?: \S+){0,2}",
     ),
     Mistake(
         r'"[^"\n]*"',

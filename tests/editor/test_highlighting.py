@@ -36,13 +36,19 @@ def test_the_lexer_reads_as_the_parser_does(name):
     def starts(family):
         return {start for start, kind, _ in tokens if kind in family}
 
-    words = (span for terminal, span in tokenize(source) if terminal.lower() == span.text in KEYWORDS)
+    named = (
+        (terminal.removeprefix("ONE_"), span) for terminal, span in tokenize(source) if terminal != "WORD"
+    )
+    words = (span for terminal, span in named if terminal.lower() == span.text in KEYWORDS)
     assert starts(Keyword) == {span.start for span in words}
     statements = parse_file(source)[0].statements
     labels = [word for edge in ast.find(statements, ast.Edge) for word in ast.find(edge.labels, ast.Word)]
     assert starts(lexer.LABEL) >= {word.span.start for word in labels if word.span.text == word.text}
     assert starts(lexer.NODE) >= {node.span.start for node in ast.find(statements, ast.Node)}
-    assert starts(lexer.ATTRIBUTE) == {test.span.start for test in ast.find(statements, ast.ValueTest)}
+    compared = [name for each in ast.find(statements, ast.Comparison) for name in each.attributes]
+    assert starts(lexer.ATTRIBUTE) == {
+        each.span.start for each in [*ast.find(statements, ast.ValueTest), *compared]
+    }
     assert starts(lexer.TEST) == {
         name.span.start for test in ast.find(statements, ast.Is) for name in test.names
     }

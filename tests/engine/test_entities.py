@@ -192,3 +192,18 @@ def test_a_dictionary_finds_what_comparing_every_run_of_words_finds(seed, write)
             kept.add((a, b))
             taken.update(range(a, b + 1))
     assert {(first[i], last[i]) for i in longest(first, last, start)} == kept
+
+
+def test_the_component_takes_each_doc_as_a_document():
+    import spacy
+    from spacy.tokens import Doc, Span
+
+    nlp, docs = spacy.blank("en"), []
+    rule = 'rule r: c[is Drug] and d[is Disease] where c within document of d -> extract (c, "with", d)'
+    for drug, disease in ("zinc", "rash"), ("iron", "gout"):
+        docs.append(doc := Doc(nlp.vocab, [drug, disease], heads=[0, 1], deps=["ROOT"] * 2))
+        doc.ents = [Span(doc, 0, 1, "Drug", kb_id=drug.upper())]
+        doc.spans["sc"] = [Span(doc, 1, 2, "Disease")]
+    found = [doc._.triples for doc in nlp.add_pipe("ruledsl", config={"rules": rule}).pipe(docs)]
+    assert found == [[("zinc", "with", "rash")], [("iron", "with", "gout")]]
+    assert found[1][0].fields["subject_id"] == "IRON"

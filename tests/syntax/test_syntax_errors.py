@@ -32,7 +32,10 @@ rule a: path nn | amod -> merge               ~ needs brackets
 rule a: v >dobj|iobj o -> merge               ~ needs brackets
 rule a: s nsubj v -> merge                    ~ `nsubj` has no direction
 rule a: v[lemma=buy or sell] -> drop v        ~ choice of values
-rule a: v >dobj o where v.lemma=x -> drop o   ~ only word order
+rule a: v >dobj o where v.lemma=x -> drop o   ~ compares two nodes
+rule a: v >dobj o where v.lemma="x" -> drop o ~ compares two nodes
+rule a: v >dobj o where v[lemma=x] -> drop o  ~ compares two nodes
+rule a: v and o where v within 3 of o -> merge ~ no distance
 rule a: "buy" >dobj o -> drop o               ~ not a word of the text
 rule a: v >dobj "tea" -> drop v               ~ not a word of the text
 rule a: v -> extract (v, v.text, v)           ~ cannot take `.text`

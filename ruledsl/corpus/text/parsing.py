@@ -125,11 +125,12 @@ def parse_documents(
 
 
 def parse_sentences(sentences: Sequence[str], options: ReadOptions, source: str) -> Corpus:
-    """A corpus with one sentence for each string. The offsets count in its `sentence` column."""
+    """A corpus with a document of one sentence for each string. Offsets count in its `sentence` column."""
     passages = [Passage(source, None, even_spacing(sentence), whole=True) for sentence in sentences]
     for number, passage in enumerate(passages, 1):
         if not passage.text:
             raise RuledslError(f"sentence {number} is empty", source)
     corpus = concatenate(list(parse_passages(passages, options, None)))
+    corpus.sentences = corpus.sentences.with_columns(doc_id="sentence_id")
     activity.report("done")
     return corpus
