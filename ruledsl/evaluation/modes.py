@@ -12,11 +12,12 @@ from ruledsl.compiler.ir import SLOTS
 from ruledsl.corpus.columns import encode_series
 from ruledsl.errors import RuledslError
 from ruledsl.evaluation.benchie import facts_hit
+from ruledsl.evaluation.facts import fact_classes
 from ruledsl.evaluation.gold.gold import LABELLED_SCHEMA, Gold
 from ruledsl.evaluation.gold.wording import trimmed
 from ruledsl.evaluation.heads import heads
 
-MODES = ("exact", "head", "arguments", "carb", "benchie")
+MODES = ("exact", "head", "arguments", "carb", "benchie", "ids")
 # These compare only some of a triple's words, so they can't tell "causes" from "does not cause".
 PARTIAL_MODES = ("head", "arguments")
 
@@ -73,7 +74,8 @@ def judge(triples: pl.DataFrame, gold: Gold, mode: str | None = None) -> Judgeme
     rows = pl.concat(
         [frame.select(LABELLED_SCHEMA.names()).cast(LABELLED_SCHEMA) for frame in (gold.triples, triples)]
     )
-    _, first, group = np.unique(_classes(rows, gold, mode), return_index=True, return_inverse=True)
+    classes = fact_classes(triples, gold) if mode == "ids" else _classes(rows, gold, mode)
+    _, first, group = np.unique(classes, return_index=True, return_inverse=True)
     group = group[labelled:]
     extracted = np.bincount(group, minlength=len(first)) > 0
     return Judgement((extracted.cumsum() - 1)[group], np.where(first < labelled, first, -1)[group])

@@ -2,9 +2,10 @@ import polars as pl
 import pytest
 from spacy.tokens import DocBin
 
-from ruledsl import RuledslError, RuledslWarning, read, read_gold
+from ruledsl import RuledslError, RuledslWarning, evaluate, read, read_gold
 from ruledsl.corpus.options import ReadOptions
 from ruledsl.evaluation.gold import reading
+from ruledsl.evaluation.modes import judge
 from tests.corpus.annotated import FACTS, SAMPLES, TEXT
 from tests.parses import conllu
 
@@ -12,7 +13,7 @@ TWO = SAMPLES["d1.pubtator"] + SAMPLES["d1.pubtator"].replace("d1", "d2")
 
 
 def facts_at(*sentences):
-    return [(sentence, *fact) for sentence in sentences for fact in FACTS]
+    return [(sentence, *fact, *fact[::2]) for sentence in sentences for fact in FACTS]
 
 
 @pytest.mark.model
@@ -75,4 +76,36 @@ def test_a_table_of_ids_labels_the_corpus_beside_it(write):
     with pytest.raises(RuledslError, match=r"a\.csv:4: this row has no `object_id`"):
         rows("CID;d1;C1;\n")
     with pytest.warns(RuledslWarning, match=r"1 relation.*a\.csv:4: `D9`"):
-        assert rows("CID;d1;C1;D9\n") == [(0, "C1", "CID", "D9")]
+        assert rows("CID;d1;C1;D9\n") == [(0, "C1", "CID", "D9", "C1", "D9")]
+
+
+@pytest.mark.model
+def test_each_documents_distinct_facts_are_scored(write):
+    gold = read_gold(write("a.txt", TWO + SAMPLES["d1.pubtator"].replace("d1", "d3").split("d3\tCID")[0]))
+    pair = "x[is Chemical] and y[is Disease] where x within 0 sentences of y"
+    rules = f"""
+rule pairs: {pair} -> extract (x, "cid", y)
+rule again: {pair} -> extract (x, "CID", y)
+"""
+    result = evaluate(write("a.rules", rules), gold)
+    # Each document gives two facts of its abstract and one of its title, and the third has no labels.
+    assert (result.gold, result.extracted, result.correct) == (4, 9, 4)
+    assert result.corpora[0].errors["error"].to_list() == ["wrong"] * 5
+    with pytest.raises(RuledslError, match="the triples have no ids"):
+        evaluate("std:paper", gold)
+
+
+@pytest.mark.model
+def test_a_fact_counts_once_wherever_its_document_has_it(write):
+    gold = read_gold(write("a.txt", TWO))
+    rows = [(0, "C1", "D1"), (1, "C1", "D1"), (3, "C1", "D1"), (1, "D2", "C1"), (1, None, "D2")]
+    triples = pl.DataFrame(rows, ["sentence_index", "subject_id", "object_id"], orient="row")
+    key, hit = judge(
+        triples.with_columns(subject=pl.lit("C1"), relation=pl.lit("CID"), object=pl.lit("")), gold
+    )
+    assert (hit.tolist(), key[0] == key[1], len(set(key))) == ([0, 0, 2, -1, -1], True, 4)
+
+
+def test_the_mode_needs_labels_by_id(examples):
+    with pytest.raises(RuledslError, match="these labels have no ids"):
+        evaluate("std:paper", examples / "health.conllu", "ids")

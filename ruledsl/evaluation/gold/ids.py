@@ -18,13 +18,17 @@ from ruledsl.errors import RuledslError
 from ruledsl.evaluation.gold.gold import LABELLED_SCHEMA
 
 ID_COLUMNS = ("doc_id", *FACT_FIELDS)
+ID_SLOTS = {"subject": "subject_id", "object": "object_id"}
 
 
 def _rows(corpus: Corpus, facts: Iterable[tuple[int, Fact]]) -> pl.DataFrame:
-    """Each document's distinct facts, at its first sentence."""
+    """Each document's distinct facts, at its first sentence. The ids are also the slots' texts."""
     firsts = corpus.document_starts.tolist()
     rows = dict.fromkeys((firsts[document], *fact) for document, fact in facts)
-    return pl.DataFrame(list(rows), LABELLED_SCHEMA, orient="row").sort("sentence_index", maintain_order=True)
+    table = pl.DataFrame(list(rows), LABELLED_SCHEMA, orient="row").sort(
+        "sentence_index", maintain_order=True
+    )
+    return table.with_columns(col(slot).alias(name) for slot, name in ID_SLOTS.items())
 
 
 def own_facts(corpus: Corpus, source: str) -> pl.DataFrame:
