@@ -62,11 +62,13 @@ def test_mentions_and_rank_count_in_the_document(load, corpus):
         ("v >dobj d[is Disease, id=D1] -> extract (v, v, phrase(v with dobj except d))", [("caused",) * 3]),
         ("v[lower=helped] maybe v >dobj d[is Disease] -> extract (v, v, d)", [("helped", "helped", "")]),
         (
-            "c[is Chemical, id=C1] and d[is Disease, id=D2] where c within 1 sentence of d -> extract (c, c, d)",
+            "c[is Chemical, id=C1] and d[is Disease, id=D2] where c within 1 sentence of d"
+            " -> extract (c, c, d)",
             [("Lithium", "Lithium", "tremor")],
         ),
         (
-            "c[is Chemical, id=C1] and d[is Disease, id=D1] where c within 1 sentence of d -> extract (c, c, d)",
+            "c[is Chemical, id=C1] and d[is Disease, id=D1] where c within 1 sentence of d"
+            " -> extract (c, c, d)",
             [],
         ),
         ("path >dobj[is Disease] >prep -> extract", [("caused", "failure", "in")]),
