@@ -101,7 +101,8 @@ def _heads(values: Bits, document: Ints, firsts: Ints, source: str) -> Ints:
 
 def _entity_numbers(values: Bits, document: Ints) -> Ints:
     """A number for each token that changes where an entity starts or ends."""
-    return (changes(values[:, _TYPE]) | changes(document) | (values[:, _IOB] == _BEGINS)).cumsum()
+    begins: Bools = changes(values[:, _TYPE]) | changes(document) | (values[:, _IOB] == _BEGINS)
+    return begins.cumsum()
 
 
 def _iob(tokens: Tokens, document: Ints, kept: Ints, first: Ints) -> Column:
