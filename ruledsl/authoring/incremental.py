@@ -9,7 +9,6 @@ from itertools import count
 from typing import Any, NamedTuple, TypeVar
 
 from ruledsl.arrays import Ints
-from ruledsl.authoring.effects import effects
 from ruledsl.compiler import ir
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.engine.matching.graph import Graph
@@ -89,9 +88,9 @@ class IncrementalRunner:
             return memo.number(matched[i], others, action, memo.meaning(_called(action)))
 
         def finish(i: int) -> RuleRun:
-            matches = ruleset.outcome(i, seen[i], found).survivors()
-            triples = effects(rules[i], seen[i], matches) if ruleset.extracts[i] else None
-            return RuleRun(self.corpus.sentence.take(matches.columns[0]), triples)
+            done = ruleset.outcome(i, seen[i], found)
+            triples = RuleSet([rules[i]]).triples(self.corpus, [done]) if ruleset.extracts[i] else None
+            return RuleRun(self.corpus.sentence.take(done.survivors().columns[0]), triples)
 
         first = ruleset.first_graph(self.corpus)
         now = enter((tuple(first.added.labels.strings), len(first.added.head)), lambda: first)
@@ -104,7 +103,8 @@ class IncrementalRunner:
             if not ruleset.extracts[stage[0]]:
                 now = enter((now, *map(outcome, stage)), partial(ruleset.edit, stage, graph, found))
         runs = {
-            name: memo.get((name, outcome(i)), partial(finish, i))[1] for i, name in enumerate(ruleset.names)
+            name: memo.get((name, rules[i].confidence, outcome(i)), partial(finish, i))[1]
+            for i, name in enumerate(ruleset.names)
         }
         memo.earlier = {}
         self._memo, self._graphs = memo, graphs

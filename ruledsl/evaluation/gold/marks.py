@@ -13,7 +13,7 @@ from ruledsl.evaluation.gold.wording import folded
 
 _YES, _NO = ("yes", "y", "true", "1"), ("no", "n", "false", "0")
 # Each column's values, with their other spellings.
-VALUES = {
+VALUES: dict[str, dict[str, tuple[str, ...]]] = {
     "verdict": {
         "right": ("correct", "accept", "accepted", *_YES),
         "wrong": ("incorrect", "reject", "rejected", *_NO),
@@ -41,7 +41,9 @@ def resolved(table: pl.DataFrame, source: object) -> pl.DataFrame:
     def marked(name: str, value: str, *slots: str) -> pl.Expr:
         return (col(name) == value).any().over([folded(col(each)) for each in ("sentence", *slots)])
 
-    complete = (marked("complete", "yes") & ~marked("complete", "no")) | (col("complete") == "").all()
+    complete = marked("complete", "yes") & ~marked("complete", "no")
+    if (table["complete"] == "").all():
+        complete = pl.lit(True)
     wrong, chosen, random = (
         marked("verdict", "wrong", *SLOTS),
         marked("sampling", "chosen"),
