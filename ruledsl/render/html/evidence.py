@@ -20,7 +20,7 @@ from ruledsl.evaluation.evaluation import RuleScore, score
 from ruledsl.evaluation.gold.gold import LABELLED_SCHEMA, Gold
 from ruledsl.evaluation.modes import distinct_triples, judge
 from ruledsl.render.html.sources import RuleSources
-from ruledsl.render.html.trees import Drawing, DrawnWord, draw, find, words
+from ruledsl.render.html.trees import Drawing, DrawnWord, draw, locate, roles_of, words
 
 # A page shows about this many examples, in groups of at most GROUP.
 EXAMPLES = 300
@@ -156,9 +156,8 @@ def _example(kind: str, pool: TriplePool, row: dict[str, Any]) -> SampledTriple:
     if pool.triples:
         tokens = [pool.triples.tokens(row["row"], slot) for slot in range(3)]
     else:
-        relation = min(find(corpus, sentence, slots[1]), default=0)
-        tokens = [find(corpus, sentence, text, relation) for text in slots]
-    roles = {token: slot for slot in (1, 2, 0) for token in tokens[slot]}
+        tokens = locate(corpus, sentence, slots)
+    roles = roles_of(tokens)
     labelled = pool.gold.triples.filter(col("sentence_index") == sentence).select(SLOTS)
     return SampledTriple(
         pool.gold.name,

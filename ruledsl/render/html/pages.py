@@ -31,7 +31,7 @@ from ruledsl.render.html.evidence import (
 )
 from ruledsl.render.html.templating import write_page
 from ruledsl.render.text import advice, effects
-from ruledsl.render.text.prose import counted, metric_name, p_value
+from ruledsl.render.text.prose import metric_name, p_value
 
 # An evaluation has no seed of its own, and its examples are drawn with this one.
 SEED = 0
@@ -174,7 +174,6 @@ def _write(
         "evidence": {},
         "advice": advice,
         "charts": charts,
-        "counted": counted,
         "metric_name": metric_name,
         "name_of": effects.name_of,
         "p_value": p_value,

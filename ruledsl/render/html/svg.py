@@ -15,6 +15,7 @@ from matplotlib.figure import Figure
 # From Okabe and Ito's palette, which stays distinct under the common kinds of colour blindness.
 BLUE, ORANGE, GREEN = "#0072b2", "#d55e00", "#009e73"
 INK, GREY, FAINT = "#1d2430", "#667080", "#dde1e7"
+_VARIABLES = {BLUE: "blue", ORANGE: "orange", GREEN: "green", INK: "ink", GREY: "grey", FAINT: "faint"}
 
 _STYLE = {
     "svg.fonttype": "none",
@@ -53,6 +54,12 @@ def inline(figure: Figure, description: str) -> Markup:
     body = stream.getvalue().partition("</defs>")[2]  # The first <defs> is a style for every element.
     # Groups are numbered from 1 in each figure, so their ids would repeat in a page.
     body = re.sub(r'<g id="[^"]*"', "<g", body)
+    # The page's own colours take over, which follow a dark or a forced scheme.
+    body = re.sub(r'style="[^"]*"', lambda style: re.sub(r"#\w{6}", _themed, style[0]), body)
     width, height = figure.get_size_inches() * 72
     opening = Markup('<svg class="chart" role="img" aria-label="{}" viewBox="0 0 {:g} {:g}" width="{:.0f}">')
     return opening.format(description, width, height, width * 4 / 3) + Markup(re.sub(r"\n\s*", " ", body))
+
+
+def _themed(colour: re.Match[str]) -> str:
+    return f"var(--{_VARIABLES[colour[0]]})" if colour[0] in _VARIABLES else colour[0]

@@ -10,16 +10,22 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from ruledsl import __version__
 from ruledsl.files import StrPath, whole_file
+from ruledsl.render.text.prose import counted
 
 # HTML allows no control characters, and UTF-8 no surrogates, which stand for a file name's stray bytes.
 _UNWRITABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
+def fill(template: str, /, **values: Any) -> str:
+    """A template's text. Every value is escaped unless it is `Markup`."""
+    return _UNWRITABLE.sub("\ufffd", _environment().get_template(template).render(values))
+
+
 def write_page(path: StrPath, template: str, /, **values: Any) -> None:
-    """Fill a template that extends `base.html`. Every value is escaped unless it is `Markup`."""
-    page = _environment().get_template(template).render(values)
+    """Save a filled template that extends `base.html`."""
+    page = fill(template, **values)
     with whole_file(path) as stream:
-        stream.write(_UNWRITABLE.sub("\ufffd", page).encode())
+        stream.write(page.encode())
 
 
 def figure(value: float | None, digits: int = 3) -> str:
@@ -28,10 +34,10 @@ def figure(value: float | None, digits: int = 3) -> str:
 
 def signed(value: float) -> str:
     """
-    >>> signed(0.25), signed(-0.25), signed(0)
-    ('+0.250', '−0.250', '0.000')
+    >>> signed(0.25), signed(-0.25), signed(0), signed(-0.0004)
+    ('+0.250', '−0.250', '0.000', '0.000')
     """
-    return f"{value:+.3f}".replace("-", "−") if value else "0.000"
+    return f"{value:+.3f}".replace("-", "−") if round(value, 3) else "0.000"
 
 
 def count(value: float | None) -> str:
@@ -48,6 +54,6 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals["version"] = __version__
+    environment.globals.update(version=__version__, counted=counted)
     environment.filters.update(figure=figure, signed=signed, count=count)
     return environment

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import accumulate, groupby, pairwise
 from typing import NamedTuple
 from unicodedata import east_asian_width
@@ -55,6 +55,17 @@ def find(corpus: Corpus, sentence: int, text: str, near: int = 0) -> list[int]:
     return list(min(runs, key=lambda run: abs(run.start - near), default=()))
 
 
+def locate(corpus: Corpus, sentence: int, slots: Sequence[str]) -> list[list[int]]:
+    """The tokens of each slot of a labelled triple, as near to its relation as they can be found."""
+    relation = min(find(corpus, sentence, slots[1]), default=0)
+    return [find(corpus, sentence, text, relation) for text in slots]
+
+
+def roles_of(tokens: Sequence[Sequence[int]]) -> Roles:
+    """From the tokens of each slot. One that is in several goes to an argument."""
+    return {token: slot for slot in (1, 2, 0) for token in tokens[slot]}
+
+
 def words(corpus: Corpus, sentence: int, roles: Roles) -> list[DrawnWord]:
     """The sentence as runs of text, each in one slot or in none."""
     first, end = corpus.starts[sentence : sentence + 2].tolist()
@@ -67,14 +78,19 @@ def words(corpus: Corpus, sentence: int, roles: Roles) -> list[DrawnWord]:
     return runs + [DrawnWord("…", None)] * (stop < end)
 
 
-def draw(corpus: Corpus, sentence: int, roles: Roles, link: str | None = None) -> Drawing | None:
-    """The parse around the marked tokens, or None if there is no parse. `link` labels an added arc."""
+def draw(
+    corpus: Corpus, sentence: int, roles: Roles, link: str | None = None, whole: bool = False
+) -> Drawing | None:
+    """The parse around the marked tokens, or None if there is no parse. `link` labels an added arc.
+
+    With `whole`, it has as many words as a quotation may.
+    """
     first, end = corpus.starts[sentence : sentence + 2].tolist()
     heads = dict(enumerate(corpus.head[first:end].tolist(), first))
     if max(heads.values()) < 0:
         return None
-    core = _joined(heads, roles)
-    anchors = sorted(core)[:DRAWN] or [first]
+    core = set(heads) if whole else _joined(heads, roles)
+    anchors = sorted(core)[: QUOTED if whole else DRAWN] or [first]
     nearest = sorted(heads, key=lambda token: min(abs(token - anchor) for anchor in anchors))
     shown = sorted(nearest[: max(CONTEXT, len(anchors))])
     edges = [
