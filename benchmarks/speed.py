@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 
 from harness import parser
-from timings import commands, functions, matching, parsing, scale, subsets
+from timings import commands, functions, matching, parsing, scale, subsets, workbench
 from timings.bench import Bench
 
 PARTS = {
@@ -17,6 +17,7 @@ PARTS = {
     "facts": matching.facts_against_parsing,
     "subsets": subsets.against_running_each,
     "statistics": subsets.against_evaluate,
+    "workbench": workbench.saved_edits,
     "start": commands.start_up,
     "everything": commands.every_command,
     "python": functions.every_function,

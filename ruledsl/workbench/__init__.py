@@ -1,0 +1,1 @@
+"""The workbench: a local web page that follows a rule file and labels its triples."""
