@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Annotated, TypedDict
 
+from ruledsl.compiler.prefilter import Prefilter
 from ruledsl.options import Flag
 
 
@@ -26,6 +27,7 @@ class ReadOptions:
     encoding: Annotated[str | None, Flag("The input's encoding, if not UTF-8.", "NAME")] = None
     skip_invalid: Annotated[bool, Flag("Leave out malformed sentences and count them.")] = False
     attributes: frozenset[str] | None = None  # the node attributes that will be read; None for all
+    prefilter: Prefilter | None = None  # lets a stored corpus leave out what the rules can't match
     resumable: bool = False  # cache every parse of this run, even past the cache's bound
 
 
