@@ -1,10 +1,21 @@
-"""Time and memory from a million words to a hundred million."""
+"""Time and memory from a million words to a hundred million.
+
+By itself it times the index: `PYTHONPATH=benchmarks python -m timings.scale DATA --words 100000000`.
+"""
 
 import sys
+import tempfile
+from functools import partial
+from pathlib import Path
 
 import patterns
-from harness import show, timed
-from timings.bench import RULEDSL, output
+from harness import TREEBANK_WORDS, agree, parser, show, timed
+from timings.bench import RULEDSL, Bench, output
+
+import ruledsl
+
+RARE = "1\tZinc\tzinc\tNOUN\tNN\t_\t2\tnsubj\t_\t_\n2\tchelates\tchelate\tVERB\tVBZ\t_\t0\troot\t_\t_\n\n"
+RARE_SEARCH = "v[lemma=chelate] >nsubj s"
 
 # A new, small process starts the command, since a child's peak memory begins at its parent's.
 WATCH = """
@@ -35,3 +46,32 @@ def memory_and_growth(bench):
             seconds, megabytes = measured(RULEDSL, *arguments)
             rows.append((name, size, f"{seconds:.1f}", megabytes))
     show("Growth", [rows[0], *sorted(rows[1:], key=lambda row: row[0])])
+
+
+def rare_word(bench, words=10**8, uses=20):
+    """One search in a small and in a large stored corpus. A word's `uses` are spread evenly over each."""
+    rare = bench.file("rare.conllu", lambda path: path.write_text(RARE, "utf-8"))
+    rows, times = [("words", "MB", "seconds", "times the first")], []
+    for size in 50_000, words:
+        copies = round(size / TREEBANK_WORDS)
+        files = [bench.treebank(1)] * copies
+        for use in range(uses, 0, -1):
+            files.insert(copies * use // uses, rare)
+        stored = bench.file(f"rare-{size}-{uses}.parquet", partial(ruledsl.parse, files))
+        seconds, printed = timed(output, RULEDSL, "search", RARE_SEARCH, stored, "--format", "jsonl", runs=7)
+        agree("matches", len(printed.splitlines()), uses)
+        times.append(seconds)
+        megabytes = stored.stat().st_size / 10**6
+        rows.append((f"{size:,}", f"{megabytes:.0f}", f"{seconds:.2f}", f"{seconds / times[0]:.2f}"))
+    show(f"A word with {uses} uses", rows)
+
+
+if __name__ == "__main__":
+    arguments = parser(rare_word.__doc__)
+    arguments.add_argument("--words", type=int, default=10**8, help="the large corpus's size")
+    arguments.add_argument("--uses", type=int, default=20, help="how often the word occurs")
+    arguments.add_argument("--folder", type=Path, help="keep the generated corpora here between runs")
+    given = arguments.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        (folder := given.folder or Path(scratch)).mkdir(exist_ok=True)
+        rare_word(Bench(given.data.resolve(), folder.resolve(), None), given.words, given.uses)

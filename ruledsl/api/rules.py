@@ -19,9 +19,11 @@ from ruledsl.authoring.fit.reporting import Reporter, RunReport
 from ruledsl.compiler import ir
 from ruledsl.compiler.checker import blocking
 from ruledsl.compiler.loading import read_source
+from ruledsl.compiler.prefilter import Prefilter
 from ruledsl.compiler.program import Program, load_program
 from ruledsl.compiler.survey import Survey
 from ruledsl.corpus.corpus import Corpus
+from ruledsl.corpus.formats.stored.candidates import candidate_sentences
 from ruledsl.corpus.options import ReadOptions
 from ruledsl.corpus.skipping import Invalid
 from ruledsl.engine.ruleset import RuleSet
@@ -33,6 +35,13 @@ from ruledsl.syntax.source import Diagnostic, RuleError, Source
 from ruledsl.syntax.spelling import nearest
 
 Names = str | Iterable[str] | None
+
+
+class PartialReport(RunReport):
+    """The report of a run that may leave out sentences in which no rule can match."""
+
+    def count_unread(self, sentences: int) -> None:
+        self._sentences += sentences
 
 
 class Rules:
@@ -119,21 +128,27 @@ class Rules:
         """Give the warnings that these rules have not given yet."""
         self._reporter.warn(diagnostics)
 
-    def watch(self) -> RunReport:
+    def watch(self) -> PartialReport:
         """Start a run that reports what `check --corpus` would."""
-        return RunReport(self._reporter)
+        return PartialReport(self._reporter)
 
-    def corpora(self, corpus: Readable, options: ReadOptions, watch: RunReport) -> Iterator[Corpus]:
-        """The batches of an input, each admitted and the first of each source vetted."""
+    def corpora(self, corpus: Readable, options: ReadOptions, watch: PartialReport) -> Iterator[Corpus]:
+        """The batches of an input, each admitted and the first of each source vetted.
+
+        Of a stored corpus, they may lack sentences that can't match.
+        """
         sources: set[str] = set()
-        for batch in batches(corpus, self.reading(options)):
+        tests = [(attribute, choice.values) for attribute, choice in self._reporter.survey.comparisons]
+        prefilter = Prefilter(self.ruleset.rules, self.ruleset.spans_documents, tests)
+        for batch in batches(corpus, replace(self.reading(options), prefilter=prefilter)):
             if len(batch) and (source := batch.sentences["source"][0]) not in sources:
                 sources.add(source)
                 self.vet(batch)
             else:
                 self.admit(batch)
             self.warn(watch.see(batch))
-            yield batch
+            yield candidate_sentences(prefilter, batch) if prefilter.indexed else batch
+        watch.count_unread(prefilter.skipped)
 
     def stream(self, corpus: Readable, options: ReadOptions) -> Iterator[Triples]:
         """The triples of an input, a batch at a time."""

@@ -9,10 +9,16 @@ import polars as pl
 import pytest
 
 import ruledsl
-from ruledsl.corpus.formats import parquet, stored
+from ruledsl.corpus.formats import stored
+from ruledsl.corpus.formats.stored import plain, reader, writer
 
 # Written by the first release. It has to open in every later one, so never write it again.
 FORMAT_1 = Path(__file__).with_name("format-1.parquet")
+# Likewise. It holds SAMPLE under DOCUMENT, in two parts.
+FORMAT_2 = Path(__file__).with_name("format-2.parquet")
+DOCUMENT = (
+    '# newdoc id = d\n# meta::year = 2020\n# relations = [["a", "b", "c"]]\n# newpar\n# section = title\n'
+)
 SAMPLE = """\
 # sent_id = a
 # text = Ann geht zum Arzt.
@@ -46,14 +52,35 @@ def test_everything_survives(write, tmp_path, suffix):
 
 def test_the_first_format_still_opens(write):
     old, new = (ruledsl.read(path, enhanced=True) for path in (FORMAT_1, write("a.conllu", SAMPLE)))
-    columns = [*pl.read_parquet_schema(FORMAT_1), "doc_id", "spans"][1:]
+    columns = [*pl.read_parquet_schema(FORMAT_1), "doc_id"][1:]
     assert stored.to_frame(old)[columns].rows() == stored.to_frame(new)[columns].rows()
+
+
+def test_the_second_format_still_opens_with_its_index(tmp_path):
+    ruledsl.parse(FORMAT_2, tmp_path / "a.conllu")
+    assert (tmp_path / "a.conllu").read_text("utf-8") == f"{DOCUMENT}{SAMPLE}\n"
+    assert contents(ruledsl.read(FORMAT_2)) == contents(ruledsl.read(tmp_path / "a.conllu"))
+    assert len(ruledsl.search('x[lower="\\""]', FORMAT_2)) == 1
+
+
+def test_other_programs_open_and_rewrite_it(examples, tmp_path, monkeypatch):
+    monkeypatch.setattr(writer, "PART_WORDS", 40)
+    monkeypatch.setattr(plain, "BATCH_WORDS", 100)
+    source, path = examples / "health.conllu", tmp_path / "a.parquet"
+    ruledsl.parse(source, path)
+    table, metadata = pl.read_parquet(path), pl.read_parquet_metadata(path)
+    assert table.rows() == stored.to_frame(ruledsl.read(source)).rows()
+    table.write_parquet(path, metadata={"ruledsl": metadata["ruledsl"]})
+    assert contents(ruledsl.read(path)) == contents(ruledsl.read(source))
+    table.write_parquet(path, metadata={key: metadata[key] for key in ("ruledsl", "ruledsl.checksum")})
+    with pytest.raises(ruledsl.RuledslError, match="checksum is wrong"):
+        ruledsl.read(path)
 
 
 @pytest.mark.parametrize("suffix", ["parquet", "conllu", "spacy"])
 def test_triples_are_the_same_from_a_copy(examples, tmp_path, suffix, monkeypatch):
-    monkeypatch.setattr(stored, "BATCH_WORDS", 100)
-    monkeypatch.setattr(parquet, "BATCH_WORDS", 100)
+    monkeypatch.setattr(reader, "BATCH_WORDS", 100)
+    monkeypatch.setattr(writer, "PART_WORDS", 40)
     copy, rules = tmp_path / f"copy.{suffix}", ruledsl.load("std:paper")
     examples = sorted(examples.glob("*.conllu"))
     ruledsl.parse(examples, copy)

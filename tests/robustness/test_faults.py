@@ -3,7 +3,6 @@ import pickle
 import subprocess
 import sys
 from pathlib import Path
-from tempfile import gettempdir
 
 import pytest
 
@@ -53,7 +52,7 @@ def test_a_full_disk_leaves_the_old_file(child, here, write, line, name):
     before = contents(here)
     done = child(line.format(name), FSIZE=10)
     assert done.returncode == 2
-    assert f"{gettempdir() if name == 'out.parquet' else name}: file too large" in done.stderr
+    assert f"{name}: file too large" in done.stderr
     assert contents(here) == before
 
 

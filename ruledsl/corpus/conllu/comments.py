@@ -11,19 +11,21 @@ from functools import cache, lru_cache
 import numpy as np
 import polars as pl
 
-from ruledsl.arrays import Ints, changes
+from ruledsl.arrays import NO_INTS, Ints, changes
 from ruledsl.corpus.columns import Column, encode
 from ruledsl.corpus.conllu.batches import FilePart, numbers_in_file
 from ruledsl.corpus.conllu.lines import STANDARD, Lines
 from ruledsl.corpus.conllu.trees import Trees
 from ruledsl.corpus.corpus import Corpus, file_name
+from ruledsl.corpus.deferred import DeferredColumn
 from ruledsl.corpus.inputs import printable
 from ruledsl.lazy import lazy
 
 DOCUMENT_PREFIX = "meta::"
-# These describe one sentence, wherever they stand. A document's field of the same name hides them.
-_OWN_KEYS = ("sent_id", "text", "section", "triple")
+# These are never a document's fields. A `meta::` field of the same name hides them.
+_OWN_KEYS = ("sent_id", "text", "section", "triple", "relations")
 _PAIR = re.compile(r"^[ \t]*#[# \t]*([^=\n]*)(?:=(.*))?", re.MULTILINE)
+_JSON = json.JSONEncoder(ensure_ascii=False)
 _OPENS_SENTENCE = re.compile(r"sent_id|text|newpar([ _]id)?", re.IGNORECASE)
 
 
@@ -32,7 +34,7 @@ class _Excerpts:
 
     def __init__(self, lines: Lines, found: Ints) -> None:
         self._source: tuple[Lines, Ints] | None = lines, found
-        self._runs: Iterable[tuple[int, bytes]] = ()
+        self._owners, self._runs = NO_INTS, list[bytes]()
 
     def detach(self) -> None:
         """Copy the lines, and let go of the batch."""
@@ -41,30 +43,23 @@ class _Excerpts:
             opens = changes(found - np.arange(len(found)))
             first, last = found[opens], found[np.roll(opens, -1)]
             spans = map(slice, lines.start.take(first).tolist(), lines.end.take(last).tolist())
-            self._runs = [*zip(lines.owner(first).tolist(), map(lines.data.__getitem__, spans), strict=True)]
+            self._owners, self._runs = lines.owner(first), [*map(lines.data.__getitem__, spans)]
             self._source = None
 
     @lazy
     def texts(self) -> dict[int, str]:
         self.detach()
         grouped: dict[int, list[bytes]] = {}
-        for paragraph, run in self._runs:
+        for paragraph, run in zip(self._owners.tolist(), self._runs, strict=True):
             grouped.setdefault(paragraph, []).append(run)
         return {paragraph: b"\n".join(runs).decode() for paragraph, runs in grouped.items()}
 
     def of(self, paragraphs: Ints) -> list[str]:
         return [self.texts.get(paragraph, "") for paragraph in paragraphs.tolist()]
 
-
-class _Deferred(Column):
-    """A field that lets go of its input without being worked out, since few runs read it."""
-
-    def __init__(self, excerpts: _Excerpts, strings: Callable[[], Iterable[str]]) -> None:
-        super().__init__(lambda: encode(strings()))
-        self._excerpts = excerpts
-
-    def encode_now(self) -> None:
-        self._excerpts.detach()
+    def field(self, strings: Callable[[], Iterable[str]]) -> Column:
+        """A field that is worked out from these lines."""
+        return DeferredColumn(lambda: encode(strings()), self.detach)
 
 
 def _pairs(comments: str) -> list[tuple[str, str]]:
@@ -100,7 +95,7 @@ def _meta(opening: str, comments: str) -> str:
         if key not in _OWN_KEYS or key not in fields:
             fields[key.removeprefix(DOCUMENT_PREFIX)] = value
     stated = {key: value for key, value in fields.items() if key and value}
-    return json.dumps(stated, ensure_ascii=False) if stated else ""
+    return _JSON.encode(stated) if stated else ""
 
 
 def _relations(opening: str) -> str:
@@ -182,10 +177,10 @@ def _fields(trees: Trees, paragraphs: Ints, heads: Ints, block: Ints, carried: s
         return ("" if name == "body" else name for name in names)
 
     return {
-        "section": _Deferred(comments, sections),
-        "block": _Deferred(comments, lambda: (str(line or "") for line in block.tolist())),
-        "meta": _Deferred(comments, lambda: map(_meta, openings(), comments.of(paragraphs))),
-        "relations": _Deferred(comments, lambda: map(cache(_relations), openings())),
-        "comments": _Deferred(comments, lambda: comments.of(paragraphs)),
-        "other_rows": _Deferred(rows, lambda: (_standard(each, layout) for each in rows.of(paragraphs))),
+        "section": comments.field(sections),
+        "block": comments.field(lambda: (str(line or "") for line in block.tolist())),
+        "meta": comments.field(lambda: map(_meta, openings(), comments.of(paragraphs))),
+        "relations": comments.field(lambda: map(cache(_relations), openings())),
+        "comments": comments.field(lambda: comments.of(paragraphs)),
+        "other_rows": rows.field(lambda: (_standard(each, layout) for each in rows.of(paragraphs))),
     }

@@ -13,6 +13,7 @@ import polars as pl
 from ruledsl.arrays import Ints
 from ruledsl.corpus.columns import Column, Encoded, Vocabulary
 from ruledsl.corpus.conllu.fields import number
+from ruledsl.corpus.deferred import DeferredColumn
 from ruledsl.corpus.spans import COREFERENCE, ENTITY, SPAN_SCHEMA, SpanLayers
 
 NER = re.compile(r"(?:^|\|)NER?=(?:([BIESLU])-)?([^|]*)", re.IGNORECASE)
@@ -42,18 +43,6 @@ def _iob(tags: Column, ent: Column, starts: Ints) -> Encoded:
         continues &= ~np.roll(tags.apply(lambda tag: tag[:1] in "ELSU"), 1)
         continues[starts[:-1]] = False
     return inside.astype(np.int8) + continues, Vocabulary(["O", "B", "I"])
-
-
-def tagged_spans(ent: Column, iob: Column) -> pl.DataFrame:
-    """The entities that the words' own tags mark."""
-    if not any(ent.vocabulary.strings):
-        return SPAN_SCHEMA.to_frame()
-    inside = ent.apply(bool)
-    continues = inside & iob.apply("I".__eq__) & (ent.codes == np.roll(ent.codes, 1))
-    continues[:1] = False
-    first, last = np.flatnonzero(inside & ~continues), np.flatnonzero(inside & ~np.roll(continues, -1))
-    frame = pl.DataFrame({"first": first, "last": last, "type": ent.strings(first)})
-    return frame.with_columns(layer=pl.lit(ENTITY), id=pl.lit("")).select(*SPAN_SCHEMA)
 
 
 def _stated_spans(misc: Column, starts: Ints, layout: tuple[str, ...]) -> Iterator[_Span]:
@@ -86,18 +75,14 @@ def _stated_spans(misc: Column, starts: Ints, layout: tuple[str, ...]) -> Iterat
 def read_entities(
     misc: Column, starts: Ints, layout: tuple[str, ...]
 ) -> tuple[dict[str, Column], SpanLayers]:
-    """The columns `ent` and `iob`, and all spans. `layout` is that of `# global.Entity`."""
+    """The columns `ent` and `iob`, and the spans. `layout` is that of `# global.Entity`."""
     tags = misc.map(entity_tag)
     ent = tags.map(lambda tag: tag[1:])
-    iob = Column(lambda: _iob(tags, ent, starts))
+    iob = DeferredColumn(lambda: _iob(tags, ent, starts), misc.encode_now)
 
     def spans() -> pl.DataFrame:
-        tagged, rows = tagged_spans(ent, iob), [*_stated_spans(misc, starts, layout)]
-        if not rows:
-            return tagged
-        stated = pl.DataFrame(rows, SPAN_SCHEMA, orient="row")
-        others = tagged.join(stated, ["first", "last", "layer", "type"], "anti")
-        return pl.concat([stated, others]).sort("first", "last", maintain_order=True)
+        rows = sorted(_stated_spans(misc, starts, layout), key=lambda span: span[0])
+        return pl.DataFrame(rows, SPAN_SCHEMA, orient="row")
 
     return {"ent": ent, "iob": iob}, SpanLayers(spans)
 

@@ -17,10 +17,9 @@ import polars as pl
 from ruledsl.arrays import Bools, changes, ranges
 from ruledsl.corpus.columns import with_nulls
 from ruledsl.corpus.conllu.comments import DOCUMENT_PREFIX
-from ruledsl.corpus.conllu.entities import NER, entity_tag, escaped, tagged_spans, written_spans
+from ruledsl.corpus.conllu.entities import NER, entity_tag, escaped, written_spans
 from ruledsl.corpus.conllu.lines import STANDARD
 from ruledsl.corpus.corpus import Corpus, file_name
-from ruledsl.corpus.spans import SPAN_SCHEMA
 
 _NEWDOC = re.compile(r"^\s*#[# \t]*newdoc", re.MULTILINE | re.IGNORECASE)
 _LAYOUT = r"(?m)^#[ \t]*global\.columns[ \t]*=.*$"
@@ -113,8 +112,7 @@ def _made_misc(corpus: Corpus) -> pl.Series:
     first, last, _ = corpus.contractions
     tight = _tight(corpus)
     tight[ranges(first, last - first + 1)[1]] = False
-    tagged = tagged_spans(corpus.columns["ent"], corpus.column("iob"))
-    spans = written_spans(corpus.spans.frame.join(tagged, SPAN_SCHEMA.names(), "anti", maintain_order="left"))
+    spans = written_spans(corpus.spans.frame)
     return _items(
         _ner(corpus),
         pl.when(pl.Series(tight)).then(pl.lit("SpaceAfter=No")),

@@ -1,87 +1,98 @@
-"""Writing a stream of tables as one Parquet file, and a checksum for such a file.
+"""Writing a stream of tables as one Parquet file, which Polars can't append to.
 
-Polars checks nothing as it reads: a changed byte gives other words, or a panic. The checksum is the CRC-32
-of the whole file but its own digits, and stands in the metadata, where it is found without Polars.
+Each table is written as a small Parquet file of its own. One footer then lists the row groups of them all.
+Readers pass over the bytes between row groups, and each small file can still be read by itself.
 """
 
 from __future__ import annotations
 
-import os
-import re
+import io
 import zlib
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
-from pathlib import Path
-from shutil import copyfileobj
-from tempfile import TemporaryDirectory, gettempdir
-from typing import BinaryIO
+from collections.abc import Iterable, Mapping
+from typing import BinaryIO, NamedTuple
 
 import polars as pl
 
 from ruledsl.corpus.batching import BATCH_WORDS
-from ruledsl.errors import RuledslError
+from ruledsl.corpus.formats import thrift
 
-CHECKSUM_KEY = "ruledsl.checksum"
-_CHECKSUM = re.compile(rb".*ruledsl-crc32:([0-9a-f]{8})", re.DOTALL)
-_TAIL_BYTES = 65_536
+MAGIC = b"PAR1"
 
-
-def _checksums(stream: BinaryIO) -> tuple[int, bytes, bytes] | None:
-    """Where the file states its checksum, what it states, and what it should."""
-    start = stream.seek(max(stream.seek(0, os.SEEK_END) - _TAIL_BYTES, 0))
-    if not (found := _CHECKSUM.match(tail := stream.read())):
-        return None
-    crc = stream.seek(0)
-    for at in range(0, start, _TAIL_BYTES):
-        crc = zlib.crc32(stream.read(min(_TAIL_BYTES, start - at)), crc)
-    crc = zlib.crc32(tail[: found.start(1)] + tail[found.end(1) :], crc)
-    return start + found.start(1), found[1], b"%08x" % crc
+# The numbers of fields in parquet.thrift.
+_ROWS, _ROW_GROUPS, _METADATA = 3, 4, 5  # of FileMetaData
+_COLUMNS, _GROUP_OFFSET, _ORDINAL = 1, 5, 7  # of RowGroup
+_CHUNK_OFFSET, _CHUNK_METADATA = 2, 3  # of ColumnChunk
+_PAGE_OFFSETS = 9, 10, 11  # of ColumnMetaData
 
 
-def is_altered(stream: BinaryIO) -> bool:
-    """Whether a file has a checksum that does not fit it."""
-    found = _checksums(stream)
-    return found is not None and found[1] != found[2]
+class Extent(NamedTuple):
+    """Where some bytes lie in a file, and their CRC-32."""
+
+    offset: int
+    size: int
+    checksum: int
 
 
-@contextmanager
-def _full_disk() -> Iterator[None]:
-    """Report a failed write, which Polars raises as an error of its own, as a user's error."""
-    try:
-        yield
-    except (OSError, pl.exceptions.PolarsError) as error:
-        if not (number := re.search(r"os error (\d+)", str(error))):
-            raise
-        hint = "Parquet is put together in this folder; TMPDIR names another"
-        raise RuledslError(os.strerror(int(number[1])).lower(), gettempdir(), hint=hint) from None
+def parquet_bytes(frame: pl.DataFrame) -> bytes:
+    buffer = io.BytesIO()
+    frame.write_parquet(buffer, row_group_size=BATCH_WORDS, statistics=False)
+    return buffer.getvalue()
 
 
-def write_parquet(
-    frames: Iterable[pl.DataFrame],
-    schema: pl.Schema,
-    stream: BinaryIO,
-    metadata: Callable[[], dict[str, str]] | None = None,
-) -> None:
-    """Write tables as one file. Polars can't append, so each goes to a temporary file first.
+def _shift(struct: thrift.Struct, fields: Iterable[int], offset: int) -> None:
+    for field in struct.keys() & fields:
+        struct[field] = thrift.INTEGER, struct[field][1] + offset
 
-    `metadata` is called after the last table, and a file that has it also gets a checksum.
-    """
-    with TemporaryDirectory(prefix="ruledsl-") as folder:
-        parts = []
-        for number, frame in enumerate(frames):
-            parts.append(Path(folder, f"{number}.parquet"))
-            with _full_disk():
-                frame.write_parquet(parts[-1], compression="lz4", statistics=False)
-        table = (
-            pl.scan_parquet(parts, glob=False, hive_partitioning=False) if parts else schema.to_frame().lazy()
-        )
-        whole = Path(folder, "whole.parquet")
-        about = {**metadata(), CHECKSUM_KEY: "ruledsl-crc32:00000000"} if metadata else {}
-        with _full_disk():
-            table.sink_parquet(whole, row_group_size=BATCH_WORDS, statistics=False, metadata=about)
-        with whole.open("r+b") as written:
-            if about and (found := _checksums(written)):
-                written.seek(found[0])
-                written.write(found[2])
-            written.seek(0)
-            copyfileobj(written, stream)
+
+class ParquetJoiner:
+    """Writes Parquet files of one schema to a stream, one after another."""
+
+    def __init__(self, stream: BinaryIO, schema: pl.Schema) -> None:
+        self._stream, self._schema = stream, schema
+        self._size = self._rows = 0
+        self._footer: thrift.Struct = {}
+        self._groups: list[bytearray] = []
+
+    def write(self, data: bytes) -> Extent:
+        """Add bytes that are no part of the table. They can't come first."""
+        self._stream.write(data)
+        self._size += len(data)
+        return Extent(self._size - len(data), len(data), zlib.crc32(data))
+
+    def add(self, file: bytes) -> Extent:
+        self._footer = thrift.decode(iter(file[-8 - int.from_bytes(file[-8:-4], "little") : -8]))
+        self._rows += self._footer[_ROWS][1]
+        for group in self._footer[_ROW_GROUPS][1][1]:
+            group.pop(_ORDINAL, None)
+            _shift(group, [_GROUP_OFFSET], self._size)
+            for chunk in group[_COLUMNS][1][1]:
+                # The other fields point to optional lists of pages, whose offsets would be wrong.
+                for field in chunk.keys() - {_CHUNK_OFFSET, _CHUNK_METADATA}:
+                    del chunk[field]
+                _shift(chunk, [_CHUNK_OFFSET], self._size)
+                _shift(chunk[_CHUNK_METADATA][1], _PAGE_OFFSETS, self._size)
+            self._groups.append(thrift.encode(group, bytearray()))
+        return self.write(file)
+
+    def footer(self, metadata: Mapping[str, str]) -> bytes:
+        """The bytes that must end the file."""
+        if not self._footer:
+            self.add(parquet_bytes(self._schema.to_frame()))
+        pairs = [
+            {1: (thrift.BINARY, key.encode()), 2: (thrift.BINARY, value.encode())}
+            for key, value in metadata.items()
+        ]
+        joined = {
+            _ROWS: (thrift.INTEGER, self._rows),
+            _ROW_GROUPS: (thrift.LIST, (thrift.STRUCT, self._groups)),
+            _METADATA: (thrift.LIST, (thrift.STRUCT, self._footer[_METADATA][1][1] + pairs)),
+        }
+        data = thrift.encode(self._footer | joined, bytearray())
+        return b"".join([data, len(data).to_bytes(4, "little"), MAGIC])
+
+
+def write_parquet(frames: Iterable[pl.DataFrame], schema: pl.Schema, stream: BinaryIO) -> None:
+    joiner = ParquetJoiner(stream, schema)
+    for frame in filter(len, frames):
+        joiner.add(parquet_bytes(frame.select(*schema).cast(schema)))
+    joiner.write(joiner.footer({}))

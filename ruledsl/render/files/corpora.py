@@ -2,40 +2,80 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+import json
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
 from itertools import pairwise
-from typing import BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 
 import numpy as np
 
+from ruledsl.arrays import Bits, changes
+from ruledsl.corpus.batching import pooled
 from ruledsl.corpus.conllu.writer import write_conllu
-from ruledsl.corpus.corpus import COLUMNS, Corpus
+from ruledsl.corpus.corpus import COLUMNS, FIELDS, Corpus
 from ruledsl.corpus.formats.stored import write_stored
+from ruledsl.corpus.spans import COREFERENCE
 from ruledsl.corpus.tokens import ATTRIBUTES
+
+if TYPE_CHECKING:
+    from spacy.vocab import Vocab
+
+_WRITTEN = [*ATTRIBUTES[1 : len(COLUMNS) + 1], "ENT_IOB"]
+
+
+def _token_values(corpus: Corpus, vocab: Vocab) -> Bits:
+    """A row of _WRITTEN for each token."""
+    columns = []
+    for name in COLUMNS[1:]:
+        add = vocab.morphology.add if name == "feats" else vocab.strings.add
+        keys = [add(string) if string else 0 for string in corpus.columns[name].vocabulary.strings]
+        columns.append(np.array(keys, np.uint64).take(corpus.columns[name].codes))
+    shift = np.where(corpus.head < 0, 0, corpus.head - np.arange(len(corpus.head)))
+    continues = corpus.column("iob").apply("I".__eq__) & ~changes(columns[-1])
+    iob = np.where(columns[-1] == 0, 0, np.where(continues, 1, 3))
+    return np.stack([*columns, shift.astype(np.uint64), iob.astype(np.uint64)], axis=1)
+
+
+def _user_data(corpus: Corpus) -> Iterator[dict[str, object]]:
+    """Each document's id, the fields that all its sentences share, its labels and its sentences' comments."""
+    fields = {name: corpus.sentence_field(name).strings().to_list() for name in FIELDS}
+    for first, end in pairwise(corpus.document_starts.tolist()):
+        metas = [json.loads(each or "{}").items() for each in dict.fromkeys(fields["meta"][first:end])]
+        data = {
+            "doc_id": corpus.sentences["doc_id"][first],
+            "meta": dict(pair for pair in metas[0] if all(pair in meta for meta in metas)),
+        }
+        if relations := fields["relations"][first]:
+            data["relations"] = json.loads(relations)
+        if any(comments := fields["comments"][first:end]):
+            data["comments"] = comments
+        yield data
 
 
 def write_docbin(batches: Iterable[Corpus], stream: BinaryIO) -> None:
-    """A Doc for each sentence. The format is one message, so all of it is held in memory."""
-    from spacy.tokens import Doc, DocBin
+    """A Doc for each document. The format is one message, so all of it is held in memory."""
+    from spacy.tokens import Doc, DocBin, Span
     from spacy.vocab import Vocab
 
-    vocab, docs = Vocab(), DocBin()
-    for corpus in batches:
-        columns = []
-        for name in COLUMNS[1:]:
-            add = vocab.morphology.add if name == "feats" else vocab.strings.add
-            keys = [add(string) if string else 0 for string in corpus.columns[name].vocabulary.strings]
-            columns.append(np.array(keys, np.uint64).take(corpus.columns[name].codes))
-        shift = np.where(corpus.head < 0, 0, corpus.head - np.arange(len(corpus.head)))
-        entity = columns[-1]
-        continues = (entity == np.roll(entity, 1)) & (corpus.sentence == np.roll(corpus.sentence, 1))
-        continues[:1] = False
-        iob = np.where(entity == 0, 0, np.where(continues, 1, 3))
-        values = np.stack([*columns, shift.astype(np.uint64), iob.astype(np.uint64)], axis=1)
+    vocab, docs = Vocab(), DocBin(store_user_data=True)
+    for corpus in pooled(batches):
+        values, spans = _token_values(corpus, vocab), corpus.spans.frame.sort("first", maintain_order=True)
         words, spaces = corpus.columns["form"].strings().to_list(), corpus.space.tolist()
-        for start, end in pairwise(corpus.starts.tolist()):
-            doc = Doc(vocab, words[start:end], spaces[start:end])
-            docs.add(doc.from_array([*ATTRIBUTES[1 : len(COLUMNS) + 1], "ENT_IOB"], values[start:end]))  # type: ignore[arg-type]
+        bounds, rows = corpus.starts.take(corpus.document_starts), spans.rows()
+        places = pairwise(zip(bounds.tolist(), spans["first"].to_numpy().searchsorted(bounds), strict=True))
+        for ((start, low), (end, high)), user_data in zip(places, _user_data(corpus), strict=True):
+            doc = Doc(vocab, words[start:end], spaces[start:end], user_data=user_data)
+            doc.from_array(_WRITTEN, values[start:end])  # type: ignore[arg-type]
+            layers = defaultdict(list)
+            for first, last, layer, kind, name in rows[low:high]:
+                # spaCy's convention is a group for each chain, whose name starts with `coref`.
+                chain = name if name.startswith("coref") else f"coref_{name}"
+                layers[chain if layer == COREFERENCE else layer].append(
+                    Span(doc, first - start, last - start + 1, kind, kb_id=name)
+                )
+            doc.spans.update(layers)
+            docs.add(doc)
     stream.write(docs.to_bytes())
 
 
