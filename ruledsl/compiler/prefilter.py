@@ -13,6 +13,7 @@ from ruledsl.syntax.labels import spellings
 
 ANYWHERE = -1
 WORDS = ("form", "lower", "lemma")
+ENTITY_TYPE = "entity_type"  # stands for an attribute: a span's type or an `ent`, in lower case
 _DEPTH = 20  # of calls and links that are followed
 _LONG_LIST = 20
 
@@ -30,11 +31,16 @@ def _union(sets: Iterable[int]) -> int:
     return found
 
 
+def entity_types(test: ir.Mention) -> ValueChoice:
+    return ENTITY_TYPE, ir.Values(frozenset(name.text.lower() for name in test.types))
+
+
 class _Candidates:
     """Works out the stretches that have all that a premise requires."""
 
-    def __init__(self, rules: Sequence[ir.Rule], having: Having) -> None:
+    def __init__(self, rules: Sequence[ir.Rule], having: Having, dictionaries: bool) -> None:
         self._having = cache(having)
+        self._dictionaries = dictionaries  # They give mentions that the corpus does not have.
         self._known: dict[int, int] = {}
         self._depth = 0
         self._links: dict[str, list[ir.Conjunction]] = {}
@@ -63,7 +69,9 @@ class _Candidates:
         if isinstance(need, ir.Test) and need.negated:
             return ANYWHERE
         match need:
-            case ir.ValueTest():
+            case ir.Mention() if not self._dictionaries:
+                return self._having(*entity_types(need))
+            case ir.ValueTest() if not (self._dictionaries and need.attribute.text == "id"):
                 return self._having(need.attribute.text, need.choice.values)
             case ir.Has():
                 return self._all(need.path)
@@ -92,10 +100,14 @@ class Prefilter:
         self.unseen = list(tests)  # those that no batch has shown yet
 
     @cached_property
+    def _mentions(self) -> list[ir.Mention]:
+        return [part for part in ir.reachable(*self._rules) if isinstance(part, ir.Mention)]
+
+    @cached_property
     def single_tests(self) -> list[ValueChoice]:
         """The tests, and each value of a short one by itself. A word's hint needs it in any letter case."""
-        found = list(self.tests)
-        for attribute, values in self.tests:
+        found = [*self.tests, *map(entity_types, self._mentions)]
+        for attribute, values in tuple(found):
             for word in values.words if len(values.words) < _LONG_LIST else ():
                 found.append((attribute, ir.Values(frozenset([word]))))
                 if attribute in WORDS:
@@ -116,5 +128,5 @@ class Prefilter:
             isinstance(rule.action, ir.Link | ir.Drop | ir.Merge | ir.Extract) for rule in self._rules
         ):
             return ANYWHERE
-        found = _Candidates(self._rules, having)
+        found = _Candidates(self._rules, having, any(test.entities.dictionaries for test in self._mentions))
         return _union(found.premise(r.premise) for r in self._rules if isinstance(r.action, ir.Extract))

@@ -128,12 +128,36 @@ def test_whole_documents_are_read_for_rules_that_cross_sentences(store, parts_re
     def document(name, *middle):
         return f"# newdoc id = {name}\n{FILLER}", *middle, FILLER
 
-    path = store(*document("a", RARE), *document("b", RARE, *[FILLER] * 9, ODD), *document("c", ODD, FILLER))
+    path = store(
+        *document("a", RARE), *document("b", RARE, *[FILLER] * 9, ODD), *document("c", ODD, *[FILLER] * 5)
+    )
     premise = "x[lemma=heal] and y[lemma=rust] where x within document of y"
     assert [match.doc_id for match in ruledsl.search(premise, path)] == ["b"]
     narrowed = parts_read.pop()
     ruledsl.read(path)
     assert narrowed < parts_read.pop()
+
+
+@pytest.mark.parametrize(
+    ("head", "test", "count", "narrows"),
+    [
+        ("", "is CHEMICAL", 1, True),
+        ("", "is Chemical, id=D2", 1, True),
+        ("", "is Drug", 1, True),
+        ('entities Chemical from "{}"', "is Chemical, id=D2", 2, False),
+    ],
+)
+def test_entities_are_indexed(write, tmp_path, parts_read, head, test, count, narrows):
+    miscs = ["_"] * 9 + ["Spans=entity:Chemical:D1%7CD2:1"] + ["_"] * 9 + ["NER=Drug"] + ["_"] * 9
+    text = "".join(
+        conllu(f"# newdoc\n{ODD if number == 25 else FILLER}").replace("nsubj\t_\t_", f"nsubj\t_\t{misc}")
+        for number, misc in enumerate(miscs)
+    )
+    ruledsl.parse(write("a.conllu", text), path := tmp_path / "a.parquet")
+    terms = write("terms.tsv", "term\tid\niron\tD2\n").as_posix()
+    rules = f"{head.format(terms)}\nrule r: x[{test}] -> extract (x, x, x)"
+    rows, said = outcome(ruledsl.loads(rules), path)
+    assert (len(rows), said, sum(parts_read) < 5) == (count, [], narrows)
 
 
 def damage(path, part):

@@ -1,4 +1,4 @@
-"""The index of a stored corpus: which of its parts have each word, lemma, tag, label and feature.
+"""The index of a stored corpus: which of its parts have each word, lemma, tag, label, feature and entity.
 
 An entry is 64 bits: a hash of the attribute and value, then a part's number. Entries are sorted in runs,
 so that writing takes little memory, and a run is cut into compressed pages.
@@ -15,10 +15,12 @@ import numpy as np
 
 from ruledsl.arrays import Bits, Bools, Ints, changes, offsets, ranges
 from ruledsl.compiler.ir import Values
+from ruledsl.compiler.prefilter import ENTITY_TYPE
 from ruledsl.corpus.columns import Column
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.corpus.formats.parquet import Extent
 from ruledsl.corpus.formats.stored.directory import CheckedFile, Directory, IndexPage, altered
+from ruledsl.corpus.spans import ENTITY, ID_SEPARATOR
 
 RUN_ENTRIES = 4_000_000
 PAGE_ENTRIES = 8_192
@@ -36,6 +38,10 @@ def _keys(terms: Iterable[str]) -> Bits:
 
 
 def _terms(attribute: str, value: str) -> list[str]:
+    if attribute == "id":
+        return [f"id={each.strip()}" for each in value.split(ID_SEPARATOR)]
+    if attribute in ("ent", ENTITY_TYPE):
+        return [f"{ENTITY_TYPE}={value.lower()}", *[f"ent={value}"] * (attribute == "ent")]
     if attribute == "feats":
         pairs = (feature.partition("=") for feature in value.split("|"))
         return [
@@ -57,9 +63,17 @@ def _column_entries(attribute: str, column: Column, part: Ints) -> Bits:
 
 def entries(corpus: Corpus, part: Ints) -> Bits:
     """The entries of a corpus whose words lie in these parts."""
-    found = [_column_entries(name, corpus.columns[name], part) for name in (*_PLAIN, "feats")]
     _, dependent, label = corpus.enhanced
-    return np.concatenate([*found, _column_entries("enhanced", label, part.take(dependent))])
+    spans = corpus.spans.frame.filter(layer=ENTITY)
+    marked = part.take(spans["first"].to_numpy())
+    return np.concatenate(
+        [
+            *(_column_entries(name, corpus.columns[name], part) for name in (*_PLAIN, "feats")),
+            _column_entries("enhanced", label, part.take(dependent)),
+            _column_entries(ENTITY_TYPE, Column.of(spans["type"]), marked),
+            _column_entries("id", Column.of(spans["id"]), marked),
+        ]
+    )
 
 
 class IndexWriter:
@@ -87,9 +101,9 @@ class IndexWriter:
 
 
 def is_indexed(attribute: str, values: Values) -> bool:
-    """A feature's name is capitalised. That a word lacks a feature is not recorded."""
-    is_feature = attribute[:1].isupper() and "" not in values.words
-    return not values.regexes and (is_feature or attribute in (*_PLAIN, "lower"))
+    """A feature's name is capitalised. That a word lacks a feature or an id is not recorded."""
+    optional = attribute[:1].isupper() or attribute in ("id", ENTITY_TYPE)
+    return not values.regexes and ("" not in values.words if optional else attribute in (*_PLAIN, "lower"))
 
 
 class WordIndex:

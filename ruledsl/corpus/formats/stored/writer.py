@@ -34,11 +34,12 @@ class _EncodedBatch(NamedTuple):
 
 
 def _cuts(corpus: Corpus) -> Ints:
-    """Only a document that is longer than a part is cut."""
+    """Only a document that is longer than a part is cut, and it shares no part with another."""
     first = corpus.starts.take(corpus.document_starts)
     fits = (np.diff(first) <= PART_WORDS).take(corpus.document)
     place = np.where(fits, first.take(corpus.document), corpus.starts[:-1])
-    return np.append(np.flatnonzero(changes(place // PART_WORDS)), len(corpus))
+    opens = changes(place // PART_WORDS) | changes(np.where(fits, -1, corpus.document))
+    return np.append(np.flatnonzero(opens), len(corpus))
 
 
 def _encoded(corpus: Corpus) -> _EncodedBatch:
