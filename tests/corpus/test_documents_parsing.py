@@ -1,4 +1,5 @@
 import json
+import random
 
 import pytest
 
@@ -8,6 +9,7 @@ from ruledsl.corpus.documents import Document, GivenSpan, Section
 from ruledsl.corpus.options import ReadOptions
 from ruledsl.corpus.skipping import Invalid
 from ruledsl.corpus.text.parsing import parse_documents
+from tests.corpus.test_layout import SCRAPS
 
 pytestmark = pytest.mark.model
 
@@ -88,3 +90,19 @@ def test_layout_leaves_spans_whole():
     corpus = parsed(marked(text, "Okafor", "kg", "rm", "so"))
     assert corpus.sentences["sentence"].to_list()[:3] == ["AIM:", "It rose (see Okafor) by 5 mg/kg.", "rm"]
     assert mentions(corpus) == [["Okafor"], ["kg"], ["rm"], ["so"], ["so"]]
+
+
+@pytest.mark.filterwarnings("ignore:.*seems to be")
+@pytest.mark.parametrize("whole", [False, True])
+def test_any_span_of_any_text_is_kept(whole):
+    rng, documents = random.Random(0), []
+    for number in range(300):
+        text = "".join(rng.choices([*SCRAPS, "-5", "<1", "mg/kg", "°C", "DON'T", "/a/b", "www.a.b"], k=30))
+        cuts = sorted(rng.choices([at for at, each in enumerate(text) if each.isalnum()], k=4))
+        spans = [GivenSpan(cuts[at], cuts[at + 1] + 1, "T", f"{number}-{at}") for at in (0, 2)]
+        documents.append(Document("a", number, str(number), [Section(text, whole=whole)], spans=spans))
+    corpus = concatenate(list(parse_documents(documents, ReadOptions(model="en_core_web_sm"), None)))
+    found = {
+        (name, corpus.begin[first], corpus.end[last]) for first, last, *_, name in corpus.spans.frame.rows()
+    }
+    assert found == {(span.id, span.start, span.end) for each in documents for span in each.spans}

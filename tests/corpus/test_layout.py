@@ -50,7 +50,7 @@ PLAIN = {
     "It is a well-\nknown fact about pre-\nand post-war art.": (
         "It is a well-known fact about pre- and post-war art."
     ),
-    "One ends.\n\ufeff- Two st\xadarts.": "One ends. | L>Two starts.",
+    "One ends.\n\ufeff- \x1b[1mTwo st\xadarts.\0": "One ends. | L>Two starts.",
     "梟は夜に森の中で鼠を捕\nまえる。蜂は花から蜜を\n集める。": (
         "梟は夜に森の中で鼠を捕まえる。蜂は花から蜜を集める。"
     ),
@@ -84,12 +84,16 @@ MENDED = {
     "I don´t, don`t, don&#39;t, don&amp;#39;t, don‘t, donâ€™t.": (
         "I don't, don't, don't, don't, don't, don’t."
     ),
+    "It is at http://a.b/c. It won! http://a.b We saw a fox http://a.b/d": (
+        "It is at http://a.b/c. It won! We saw a fox"
+    ),
     "A cafÃ© &amp; R&D; &lt;b&gt; stays.": "A café & R&D; <b> stays.",
 }
 KEPT = [
     "Ann (born 1972) has cystic fibrosis (CF) and antibodies (PR3-ANCA) (TAB1).",
     "She (reportedly) made it (Blue Harbour, 1950) in spring (May, 1949).",
     "Benzo[a]pyrene, [14]C, [3H]thymidine, Ca(2+) and x[0] are NÃO words.",
+    "The map is at http://a.b/c",
 ]
 
 
@@ -136,7 +140,7 @@ PAGE = """<!DOCTYPE html><html><head><title>Owls</title><style>p { x: y }</style
 One<br>Two<![x]>"""
 
 
-@pytest.mark.parametrize("end", ["\n", "\r\n"])
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
 def test_markdown(end):
     assert shown(MARKDOWN.replace("\n", end), "a.MD.gz") == (
         "T>Owls | They do not eat rm *stars* or seeds at http://a.b . | H>Diet | "

@@ -22,6 +22,11 @@ _RAISED = re.compile(
 # The same, where a copy has lost the raising: "causes cancer.12 The".
 _FLATTENED = re.compile(r"\.(?<=[a-z]{4}\.)[1-9]\d?(?:[,–-]\d{1,3})*+(?=\s++[A-Z]|\s*+\Z)")
 _DATA = re.compile(r"data:[\w/+.-]{1,80}(?:;[\w=-]{1,40}){0,3};base64,[\w+/=]*+(?:\r?\n[\w+/=]{60,}+)*+")
+# A link after a stop, or tacked on to a post, unless the word before may govern it.
+_LINK = re.compile(r"(?<!\S)(\S++)\s++https?://\S++(?=(\s*+\Z)?)")
+_GOVERNING = re.compile(
+    r"(?i)at|to|on|in|of|from|via|under|and|or|be|are|were|see|visit|use|open|.*(?:s|ed|[:,])"
+)
 
 _BRACKETED = re.compile(r"\((?:[^()]|\([^()]{0,40}+\)){1,400}+\)|\[[^\[\]]{1,400}+\]")
 _MONTH = "January|February|March|April|May|June|July|August|September|October|November|December"
@@ -87,6 +92,11 @@ def _asides(text: str) -> Iterator[tuple[int, int, str]]:
                 yield statistic.start(), part.end(), ""
 
 
+def _without_link(match: re.Match[str]) -> str:
+    tacked_on = match[2] is not None and match[0][-1] not in _STOPS and not _GOVERNING.fullmatch(match[1])
+    return match[1] if tacked_on or re.search(r"\w{3}[.!?]\Z", match[1]) else match[0]
+
+
 def without_asides(excerpt: Excerpt) -> Excerpt:
     """Any other parenthesis stays, since it may name, date or qualify something.
 
@@ -99,6 +109,8 @@ def without_asides(excerpt: Excerpt) -> Excerpt:
         excerpt = excerpt.edited(_marks(excerpt.text))
     if "(" in excerpt.text or "[" in excerpt.text:
         excerpt = excerpt.edited(_asides(excerpt.text))
+    if "://" in excerpt.text:
+        excerpt = excerpt.sub(_LINK, _without_link)
     if not excerpt.text.isascii():
         excerpt = excerpt.sub(_RAISED)
     return excerpt.sub(_FLATTENED, ".")

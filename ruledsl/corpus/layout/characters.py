@@ -11,7 +11,7 @@ from ruledsl.corpus.layout.excerpts import Excerpt
 # The scripts that put no space between words, with their punctuation.
 UNSPACED = "\u3001-\u30ff\u3400-\u9fff\uf900-\ufaff\uff01-\uff9f"
 
-_INVISIBLE = re.compile("[\ufeff\u200b\u2060\xad]++|ï»¿")
+_INVISIBLE = re.compile(r"[\ufeff\u200b\u2060\xad\0]++|ï»¿|\x1b\[[\d;]*+m")
 _ENTITY = re.compile(r"&(?:amp;)*+(?:#\d{1,7}|#[xX][\da-fA-F]{1,6}|[a-zA-Z]\w{1,30});|&(?:amp;)++")
 
 # UTF-8 that was read as Windows-1252, or as Latin-1. Only the common first bytes, which real words lack.
@@ -40,8 +40,9 @@ def _unescaped(match: re.Match[str]) -> str:
 
 
 def without_invisible(excerpt: Excerpt) -> Excerpt:
-    """Without byte order marks, soft hyphens and spaces of no width."""
-    return excerpt if excerpt.text.isascii() else excerpt.sub(_INVISIBLE)
+    """Without byte order marks, soft hyphens, spaces of no width, NULs and a terminal's colour codes."""
+    text = excerpt.text
+    return excerpt if text.isascii() and "\0" not in text and "\x1b" not in text else excerpt.sub(_INVISIBLE)
 
 
 def with_apostrophes(excerpt: Excerpt) -> Excerpt:

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from markdown_it.token import Token
 
 LINE_END = re.compile(r"\r\n|\r|\n")
-FRONT_MATTER = re.compile(r"\A(---|\+\+\+)[ \t]*+\r?\n[\w-]++ ?[:=].*?\n\1[ \t]*+(?=[\r\n]|\Z)", re.DOTALL)
+FRONT_MATTER = re.compile(r"\A(---|\+\+\+)\s++[\w-]++ ?[:=].*?[\r\n]\1[ \t]*+(?=[\r\n]|\Z)", re.DOTALL)
 
 _INLINE_MARKUP = re.compile(r"[*`\\]|_(?<!\w_)|\][(\[](?!\d++\])|~~|<[a-z]++://")
 _NOTE_OR_TASK = re.compile(r"\A\[(?:\^[\w-]++\]:|[ xX]\])\s")
@@ -159,7 +159,7 @@ def markdown_blocks(texts: Iterable[str], start: int) -> Iterator[TextBlock]:
         held += text or ""
         if text is not None and len(held) < enough:
             continue
-        source = without_invisible(Excerpt(held.replace("\0", " "), start))
+        source = without_invisible(Excerpt(held, start))
         source = source.sub(FRONT_MATTER) if opening else source
         lines = [0, *(match.end() for match in LINE_END.finditer(source.text)), len(source.text)]
         tokens = _block_parser().parse(source.text, {"references": links})

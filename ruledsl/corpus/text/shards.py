@@ -18,11 +18,11 @@ from ruledsl.corpus.formats.stored import FORMAT
 from ruledsl.corpus.text.components import Needs
 from ruledsl.corpus.text.models import Model, load_exactly
 from ruledsl.corpus.text.pipeline import annotate
-from ruledsl.corpus.text.tokenizing import Tokenized, tokenized, with_true_forms
+from ruledsl.corpus.text.tokenizing import Tokenized, finished, tokenized
 from ruledsl.corpus.tokens import to_corpus
 from ruledsl.errors import RuledslError
 
-_TOKENIZING = 2  # Raise it when the same text gets other tokens, so that no cached parse has the old ones.
+_TOKENIZING = 5  # Raise it when the same text gets other tokens, so that no cached parse has the old ones.
 
 
 def even_spacing(text: str) -> str:
@@ -90,5 +90,5 @@ def parse_shard(shard: Shard) -> ParsedShard:
 
     single = np.array([shard.texts[row].whole for row in rows])
     texts = list(docs.values())
-    tokens = with_true_forms(annotate(nlp, [text.doc for text in texts], shard.needs), texts)
+    tokens = finished(annotate(nlp, [text.doc for text in texts], shard.needs), texts)
     return ParsedShard(to_corpus(tokens, "<text>", name, single), faults)

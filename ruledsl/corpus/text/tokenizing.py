@@ -10,13 +10,16 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from ruledsl import limits
-from ruledsl.arrays import offsets
+from ruledsl.arrays import NO_INTS, Bits, Ints, offsets
+from ruledsl.corpus.heads import tree_starts
 from ruledsl.corpus.tokens import ATTRIBUTES, Tokens
 from ruledsl.errors import LimitError, RuledslError
 
 if TYPE_CHECKING:
     from spacy.language import Language
     from spacy.tokens import Doc
+
+_ORTH, _LEMMA, _HEAD, _DEP = map(ATTRIBUTES.index, ("ORTH", "LEMMA", "HEAD", "DEP"))
 
 _UNIT = (
     r"(?:[kmcdnpµμu]?(?:g|l|L|m|mol|M|Eq|s|U|W|Wh|J|cal|Gy)|mcg|micro(?:g|grams?|mol|[lL])|IU|[kKMG](?:B|b|bit)|h|hr"
@@ -36,6 +39,7 @@ _SPECIAL = re.compile(
     r"|(?P<shouted>[A-Za-z]++['’](?:T|S|D|M|RE|VE|LL)|CANNOT)\b)"
     rf"|(?<![^ \d])(?:(?P<rate>{_UNIT}(?:/(?:100)?{_UNIT})++)|(?P<degrees>°[CFK]))(?![\w/])"
 )
+_STOPLESS = re.compile(r"""[0-9A-Za-zÀ-ԯ%][)"'”’]?\Z""")
 _STAND_INS = {
     "link": "Example.com",
     "path": "Example.com",
@@ -60,6 +64,7 @@ class Tokenized(NamedTuple):
     doc: Doc
     forms: dict[int, str]  # the true forms of the tokens that have stand-ins
     lemmas: dict[int, str]
+    inner: Ints = NO_INTS  # the tokens of spans, but for the first of each
 
 
 def _stand_ins(nlp: Language, text: str) -> Iterator[_StandIn]:
@@ -82,8 +87,6 @@ def _stand_ins(nlp: Language, text: str) -> Iterator[_StandIn]:
                     yield _StandIn(
                         at, at + len(token), match[0][: len(token)] if name else token.text, token.norm_
                     )
-            elif kind == "link" and match.end() == len(text):  # It may be tacked on, as in a post.
-                continue
             elif english or kind not in ("degrees", "bound"):
                 yield _StandIn(*match.span(), _STAND_INS[kind])
             elif kind == "degrees":
@@ -139,6 +142,9 @@ def tokenized(
     too_long = f"this sentence has more than {limits.SENTENCE_WORDS:,} words"
     if len(words) > limits.SENTENCE_WORDS:
         raise LimitError(too_long)
+    # Models learn from sentences with stops, and misread more of those without.
+    stopless = not whole and _STOPLESS.search(text[-2:])
+    text += " ." if stopless else ""
     result = Tokenized(Doc(nlp.vocab, words) if pretokenized else nlp.tokenizer(text), {}, {})
     if (stand_ins := [] if pretokenized else [*_stand_ins(nlp, text)]) or spans:
         result = _retokenized(result.doc, text, set(chain.from_iterable(spans)), stand_ins)
@@ -147,20 +153,38 @@ def tokenized(
         raise LimitError(too_long)
     if whole or spans:
         sentence_starts = np.full(len(doc), -1 if whole else 0)
-        if spans:
+        if not whole:
             sizes = doc.to_array(["LENGTH", "SPACY"]).astype(np.intp)
             sizes[list(result.forms), 0] = [*map(len, result.forms.values())]
             for first, end in offsets(sizes.sum(axis=1)).searchsorted(spans).tolist():
                 sentence_starts[first + 1 : end] = -1
+            result = result._replace(inner=np.flatnonzero(sentence_starts))
         sentence_starts[0] = 1
         doc.from_array(["SENT_START"], sentence_starts.astype(np.uint64))  # type: ignore[arg-type]
+    if stopless:
+        spaces = doc.to_array("SPACY")
+        spaces[-2] = 0
+        doc.from_array(["SPACY"], spaces)  # type: ignore[arg-type]
+        result.forms[len(doc) - 1] = " "  # A corpus has no tokens of white space.
     return result
 
 
-def with_true_forms(tokens: Tokens, texts: Sequence[Tokenized]) -> Tokens:
-    """The annotated tokens of these texts, with their own forms in place of the stand-ins."""
-    for first, text in zip(offsets(tokens.counts).tolist(), texts, strict=False):
-        for name, strings in (("ORTH", text.forms), ("LEMMA", text.lemmas)):
+def _join_trees(values: Bits, inner: Ints, label: int) -> None:
+    """A parser may leave two trees where it may start no sentence. The second then joins the first."""
+    shift = values[:, _HEAD].astype(np.int64)
+    roots = np.flatnonzero(shift == 0)
+    starts = tree_starts(np.where(shift == 0, -1, np.arange(len(shift)) + shift))
+    later = roots.searchsorted(inner[starts.take(inner)])
+    values[roots.take(later), _HEAD] = (roots.take(later - 1) - roots.take(later)).astype(np.uint64)
+    values[roots.take(later), _DEP] = label
+
+
+def finished(tokens: Tokens, texts: Sequence[Tokenized]) -> Tokens:
+    """The annotated tokens of these texts, with their own forms again, and each span in one tree."""
+    for (first, end), text in zip(pairwise(offsets(tokens.counts).tolist()), texts, strict=True):
+        for column, strings in ((_ORTH, text.forms), (_LEMMA, text.lemmas)):
             for index, string in strings.items():
-                tokens.values[first + index, ATTRIBUTES.index(name)] = tokens.strings.add(string)
+                tokens.values[first + index, column] = tokens.strings.add(string)
+        if len(text.inner):
+            _join_trees(tokens.values[first:end], text.inner, tokens.strings.add("dep"))
     return tokens
