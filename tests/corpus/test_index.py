@@ -141,7 +141,7 @@ def test_whole_documents_are_read_for_rules_that_cross_sentences(store, parts_re
 @pytest.mark.parametrize(
     ("head", "test", "count", "narrows"),
     [
-        ("", "is CHEMICAL", 1, True),
+        ("", "is CHEMICAL", 2, True),
         ("", "is Chemical, id=D2", 1, True),
         ("", "is Drug", 1, True),
         ('entities Chemical from "{}"', "is Chemical, id=D2", 2, False),
