@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from itertools import count
@@ -10,13 +11,24 @@ from typing import Any, NamedTuple, TypeVar
 
 from ruledsl.arrays import Ints
 from ruledsl.compiler import ir
+from ruledsl.compiler.loading import locate
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.engine.matching.graph import Graph
 from ruledsl.engine.matching.matches import Matches
 from ruledsl.engine.ruleset import RuleSet
 from ruledsl.engine.triples import Triples
+from ruledsl.errors import RuledslError
 
 T = TypeVar("T")
+Stamp = tuple[int, ...]
+
+
+def file_stamp(name: str) -> Stamp:
+    """Numbers that change when the file behind a path or a `std:` name does; none if it is missing."""
+    with suppress(OSError, ValueError, RuledslError):
+        status = locate(name).stat()
+        return status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino
+    return ()
 
 
 class RuleRun(NamedTuple):
@@ -93,7 +105,10 @@ class IncrementalRunner:
             return RuleRun(self.corpus.sentence.take(done.survivors().columns[0]), triples)
 
         first = ruleset.first_graph(self.corpus)
-        now = enter((tuple(first.added.labels.strings), len(first.added.head)), lambda: first)
+        # A test of an entity type does not compare the dictionaries behind it.
+        entities = ruleset.entities or ir.Entities()
+        terms = frozenset(entities.types), *((*each, file_stamp(each[1])) for each in entities.dictionaries)
+        now = enter((tuple(first.added.labels.strings), len(first.added.head), terms), lambda: first)
         for stage in ruleset.stages:
             graph = graphs[now]
             for i in stage:

@@ -123,6 +123,13 @@ class Figures:
         weights = self.evidence(state).with_columns(col("weight") / known)
         work = state.version.triples.group_by("sentence_index").len()
         worth = weights.group_by("sentence_index").agg(col("weight").sum()).join(work, "sentence_index")
+        # The tests take a document as one piece of evidence, so a new one tells more.
+        document = self.project.corpus.document
+        labelled = state.labels.filter(complete="yes")["sentence_index"].unique().to_numpy()
+        beside = np.bincount(document[labelled], minlength=document[-1] + 1)[
+            document[worth["sentence_index"]]
+        ]
+        worth = worth.with_columns(worth["weight"] / np.sqrt(1 + beside))
         # Ties come from the far end of the random order, so that its first sentences stay fresh.
         left = self._shuffled.reverse().filter(~done & ~col("sentence_index").is_in(skipped))
         ranked = left.join(worth, "sentence_index", "left", maintain_order="left").sort(

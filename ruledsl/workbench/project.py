@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from threading import Lock
 
@@ -10,9 +9,9 @@ import polars as pl
 from polars import col
 
 from ruledsl.api.rules import Rules
-from ruledsl.authoring.incremental import IncrementalRunner, RuleRun
+from ruledsl.authoring.incremental import IncrementalRunner, RuleRun, Stamp, file_stamp
 from ruledsl.compiler.ir import SLOTS
-from ruledsl.compiler.loading import locate, parse_source, read_source, used_name
+from ruledsl.compiler.loading import parse_source, read_source, used_name
 from ruledsl.compiler.program import Program, load_program
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.corpus.options import ReadOptions
@@ -26,7 +25,6 @@ from ruledsl.workbench.labels import LabelFile, sentence_keys, wordings
 TRIPLE = LABELLED_SCHEMA.names()
 _FOUND = pl.Schema({**LABELLED_SCHEMA, "rules": pl.String(), "row": pl.Int64(), "start": pl.Int64()})
 _LABELS = pl.Schema({**LABELLED_SCHEMA, **dict.fromkeys((*MARKS, "wording"), pl.String())})
-Stamp = tuple[int, ...]  # empty for a missing file
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,13 +90,15 @@ class Project:
 
     def stamp(self) -> str:
         """Text that changes whenever one of the files does."""
-        return str(hash((*map(_stamp, self._rule_stamps), self._labels_stamp())))
+        return str(hash((*map(file_stamp, self._rule_stamps), self._labels_stamp())))
 
     def state(self) -> State:
         """The state of the files as they are now."""
         with self._lock:
             state = self._state
-            if not self._rule_stamps or any(_stamp(name) != old for name, old in self._rule_stamps.items()):
+            if not self._rule_stamps or any(
+                file_stamp(name) != old for name, old in self._rule_stamps.items()
+            ):
                 state = self._with_rules(state)
             if self.labels and (stamp := self._labels_stamp()) != self._label_stamp:
                 self._label_stamp, state = stamp, self._with_labels(state, self.labels)
@@ -124,7 +124,7 @@ class Project:
         )
 
     def _labels_stamp(self) -> Stamp:
-        return _stamp(str(self.labels.path.absolute())) if self.labels else ()
+        return file_stamp(str(self.labels.path.absolute())) if self.labels else ()
 
     def _with_rules(self, state: State) -> State:
         try:
@@ -140,18 +140,20 @@ class Project:
 
     def _load(self) -> Program:
         """Each file is stamped before it is read, so that no save is missed. A missing one is watched too."""
-        stamps = {self.rules: _stamp(self.rules)}
+        stamps = {self.rules: file_stamp(self.rules)}
 
         def parse(source: Source) -> tuple[ast.File, list[Diagnostic]]:
             if source.name not in self._trees or self._trees[source.name][0].source != source:
                 self._trees[source.name] = parse_source(source)
             for use in self._trees[source.name][0].statements:
                 if isinstance(use, ast.Use) and (name := used_name(use)).lower().endswith(".rules"):
-                    stamps.setdefault(name, _stamp(name))
+                    stamps.setdefault(name, file_stamp(name))
             return self._trees[source.name]
 
         try:
-            return load_program(read_source(self.rules), parse=parse)
+            program = load_program(read_source(self.rules), parse=parse)
+            stamps |= {name: file_stamp(name) for _, name in program.loaded.dictionaries}
+            return program
         finally:
             self._rule_stamps = stamps
 
@@ -169,10 +171,3 @@ class Project:
 def slots_of(row: dict[str, str]) -> tuple[str, str, str]:
     subject, relation, object_ = (row[slot] for slot in SLOTS)
     return subject, relation, object_
-
-
-def _stamp(name: str) -> Stamp:
-    with suppress(OSError, ValueError, RuledslError):
-        status = locate(name).stat()
-        return status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino
-    return ()

@@ -12,13 +12,14 @@ from polars import col
 
 from ruledsl import limits
 from ruledsl.api.checking import check_programs
-from ruledsl.api.examples import named
+from ruledsl.api.examples import named, parse_examples
 from ruledsl.api.search import Query
 from ruledsl.authoring.concordance import Found
 from ruledsl.authoring.explanation import explain_sentence
 from ruledsl.compiler.program import PREMISE
 from ruledsl.corpus.corpus import Corpus
-from ruledsl.corpus.text.parsing import parse_sentences
+from ruledsl.engine.matching.mentions import sentence_with_mentions
+from ruledsl.engine.ruleset import RuleSet
 from ruledsl.errors import LimitError, RuledslError
 from ruledsl.render.html.trees import draw, locate, roles_of, words
 from ruledsl.render.text.explanation import detail, overview
@@ -142,31 +143,36 @@ class Views:
             examples.append(marked | {"nodes": texts})
         return {"examples": examples, "total": len(found), "page": page, "pages": pages}
 
-    def _sentence(self, asked: Asked) -> Corpus:
-        """The typed `text`, or else the corpus's `sentence`."""
+    def _sentence(self, asked: Asked, rules: RuleSet) -> Corpus:
+        """The typed `text`, or else the corpus's `sentence` with what the rules need of its document."""
+        sentence = _number(asked, "sentence", len(self.corpus))
         if text := asked.get("text", "").strip():
-            corpus = parse_sentences([text], self.project.options, "<sentence>")
+            corpus = parse_examples([text], self.project.options, "<sentence>", rules.crosses_sentences)
+        elif rules.entities and not rules.crosses_sentences:
+            corpus = sentence_with_mentions(self.corpus, sentence, rules.entities)
         else:
-            corpus = self.corpus.take(np.array([_number(asked, "sentence", len(self.corpus))]))
+            corpus = self.corpus.take(rules.context(self.corpus, np.array([sentence])))
         if len(corpus.head) > limits.EXPLAINED_WORDS:
-            raise LimitError(f"a sentence to explain may have at most {limits.EXPLAINED_WORDS:,} words")
+            raise LimitError(f"a text to explain may have at most {limits.EXPLAINED_WORDS:,} words")
         return corpus
 
     def explain(self, state: State, asked: Asked) -> Values:
         if not asked.get("text", "").strip() and not asked.get("sentence"):
             return {}
-        rules, corpus = state.version.rules, self._sentence(asked)
+        rules, corpus = state.version.rules, self._sentence(asked, state.version.rules.ruleset)
         chosen = named(asked["rule"], [rules], definitions=True) if asked.get("rule") else None
         found = explain_sentence(rules.program, rules.ruleset, rules.admit(corpus), chosen)
         lines = list((detail if chosen else overview)(found, "all" in asked, False))
         trace = _COLOUR.sub("", "\n".join(lines[2:]))  # The page has the sentence already.
-        return {"explanation": found, "tree": draw(corpus, 0, {}, whole=True), "trace": trace}
+        trees = [draw(corpus, sentence, {}, whole=True) for sentence in range(len(corpus))]
+        return {"explanation": found, "trees": trees, "trace": trace}
 
     def suggestion(self, state: State, asked: Asked) -> Values:
         rules, triple = state.version.rules, slots_of({"subject": "", "relation": "", "object": "", **asked})
         if not all(map(str.strip, triple)):
             raise RuledslError("a rule can be suggested only for a triple with three slots")
-        return {"text": from_example(rules.program, rules.ruleset, self._sentence(asked), triple).text}
+        corpus = self._sentence(asked, RuleSet([]))
+        return {"text": from_example(rules.program, rules.ruleset, corpus, triple).text}
 
     def label(self, state: State, asked: Asked) -> Values:
         if not self.project.labels or not asked.get("sentence"):

@@ -22,8 +22,9 @@ CORPUS = conllu(
     "# newdoc id = rivers\nRivers/2/nsubj flow/0/ROOT/VERB into/2/prep/ADP deep/5/amod seas/3/pobj",
     f"{MARKUP}/2/nsubj bites/0/ROOT =1+1/2/dobj",
     "# newdoc id = animals\nBees/2/nsubj make/0/ROOT wax/2/dobj daily/2/advmod",
-    *(f"{name}/2/nsubj eat/0/ROOT food/2/dobj" for name in ANIMALS),
-    *(f"{name}/2/nsubj sleep/0/ROOT often/2/advmod" for name in ANIMALS),
+    *(f"{name}/2/nsubj eat/0/ROOT food/2/dobj" for name in ANIMALS[:2]),
+    *(f"# newdoc id = {name}\n{name}/2/nsubj eat/0/ROOT food/2/dobj" for name in ANIMALS[2:]),
+    *(f"# newdoc id = {name} at rest\n{name}/2/nsubj sleep/0/ROOT often/2/advmod" for name in ANIMALS),
 )
 
 

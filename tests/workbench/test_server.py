@@ -35,6 +35,18 @@ def test_fields_are_shown(served):
     assert "Bees | make | make timed; when: daily" in served.text("/triples", relation="make")
 
 
+def test_a_dictionary_is_watched_and_a_triple_may_cross_sentences(served):
+    (terms := served.folder / "hunters.tsv").write_text("term\nOwls\n")
+    served.more.write_text(
+        'entities Hunter from "hunters.tsv"\n'
+        'rule near: a[is Hunter] and b[lower=wax] where a within 2 sentences of b -> extract (a, "near", b)'
+    )
+    assert "gained 1 triple and" in served.text("/")
+    terms.write_text("term\nOwls\nBats\n")
+    assert "Gained Bats | near | wax" in served.text("/")
+    assert "Bats | near | wax" in served.text("/explain", sentence=4)
+
+
 def test_a_used_file_that_is_missing_is_watched(served):
     served.more.unlink()
     page = served.text("/")
@@ -66,19 +78,19 @@ def test_figures_keep_the_samples_apart_and_agree_with_evaluate(served, write):
     )
     for name in ANIMALS:
         served.label(f"{name} sleep often", f"{name} sleep often", verdict="wrong", complete="yes")
-    for name in ANIMALS[:4]:
+    for name, sampling in zip(ANIMALS, ["random"] * 4 + [None] * 6, strict=True):
         served.label(
-            f"{name} eat food", f"{name} eat food", verdict="right", complete="yes", sampling="random"
+            f"{name} eat food", f"{name} eat food", verdict="right", complete="yes", sampling=sampling
         )
+    assert "It bears on loose, object" in served.text("/label", sentence=2)
     page = served.text("/figures")
     assert "Advice: remove loose" in page and "hurts: remove" in page
     assert "F1 1.000precision 1.000, recall 1.000 on 4 complete sentences drawn at random" in page
-    assert "F1 0.444precision 0.286, recall 1.000 on all 14 complete sentences, which are no random" in page
+    assert "F1 0.667precision 0.500, recall 1.000 on all 20 complete sentences, which are no random" in page
     ruledsl.load(served.rules).extract(served.folder / "text.conllu").write(found := write("found.tsv", ""))
     with pytest.warns(RuledslWarning):
-        assert round(ruledsl.evaluate_extractions(found, served.labels).f1, 3) == 0.444
-    # `loose` is settled, so the sentences on offer are those of `object`.
-    assert offered(served, "useful") in (1, 2, *range(7, 13))
+        assert round(ruledsl.evaluate_extractions(found, served.labels).f1, 3) == 0.667
+    assert "It bears on" not in served.text("/label", sentence=2)
 
 
 def test_the_least_known_rule_comes_first(served):
@@ -87,7 +99,7 @@ def test_the_least_known_rule_comes_first(served):
     for sentence in ("Owls eat food", "Bats eat food", "Owls sleep often", "Bats sleep often"):
         served.label(sentence, complete="yes")
     assert offered(served, "useful") == 0
-    assert offered(served, "useful", skip="0") == 2  # It bears on both of the others.
+    assert offered(served, "useful", skip="0") in (*range(5, 13), *range(15, 23))  # of a new document
 
 
 def test_the_random_order_ignores_the_rules_and_the_chosen_labels(served):

@@ -80,8 +80,8 @@ def scorable(table: pl.DataFrame, source: object) -> tuple[pl.DataFrame, tuple[s
         remarks.append(f"sentences that are not marked complete are left out: {left:,} of {len(sentences):,}")
     if chosen := len(complete.filter(sampling="chosen")):
         remarks.append(
-            f"this is no random sample, so scores on it do not estimate those on the corpus: {chosen:,} of "
-            f"its {len(complete):,} complete sentences were chosen"
+            f"{chosen:,} of the {len(complete):,} complete sentences were chosen, so they are no random "
+            "sample and their scores are no estimate for the corpus"
         )
     for remark in remarks:
         warnings.warn(f"{source}: {remark}", RuledslWarning, stacklevel=2)

@@ -68,7 +68,7 @@ def roles_of(tokens: Sequence[Sequence[int]]) -> Roles:
 
 def words(corpus: Corpus, sentence: int, roles: Roles) -> list[DrawnWord]:
     """The sentence as runs of text, each in one slot or in none."""
-    first, end = corpus.starts[sentence : sentence + 2].tolist()
+    first, end, roles = _within(corpus, sentence, roles)
     start = max(first, min(min(roles, default=first) - 10, end - QUOTED))
     stop = min(end, start + QUOTED)
     runs = [DrawnWord("… ", None)] * (start > first)
@@ -85,7 +85,7 @@ def draw(
 
     With `whole`, it has as many words as a quotation may.
     """
-    first, end = corpus.starts[sentence : sentence + 2].tolist()
+    first, end, roles = _within(corpus, sentence, roles)
     heads = dict(enumerate(corpus.head[first:end].tolist(), first))
     if max(heads.values()) < 0:
         return None
@@ -129,6 +129,12 @@ def draw(
     arcs = _stacked([DrawnArc(xs[head], xs[token], 0, label, kind) for head, token, label, kind in edges])
     height = max((arc.height for arc in arcs), default=0) + 10
     return Drawing(placed, arcs, placed[-1].x + placed[-1].width // 2 + 8, height)
+
+
+def _within(corpus: Corpus, sentence: int, roles: Roles) -> tuple[int, int, Roles]:
+    """The sentence's bounds, and the roles of its own tokens: a triple may reach into other sentences."""
+    first, end = corpus.starts[sentence : sentence + 2].tolist()
+    return first, end, {token: role for token, role in roles.items() if first <= token < end}
 
 
 def _joined(heads: Mapping[int, int], roles: Roles) -> set[int]:
