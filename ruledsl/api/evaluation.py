@@ -18,10 +18,11 @@ from ruledsl.authoring.fit.reporting import RunReport
 from ruledsl.corpus.inputs import printable
 from ruledsl.corpus.options import ReadOptions
 from ruledsl.errors import RuledslError
-from ruledsl.evaluation.evaluation import Evaluation, score, score_extractions
+from ruledsl.evaluation.evaluation import Evaluation, score_extractions, score_files
 from ruledsl.evaluation.gold import extractions
 from ruledsl.evaluation.gold import reading as labelled
 from ruledsl.evaluation.gold.gold import Gold, checked_part, rows_in
+from ruledsl.evaluation.gold.pooling import GoldFiles, read_together, runs
 from ruledsl.evaluation.options import EvaluateOptions
 from ruledsl.files import StrPath
 
@@ -54,8 +55,12 @@ def evaluate(
     chosen = load(rules).choose(options.only, options.without)
     ruleset, watch = chosen.ruleset, chosen.watch()
     given = gold_inputs(gold, report, files_of(chosen.program))
-    golds = _watched_golds(chosen, given, options.reading, options.part, DRAWN if report else (), watch)
-    scores = [score(ruleset.rules, ruleset.frame(one.corpus), one, options.match) for one in golds]
+    read = _watched(chosen, given, options.reading, options.part, DRAWN if report else (), watch)
+    scores = [
+        score
+        for files in read
+        for score in score_files(ruleset.rules, ruleset.frame(files.gold.corpus), files, options.match)
+    ]
     fired = {name for each in scores for name, rule in each.rules.items() if rule.extracted}
     # The rules ran on one part only, while the watch saw all.
     watch.end(not fired, None if options.part else fired)
@@ -63,7 +68,7 @@ def evaluate(
     if report:
         from ruledsl.render.html import pages
 
-        pages.write_evaluation(report, result, chosen, golds)
+        pages.write_evaluation(report, result, chosen, [gold for files in read for gold in files.each()])
     return result
 
 
@@ -110,37 +115,48 @@ def golds_for(
     `needs` names the node attributes that will be read besides those that the rules test.
     """
     watch = rules.watch()
-    golds = _watched_golds(rules, given, options, part, needs, watch)
+    golds = [gold for files in _watched(rules, given, options, part, needs, watch) for gold in files.each()]
     # Nothing has run yet, so any absent value may turn out to leave the result empty.
     watch.end(empty=True, fired=None)
     return golds
 
 
-def _watched_golds(
+def _watched(
     rules: Rules, given: Golds, options: ReadOptions, part: str | None, needs: Iterable[str], watch: RunReport
-) -> list[Gold]:
+) -> list[GoldFiles]:
     part = part and checked_part(part)
     options = rules.reading(options)
     if options.attributes is not None:
         # Head matching finds words by their lemmas too, and that must not depend on the choice of rules.
         options = replace(options, attributes=options.attributes | {"lemma", *needs})
-    golds = []
-    for gold in read_golds(given, options):
-        rules.vet(gold.corpus)
-        rules.warn(watch.see(gold.corpus))
-        golds.append(gold.part(part))
-    return golds
+    read = []
+    for files in _read_files(given, options):
+        for file in range(len(files.names)):
+            rules.vet(files.corpus(file))
+        rules.warn(watch.see(files.gold.corpus))
+        read += [GoldFiles.of(gold.part(part)) for gold in files.each()] if part else [files]
+    return read
 
 
 def read_golds(given: Golds, options: ReadOptions, parse: bool = True) -> Iterator[Gold]:
+    return (gold for files in _read_files(given, options, parse) for gold in files.each())
+
+
+def _read_files(given: Golds, options: ReadOptions, parse: bool = True) -> Iterator[GoldFiles]:
     items = list(_gold_items(given))
     if not items:
         raise RuledslError("no labelled corpus is given")
     names = _short_names(
         [item.name if isinstance(item, Gold) else item if isinstance(item, str) else FRAME for item in items]
     )
-    for item, name in zip(items, names, strict=True):
-        yield replace(item if isinstance(item, Gold) else _gold(item, options, parse), name=name)
+    for run in runs(items):
+        own = [items[i] for i in run], [names[i] for i in run]
+        if parse and len(run) > 1 and (files := read_together(list(map(str, own[0])), own[1], options)):
+            yield files
+            continue
+        for item, name in zip(*own, strict=True):
+            gold = item if isinstance(item, Gold) else _gold(item, options, parse)
+            yield GoldFiles.of(replace(gold, name=name))
 
 
 def _gold(given: StrPath | Frame, options: ReadOptions, parse: bool = True) -> Gold:

@@ -4,19 +4,26 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 
 import numpy as np
 import polars as pl
 from polars import col
 
+from ruledsl.arrays import Ints, distinct
 from ruledsl.compiler import ir
 from ruledsl.evaluation.carb import Pairing, pack
 from ruledsl.evaluation.errors import counted_errors, credit_errors
 from ruledsl.evaluation.gold.gold import Gold
+from ruledsl.evaluation.gold.pooling import GoldFiles
 from ruledsl.evaluation.modes import distinct_triples, judge, mode_for
 from ruledsl.evaluation.tally import METRICS, Tally
 from ruledsl.results import Json, Result, frame_of, json_of, plain
+
+
+@lru_cache(4096)
+def _figures(*counts: float) -> dict[str, float | None]:
+    return Tally(*map(np.asarray, counts)).figures()
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,8 +43,7 @@ class Score:
     f1: float | None = field(init=False)
 
     def __post_init__(self) -> None:
-        counts = (self.gold, self.extracted, self.correct, self.recalled)
-        vars(self).update(Tally(*map(np.asarray, counts)).figures())
+        vars(self).update(_figures(self.gold, self.extracted, self.correct, self.recalled))
 
     def figures(self) -> Json:
         credit = ("correct", "recalled") if isinstance(self.correct, float) else ("correct",)
@@ -147,13 +153,25 @@ class Evaluation(Result, Score):
 
 def score(rules: Sequence[ir.Rule], triples: pl.DataFrame, gold: Gold, mode: str | None) -> CorpusScore:
     """Score the triples (`sentence_index`, the slots and `rules`) that these rules gave on `gold`."""
-    mode = mode_for(gold, mode)
+    return score_files(rules, triples, GoldFiles.of(gold), mode)[0]
+
+
+def score_files(
+    rules: Sequence[ir.Rule], triples: pl.DataFrame, files: GoldFiles, mode: str | None
+) -> list[CorpusScore]:
+    """`score` for each file, given the triples of them all."""
+    mode = mode_for(files.gold, mode)
     names = [rule.name.text for rule in rules if isinstance(rule.action, ir.Extract)]
     if mode == "carb":
-        total, shares = _credited(distinct_triples(triples), gold, names)
+        parts = (distinct_triples(files.rows(triples, file)) for file in range(len(files.names)))
+        found = [_credited(part, gold, names) for part, gold in zip(parts, files.each(), strict=True)]
     else:
-        key, hit = judge(triples, gold, mode)
-        total, shares = _counted(triples.with_columns(key=key, hit=hit), gold, mode, names)
+        key, hit = judge(triples, files.gold, mode)
+        found = _counted(triples.with_columns(key=key, hit=hit), files, mode, names)
+    return [_with_rules(total, shares, rules) for total, shares in found]
+
+
+def _with_rules(total: CorpusScore, shares: Shares, rules: Sequence[ir.Rule]) -> CorpusScore:
     rows = {}
     for rule in rules:
         name, action = rule.name.text, rule.kind
@@ -174,7 +192,7 @@ def score_extractions(triples: pl.DataFrame, gold: Gold, mode: str | None) -> Co
         key, hit = judge(triples, gold, mode)
         if mode == "benchie":
             key = np.where(hit < 0, -1 - np.arange(len(hit)), key)
-        return _counted(triples.with_columns(key=key, hit=hit), gold, mode, [])[0]
+        return _counted(triples.with_columns(key=key, hit=hit), GoldFiles.of(gold), mode, [])[0][0]
     if "confidence" not in triples.columns or triples.is_empty():
         return _credited(triples, gold, [])[0]
     ranking = _ranking(triples, gold)
@@ -185,23 +203,39 @@ def score_extractions(triples: pl.DataFrame, gold: Gold, mode: str | None) -> Co
 Shares = dict[str, tuple[Score, float]]  # each rule's score, and its unique credit
 
 
-def _counted(judged: pl.DataFrame, gold: Gold, mode: str, names: list[str]) -> tuple[CorpusScore, Shares]:
+def _counted(
+    judged: pl.DataFrame, files: GoldFiles, mode: str, names: list[str]
+) -> list[tuple[CorpusScore, Shares]]:
+    def file_of(rows: pl.DataFrame) -> Ints:
+        return files.starts.searchsorted(rows["sentence_index"].to_numpy(), "right") - 1
+
+    def errors(file: int) -> pl.DataFrame:
+        rows, own = files.rows(judged, file), file_of(files.gold.triples) == file
+        hit = np.append(own.cumsum() - 1, -1).take(rows["hit"].to_numpy())
+        return counted_errors(rows.with_columns(hit=hit), files.file(file), mode)
+
+    file, key, hit = file_of(judged), judged["key"].to_numpy(), judged["hit"].to_numpy() >= 0
     counts = (
-        judged.select("key", "rules", correct=col("hit") >= 0)
+        judged.select("key", "rules", file=file, correct=hit)
         .explode("rules", empty_as_null=False)
         .unique()
         .with_columns(unique=col("correct") & col("key").is_unique())
-        .group_by("rules")
+        .group_by("file", "rules")
         .agg(pl.len(), col("correct", "unique").sum())
-        .rows_by_key("rules", unique=True)
+        .rows_by_key(["file", "rules"], unique=True)
     )
-    labelled, shares = len(gold.triples), Shares()
-    for name in names:
-        extracted, correct, unique = counts.get(name, (0, 0, 0))
-        shares[name] = Score(labelled, extracted, correct, correct), unique
-    hits = judged.filter(col("hit") >= 0)["key"].n_unique()
-    errors = partial(counted_errors, judged, gold, mode)
-    return CorpusScore(labelled, judged["key"].n_unique(), hits, hits, gold.name, mode, errors), shares
+    owners = file_of(files.gold.triples), file.take(distinct(key)), file[hit].take(distinct(key[hit]))
+    totals = np.array([np.bincount(each, minlength=len(files.names)) for each in owners]).T.tolist()
+    found = []
+    for number, (corpus, (labelled, given, hits)) in enumerate(zip(files.names, totals, strict=True)):
+        shares = Shares()
+        for name in names:
+            extracted, correct, unique = counts.get((number, name), (0, 0, 0))
+            shares[name] = Score(labelled, extracted, correct, correct), unique
+        found.append(
+            (CorpusScore(labelled, given, hits, hits, corpus, mode, partial(errors, number)), shares)
+        )
+    return found
 
 
 def _credited(triples: pl.DataFrame, gold: Gold, names: list[str]) -> tuple[CorpusScore, Shares]:

@@ -8,6 +8,7 @@ import warnings
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import groupby
 from pathlib import Path
 
 import numpy as np
@@ -19,7 +20,7 @@ from ruledsl.arrays import Bools
 from ruledsl.compiler.ir import SLOTS
 from ruledsl.corpus.batching import collect, concatenate
 from ruledsl.corpus.conllu import read_commented
-from ruledsl.corpus.corpus import Corpus
+from ruledsl.corpus.corpus import Corpus, file_name
 from ruledsl.corpus.formats.tables import MissingColumns, parse_table
 from ruledsl.corpus.inputs import (
     SUFFIXES,
@@ -59,7 +60,7 @@ _TRIPLE_COMMENT = r"(?im)^\s*#\s*triple\s*=.*$"
 # Comments and then a word's number, where a table would have its header.
 _CONLLU_START = re.compile(rb"(?:\xef\xbb\xbf|\xff\xfe|\xfe\xff)?(?:\s*+#[^\r\n]*+)*+\s*+[01][-.\d]*\t")
 _PLACE = ("source", "sentence_id")
-_OPTIONAL = (*_PLACE, *MARKS)
+_OPTIONAL = (*_PLACE, "doc_id", *MARKS)
 _REPORTED = 10
 
 
@@ -89,7 +90,7 @@ def read_gold(path: StrPath, options: ReadOptions, parse: bool = True, corpus: C
     return parse_gold(b"".join(read_bytes(source)), source, options, parse, corpus)
 
 
-def _corpus_format(data: bytes, source: str, encoding: str | None) -> InputFormat | None:
+def corpus_format(data: bytes, source: str, encoding: str | None) -> InputFormat | None:
     """The format of a file that is a corpus, and not a table of triples or a benchmark's file."""
     refuse_unconverted(source, data[:BLOCK_BYTES])
     try:
@@ -109,18 +110,22 @@ def _by_id(source: str, corpus: Corpus, facts: pl.DataFrame) -> Gold:
     return Gold(printable(Path(source).name), corpus, facts, "ids")
 
 
-def _in_corpus(source: str, corpus: Corpus, options: ReadOptions) -> Gold:
-    """The labels that a corpus keeps in its fields."""
-    comments = (
+def triple_comments(corpus: Corpus) -> pl.DataFrame:
+    """The `value` of each `# triple` comment that a corpus keeps, without its `line`."""
+    return (
         pl.DataFrame({"value": corpus.sentence_field("comments").strings()})
         .with_row_index("sentence_index")
         .with_columns(col("value").str.extract_all(_TRIPLE_COMMENT), line=None)
         .explode("value", empty_as_null=False)
         .with_columns(col("value").str.replace("^[^=]*=", ""))
     )
-    if comments.is_empty():
+
+
+def _in_corpus(source: str, corpus: Corpus, options: ReadOptions) -> Gold:
+    """The labels that a corpus keeps in its fields."""
+    if (comments := triple_comments(corpus)).is_empty():
         return _by_id(source, corpus, own_facts(corpus, source))
-    return _gold(source, corpus, _slots(comments, source, options))
+    return _gold(source, corpus, slots_of(comments, source, options))
 
 
 def parse_gold(
@@ -132,12 +137,12 @@ def parse_gold(
     # Without its zero bytes, the start of UTF-16 text reads as ASCII.
     if _CONLLU_START.match(data[:100_000].replace(b"\0", b"")):
         return _gold(source, *_commented(as_input(source, iter([data]), options.encoding), options))
-    if kind := _corpus_format(data, source, options.encoding):
+    if kind := corpus_format(data, source, options.encoding):
         chunks = (data[at : at + BLOCK_BYTES] for at in range(0, len(data), BLOCK_BYTES))
         return _in_corpus(source, collect(read_inputs([Input(source, kind, chunks)], options)), options)
     invalid = Invalid(options.skip_invalid, "line")
     try:
-        table = parse_table(data, source, ["sentence", *SLOTS], options.encoding, _OPTIONAL, invalid.add)
+        table = label_table(data, source, options, invalid)
     except MissingColumns as error:
         with suppress(MissingColumns):
             id_table(data, source, options)
@@ -150,32 +155,66 @@ def parse_gold(
         return _benchmark(found, source, options, parse)
     invalid.warn()
     table, remarks = scorable(table, source)
+    corpus, triples = parsed_table(table.with_columns(file=pl.lit(source)), source, options, parse)
+    return replace(_gold(source, corpus, triples), remarks=remarks)
+
+
+def label_table(data: bytes, source: str, options: ReadOptions, invalid: Invalid) -> pl.DataFrame:
+    return parse_table(data, source, ["sentence", *SLOTS], options.encoding, _OPTIONAL, invalid.add)
+
+
+def parsed_table(
+    table: pl.DataFrame, source: str, options: ReadOptions, parse: bool
+) -> tuple[Corpus, pl.DataFrame]:
+    """The sentences and triples of a `label_table`, or of several, with each row's `file`."""
     sentences, triples = _tabled(table, source, options)
-    corpus, kept = _corpus(sentences, source, options, parse)
-    return replace(_gold(source, corpus, rows_in(triples, kept)), remarks=remarks)
+    corpus, kept = _corpus(sentences["sentence"].to_list(), sentences["file"].to_list(), options, parse)
+    if (sentences["doc_id"] != "").any():
+        corpus.sentences = corpus.sentences.with_columns(doc_id=_documents(sentences).filter(kept))
+    return corpus, rows_in(triples, kept)
+
+
+def _documents(sentences: pl.DataFrame) -> pl.Series:
+    """Each sentence's `doc_id`. Where the table names no document, that is the table's own name."""
+    several = sentences.select(col("source").n_unique().over("file") > 1).to_series()
+    rows = sentences.select("file", "source", "doc_id", several=several).rows()
+    # `extract` gives the name of a file for want of documents, and two files may use the same ids.
+    return pl.Series(
+        f"{source}:{name}"
+        if name and several
+        else name
+        if name not in ("", file_name(source))
+        else file_name(printable(file))
+        for file, source, name, several in rows
+    )
 
 
 def _benchmark(found: Benchmark, source: str, options: ReadOptions, parse: bool) -> Gold:
     found, cuts = (found, {}) if options.pretokenized else in_tokens(found, options.model)
-    corpus, kept = _corpus(found.sentences, source, replace(options, pretokenized=True), parse)
+    corpus, kept = _corpus(
+        found.sentences, [source] * len(found.sentences), replace(options, pretokenized=True), parse
+    )
     corpus.sentences = corpus.sentences.with_columns(sentence_id=pl.Series(found.ids).filter(kept))
     return Gold(printable(Path(source).name), corpus, rows_in(found.triples, kept), found.mode, cuts)
 
 
 def _gold(source: str, corpus: Corpus, triples: pl.DataFrame) -> Gold:
-    _report_doubtful(corpus, triples, source)
+    report_doubtful(corpus, triples.with_columns(file=pl.lit(source)))
     labelled = triples.select(LABELLED_SCHEMA.names()).cast(LABELLED_SCHEMA)
     return Gold(printable(Path(source).name), corpus, labelled)
 
 
-def _corpus(sentences: Sequence[str], source: str, options: ReadOptions, parse: bool) -> tuple[Corpus, Bools]:
-    """The sentences as a corpus, and which of them it has: the parser may refuse some."""
+def _corpus(
+    sentences: Sequence[str], files: Sequence[str], options: ReadOptions, parse: bool
+) -> tuple[Corpus, Bools]:
+    """The sentences of these files as a corpus, and which of them it has: the parser may refuse some."""
+    source, invalid = files[0], Invalid(options.skip_invalid)
     if not parse:
         return unparsed(sentences, source), np.ones(len(sentences), bool)
-    names, invalid = [str(i + 1) for i in range(len(sentences))], Invalid(options.skip_invalid)
+    names = [str(number) for _, own in groupby(files) for number, _ in enumerate(own, 1)]
     passages = (
-        Passage(source, None, even_spacing(sentence), whole=True, record=name)
-        for name, sentence in zip(names, sentences, strict=True)
+        Passage(file, None, even_spacing(sentence), whole=True, record=name)
+        for file, name, sentence in zip(files, names, sentences, strict=True)
     )
     batches = list(parse_passages(passages, options, invalid))
     activity.report("done")
@@ -195,10 +234,10 @@ def split_triples(texts: pl.Series) -> pl.Series:
 
 def _commented(given: Input, options: ReadOptions) -> tuple[Corpus, pl.DataFrame]:
     corpus, comments = read_commented(given, options, "triple")
-    return corpus, _slots(comments, given.source, options)
+    return corpus, slots_of(comments, given.source, options)
 
 
-def _slots(comments: pl.DataFrame, source: str, options: ReadOptions) -> pl.DataFrame:
+def slots_of(comments: pl.DataFrame, source: str, options: ReadOptions) -> pl.DataFrame:
     """The `value` of each `# triple` comment, as three columns."""
     form = "write `# triple = subject | relation | object` above the sentence's first word"
     triples = comments.with_columns(slots=split_triples(comments["value"]))
@@ -214,13 +253,13 @@ def _slots(comments: pl.DataFrame, source: str, options: ReadOptions) -> pl.Data
     )
 
 
-def _tabled(table: pl.DataFrame, source: str, options: ReadOptions) -> tuple[list[str], pl.DataFrame]:
+def _tabled(table: pl.DataFrame, source: str, options: ReadOptions) -> tuple[pl.DataFrame, pl.DataFrame]:
     invalid, blank = Invalid(options.skip_invalid), col("sentence").str.contains(r"^[\s\x1c-\x1f]*$")
     for line in table.filter(blank)["line"]:
         hint = "repeat the sentence in the row of each of its triples"
         invalid.add(RuledslError("this row has no sentence", source, line, hint))
     invalid.warn()
-    table = table.filter(~blank).with_columns(key=folded(col("sentence")))
+    table = table.filter(~blank).with_columns(key=col("file") + "\0" + folded(col("sentence")))
     sentences = table.unique("key", keep="first", maintain_order=True).with_row_index("sentence_index")
     triples = table.filter(pl.any_horizontal(col(SLOTS) != "")).join(
         sentences.select("key", "sentence_index"), on="key", maintain_order="left"
@@ -232,14 +271,16 @@ def _tabled(table: pl.DataFrame, source: str, options: ReadOptions) -> tuple[lis
     if triples.is_empty():
         hint = "fill in a row's subject, relation and object"
         raise RuledslError("this file has no labelled triples", source, hint=hint)
-    return sentences["sentence"].to_list(), triples
+    return sentences, triples
 
 
-def _report_doubtful(corpus: Corpus, triples: pl.DataFrame, source: str) -> None:
+def report_doubtful(corpus: Corpus, triples: pl.DataFrame) -> None:
     """Warn of each subject or object that is empty or has a word that its sentence lacks."""
     cells = triples.select(
-        "line", "subject", "object", sentence=col("sentence_index").cast(pl.Int64)
-    ).unpivot(["subject", "object"], index=["line", "sentence"], variable_name="slot", value_name="text")
+        "file", "line", "subject", "object", sentence=col("sentence_index").cast(pl.Int64)
+    ).unpivot(
+        ["subject", "object"], index=["file", "line", "sentence"], variable_name="slot", value_name="text"
+    )
     doubtful = (
         cells.with_columns(piece=trimmed(cells["text"]))
         .with_columns(pieces(col("piece")))
@@ -249,14 +290,15 @@ def _report_doubtful(corpus: Corpus, triples: pl.DataFrame, source: str) -> None
         .unique(["line", "sentence", "slot", "text"], keep="first", maintain_order=True)
         .sort("line", maintain_order=True)
     )
-    messages = [
-        f"{source}{f':{line}' if line else ''}: the "
-        + (f"word `{piece}` of the {slot} `{text}` is not in its sentence" if piece else f"{slot} is empty")
-        for line, slot, text, piece in doubtful.select("line", "slot", "text", "piece").head(_REPORTED).rows()
-    ]
-    if len(doubtful) > _REPORTED:
-        messages.append(
-            f"{source}: {len(doubtful) - _REPORTED:,} more subjects or objects are not in their sentences"
-        )
-    for message in messages:
-        warnings.warn(message, RuledslWarning, stacklevel=2)
+    for (source,), own in sorted(doubtful.partition_by("file", as_dict=True).items()):
+        messages = [
+            f"{source}{f':{line}' if line else ''}: the "
+            + (f"word `{word}` of the {slot} `{text}` is not in its sentence" if word else f"{slot} is empty")
+            for line, slot, text, word in own.select("line", "slot", "text", "piece").head(_REPORTED).rows()
+        ]
+        if len(own) > _REPORTED:
+            messages.append(
+                f"{source}: {len(own) - _REPORTED:,} more subjects or objects are not in their sentences"
+            )
+        for message in messages:
+            warnings.warn(message, RuledslWarning, stacklevel=2)
