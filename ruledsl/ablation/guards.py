@@ -9,7 +9,7 @@ from typing import cast
 import numpy as np
 
 from ruledsl.ablation.datasets import Dataset
-from ruledsl.ablation.design import around
+from ruledsl.ablation.design import around, combinations
 from ruledsl.ablation.evaluator import Evaluator, Reason
 from ruledsl.ablation.redundancy import edits_of
 from ruledsl.arrays import Bools
@@ -62,6 +62,17 @@ class ExampleGuard:
 
     def failures(self, subsets: Bools) -> list[tuple[int, Cubes]]:
         """Rules, each with a cube of subsets in which it fails, or may fail if there is no parser."""
+        return self._failures(subsets) if self._everywhere is None else self._everywhere
+
+    @lazy
+    def _everywhere(self) -> list[tuple[int, Cubes]] | None:
+        """The failures in all subsets, if few rules decide them, so that a search runs the examples once."""
+        needed = sorted(set().union(*self._needs.values()))
+        if 2 ** len(needed) > MOST_COMBINATIONS:
+            return None
+        return self._failures(combinations(len(self.ruleset.rules), needed))
+
+    def _failures(self, subsets: Bools) -> list[tuple[int, Cubes]]:
         if self.corpus is None:
             found = [(rule, self._without(need)) for rule, needs in self._needs.items() for need in needs]
         else:

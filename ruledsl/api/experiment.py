@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
 from typing import cast
 
 from ruledsl.ablation.datasets import Dataset, Scorer
@@ -18,6 +19,7 @@ from ruledsl.authoring.definitions import as_rules
 from ruledsl.compiler import ir
 from ruledsl.compiler.program import Program
 from ruledsl.corpus.corpus import Corpus
+from ruledsl.corpus.options import ReadOptions
 from ruledsl.corpus.text.parsing import parse_sentences
 from ruledsl.engine.ruleset import RuleSet
 from ruledsl.errors import RuledslError
@@ -92,7 +94,7 @@ class Experiment:
         """None if the model is missing or is for another language: labels that come parsed need none."""
         options = self.rules.reading(replace(self.options.reading, pretokenized=False))
         try:
-            return parse_sentences(sentences, options, "<examples>")
+            return _parsed(tuple(sentences), options)
         except RuledslError:
             return None
 
@@ -109,6 +111,12 @@ class Experiment:
         return Dataset(
             gold.name, scorer, mode, redundancy_test, gold.corpus.sentences["sentence"], gold.documents
         )
+
+
+@lru_cache(1)
+def _parsed(sentences: tuple[str, ...], options: ReadOptions) -> Corpus:
+    """On a small corpus, parsing the same examples again would take a third of each run."""
+    return parse_sentences(sentences, options, "<examples>")
 
 
 def _is_library_edit(rule: ir.Rule, program: Program) -> bool:

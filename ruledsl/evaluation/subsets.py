@@ -73,6 +73,8 @@ class SubsetScorer:
         sentence = triples["sentence_index"].to_numpy()
         varying = sentence[(holds != holds[:, :1]).any(axis=1).take(formulas.of_item)]
         rows = (np.isin(sentence, varying) & holds.any(axis=1).take(formulas.of_item)).nonzero()[0]
+        if not len(rows):
+            return np.ones(len(subsets), bool)
         texts, text = numbered_triples(triples[rows])
         given = np.zeros((len(texts), len(subsets)), np.uint8)
         np.bitwise_or.at(given, text, holds.take(formulas.of_item.take(rows), axis=0))
