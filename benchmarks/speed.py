@@ -18,6 +18,7 @@ PARTS = {
     "subsets": subsets.against_running_each,
     "statistics": subsets.against_evaluate,
     "workbench": workbench.saved_edits,
+    "many": subsets.against_smaller_jobs,
     "start": commands.start_up,
     "everything": commands.every_command,
     "python": functions.every_function,

@@ -65,3 +65,24 @@ def against_evaluate(bench):
         name = " ".join([command, *options])
         rows.append((name, count, edits, f"{many:.1f}", megabytes, f"{one:.2f}", f"{many / one:.1f}x"))
     show("Whole commands on 10,000 labelled sentences", rows)
+
+
+def against_smaller_jobs(bench):
+    phee = "std:causal", bench.data / "domains/phee-dev.tsv", "--match", "arguments"
+    gold = bench.file("labelled-3000.conllu", lambda path: workloads.labelled_corpus(bench.data, path, 3000))
+    few, many = (workloads.lexical_rules(bench.folder / f"{n}.rules", gold, n) for n in (300, 1000))
+    files = workloads.one_sentence_files(gold, bench.folder / "files", 300)
+    jobs = []
+    for command in "significance", "select":
+        jobs.append((f"{command} std:causal, PHEE dev", "evaluate", (command, *phee), ("evaluate", *phee)))
+        jobs.append((f"{command}, 1,000 rules", "300 rules", (command, many, gold), (command, few, gold)))
+    for kind in "conllu", "tsv":
+        both = (("evaluate", "std:paper", files / name) for name in (kind, f"all.{kind}"))
+        jobs.append((f"evaluate, 300 .{kind} files", "one file", *both))
+    rows = [("command", "seconds", "MB", "against", "seconds", "ratio")]
+    for name, against, large, small in jobs:
+        # This first run also leaves the parses in the cache.
+        megabytes = measured(RULEDSL, *large)[1]
+        ours, base = seconds(RULEDSL, *large), seconds(RULEDSL, *small)
+        rows.append((name, f"{ours:.2f}", megabytes, against, f"{base:.2f}", f"{ours / base:.1f}x"))
+    show("Whole commands against smaller jobs", rows)
