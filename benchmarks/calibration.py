@@ -77,7 +77,7 @@ def simulate(rng, present, absent, sentences, runs, drawn=1, unit=1):
     for run in range(runs):
         rows = drawn * rng.integers(POPULATION // drawn, size=(sentences // drawn, 1)) + np.arange(drawn)
         counts = pooled(np.array([present[rows.ravel()], absent[rows.ravel()]]), np.arange(sentences) // unit)
-        (change,) = measure(counts[0], counts[1:], "f1", 999, run)
+        (change,) = measure(counts[0], counts[1:], "f1", 999, run, "document" if unit > 1 else "sentence")
         rejected += change.p <= ALPHA
         if change.interval:
             plain = percentile_bootstrap(rng, *counts)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from ruledsl.ablation.classes import DIGITS
-from ruledsl.ablation.datasets import Redundancy, score
+from ruledsl.ablation.datasets import Redundancy, Unit, score
 from ruledsl.ablation.intervals import Interval, intervals
 from ruledsl.ablation.paired import differences, permutation_p
 from ruledsl.arrays import Floats
@@ -40,13 +40,15 @@ class Effect(PairedTest):
     because_of: tuple[str, ...]  # the rules that shadow or cover T
 
 
-def measure(present: Floats, absent: Floats, metric: str, shuffles: int, seed: int) -> list[PairedTest]:
+def measure(
+    present: Floats, absent: Floats, metric: str, shuffles: int, seed: int, unit: Unit = "sentence"
+) -> list[PairedTest]:
     """Compare the full set's [unit, count] with each test's, in [test, unit, count]."""
     changes = [differences(present, each, metric) for each in absent]
     total = present.sum(axis=0)
     found = []
     for rest, change, interval in zip(
-        absent.sum(axis=1), changes, intervals(present, absent, changes, metric, seed), strict=True
+        absent.sum(axis=1), changes, intervals(present, absent, changes, metric, seed, unit), strict=True
     ):
         high, low = float(score(total, metric)), float(score(rest, metric))
         p, exact = permutation_p(total, rest, change, metric, shuffles, seed)

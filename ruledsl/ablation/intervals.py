@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ruledsl.ablation.datasets import score
+from ruledsl.ablation.datasets import Unit, score
 from ruledsl.arrays import Floats
 
 Interval = tuple[float, float]
@@ -32,12 +32,13 @@ _PSEUDO_SENTENCES = np.array(
 
 
 def intervals(
-    present: Floats, absent: Floats, changes: Sequence[Floats], metric: str, seed: int
+    present: Floats, absent: Floats, changes: Sequence[Floats], metric: str, seed: int, unit: Unit
 ) -> list[Interval | None]:
     """An interval for each test, from [sentence, count] with T and [test, sentence, count] without.
 
     This is Rubin's Bayesian bootstrap, in which each sentence gets a random weight. A rule that was right
-    in all its six sentences would be right in every resample too, so two pseudo-sentences are added.
+    in all its six sentences would be right in every resample too, so two pseudo-sentences are added. Where
+    the rows are documents, each of those stands for as many triples as T changes in a document.
     """
     found: list[Interval | None] = [None] * len(absent)
     wanted = [test for test, change in enumerate(changes) if len(change) >= FEWEST_DIFFERING]
@@ -56,6 +57,8 @@ def intervals(
         sums += (rng.standard_exponential((RESAMPLES, len(counts))) @ counts).reshape(sums.shape)
     for column, test in enumerate(wanted, 1):
         pseudo = _PSEUDO_SENTENCES[round(np.sign(changes[test][:, 1]).mean()) + 1 if metric != "ratio" else 1]
+        if unit == "document":
+            pseudo = pseudo * max(np.sqrt((changes[test] ** 2).max(axis=1).mean()), 1)
         deltas = score(sums[:, 0] + prior @ pseudo[:, 0], metric)
         deltas -= score(sums[:, column] + prior @ pseudo[:, 1], metric)
         # Few sentences understate their own spread, so the tails are cut as for Student's t. The degrees of

@@ -123,7 +123,7 @@ class Ablation:
         if texts is None:
             texts = f"{id(dataset)}:" + pl.Series(np.arange(counts.shape[1])).cast(pl.String)
         units = pooled(counts, units_of([texts], [dataset.documents])[0])
-        measured = measure(units[0], units[1:], metric, shuffles, options.seed)
+        measured = measure(units[0], units[1:], metric, shuffles, options.seed, dataset.unit)
         redundancy_test = (
             dataset.redundancy_test(scorer, self._wanted)
             if dataset.redundancy_test
