@@ -127,7 +127,8 @@ def around(centres: Bools, rules: Bools | None = None) -> Bools:
 
 def sizes_of(subsets: Bools) -> Ints:
     """The number of rules in each subset."""
-    return np.bitwise_count(np.packbits(subsets, axis=1)).sum(axis=1, dtype=np.intp)
+    sizes: Ints = np.bitwise_count(np.packbits(subsets, axis=1)).sum(axis=1, dtype=np.intp)
+    return sizes
 
 
 def in_order(subsets: Bools) -> Ints:

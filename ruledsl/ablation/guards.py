@@ -48,7 +48,8 @@ class ExampleGuard:
             earlier.update(*(ruleset.overriders[other] for other in list(earlier)))
             if needs := sorted(other for other in earlier.union(rivals) - {rule} if other < varied):
                 self._needs[rule] = needs
-        self.involved = set(self._needs).union(*self._needs.values())
+        self._deciding = sorted(rule for rule in shaping.union(*self._needs.values()) if rule < varied)
+        self.involved = {*self._needs, *self._deciding} if self._needs else set()
         examples = (example for rule in self._needs for example in rules[rule].examples)
         self._sentences = list(dict.fromkeys(each.sentence for each in examples if each.sentence.strip()))
 
@@ -67,10 +68,9 @@ class ExampleGuard:
     @lazy
     def _everywhere(self) -> list[tuple[int, Cubes]] | None:
         """The failures in all subsets, if few rules decide them, so that a search runs the examples once."""
-        needed = sorted(set().union(*self._needs.values()))
-        if 2 ** len(needed) > MOST_COMBINATIONS:
+        if 2 ** len(self._deciding) > MOST_COMBINATIONS:
             return None
-        return self._failures(combinations(len(self.ruleset.rules), needed))
+        return self._failures(combinations(len(self.ruleset.rules), self._deciding))
 
     def _failures(self, subsets: Bools) -> list[tuple[int, Cubes]]:
         if self.corpus is None:
@@ -184,7 +184,7 @@ class RuleEvaluator(Evaluator):
             failing = formulas.count(self._widened(subsets), np.ones(len(rules), np.intp))
             found["unchecked example" if self._examples.corpus is None else "example"] = failing[0] > 0
         if self._partial:
-            found["wording"] = ~subsets[:, self._wording_rules].all(axis=1)
+            found["wording"] = ~np.logical_and.reduce(subsets[:, self._wording_rules], axis=1)
         return found
 
     def _rewords(self, subsets: Bools) -> Bools:

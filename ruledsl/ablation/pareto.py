@@ -60,7 +60,8 @@ def _leaders(values: Floats, sizes: Ints) -> Ints:
 
 def _at_least(scores: Floats, first: Ints, second: Ints) -> Bools:
     """[first, second]: whether the one set scores as high as the other on every corpus."""
-    return reduce(np.logical_and, (each[first, None] >= each[second] for each in scores))
+    marks: Bools = reduce(np.logical_and, (each[first, None] >= each[second] for each in scores))
+    return marks
 
 
 class FrontSearch:

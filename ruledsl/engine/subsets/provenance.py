@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from ruledsl.activity import Progress
-from ruledsl.arrays import NO_INTS, Bits, Bools, Ints, scramble, set_hashes
+from ruledsl.arrays import NO_INTS, Bits, Bools, Ints, changes, scramble, set_hashes
 from ruledsl.compiler import ir
 from ruledsl.compiler.ir import SLOTS
 from ruledsl.corpus.batching import split
@@ -140,6 +140,15 @@ def _signatures(action: ir.Extract, graph: Graph, matches: Matches, node_hashes:
     return signature
 
 
+def _equal_pairs(first: Bits, second: Bits) -> tuple[Ints, Ints]:
+    """The places of the values that both have. `np.intersect1d` sorts stably, which is much slower."""
+    both = np.concatenate([first, second])
+    order = both.argsort()
+    later = (~changes(both.take(order))).nonzero()[0]
+    one, other = order.take(later - 1), order.take(later)
+    return np.minimum(one, other), np.maximum(one, other) - len(first)
+
+
 def _simplify(identity: Bits, variant: Ints, cubes: Cubes, branching: Sequence[int]) -> tuple[Ints, Cubes]:
     """Unite pairs of rows that differ only in one rule being on or off.
 
@@ -156,7 +165,7 @@ def _simplify(identity: Bits, variant: Ints, cubes: Cubes, branching: Sequence[i
             continue
         off_hash, on_hash = hashes[rule]
         rest = identity.take(on) - on_hash
-        _, kept, gone = np.intersect1d(rest, identity.take(off) - off_hash, True, return_indices=True)
+        kept, gone = _equal_pairs(rest, identity.take(off) - off_hash)
         identity[on.take(kept)] = rest.take(kept)
         freed.append((rule, rows.take(on.take(kept))))
         rows, identity = np.delete(rows, off.take(gone)), np.delete(identity, off.take(gone))
