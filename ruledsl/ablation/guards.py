@@ -24,7 +24,7 @@ from ruledsl.evaluation.modes import PARTIAL_MODES
 from ruledsl.evaluation.subsets import SubsetScorer, widened
 from ruledsl.lazy import lazy
 
-# Parses the sentences of examples, or gives None if no model is there to do it.
+# Parses each example as a document, or gives None if no model is there to do it.
 Parser = Callable[[list[str]], Corpus | None]
 # For deciding whether to match every combination of the edit rules.
 MOST_COMBINATIONS, SAMPLED_SENTENCES = 2**16, 500
@@ -94,7 +94,7 @@ class ExampleGuard:
         place = {sentence: number for number, sentence in enumerate(self._sentences)}
         for variants in Explorer(self.ruleset, subsets, self._needs).explore(corpus):
             graph = variants.graph
-            origin = corpus.sentence.take(graph.in_corpus(graph.starts[:-1]))
+            origin = corpus.document.take(corpus.sentence.take(graph.in_corpus(graph.starts[:-1])))
             for rule in self._needs:
                 outcome = self.ruleset.outcome(rule, variants.seen[rule], variants.found)
                 given: dict[int, set[Triple]] = effects_by_sentence(outcome)

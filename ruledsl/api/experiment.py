@@ -12,6 +12,7 @@ from ruledsl.ablation.guards import RuleEvaluator
 from ruledsl.ablation.redundancy import RuleRedundancy
 from ruledsl.activity import Progress
 from ruledsl.api.evaluation import DRAWN, Golds, gold_inputs, golds_for
+from ruledsl.api.examples import parse_examples
 from ruledsl.api.overwriting import files_of
 from ruledsl.api.rules import Rules, load
 from ruledsl.arrays import Bools
@@ -20,7 +21,6 @@ from ruledsl.compiler import ir
 from ruledsl.compiler.program import Program
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.corpus.options import ReadOptions
-from ruledsl.corpus.text.parsing import parse_sentences
 from ruledsl.engine.ruleset import RuleSet
 from ruledsl.errors import RuledslError
 from ruledsl.evaluation.gold.gold import Gold
@@ -94,7 +94,7 @@ class Experiment:
         """None if the model is missing or is for another language: labels that come parsed need none."""
         options = self.rules.reading(replace(self.options.reading, pretokenized=False))
         try:
-            return _parsed(tuple(sentences), options)
+            return _parsed(tuple(sentences), options, self._ruleset.crosses_sentences)
         except RuledslError:
             return None
 
@@ -114,9 +114,9 @@ class Experiment:
 
 
 @lru_cache(1)
-def _parsed(sentences: tuple[str, ...], options: ReadOptions) -> Corpus:
+def _parsed(sentences: tuple[str, ...], options: ReadOptions, crosses: bool) -> Corpus:
     """On a small corpus, parsing the same examples again would take a third of each run."""
-    return parse_sentences(sentences, options, "<examples>")
+    return parse_examples(sentences, options, "<examples>", crosses)
 
 
 def _is_library_edit(rule: ir.Rule, program: Program) -> bool:

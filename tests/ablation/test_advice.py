@@ -215,6 +215,7 @@ def test_a_few_subsets_outside_one_class_make_no_test(outside, tested):
 def test_failing_examples_are_those_of_running_each_subset(seed):
     rng = random.Random(seed)
     corpus, rules = corpus_of([tree(rng) for _ in range(3)]), Writer(rng).rules(5).ruleset.rules
+    corpus.sentences = corpus.sentences.with_columns(doc_id="sentence_id")
     places = {str(place): place for place in range(3)}
 
     def results(chosen):
