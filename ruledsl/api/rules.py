@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import fields, replace
 from functools import cached_property
 from typing import Unpack
 
@@ -26,9 +27,9 @@ from ruledsl.corpus.corpus import Corpus
 from ruledsl.corpus.formats.stored.candidates import candidate_sentences
 from ruledsl.corpus.options import ReadOptions
 from ruledsl.corpus.skipping import Invalid
-from ruledsl.engine.ruleset import RuleSet
+from ruledsl.engine.ruleset import MutedRule, RuleSet
 from ruledsl.engine.triples import Triples
-from ruledsl.errors import RuledslError
+from ruledsl.errors import RuledslError, RuledslWarning
 from ruledsl.files import StrPath
 from ruledsl.render.files.columns import triple_schema
 from ruledsl.syntax.source import Diagnostic, RuleError, Source
@@ -84,16 +85,37 @@ class Rules:
                 )
         return [self.names.index(name) for name in dict.fromkeys(wanted)]
 
-    def choose(self, only: Names = None, without: Names = None) -> Rules:
-        """Some of these rules, as if the file had no others."""
+    def choose(self, only: Names = None, without: Names = None, min_confidence: float | None = None) -> Rules:
+        """Some of these rules, as if the file had no others, giving only triples of some confidence."""
         kept = set(range(len(self)) if only is None else self.find(only)) - set(self.find(without))
-        if len(kept) == len(self):
+        if len(kept) == len(self) and not min_confidence:
             return self
-        return Rules(self.program, [rule for i, rule in enumerate(self.ruleset.rules) if i in kept])
+        rules = [rule for i, rule in enumerate(self.ruleset.rules) if i in kept]
+        return Rules(self.program, self._muted(rules, min_confidence) if min_confidence else rules)
+
+    def _muted(self, rules: Sequence[ir.Rule], least: float) -> list[ir.Rule]:
+        """The rules, with those muted whose confidence is below `least` or missing."""
+        if not 0 <= least <= 1:
+            raise RuledslError(f"--min-confidence is a share from 0 to 1, not {least:g}")
+        source, hint = self.program.files[-1].source.name, "`ruledsl calibrate RULES GOLD` rates them"
+        rated = {rule.name.text: rule.confidence for rule in rules if isinstance(rule.action, ir.Extract)}
+        unrated = [name for name, confidence in rated.items() if confidence is None]
+        if len(unrated) == len(rated):
+            raise RuledslError("--min-confidence needs rules that have a `confidence`", source, hint=hint)
+        if unrated:
+            message = f"--min-confidence leaves out the rules that have no `confidence`: {', '.join(unrated)}"
+            warnings.warn(message, RuledslWarning, stacklevel=3)
+        low = {name for name, confidence in rated.items() if (confidence or 0) < least}
+        return [
+            MutedRule(**{each.name: getattr(rule, each.name) for each in fields(rule)})
+            if rule.name.text in low
+            else rule
+            for rule in rules
+        ]
 
     def reading(self, options: ReadOptions) -> ReadOptions:
-        """`options`, narrowed to the attributes that these rules read."""
-        return replace(options, attributes=self.ruleset.attributes)
+        """`options`, narrowed to the attributes that these rules read and any that it names."""
+        return replace(options, attributes=self.ruleset.attributes.union(options.attributes or ()))
 
     @cached_property
     def _refusals(self) -> Refusals:
@@ -161,11 +183,16 @@ class Rules:
         watch.end(not fired, fired)
 
     def extract(
-        self, corpus: Readable | None = None, *, text: Texts | None = None, **options: Unpack[Reading]
+        self,
+        corpus: Readable | None = None,
+        *,
+        text: Texts | None = None,
+        min_confidence: float | None = None,
+        **options: Unpack[Reading],
     ) -> TripleTable:
         """The triples of a corpus, of text, or of anything else that `read` takes."""
-        given = Inputs(corpus, text)
-        return TripleTable(list(self.stream(given, read_options(options))), given.paths, self.schema)
+        given, chosen = Inputs(corpus, text), self.choose(min_confidence=min_confidence)
+        return TripleTable(list(chosen.stream(given, read_options(options))), given.paths, self.schema)
 
 
 def load(rules: StrPath | Rules) -> Rules:

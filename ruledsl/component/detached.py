@@ -30,14 +30,14 @@ _STRINGS = [*range(len(COLUMNS)), *map(ATTRIBUTES.index, ("ENT_KB_ID", "ENT_ID")
 class DetachedEngine:
     """Works as an `Engine`. Its process ends when this one does."""
 
-    def __init__(self, program: Program, labels: frozenset[str], parser: str) -> None:
+    def __init__(self, program: Program, labels: frozenset[str], parser: str, min_confidence: float) -> None:
         self._process: Any = subprocess.Popen(
             [sys.executable, "-P", "-m", __name__],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env={**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)},
         )
-        self._settings, self._lock = pickle.dumps((program, labels, parser)), Lock()
+        self._settings, self._lock = pickle.dumps((program, labels, parser, min_confidence)), Lock()
 
     def __call__(self, batch: Batch) -> list[list[Stored]]:
         values, _, store = batch.tokens

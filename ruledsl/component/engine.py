@@ -54,8 +54,9 @@ def _given(docs: Sequence[Doc], attribute: str) -> Column:
 class Engine:
     """`labels` are those that the pipeline can give, and `parser` is its name and version."""
 
-    def __init__(self, program: Program, labels: frozenset[str], parser: str) -> None:
-        self._rules, self._labels, self._parser = Rules(program), labels, parser
+    def __init__(self, program: Program, labels: frozenset[str], parser: str, min_confidence: float) -> None:
+        self._rules = Rules(program).choose(min_confidence=min_confidence)
+        self._labels, self._parser = labels, parser
         self._annotations = annotation_of_parser(labels)
         self._vetted = False
 

@@ -46,8 +46,10 @@ class _Running(NamedTuple):
 class Extractor:
     """Fills `doc._.triples`. `rules` is a path, a `std:` name or rule text."""
 
-    def __init__(self, nlp: Language, name: str, rules: str | None, attribute: str) -> None:
-        self.name, self.attribute = name, attribute
+    def __init__(
+        self, nlp: Language, name: str, rules: str | None, attribute: str, min_confidence: float
+    ) -> None:
+        self.name, self.attribute, self.min_confidence = name, attribute, min_confidence
         self._nlp, self._rules = nlp, rules
         self._saved: Source | None = None
         self._program: Program | None = None
@@ -58,7 +60,11 @@ class Extractor:
         # files may be gone by then. `add_pipe` is for rules that are there, so it reports mistakes at once.
         loading = any(frame.f_code.co_name == "from_config" for frame, _ in walk_stack(sys._getframe()))
         if rules is not None and not loading:
-            self._checked()
+            program = self._checked()
+            if min_confidence:
+                from ruledsl.api.rules import Rules
+
+                Rules(program).choose(min_confidence=min_confidence)
 
     def __call__(self, doc: Doc) -> Doc:
         self._annotate([doc])
@@ -104,7 +110,7 @@ class Extractor:
         detach = os.getpid() in _FORKED and any(ast.find(statements, ast.Regex))
         labels = frozenset(label for labels in self._nlp.pipe_labels.values() for label in labels)
         parser = "{lang}_{name} {version}".format_map(self._nlp.meta)
-        engine = (DetachedEngine if detach else Engine)(program, labels, parser)
+        engine = (DetachedEngine if detach else Engine)(program, labels, parser, self.min_confidence)
         tested = frozenset(test.attribute.text for test in ast.find(statements, ast.ValueTest, values=False))
         self._running = _Running(os.getpid(), engine, tested.intersection(GIVEN))
         return self._running

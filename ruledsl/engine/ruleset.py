@@ -44,6 +44,10 @@ class Outcome(NamedTuple):
         return self.matches.take((~np.logical_or.reduce(list(self.suppressed.values()))).nonzero()[0])
 
 
+class MutedRule(ir.Rule):
+    """An `extract` rule below the least confidence asked for. It still overrides, but adds no triple."""
+
+
 class RuleSet:
     """Rules that have no blocking error. A rule goes by its index in `rules`."""
 
@@ -52,6 +56,7 @@ class RuleSet:
         self.names = tuple(rule.name.text for rule in rules)
         self.matchers = [Matcher(rule.premise, rule.name.text) for rule in rules]
         self.extracts = [isinstance(rule.action, ir.Extract) for rule in rules]
+        self.muted = {rule.name.text for rule in rules if isinstance(rule, MutedRule)}
         index = {name: i for i, name in enumerate(self.names)}
         self.overriders: list[list[int]] = [[] for _ in rules]
         for i, rule in enumerate(rules):
@@ -178,6 +183,12 @@ class RuleSet:
         rule, width = np.arange(len(names)).repeat([size for size, _ in slots]), len(self.field_names)
         named = FieldCells(self.field_names, render(corpus, fields, width)) if width else None
         triples = collect(corpus, render(corpus, slots), np.concatenate(sentences), rule, names, named)
+        if self.muted:
+            kept = np.array([not self.muted.issuperset(each) for each in triples.rule_sets], bool)
+            at = kept.take(triples.rule_set)
+            triples = replace(
+                triples, sentence=triples.sentence[at], row=triples.row[at], rule_set=triples.rule_set[at]
+            )
         if not (rated := self.confidences):
             return triples
         # Rules that agree have read the same parse, so they are no independent evidence.

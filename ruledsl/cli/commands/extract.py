@@ -29,6 +29,7 @@ def command(
     ] = None,
     only: options.Only = None,
     without: options.Without = None,
+    min_confidence: options.MinConfidence = 0.0,
     reading: ReadOptions = options.READING,
 ) -> None:
     """Write the triples that the rules find.
@@ -44,7 +45,7 @@ def command(
     from ruledsl.render.files.writers import write_triples
 
     output = None if output == Path("-") else output
-    chosen = load(rules).choose(only, without)
+    chosen = load(rules).choose(only, without, min_confidence)
     refuse_overwrite(output, [*corpus, *files_of(chosen.program)])
     form = choose_format(output, format)
     with (

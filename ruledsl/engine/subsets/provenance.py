@@ -83,7 +83,7 @@ def _record(explorer: Explorer, fields: Sequence[str], variants: Variants) -> Pr
     for rule, graph in variants.seen.items():
         outcome = ruleset.outcome(rule, graph, variants.found)
         matches, action = outcome.matches, outcome.rule.action
-        if not len(matches) or not isinstance(action, ir.Extract):
+        if not len(matches) or not isinstance(action, ir.Extract) or ruleset.names[rule] in ruleset.muted:
             continue
         signature = _signatures(action, graph, matches, node_hashes[graph])
         variant = graph.sentence.take(matches.columns[0])
