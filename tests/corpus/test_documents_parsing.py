@@ -86,9 +86,9 @@ def test_labels_are_not_lost_silently(document, cause):
 
 
 def test_layout_leaves_spans_whole():
-    text = "AIM: It rose (Fig. 1) (see Okafor) by 5 mg/kg.[2]\n```\nrm\n```\nNot so that:\n- a\n- b"
+    text = "AIM: It rose (Fig. 1) (Okafor, 2001) by 5 mg/kg.[2]\n```\nrm\n```\nNot so that:\n- a\n- b"
     corpus = parsed(marked(text, "Okafor", "kg", "rm", "so"))
-    assert corpus.sentences["sentence"].to_list()[:3] == ["AIM:", "It rose (see Okafor) by 5 mg/kg.", "rm"]
+    assert corpus.sentences["sentence"].to_list()[:3] == ["AIM:", "It rose (Okafor, 2001) by 5 mg/kg.", "rm"]
     assert mentions(corpus) == [["Okafor"], ["kg"], ["rm"], ["so"], ["so"]]
 
 

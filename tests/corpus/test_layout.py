@@ -91,7 +91,7 @@ MENDED = {
 }
 KEPT = [
     "Ann (born 1972) has cystic fibrosis (CF) and antibodies (PR3-ANCA) (TAB1).",
-    "She (reportedly) made it (Blue Harbour, 1950) in spring (May, 1949).",
+    "She (reportedly) made it (Blue Harbour, 1950) in spring (May, 1949) up north (see Lake Huron).",
     "Benzo[a]pyrene, [14]C, [3H]thymidine, Ca(2+) and x[0] are NÃO words.",
     "The map is at http://a.b/c",
 ]

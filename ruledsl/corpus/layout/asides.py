@@ -39,10 +39,14 @@ _CITATION = (
     rf"(?!(?:{_MONTH})\b)(?:{_NAMES}\set\sal\.?,?|{_NAME},|(?=.*(?:&|\sand\s|{_YEAR}{_PAGES})){_NAMES},?)"
     rf"\s{_YEAR}(?:,\s{_YEAR})*+(?:{_PAGES})?$"
 )
-_POINTER = (
+_PLACE = (
     r"(?:(?i:(?:supplementary\s|suppl?\.\s)?(?:fig|figure|tab|table|appendix|listing|section|chapter|eq|ref|page)s?)"
     r"(?:\.\s?|\s)|pp?\.\s?)(?:[A-Z]?\d|[A-Z]{1,4}\b)"
-    r"|(?:[Ss]ee|[Cc]f\.?|reviewed\sin|PMID:?)\s|[Ii]bid\b|(?i:data\snot\sshown|doi:)|(?:https?://|www\.)\S++$"
+)
+# "(see below)" only points, while "(see Lake Huron)" names something.
+_POINTER = (
+    rf"{_PLACE}|(?:[Ss]ee|[Cc]f\.?|reviewed\sin)\s(?:[^A-Z]*+$|.*\b(?:{_PLACE}|{_YEAR}|Methods))"
+    r"|PMID:?\s|[Ii]bid\b|(?i:data\snot\sshown|doi:)|(?:https?://|www\.)\S++$"
 )
 _STATISTIC = (
     r"(?:all\s|both\s)?(?:[pPnNrtFzZ]|[rRχI][2²]|df|SD|SEM?|a?[OHR]R|[Pp][\s-]value|(?:odds|hazard|risk)\sratio)"
