@@ -41,3 +41,32 @@ def choose_format(output: StrPath | None, named: str | None = None) -> TableForm
         raise RuledslError(
             f"the suffix .{name} names no format that can be written", output, hint=hint
         ) from None
+
+
+GRAPH_BASE = "http://example.org/graph/"
+
+
+class GraphFormat(StrEnum):
+    ttl = "ttl"
+    csv = "csv"
+    parquet = "parquet"
+    jsonl = "jsonl"
+
+
+def graph_files(output: StrPath, named: str | None = None) -> tuple[GraphFormat, list[Path]]:
+    """A graph's format and its files. Neo4j's are the nodes and then the relationships.
+
+    >>> [[file.as_posix() for file in graph_files(name)[1]] for name in ("kg.csv", "kg")]
+    [['kg.nodes.csv', 'kg.csv'], ['kg/nodes.csv', 'kg/relationships.csv']]
+    """
+    path = Path(output)
+    folder = path.is_dir() or str(output).endswith("/") or not path.suffix
+    name = (named or ("csv" if folder else path.suffix[1:])).lower()
+    if name not in GraphFormat.__members__:
+        hint = f"end the name in .{', .'.join(GraphFormat)}, or name a folder for Neo4j's two files"
+        raise RuledslError(f"a graph can't be written as `{name}`", output, hint=hint)
+    if name != GraphFormat.csv:
+        return GraphFormat(name), [path]
+    if folder:
+        return GraphFormat.csv, [path / "nodes.csv", path / "relationships.csv"]
+    return GraphFormat.csv, [path.with_suffix(f".nodes{path.suffix}"), path]

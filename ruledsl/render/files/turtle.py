@@ -21,7 +21,7 @@ _ESCAPES = {"\\": "\\\\", '"': '\\"'} | {
 }
 
 
-def _escaped(text: pl.Expr) -> pl.Expr:
+def escaped(text: pl.Expr) -> pl.Expr:
     return text.str.replace_many(_ESCAPES)
 
 
@@ -29,12 +29,12 @@ def write_turtle(frames: Iterable[pl.DataFrame], schema: pl.Schema, stream: Bina
     """A blank node for each triple, so that the files of several runs can be loaded into one graph."""
     fields = {name: name for name in schema if name not in TRIPLE_SCHEMA}
     values = (
-        pl.format(f'    rd:{name} "{{}}" ;\n', _escaped(pl.col(key)))
+        pl.format(f'    rd:{name} "{{}}" ;\n', escaped(pl.col(key)))
         if schema[key] == pl.String
         else pl.format(f"    rd:{name} {{}} ;\n", key)
         for key, name in (_PROPERTIES | fields).items()
     )
-    rules = pl.col("rules").list.eval(_escaped(pl.element())).list.join('", "')
+    rules = pl.col("rules").list.eval(escaped(pl.element())).list.join('", "')
     statement = pl.concat_str(
         pl.lit("\n[] a rd:Triple ;\n"), *values, pl.format('    rd:rule "{}" .', rules), ignore_nulls=True
     )

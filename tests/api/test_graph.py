@@ -1,0 +1,162 @@
+import csv
+import json
+import random
+from collections import defaultdict
+
+import polars as pl
+import pytest
+import rdflib
+
+import ruledsl
+from ruledsl import RuledslError, RuledslWarning
+from ruledsl.api.graph import graph
+from ruledsl.render import facts
+from tests.parses import conllu
+
+RULES = """
+entities Drug from "drugs.tsv"
+rule known confidence 0.8: s[is Drug] <nsubj v >dobj o maybe v >neg n maybe v >aux h maybe v >advmod d
+    -> extract (s, v.lemma, o, negated=n, hedge=h, dose=d)
+rule named confidence 0.9: s[is Drug, form=ASA] <nsubj v >dobj o -> extract (s, v.lemma, o)
+"""
+DRUGS = "term\tid\naspirin\tMESH:D1 a\nASA\tMESH:D1 a\nzinc\thttp://x.test/Zn\n"
+CORPUS = conllu(
+    "# newdoc id = a\nAspirin/2/nsubj eases/0/root/VERB/ease pain/2/dobj",
+    "ASA/2/nsubj eased/0/root/VERB/ease Pain/2/dobj",
+    "# newdoc id = b\nAspirin/2/nsubj eases/0/root/VERB/ease pain/2/dobj",
+    "Aspirin/3/nsubj daily/3/advmod eases/0/root/VERB/ease pain/3/dobj",
+    "Zinc/3/nsubj never/3/neg eases/0/root/VERB/ease pain/3/dobj",
+    "Zinc/3/nsubj may/3/aux ease/0/root/VERB/ease pain/3/dobj",
+)
+SVO = "rule svo: s <nsubj v >dobj o maybe v >dep r -> extract (s, v, o, subject_referent=r)"
+
+
+@pytest.fixture
+def inputs(write):
+    write("drugs.tsv", DRUGS)
+    return write("a.rules", RULES), write("a.conllu", CORPUS)
+
+
+def rows(path):
+    with path.open(encoding="utf-8", newline="") as stream:
+        return list(csv.DictReader(stream))
+
+
+def test_an_edge_for_each_distinct_fact(inputs):
+    edges = graph(*inputs).to_polars()
+    assert edges.select("subject", "object", "status", "dose", "documents", "confidence", "rules").rows() == [
+        ("Aspirin", "pain", "asserted", None, 2, 0.9, ["known", "named"]),
+        ("Aspirin", "pain", "asserted", "daily", 1, 0.8, ["known"]),
+        ("Zinc", "pain", "negated", None, 1, 0.8, ["known"]),
+        ("Zinc", "pain", "hedged", None, 1, 0.8, ["known"]),
+    ]
+    assert [each["sentence_id"] for each in edges["evidence"][0]] == ["2", "1", "3"]
+    assert len(graph(*inputs, min_confidence=0.85)) == 1
+
+
+def test_sparql_finds_only_asserted_facts_as_plain_triples(cli, inputs, tmp_path):
+    assert cli("graph", *inputs, "-o", tmp_path / "g.ttl", "--base", "https://kg.test/x").status == 0
+    rdf = rdflib.Graph().parse(tmp_path / "g.ttl")
+
+    def ask(query):
+        return sorted(tuple(each.toPython() for each in row) for row in rdf.query(query))
+
+    assert ask("SELECT ?s ?name { ?s rel:ease ?o ; a type:Drug ; rdfs:label ?name }") == [
+        ("https://kg.test/x/entity/MESH%3AD1%20a", "Aspirin")
+    ]
+    assert ask(
+        "SELECT ?s ?text { [] rdf:subject ?s ; field:negated [] ; rd:evidence/rd:sentence ?text }"
+    ) == [("http://x.test/Zn", "Zinc never eases pain")]
+    assert ask("SELECT ?n { [] rd:documents ?n ; rd:confidence ?c FILTER (?c > 0.85) }") == [(2,)]
+
+
+@pytest.mark.parametrize(
+    ("output", "nodes", "edges"),
+    [("g.csv", "g.nodes.csv", "g.csv"), ("g", "g/nodes.csv", "g/relationships.csv")],
+)
+def test_neo4j_files(cli, inputs, tmp_path, output, nodes, edges):
+    assert cli("graph", *inputs, "-o", tmp_path / output).status == 0
+    nodes, edges = rows(tmp_path / nodes), rows(tmp_path / edges)
+    assert [each[":LABEL"] for each in nodes] == ["Entity;Drug", "Entity", "Entity;Drug"]
+    assert [each[":TYPE"] for each in edges] == ["ease", "ease", "NEGATED_ease", "HEDGED_ease"]
+    assert {each[end] for each in edges for end in (":START_ID", ":END_ID")} == {n["key:ID"] for n in nodes}
+    assert (edges[0]["documents:int"], edges[0]["rules:string[]"]) == ("2", "known;named")
+    assert len(json.loads(edges[0]["evidence"])) == 3
+
+
+def test_both_files_appear_or_neither(inputs, tmp_path, monkeypatch):
+    result = graph(*inputs)
+    (tmp_path / "out" / "relationships.csv").mkdir(parents=True)
+    with pytest.raises(RuledslError):
+        result.write(tmp_path / "out")
+    assert not (tmp_path / "out" / "nodes.csv").exists()
+    monkeypatch.setattr("ruledsl.api.graph.write_neo4j", lambda *_: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        result.write(tmp_path / "new")
+    assert not (tmp_path / "new").exists()
+
+
+def test_text_stays_text(write, tmp_path):
+    words = ['a">.<b', "x\\", "=1;2,'", "..", "é%zz{}", "#"]
+    corpus = write("a.conllu", conllu(*(f"{w}/2/nsubj {w}/0/root {w}/2/dobj" for w in words)))
+    result = graph(ruledsl.loads(SVO), corpus)
+    rdf = rdflib.Graph().parse(*result.write(tmp_path / "g.ttl"))
+    found = rdf.query("SELECT ?name { ?s ?p ?s ; rdfs:label ?name }")
+    assert sorted(str(row.name) for row in found) == sorted(words)
+    nodes, edges = map(rows, result.write(tmp_path / "g.csv"))
+    assert [each["name"] for each in nodes] == [each[":TYPE"] for each in edges] == words
+    assert pl.read_parquet(*result.write(tmp_path / "g.parquet"))["subject"].to_list() == words
+
+
+def test_a_pronoun_gives_way_to_its_referent_or_is_counted(write):
+    corpus = conllu(
+        "She/2/nsubj/PRON likes/0/root tea/2/dobj Ann/2/dep",
+        "Ann/2/nsubj/PROPN likes/0/root tea/2/dobj",
+        "Elle/2/nsubj/PRON likes/0/root tea/2/dobj",
+        "They/2/nsubj/_ like/0/root tea/2/dobj",
+        "Bob/2/nsubj/PROPN likes/0/root it/2/dobj/PRON",
+        "He/2/nsubj/NOUN fills/0/root balloons/2/dobj",
+    )
+    with pytest.warns(RuledslWarning, match="leaves out 3 triples with an unresolved pronoun"):
+        result = graph(ruledsl.loads(SVO), write("a.conllu", corpus))
+    assert (result.edges["subject"], result.left_out) == (["Ann", "He"], {"pronoun": 3})
+
+
+def test_no_facts_make_an_empty_graph(cli, write, tmp_path):
+    given = write("a.rules", SVO), write("a.conllu", conllu("Hi/0/root"))
+    assert len(rdflib.Graph().parse(data=cli("graph", *given).out)) == 0
+    assert cli("graph", *given, "-o", tmp_path / "g.csv").status == 0
+    assert rows(tmp_path / "g.csv") == []
+
+
+def test_bad_outputs_are_refused(cli, inputs, tmp_path):
+    for arguments, cause in [
+        (["-o", tmp_path / "g.xlsx"], "can't be written as `xlsx`"),
+        (["-o", tmp_path / "no" / "g.ttl"], "no such folder"),
+        (["--format", "csv"], "needs a file"),
+        (["--base", "my graph"], "is not an IRI"),
+        (["-o", inputs[0], "--format", "ttl"], "also an input"),
+    ]:
+        outcome = cli("graph", *inputs, *arguments)
+        assert (outcome.status, cause in outcome.err) == (2, True)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_batches_that_split_documents_agree_with_a_plain_count(write, monkeypatch, seed):
+    monkeypatch.setattr(facts, "_MERGED_ROWS", 3)
+    pick = random.Random(seed).choice
+    said = [(number // 9, pick("abAB"), pick("cd")) for number in range(45)]
+    trees = [
+        f"# newdoc id = {d}\n" * (i % 9 == 0) + f"{s}/2/nsubj v/0/root {o}/2/dobj"
+        for i, (d, s, o) in enumerate(said)
+    ]
+    corpus, expected = ruledsl.read(write("a.conllu", conllu(*trees))), defaultdict(list)
+    for document, subject, target in said:
+        expected[subject.lower(), target].append(document)
+    collector = facts.FactCollector((rules := ruledsl.loads(SVO)).schema)
+    for part in pl.int_range(45, eager=True).to_numpy().reshape(-1, 5):
+        collector.add(rules.ruleset.extract(corpus.take(part)))
+    found = collector.edges(collector.nodes()).select("subject", "object", "documents", "evidence").rows()
+    assert {(s.lower(), o): (n, len(evidence)) for s, o, n, evidence in found} == {
+        fact: (len(set(each)), min(len(each), facts.MOST_EVIDENCE)) for fact, each in expected.items()
+    }
