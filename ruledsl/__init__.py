@@ -24,6 +24,7 @@ _EXPORTS = {
     "fmt": "api.formatting",
     "format_rules": "api.formatting",
     "evaluate_extractions": "api.evaluation",
+    "graph": "api.graph",
     "import_patterns": "api.importing",
     "init": "api.starting",
     "learn": "api.learning",
@@ -59,6 +60,7 @@ if TYPE_CHECKING:
     from ruledsl.api.explanation import explain as explain
     from ruledsl.api.formatting import fmt as fmt
     from ruledsl.api.formatting import format_rules as format_rules
+    from ruledsl.api.graph import graph as graph
     from ruledsl.api.importing import import_patterns as import_patterns
     from ruledsl.api.learning import learn as learn
     from ruledsl.api.learning import load_ontology as load_ontology
