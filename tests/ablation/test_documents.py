@@ -12,6 +12,7 @@ from ruledsl.ablation.evidence import deal, pooled
 from ruledsl.ablation.paired import differences, permutation_p
 from ruledsl.evaluation.tally import Tally
 from ruledsl.evaluation.units import units_of
+from ruledsl.render.text import advice
 from tests.parses import conllu
 
 RULES = "rule active: path <nsubj >dobj -> extract\nrule other: path <nsubj >attr -> extract\n"
@@ -91,6 +92,11 @@ def test_one_document_confirms_no_removal_and_no_choice(write):
     plain = write("plain.conllu", conllu(*(each for group in groups for each in group)))
     assert ruledsl.significance(rules, plain).advice.remove == ("other",)
     assert ruledsl.significance(rules, clustered).advice.remove == ()
+    few = write(
+        "few.conllu",
+        documents(*([*group, sentence(f"W{n}", False, "attr")] for n, group in enumerate(grid(4, 2)))),
+    )
+    assert "too few documents" in next(advice.notes(ruledsl.significance(rules, few)))
     alone = ruledsl.select(rules, write("one.conllu", documents(*grid(1, 20))))
     assert alone.estimate is None and "two different documents" in alone.remarks[0]
 

@@ -63,9 +63,12 @@ def test_a_faulty_file_is_named_with_its_line(both_ways, write, odd, skip_invali
 
 
 @pytest.mark.model
-def test_tables_keep_their_own_sentences_and_numbers(both_ways, write):
+@pytest.mark.parametrize("top", ["", "\ufeff", "My labels\n"])
+@pytest.mark.parametrize("end", ["", "\r\n\r\n"])
+def test_tables_keep_their_own_sentences_and_numbers(both_ways, write, top, end):
     rows = ["Ann likes tea.\tAnn\tlikes\ttea", "Bob sells cars.\tBob\tsells\tboats", "It rains.\t\t\t"]
-    files = [str(write(f"{n}.tsv", "\n".join([HEADER, *rows[n % 2 :]]))) for n in range(4)]
+    files = [str(write(f"{n}.tsv", top + "\n".join([HEADER, *rows[n % 2 :]]) + end)) for n in range(4)]
+    assert pooling.read_together(files, files, ReadOptions())
     result, messages = both_ways(files)
     assert [each["gold"] for each in result["corpora"]] == [2, 1, 2, 1] and len(messages) == 4
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from ruledsl.arrays import Ints, changes
+from ruledsl.arrays import Ints, changes, offsets
 from ruledsl.corpus.batching import collect
 from ruledsl.corpus.conllu import read_conllu
 from ruledsl.corpus.corpus import Corpus
@@ -28,6 +28,7 @@ from ruledsl.evaluation.gold.marks import MARKS
 # So many files in a row are pooled, if they are of one kind and none is larger than this.
 FEWEST_FILES, SMALL_BYTES = 4, 100_000
 
+_COLUMNS = {b"sentence", b"subject", b"relation", b"object"}
 # A label, and the word's line that must follow it after any other comments.
 _LABEL = re.compile(rb"(?im)^(?:\xef\xbb\xbf)?[# \t]*#[# \t]*triple[ \t]*=(?=.*\n(?:#.*\n)*+(\d)|)")
 
@@ -112,15 +113,37 @@ def _commented(files: dict[str, bytes], options: ReadOptions) -> tuple[Corpus, p
     return corpus, reading.slots_of(comments, "", options)
 
 
+def _shared_header(data: bytes) -> bytes | None:
+    """The first line, if it is the header of a table whose rows can follow another file's."""
+    header = data.partition(b"\n")[0]
+    plain = not re.search(rb'["\0]|\r(?!\n)', data)
+    return header if plain and set(re.split(rb"[\t,;]", header.strip().lower())) >= _COLUMNS else None
+
+
+def _end_to_end(files: dict[str, bytes], options: ReadOptions) -> pl.DataFrame:
+    """The rows of tables that have one header, each with its `file` and its `line` there."""
+    first = next(iter(files))
+    table = reading.label_table(b"\n".join(files.values()), first, options, Invalid(False))
+    if len(files) == 1:
+        return table.with_columns(file=pl.lit(first))
+    before, line = (
+        offsets(np.array([data.count(b"\n") + 1 for data in files.values()])),
+        table["line"].to_numpy(),
+    )
+    file = before.searchsorted(line) - 1
+    return table.with_columns(line=line - before.take(file), file=pl.Series(list(files)).gather(file))
+
+
 def _tabled(files: dict[str, bytes], options: ReadOptions) -> tuple[Corpus, pl.DataFrame] | None:
     # A workbook's reader may warn, and would do so again if the files had to be read one by one.
     if suffix_of(next(iter(files))) not in (".tsv", ".csv", ".jsonl", ".ndjson"):
         return None
     if any(reading.corpus_format(data, source, options.encoding) for source, data in files.items()):
         return None
-    tables = [reading.label_table(data, source, options, Invalid(False)) for source, data in files.items()]
-    owners = pl.Series(list(files)).gather(np.arange(len(files)).repeat([len(each) for each in tables]))
-    table = pl.concat(tables, rechunk=True).with_columns(file=owners)
+    alike = groupby(files, lambda source: _shared_header(files[source]) or source)
+    table = pl.concat(
+        [_end_to_end({name: files[name] for name in run}, options) for _, run in alike], rechunk=True
+    )
     if (table.select(MARKS).to_numpy() != "").any():
         return None
     return reading.parsed_table(table, "", options, parse=True)

@@ -34,6 +34,8 @@ def notes(result: Significance) -> Iterator[str]:
     """What a reader needs to square the advice with the verdicts."""
     if not (advice := result.advice):
         return
+    if advice.remove and all(each.too_few_units and each.unit == "document" for each in result.corpora):
+        yield "There are too few documents to tell whether this holds on new ones."
     if len(advice.before) > 1 and advice.remove != advice.no_change:
         scores = zip(result.corpora, advice.before, advice.after, strict=True)
         yield "; ".join(f"{each.corpus}: {figure(a)} to {figure(b)}" for each, a, b in scores) + "."

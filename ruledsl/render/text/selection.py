@@ -104,10 +104,10 @@ def _advice(result: Selection[Any], metric: str) -> Iterator[str]:
     if not estimate:
         return
     folds, same = estimate.folds, estimate.choices.count(chosen.rules)
-    text = (
-        f"Expect the cross-validated figure on new text of this kind: each of {folds} folds of the "
-        f"{result.unit}s was scored with the set chosen on the others. {same} of the {folds} chose the "
-        "recommended set."
+    text = "Each" if result.remarks else "Expect the cross-validated figure on new text of this kind: each"
+    text += (
+        f" of {folds} folds of the {result.unit}s was scored with the set chosen on the others. "
+        f"{same} of the {folds} chose the recommended set."
     )
     if left and round(estimate.mean, 3) < round(everything.mean, 3):
         text += " Choosing did worse there than keeping all rules, so leave rules out for simplicity only."
