@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ruledsl.arrays import Bools, Ints, distinct, offsets, ranges, row_keys
-from ruledsl.corpus.columns import Column, Encoded, encode
+from ruledsl.corpus.columns import Column, Encoded, Vocabulary
 from ruledsl.corpus.conllu.fields import Fields, is_empty_node, number
 from ruledsl.corpus.conllu.trees import Trees
 from ruledsl.corpus.corpus import Enhanced
@@ -18,14 +18,26 @@ def _value(field: str) -> str:
     return "" if value == "_" else value
 
 
+def _values(written: Column) -> Column:
+    """`written.map(_value)`. The codes can nearly always stay as they are, which is quicker."""
+
+    def make() -> Encoded:
+        strings = written.vocabulary.strings
+        if "" in strings or [*map(str.strip, strings)] != strings:
+            return (mapped := written.map(_value)).codes, mapped.vocabulary
+        return written.codes, Vocabulary(["" if string == "_" else string for string in strings])
+
+    return Column(make)
+
+
 def _lemmas(written: Column, form: Column) -> Encoded:
     """The lemmas. `_` means none, unless the word itself is "_"."""
-    lemma = written.map(_value)
-    if "_" not in form.vocabulary.codes or "_" not in written.vocabulary.codes:
+    lemma = _values(written)
+    forms, lemmas = form.vocabulary.strings, written.vocabulary.strings
+    if "_" not in forms or "_" not in lemmas:
         return lemma.codes, lemma.vocabulary
-    meant = (form.codes == form.vocabulary.codes["_"]) & (written.codes == written.vocabulary.codes["_"])
-    codes, vocabulary = encode([*lemma.vocabulary.strings, "_"])
-    return np.where(meant, codes[-1], lemma.codes), vocabulary
+    meant = (form.codes == forms.index("_")) & (written.codes == lemmas.index("_"))
+    return np.where(meant, len(lemma.vocabulary), lemma.codes), Vocabulary([*lemma.vocabulary.strings, "_"])
 
 
 def read_columns(fields: Fields) -> dict[str, Column]:
@@ -33,7 +45,7 @@ def read_columns(fields: Fields) -> dict[str, Column]:
     return {
         "form": form,
         "lemma": Column(lambda: _lemmas(fields.column("LEMMA"), form)),
-        **{attribute: fields.column(name).map(_value) for attribute, name in _PLAIN.items()},
+        **{attribute: _values(fields.column(name)) for attribute, name in _PLAIN.items()},
         "deps": fields.column("DEPS"),
         "misc": fields.column("MISC"),
     }

@@ -22,7 +22,6 @@ _HEADER = re.compile(rb"(?:\s++|#[^\n]*+)*+")
 _LAYOUT = re.compile(rb"#[ \t]*global\.columns[ \t]*=(.*)")
 _ENTITY_LAYOUT = re.compile(rb"#[ \t]*global\.Entity[ \t]*=[ \t]*(\S+)")
 _NEWDOC = re.compile(rb"#[# \t]*newdoc(?:[ \t_]*id)?[ \t]*[=\n]")
-_WORD = re.compile(rb"\n\d+\t")
 _BLANK_LINE = re.compile(rb"^[ \t]*+\n", re.MULTILINE)
 
 
@@ -84,11 +83,21 @@ def _parts(files: Iterable[Iterable[Block]]) -> Iterator[FilePart]:
 
 def _document_start(data: bytes) -> int | None:
     """Where the first sentence that has `# newdoc` starts."""
-    if b"newdoc" not in data or not (found := _NEWDOC.search(data)):
+    if data.rfind(b"newdoc") < 0 or not (found := _NEWDOC.search(data)):
         return None
     rows = data.rfind(b"\t", 0, found.start())  # Lines of comments alone go with what follows them.
     blank = _BLANK_LINE.search(data, rows, found.start()) if rows >= 0 else None
     return blank.end() if blank else 0 if rows < 0 else None
+
+
+def _count_words(data: bytes) -> int:
+    """The lines, but the first, whose first field is a number."""
+    buffer, words = np.frombuffer(data, np.uint8), 0
+    at = np.flatnonzero(buffer == 10) + 1
+    for _ in str(limits.SENTENCE_WORDS):
+        at = at[buffer.take(at, mode="clip") - np.uint8(48) < 10] + 1
+        words += int(np.count_nonzero(buffer.take(at, mode="clip") == 9))
+    return words
 
 
 def _open_words(held: list[FilePart], before: int) -> int:
@@ -104,7 +113,7 @@ def _open_words(held: list[FilePart], before: int) -> int:
             break
     for data in parts:
         if before <= limits.DOCUMENT_WORDS:
-            before += len(_WORD.findall(data))
+            before += _count_words(data)
     return before
 
 

@@ -28,11 +28,15 @@ def escaped(text: str) -> str:
     return _RESERVED.sub(lambda found: quote(found[0]), text)
 
 
-def entity_tag(misc: str) -> str:
+def _tag(misc: str) -> str:
     """A word's tag as its prefix, `I` if it has none, and its type; or the empty string."""
     found = NER.search(misc)
     kind = found[2].strip() if found else "O"
     return "" if not found or kind in ("O", "_", "") else (found[1] or "I").upper() + unquote(kind)
+
+
+def entity_type(misc: str) -> str:
+    return _tag(misc)[1:]
 
 
 def _iob(tags: Column, ent: Column, starts: Ints) -> Encoded:
@@ -76,9 +80,8 @@ def read_entities(
     misc: Column, starts: Ints, layout: tuple[str, ...]
 ) -> tuple[dict[str, Column], SpanLayers]:
     """The columns `ent` and `iob`, and the spans. `layout` is that of `# global.Entity`."""
-    tags = misc.map(entity_tag)
-    ent = tags.map(lambda tag: tag[1:])
-    iob = DeferredColumn(lambda: _iob(tags, ent, starts), misc.encode_now)
+    ent = misc.map(entity_type)
+    iob = DeferredColumn(lambda: _iob(misc.map(_tag), ent, starts), misc.encode_now)
 
     def spans() -> pl.DataFrame:
         rows = sorted(_stated_spans(misc, starts, layout), key=lambda span: span[0])

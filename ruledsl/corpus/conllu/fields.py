@@ -109,8 +109,8 @@ class Fields:
 
     def span(self, name: str) -> tuple[Ints, Ints]:
         index = self._layout.index(name)
-        before, after = (self._cuts[cut:].take(self._first).astype(np.intp) for cut in (index, index + 1))
-        return before + 1, after
+        before, after = (self._cuts[cut:].take(self._first) for cut in (index, index + 1))
+        return np.add(before, 1, dtype=np.intp), after
 
     def numbers(self, name: str) -> Ints:
         return _numbers(self._data, *self.span(name))

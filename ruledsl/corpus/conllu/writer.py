@@ -17,7 +17,7 @@ import polars as pl
 from ruledsl.arrays import Bools, changes, ranges
 from ruledsl.corpus.columns import with_nulls
 from ruledsl.corpus.conllu.comments import DOCUMENT_PREFIX
-from ruledsl.corpus.conllu.entities import NER, entity_tag, escaped, written_spans
+from ruledsl.corpus.conllu.entities import NER, entity_type, escaped, written_spans
 from ruledsl.corpus.conllu.lines import STANDARD
 from ruledsl.corpus.corpus import Corpus, file_name
 
@@ -123,7 +123,7 @@ def _made_misc(corpus: Corpus) -> pl.Series:
 def _kept_misc(corpus: Corpus) -> pl.Series:
     """MISC as it was read, but with the entity that each word has now."""
     misc = corpus.column("misc")
-    changed = misc.map(lambda text: entity_tag(text)[1:]).strings() != corpus.columns["ent"].strings()
+    changed = misc.map(entity_type).strings() != corpus.columns["ent"].strings()
     if not changed.any():
         return misc.strings()
     others = misc.map(lambda text: NER.sub("", text).strip("|")).strings().replace(["", "_"], None)
