@@ -272,10 +272,14 @@ def test_comments_come_with_their_sentence_and_line(write, tiny_batches, block):
 def test_many_like_forms_keep_apart(load):
     rng = random.Random(0)
     forms = ["".join(rng.choices("abé", k=rng.randint(1, 20))) for _ in range(20_000)]
-    forms += ["x" * size for size in range(1, 40)] + [
-        "a" * 8 + "b" * 8 + "c" * 8,
-        "a" * 8 + "c" * 8 + "b" * 8,
-    ]
+    forms += (
+        ["x" * size for size in range(1, 200)]
+        + [f"{'x' * size}y{'x' * 150}" for size in range(30)]
+        + [
+            "a" * 8 + "b" * 8 + "c" * 8,
+            "a" * 8 + "c" * 8 + "b" * 8,
+        ]
+    )
     assert values(load("\n".join(row(1, form, 0, "root") for form in forms)), "form") == forms
 
 

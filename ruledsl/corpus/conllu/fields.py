@@ -6,12 +6,13 @@ import re
 
 import numpy as np
 
-from ruledsl.arrays import Bits, Bools, Ints, ranges, scramble
+from ruledsl.arrays import Bits, Bools, Ints, scramble
 from ruledsl.corpus.columns import Column, Encoded, Vocabulary
 
 PADDING = bytes(8)  # The buffer ends in this, so that eight bytes can be loaded anywhere.
 
 _MASKS = np.array([256**size - 1 for size in range(9)], np.uint64)
+_MOST_LOADS = 16  # The rest of a longer field is hashed by Python.
 _SPREAD = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -24,15 +25,19 @@ def _keys(data: bytes, start: Ints, size: Ints) -> Bits:
     """A field of up to eight bytes is its own key. A longer one gets a 64-bit hash."""
     loads = _loads(data)
     keys = loads[start] & _MASKS.take(size, mode="clip")
-    long = np.flatnonzero(size > 8)
-    if len(long):
-        start, size = start.take(long), size.take(long)
-        counts = (size - 1) >> 3
-        field, word = ranges(np.ones_like(counts), counts)
+    rows = np.flatnonzero(size > 8)
+    start, left = start.take(rows), size.take(rows) - 8
+    hashes = keys.take(rows) + left.astype(np.uint64) * _SPREAD
+    for _ in range(_MOST_LOADS):
+        if not len(rows):
+            break
         # The last load overlaps the one before it, so that it needs no mask.
-        place = np.minimum(word << 3, size.take(field) - 8)
-        mixed = scramble(loads[start.take(field) + place] + place.view(np.uint64) * _SPREAD)
-        keys[long] = scramble(keys.take(long)) + np.add.reduceat(mixed, counts.cumsum() - counts)
+        start, left = start + np.minimum(left, 8), left - 8
+        keys[rows] = hashes = scramble(hashes) + loads[start]
+        more = np.flatnonzero(left > 0)
+        rows, start, left, hashes = (each.take(more) for each in (rows, start, left, hashes))
+    tails = map(data.__getitem__, map(slice, start.tolist(), (start + left + 8).tolist()))
+    keys[rows] += np.fromiter(map(hash, tails), np.int64, len(rows)).view(np.uint64)
     return keys
 
 
