@@ -15,7 +15,6 @@ from ruledsl import limits
 from ruledsl.api.options import Reading, read_options
 from ruledsl.api.reading import Readable, batches
 from ruledsl.api.rules import Names, Rules, load
-from ruledsl.authoring.fit.annotation import language_of
 from ruledsl.corpus.batching import collect
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.corpus.options import DEFAULT_MODEL, ReadOptions
@@ -70,7 +69,7 @@ def _language(corpus: Corpus, rules: Rules) -> str:
     """The text's language: that of its parser, or else the first that the rules are for, or English."""
     scopes = (each for file in reversed(rules.program.files) for each in file.statements)
     stated = (each.values[0].text for each in scopes if isinstance(each, Scope) and each.kind == "language")
-    return language_of(corpus) or next(stated, "en")
+    return corpus.language or next(stated, "en")
 
 
 def _warn_of(names: Sequence[str], what: str) -> None:

@@ -144,6 +144,10 @@ def _parsed(given: RawText | Frame, options: ReadOptions) -> Iterable[Corpus]:
 
 def batches(given: Readable, options: ReadOptions) -> Iterator[Corpus]:
     """Stream any mix of inputs. A bare string is a path here, as on the command line; see `Inputs`."""
+    return (corpus.in_language(options.language) for corpus in _batches(given, options))
+
+
+def _batches(given: Readable, options: ReadOptions) -> Iterator[Corpus]:
     doc_sentences, doc_numbers = 0, count(1)
     for kind, run in groupby(_items(given), _kind):
         if kind == "corpus":

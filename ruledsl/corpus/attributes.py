@@ -89,7 +89,7 @@ def _iob(corpus: Corpus) -> Column:
 
 def _model(corpus: Corpus) -> str:
     """The name of the model that parsed a corpus, or only its language's code."""
-    name = (corpus.parser or "").partition(" ")[0]
+    name = (corpus.parser or corpus.language or "").partition(" ")[0]
     return DEFAULT_MODEL if name in ("", DEFAULT_MODEL.partition("_")[0]) else name
 
 

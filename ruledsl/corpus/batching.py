@@ -49,6 +49,7 @@ def concatenate(corpora: Sequence[Corpus]) -> Corpus:
     first, last, surface = zip(*(corpus.contractions for corpus in corpora), strict=True)
     head, dependent, label = zip(*(corpus.enhanced for corpus in corpora), strict=True)
     parsers = {corpus.parser for corpus in corpora}
+    languages = {corpus.language for corpus in corpora}
     columns = dict.fromkeys(name for corpus in corpora for name in corpus.columns)
     fields = dict.fromkeys(name for corpus in corpora for name in corpus.fields)
     layers = [
@@ -71,6 +72,7 @@ def concatenate(corpora: Sequence[Corpus]) -> Corpus:
         parsers.pop() if len(parsers) == 1 else None,
         {name: _joined([corpus.sentence_field(name) for corpus in corpora]) for name in fields},
         SpanLayers(spans) if layers else NO_SPANS,
+        languages.pop() if len(languages) == 1 else None,
     )
 
 

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import PurePath
 from typing import NamedTuple
@@ -15,6 +16,7 @@ from ruledsl.arrays import NO_INTS, Bools, Ints, changes, offsets, ranges
 from ruledsl.corpus.attributes import derive
 from ruledsl.corpus.columns import Column, detokenize
 from ruledsl.corpus.spans import NO_SPANS, SpanLayers
+from ruledsl.errors import RuledslError
 
 # A value that the input does not give is the empty string. `feats` is written `Number=Sing|Person=3`.
 COLUMNS = ("form", "lemma", "pos", "tag", "dep", "feats", "ent")
@@ -86,6 +88,7 @@ class Corpus:
     parser: str | None = None  # the spaCy model's name and version, where known
     fields: Mapping[str, Column] = field(default_factory=dict)  # of FIELDS, with a value for each sentence
     spans: SpanLayers = NO_SPANS
+    given_language: str | None = None  # the user's word for it
     _derived: dict[str, Column] = field(default_factory=dict, init=False)
 
     def __len__(self) -> int:
@@ -93,6 +96,21 @@ class Corpus:
 
     def __repr__(self) -> str:
         return f"<Corpus of {len(self):,} sentences, {len(self.head):,} words>"
+
+    @property
+    def language(self) -> str | None:
+        """The code that starts its parser's name, or else the user's. `xx` is spaCy's for no one language."""
+        found = re.match(r"(?!xx)[a-z]{2,3}(?=_|$)", self.parser or "")
+        return self.given_language or (found[0] if found else None)
+
+    def in_language(self, code: str | None) -> Corpus:
+        """The corpus, with the language that `--language` gives it. `pt-BR` counts as `pt`."""
+        if code is None or (code := re.split("[-_]", code.lower())[0]) == self.language:
+            return self
+        if self.parser and self.language:
+            message = f"--language is `{code}`, but the text was parsed as `{self.language}`"
+            raise RuledslError(message, hint=f"give --model a model for `{code}`")
+        return replace(self, given_language=code)
 
     @cached_property
     def sentence(self) -> Ints:
@@ -185,4 +203,5 @@ class Corpus:
             self.parser,
             {name: column.take(sentences) for name, column in self.fields.items()},
             NO_SPANS if self.spans is NO_SPANS else SpanLayers(spans),
+            self.given_language,
         )

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 from typing import Annotated, TypedDict
 
 from ruledsl.compiler.prefilter import Prefilter
+from ruledsl.errors import RuledslError
 from ruledsl.options import Flag
 
 
@@ -21,6 +23,7 @@ class ReadOptions:
     """The options of everything that reads a corpus."""
 
     model: Annotated[str, Flag("The spaCy model that parses raw text.", "NAME")] = DEFAULT_MODEL
+    language: Annotated[str | None, Flag("The language of input that comes parsed.", "CODE")] = None
     lines: Annotated[bool, Flag("Raw text has one sentence a line.")] = False
     pretokenized: Annotated[bool, Flag("As --lines, keeping the spaced tokens.")] = False
     enhanced: Annotated[bool, Flag("Also match the edges of CoNLL-U's DEPS column.")] = False
@@ -30,12 +33,18 @@ class ReadOptions:
     prefilter: Prefilter | None = None  # lets a stored corpus leave out what the rules can't match
     resumable: bool = False  # cache every parse of this run, even past the cache's bound
 
+    def __post_init__(self) -> None:
+        if self.language is not None and not re.fullmatch("[A-Za-z]{2,3}([-_][A-Za-z]+)?", self.language):
+            hint = "write a code such as `en` or `de`, as at the start of a treebank's file name"
+            raise RuledslError(f"--language: `{self.language}` is not a language code", hint=hint)
+
 
 # A type checker can't derive keywords from a dataclass. Nothing reads this when the program runs.
 class Reading(TypedDict, total=False):
     """The flags of the command line, and `attributes`: the only node attributes that a parse must have."""
 
     model: str
+    language: str | None
     lines: bool
     pretokenized: bool
     enhanced: bool

@@ -106,7 +106,7 @@ def read_inputs(inputs: Iterable[Input], options: ReadOptions) -> Iterator[Corpu
     for reader, run in groupby(inputs, lambda given: _READERS[given.format]):
         for corpus in filter(len, reader(run, options, invalid)):
             activity.report("read", len(corpus.head))
-            yield corpus
+            yield corpus.in_language(options.language)
     activity.report("done")
     invalid.warn()
 

@@ -1,8 +1,7 @@
-"""What can be told of a corpus's label scheme and language."""
+"""What can be told of a corpus's label scheme."""
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable
 from functools import lru_cache, wraps
 from typing import NamedTuple, TypeVar
@@ -42,12 +41,6 @@ class Annotation(NamedTuple):
 
 # Each annotation among a corpus's sources, with the first sentence that has it.
 Annotations = dict[Annotation, int]
-
-
-def language_of(corpus: Corpus) -> str | None:
-    """The code that starts its parser's name. `xx` is spaCy's code for no one language."""
-    found = re.match(r"(?!xx)[a-z]{2,3}(?=_|$)", corpus.parser or "")
-    return found[0] if found else None
 
 
 def annotation_of_parser(labels: frozenset[str]) -> Annotations | None:

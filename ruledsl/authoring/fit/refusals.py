@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ruledsl.authoring.fit.annotation import Annotation, Annotations, annotations_in, language_of
+from ruledsl.authoring.fit.annotation import Annotation, Annotations, annotations_in
 from ruledsl.authoring.fit.misfits import affected
 from ruledsl.authoring.fit.negation import blind_guards
 from ruledsl.compiler.loading import is_bundled
@@ -45,7 +45,7 @@ class Refusals:
 
     def of(self, corpus: Corpus, known: Annotations | None = None) -> list[Diagnostic]:
         """The error for the first source that is refused, if any. `known` saves telling the annotations."""
-        language = language_of(corpus)
+        language = corpus.language
         for annotation, row in (known or annotations_in(corpus, self.declared)).items():
             if not self._verdicts.get((annotation, language)):
                 source = corpus.sentences["source"][row]
