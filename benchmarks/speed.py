@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 
 from harness import parser
-from timings import commands, functions, matching, parsing, scale, subsets, workbench
+from timings import commands, dictionaries, functions, matching, parsing, scale, subsets, workbench
 from timings.bench import Bench
 
 PARTS = {
@@ -15,6 +15,7 @@ PARTS = {
     "text": commands.raw_text,
     "parsing": parsing.against_spacy,
     "facts": matching.facts_against_parsing,
+    "dictionary": dictionaries.against_phrase_matcher,
     "subsets": subsets.against_running_each,
     "statistics": subsets.against_evaluate,
     "workbench": workbench.saved_edits,

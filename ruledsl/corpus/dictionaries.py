@@ -11,10 +11,11 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from ruledsl.arrays import NO_INTS, Bits, Bools, Ints, changes, offsets, ranges, scramble
+from ruledsl.arrays import NO_INTS, Bits, Bools, Ints, distinct, offsets, ranges, scramble
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.corpus.formats.tables import read_table
 from ruledsl.errors import RuledslError
+from ruledsl.syntax.parser import collector_paused
 
 # A term in capitals of up to this length, such as WHO, matches only text in capitals.
 SHORT = 5
@@ -45,6 +46,26 @@ class _Pieces:
         return keys
 
 
+class _Table:
+    """From hashes to the first of some rows that has each."""
+
+    def __init__(self, keys: Bits, rows: Ints) -> None:
+        first = distinct(keys)
+        self._keys, self._rows = keys.take(first), rows.take(first)
+        # Most look-ups fail, and their leading bits show that more quickly than a binary search.
+        bits = len(first).bit_length() + 3
+        self._shift, self._possible = np.uint64(64 - bits), np.zeros(1 << bits, bool)
+        self._possible[self._keys >> self._shift] = True
+
+    def find(self, keys: Bits) -> Ints:
+        """Each key's row, or -1."""
+        rows, likely = np.full(len(keys), -1), self._possible[keys >> self._shift].nonzero()[0]
+        places = self._keys.searchsorted(keys.take(likely))
+        found = self._keys.take(places, mode="clip") == keys.take(likely)
+        rows[likely[found]] = self._rows.take(places[found])
+        return rows
+
+
 class Dictionary:
     """Terms with their ids. Of rows that match the same words, one in capitals wins, and then the first."""
 
@@ -56,9 +77,10 @@ class Dictionary:
             piece = pieces.hashes.take(pieces.first.take(rows) + len(prefixes) - 1)
             keys[rows] = scramble(keys.take(rows)) + piece
             prefixes.append(keys.take(rows[pieces.count.take(rows) > len(prefixes)]))
-        self._prefixes = np.sort(np.concatenate(prefixes))
+        unfinished = np.concatenate(prefixes)
+        self._prefixes = _Table(unfinished, np.zeros(len(unfinished), np.int8))
         capitals = (_in_capitals(terms) & (terms.str.len_chars() <= SHORT)).to_numpy()
-        self._tables = [_table(keys, rows.nonzero()[0]) for rows in (capitals, ~capitals)]
+        self._tables = [_Table(keys[rows], rows.nonzero()[0]) for rows in (capitals, ~capitals)]
         self.ids = ids
 
     @classmethod
@@ -66,7 +88,8 @@ class Dictionary:
         """The tables with a `term` column and, optionally, `id`."""
         tables = []
         for file in files:
-            tables.append(table := read_table(file, ["term"], optional=["id"]))
+            with collector_paused():
+                tables.append(table := read_table(file, ["term"], optional=["id"]))
             if len(blank := table.filter(term="")):
                 raise RuledslError("this row has an id but no term", file, blank["line"][0])
         return cls(*pl.concat(tables).select("term", "id"))
@@ -80,13 +103,13 @@ class Dictionary:
         goes_on = ~np.append(corpus.is_first[1:], True)
         # The first step is taken once for each distinct word.
         alone = pieces.extend(np.zeros(len(words), np.uint64), np.arange(len(words)))
-        known = _among(self._prefixes, alone) | (self._rows(alone, np.ones(len(words), bool)) >= 0)
+        known = (self._prefixes.find(alone) >= 0) | (self._rows(alone, np.ones(len(words), bool)) >= 0)
         first = last = (known & (pieces.count > 0)).take(form.codes).nonzero()[0]
         keys, found = alone.take(form.codes.take(first)), [(NO_INTS, NO_INTS, NO_INTS)]
         while len(first):
             row = self._rows(keys, lower_before.take(last + 1) == lower_before.take(first))
             found.append((first[row >= 0], last[row >= 0], row[row >= 0]))
-            more = goes_on.take(last) & _among(self._prefixes, keys)
+            more = goes_on.take(last) & (self._prefixes.find(keys) >= 0)
             first, last = first[more], last[more] + 1
             keys = pieces.extend(keys[more], form.codes.take(last))
         first, last, row = map(np.concatenate, zip(*found, strict=True))
@@ -94,27 +117,12 @@ class Dictionary:
 
     def _rows(self, keys: Bits, in_capitals: Bools) -> Ints:
         """Each key's row, or -1."""
-        exact, loose = (
-            np.where(_among(known, keys), rows.take(known.searchsorted(keys), mode="clip"), -1)
-            for known, rows in self._tables
-        )
+        exact, loose = (table.find(keys) for table in self._tables)
         return np.where(in_capitals & (exact >= 0), exact, loose)
 
 
 def _in_capitals(strings: pl.Series) -> pl.Series:
     return (strings == strings.str.to_uppercase()) & (strings != strings.str.to_lowercase())
-
-
-def _table(keys: Bits, rows: Ints) -> tuple[Bits, Ints]:
-    """These rows' distinct keys in order, each with its first row. An extra entry fills an empty table."""
-    rows = rows.take(keys.take(rows).argsort(kind="stable"))
-    rows = rows[changes(keys.take(rows))]
-    return np.append(np.uint64(0), keys.take(rows)), np.append(-1, rows)
-
-
-def _among(known: Bits, keys: Bits) -> Bools:
-    found: Bools = known.take(known.searchsorted(keys), mode="clip") == keys
-    return found
 
 
 def longest(first: Ints, last: Ints, tokens: int) -> Ints:

@@ -139,4 +139,7 @@ def read_batches(inputs: Sequence[StrPath], options: ReadOptions) -> Iterator[Co
 
 def parse_text(text: str, options: ReadOptions, source: str) -> Corpus:
     """Parse a string as if it were a text file."""
-    return collect(parse_passages(text_passages([text], source, options), options, None))
+    invalid = Invalid(options.skip_invalid)
+    corpus = collect(parse_passages(text_passages([text], source, options), options, invalid))
+    invalid.warn()
+    return corpus

@@ -16,10 +16,9 @@ from ruledsl.errors import RuledslError
 _SAMPLE_CHARACTERS = 4_000_000  # from a TSV file's first quote mark, to tell whether its cells are quoted
 
 
-def cells_of(line: str, mark: str, quoted: bool = True) -> list[str]:
+def cells_of(line: str, mark: str) -> list[str]:
     csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_BYTES))
-    quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
-    return next(csv.reader([line], delimiter=mark, quoting=quoting, skipinitialspace=True))  # type: ignore[arg-type,unused-ignore]
+    return next(csv.reader([line], delimiter=mark, skipinitialspace=True))
 
 
 def delimited_rows(
@@ -42,7 +41,7 @@ def _tabbed(lines: Iterator[str], line: int, width: int, file: object, fault: On
             if is_quoted:
                 yield from _quoted(chain([text], lines), line, "\t", file, fault)
                 return
-        yield line, cells_of(text, "\t", quoted=False)
+        yield line, text.rstrip("\r\n").split("\t")
         line += 1
 
 
