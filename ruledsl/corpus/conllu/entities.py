@@ -32,7 +32,11 @@ def _tag(misc: str) -> str:
     """A word's tag as its prefix, `I` if it has none, and its type; or the empty string."""
     found = NER.search(misc)
     kind = found[2].strip() if found else "O"
-    return "" if not found or kind in ("O", "_", "") else (found[1] or "I").upper() + unquote(kind)
+    return (
+        ""
+        if not found or kind in ("O", "_", "")
+        else (found[1] or "I").upper() + " ".join(unquote(kind).split())
+    )
 
 
 def entity_type(misc: str) -> str:

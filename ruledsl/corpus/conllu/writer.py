@@ -177,8 +177,10 @@ def _sorted_features(feats: str) -> str:
 def _lines(corpus: Corpus, headers: _Headers) -> pl.DataFrame:
     """For each word, its line with whatever stands before it and, at a sentence's end, after it."""
     size, firsts = len(corpus.head), corpus.starts[:-1]
-    kept = pl.Series(corpus.column("misc").apply(bool))
-    as_read = kept.to_numpy().take(firsts)
+    # Only CoNLL-U gives these two columns.
+    written = corpus.column("misc").apply(bool) | corpus.column("deps").apply(bool)
+    as_read = np.logical_or.reduceat(written, firsts)
+    kept = pl.Series(as_read.take(corpus.sentence))
     words = {name: corpus.column(name).strings() for name in ("form", "lemma", "pos", "tag", "feats", "dep")}
     deps, misc = corpus.column("deps").strings(), _kept_misc(corpus) if kept.any() else None
     if misc is None or not kept.all():

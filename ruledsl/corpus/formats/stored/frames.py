@@ -156,7 +156,9 @@ def from_frame(
     columns = dict.fromkeys(COLUMNS, Column.constant("", len(ids)))
     columns |= {name: column(name) for name in (*COLUMNS, *OPTIONAL_COLUMNS) if name in given}
     require("\n" not in "".join(columns["form"].vocabulary.strings), "a form has a line break")
-    sentences = frame.select(name for name in SENTENCE_SCHEMA if name in frame.columns)[firsts]
+    sentences = (
+        frame.select(name for name in SENTENCE_SCHEMA if name in frame.columns).filter(ids == 1).rechunk()
+    )
     spans = NO_SPANS
     if listed := given.get("spans"):
         spans = SpanLayers(lambda: _spans(listed(), starts, source))
