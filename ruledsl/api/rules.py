@@ -161,7 +161,7 @@ class Rules:
         """
         sources: set[str] = set()
         tests = [(attribute, choice.values) for attribute, choice in self._reporter.survey.comparisons]
-        prefilter = Prefilter(self.ruleset.rules, self.ruleset.spans_documents, tests)
+        prefilter = Prefilter(self.ruleset.rules, self.ruleset.reads_documents, tests)
         for batch in batches(corpus, replace(self.reading(options), prefilter=prefilter)):
             if len(batch) and (source := batch.sentences["source"][0]) not in sources:
                 sources.add(source)

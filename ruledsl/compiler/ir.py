@@ -312,6 +312,11 @@ class Capture(Node):
 
 
 @dataclass(frozen=True)
+class Referent(Capture):
+    """The words that a node stands for, if it is a pronoun. They may be in another sentence."""
+
+
+@dataclass(frozen=True)
 class Text(Node):
     text: str
 

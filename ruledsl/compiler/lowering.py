@@ -188,7 +188,12 @@ class Lowering:
         return tuple(items)
 
     def _filled_in(self, call: ast.SlotCall, nodes: tuple[ast.Name, ...]) -> ir.Slot:
-        symbol = self.resolver.one("slot", call.name)
+        name = call.name
+        if (name.text, len(nodes)) == ("referent", 1) and not self.resolver.names.lookup(
+            "slot", name.text, name.span
+        ):
+            return (ir.Referent(call.span, nodes[0]),)
+        symbol = self.resolver.one("slot", name)
         if (
             not symbol
             or self.resolver.overgrown

@@ -22,6 +22,13 @@ _KIND = col("type").str.to_lowercase()
 _SCHEMA = {name: SPAN_SCHEMA[name] for name in ("first", "last", "type", "id")}
 
 
+def span_heads(corpus: Corpus, first: Ints, last: Ints) -> Ints:
+    """Each span's highest word, and the earliest on a tie, as in a merge."""
+    row, token = ranges(first, last - first + 1)
+    heads: Ints = token.take(np.lexsort((corpus.depth.take(token), row)))[changes(row)]
+    return heads
+
+
 class Mentions:
     """A row for each id of each mention, in the order of the text. It has the tokens `first` to `last`."""
 
@@ -29,10 +36,7 @@ class Mentions:
         self.frame = frame
         self.first: Ints = frame["first"].to_numpy()
         self.last: Ints = frame["last"].to_numpy()
-        # The highest word heads a mention, and the earliest on a tie, as in a merge.
-        row, token = ranges(self.first, self.last - self.first + 1)
-        order = np.lexsort((corpus.depth.take(token), row))
-        self.head = token.take(order)[changes(row)]
+        self.head = span_heads(corpus, self.first, self.last)
         self._columns: dict[str, Column] = {}
 
     def __len__(self) -> int:

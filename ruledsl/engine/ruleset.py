@@ -12,6 +12,7 @@ import polars as pl
 
 from ruledsl.arrays import NO_INTS, Bools, Ints
 from ruledsl.compiler import ir
+from ruledsl.corpus import referents
 from ruledsl.corpus.batching import BATCH_WORDS, split
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.corpus.skipping import Invalid
@@ -78,6 +79,7 @@ class RuleSet:
         """The node attributes that the rules read."""
         tested = {name.text for part in self._parts for name in ir.attributes(part)}
         lemmas = any(isinstance(part, ir.Capture) and part.lemma for part in self._parts)
+        tested.update(referents.ATTRIBUTES if self._has_referents else ())
         return frozenset([*tested, *["lemma"] * lemmas, *["ent"] * bool(self.entities)])
 
     @lazy
@@ -92,8 +94,19 @@ class RuleSet:
 
     @lazy
     def spans_documents(self) -> bool:
-        """Whether a sentence's matches may depend on the rest of its document, as its mentions do."""
-        return self.crosses_sentences or bool(self.entities)
+        """Whether a sentence's triples may depend on the rest of its document, as its mentions do."""
+        slots = (slot for part in self._parts if isinstance(part, ir.Extract) for slot in part.slots)
+        refers = any(isinstance(item, ir.Referent) for slot in slots for item in slot)
+        return self.crosses_sentences or bool(self.entities) or refers
+
+    @lazy
+    def _has_referents(self) -> bool:
+        return any(isinstance(part, ir.Referent) for part in self._parts)
+
+    @property
+    def reads_documents(self) -> bool:
+        """As `spans_documents`, but the fields count too."""
+        return self.spans_documents or self._has_referents
 
     @lazy
     def _word_order(self) -> bool:

@@ -12,6 +12,7 @@ from ruledsl import limits
 from ruledsl.arrays import Bools, Ints, changes, distinct
 from ruledsl.compiler import ir
 from ruledsl.corpus.columns import Vocabulary
+from ruledsl.corpus.referents import referents
 from ruledsl.engine.matching.budget import SentenceTooLarge, claim
 from ruledsl.engine.matching.edges import Edges
 from ruledsl.engine.matching.graph import Graph
@@ -99,7 +100,7 @@ def fill_slots(action: ir.Extract, graph: Graph, matches: Matches) -> list[Filli
 
 def only_node(slot: ir.Slot) -> str | None:
     """The name that is all of a slot."""
-    return slot[0].variable.text if len(slot) == 1 and isinstance(slot[0], ir.Capture) else None
+    return slot[0].variable.text if len(slot) == 1 and type(slot[0]) is ir.Capture else None
 
 
 def sentences_of(slots: Sequence[ir.Slot], graph: Graph, matches: Matches) -> Ints:
@@ -141,6 +142,10 @@ def _fill(item: ir.Capture | ir.Text | ir.Phrase, graph: Graph, matches: Matches
         text = " ".join(item.text.split())
         rows = np.arange(len(matches) if text else 0)
         return Literals(rows, np.zeros_like(rows), [text])
+    if isinstance(item, ir.Referent):
+        rows = ((nodes := matches[item.variable.text]) >= 0).nonzero()[0]
+        row, token = referents(graph.corpus, graph.in_corpus(nodes.take(rows)))
+        return Words(rows.take(row), token)
     if isinstance(item, ir.Capture):
         return _words(matches.bound(item.variable.text, graph), item.lemma)
     return _phrase(item, graph, matches)

@@ -110,7 +110,7 @@ class _ComparedRule:
             if path.form == "only":
                 self.kind = type(action), frozenset(map(canonical, path.steps))
             elif isinstance(action, ir.Extract) and path.form == "sequence" and plain == [True, True]:
-                self.kind = ((False,),) * 3  # As `extract (s, v, o)`.
+                self.kind = (((ir.Capture, False),),) * 3  # As `extract (s, v, o)`.
             else:
                 self.kind = type(action), path.form, len(plain)
         elif isinstance(action, ir.Extract):
@@ -210,7 +210,7 @@ def _wording(item: ir.Capture | ir.Text | ir.Phrase) -> Hashable:
     """An item of a slot, less the nodes that it reads."""
     if isinstance(item, ir.Phrase):
         return *(each and frozenset(each) for each in (item.route, item.keep, item.omit)), len(item.cut)
-    return item.lemma if isinstance(item, ir.Capture) else item.text
+    return (type(item), item.lemma) if isinstance(item, ir.Capture) else item.text
 
 
 def _ties(graph: QueryGraph, rename: Mapping[Key, Key]) -> Counter[frozenset[Key]]:
