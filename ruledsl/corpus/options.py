@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
-from typing import Annotated, TypedDict
+from typing import Annotated, Any, TypedDict
 
-from ruledsl.compiler.prefilter import Prefilter
 from ruledsl.errors import RuledslError
 from ruledsl.options import Flag
 
@@ -30,7 +29,7 @@ class ReadOptions:
     encoding: Annotated[str | None, Flag("The input's encoding, if not UTF-8.", "NAME")] = None
     skip_invalid: Annotated[bool, Flag("Leave out malformed sentences and count them.")] = False
     attributes: frozenset[str] | None = None  # the node attributes that will be read; None for all
-    prefilter: Prefilter | None = None  # lets a stored corpus leave out what the rules can't match
+    prefilter: Any = None  # a run's `Prefilter`, which `--help` should not have to import
     resumable: bool = False  # cache every parse of this run, even past the cache's bound
 
     def __post_init__(self) -> None:
