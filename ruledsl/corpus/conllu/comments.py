@@ -14,6 +14,7 @@ import polars as pl
 from ruledsl.arrays import NO_INTS, Ints, changes
 from ruledsl.corpus.columns import Column, encode
 from ruledsl.corpus.conllu.batches import FilePart, numbers_in_file
+from ruledsl.corpus.conllu.fields import pieces
 from ruledsl.corpus.conllu.lines import STANDARD, Lines
 from ruledsl.corpus.conllu.trees import Trees
 from ruledsl.corpus.corpus import Corpus, file_name
@@ -42,8 +43,8 @@ class _Excerpts:
             lines, found = source
             opens = changes(found - np.arange(len(found)))
             first, last = found[opens], found[np.roll(opens, -1)]
-            spans = map(slice, lines.start.take(first).tolist(), lines.end.take(last).tolist())
-            self._owners, self._runs = lines.owner(first), [*map(lines.data.__getitem__, spans)]
+            self._owners = lines.owner(first)
+            self._runs = pieces(lines.data, lines.start.take(first), lines.end.take(last))
             self._source = None
 
     @lazy

@@ -35,8 +35,8 @@ def _keys(data: bytes, start: Ints, size: Ints) -> Bits:
         start, left = start + np.minimum(left, 8), left - 8
         keys[rows] = hashes = scramble(hashes) + loads[start]
         more = np.flatnonzero(left > 0)
-        rows, start, left, hashes = (each.take(more) for each in (rows, start, left, hashes))
-    tails = map(data.__getitem__, map(slice, start.tolist(), (start + left + 8).tolist()))
+        rows, start, left, hashes = rows.take(more), start.take(more), left.take(more), hashes.take(more)
+    tails = pieces(data, start, start + left + 8)
     keys[rows] += np.fromiter(map(hash, tails), np.int64, len(rows)).view(np.uint64)
     return keys
 
@@ -57,9 +57,13 @@ def _group(keys: Bits) -> tuple[Ints, Ints]:
     return codes, np.concatenate([rows, clashes.take(more)])
 
 
+def pieces(data: bytes, start: Ints, end: Ints) -> list[bytes]:
+    return [data[low:high] for low, high in zip(start.tolist(), end.tolist(), strict=True)]
+
+
 def joined(data: bytes, start: Ints, end: Ints) -> bytes:
     """The spans, with a line end between them."""
-    return b"\n".join(map(data.__getitem__, map(slice, start.tolist(), end.tolist())))
+    return b"\n".join(pieces(data, start, end))
 
 
 def _strings(data: bytes, start: Ints, end: Ints) -> Encoded:

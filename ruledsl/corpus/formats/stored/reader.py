@@ -10,6 +10,7 @@ from pathlib import Path
 
 import polars as pl
 
+from ruledsl.compiler.prefilter import Prefilter
 from ruledsl.corpus.batching import BATCH_WORDS, sized
 from ruledsl.corpus.corpus import COLUMNS, FIELDS, OPTIONAL_COLUMNS, Corpus
 from ruledsl.corpus.formats.stored.candidates import candidate_parts
@@ -54,7 +55,8 @@ def _corpus(files: list[bytes], source: str, directory: Directory, unread: Colle
 def _read_parts(
     file: CheckedFile, directory: Directory, options: ReadOptions, unread: Collection[str]
 ) -> Iterator[Corpus]:
-    parts, prefilter = directory.parts, options.prefilter
+    parts = directory.parts
+    prefilter: Prefilter | None = options.prefilter
     if prefilter and parts:
         index = WordIndex(file, directory, options.enhanced)
         chosen = candidate_parts(prefilter, index, parts)
