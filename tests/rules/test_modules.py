@@ -18,6 +18,7 @@ STEPS = {
     "std:control": f"{PHRASES} borrows controls",
     "std:relatives": f"{PHRASES} antecedent implied gap narrows",
     "std:denials": f"{PHRASES} borrows controls suspends",
+    "std:stance": f"{PHRASES} borrows controls negation hedge speaker",
     "std:arguments": f"{PHRASES} borrows controls antecedent implied gap narrows suspends "
     "subject object role clause answers",
 }
@@ -63,14 +64,14 @@ def test_no_definition_is_named_like_a_label(name):
     assert [each for each in statements(name, r"^(?:private )?def (\w+)") if schemes_of(each)] == []
 
 
-@pytest.mark.parametrize("style", STYLES)
+@pytest.mark.parametrize("style", [*STYLES, "std:implied"])
 def test_a_style_offers_only_its_rules(style):
     assert statements(style, r"^(?:def|let) (\S+)") == set()
     assert {(rule.kind, rule.priority) for rule in ruledsl.load(style).ruleset.rules} == {("extract", 0)}
 
 
 @pytest.mark.model
-@pytest.mark.parametrize("name", [*STEPS, *STYLES])
+@pytest.mark.parametrize("name", [*STEPS, *STYLES, "std:implied"])
 def test_the_examples_hold(name):
     report = ruledsl.test(name)
     assert report.examples
@@ -86,7 +87,7 @@ def test_a_module_works_alone(module):
     corpus = ruledsl.read(
         text="Ann is a doctor who tried to sell the book she wrote. Patients who smoke doubt that it works. "
         "Ann and Bob won gold and silver, respectively. It lowers the risk of a disease spread by flies. "
-        "She sang and danced."
+        "She sang and danced. Bob said that it may not work."
     )
     found = ruledsl.loads(uses(module) + rules).extract(corpus)
     assert {name for row in found for name in row.rules} == set(steps)
@@ -109,7 +110,9 @@ def test_all_the_sets_give_together_what_they_give_alone():
         found = triples(rules.choose([rule.name.text for rule in english if rule.kind == "extract"]))
         return {(*triple, name.rpartition(".")[2]) for *triple, name in found}
 
-    assert extracted(*bundled()) == set().union(*map(extracted, [*STYLES, "std:paper", "std:concepts"]))
+    assert extracted(*bundled()) == set().union(
+        *map(extracted, [*STYLES, "std:implied", "std:paper", "std:concepts"])
+    )
 
 
 @pytest.mark.model
