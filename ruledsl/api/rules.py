@@ -38,13 +38,6 @@ from ruledsl.syntax.spelling import nearest
 Names = str | Iterable[str] | None
 
 
-class PartialReport(RunReport):
-    """The report of a run that may leave out sentences in which no rule can match."""
-
-    def count_unread(self, sentences: int) -> None:
-        self._sentences += sentences
-
-
 class Rules:
     """Checked and compiled rules. Get them from `load` or `loads`."""
 
@@ -150,11 +143,11 @@ class Rules:
         """Give the warnings that these rules have not given yet."""
         self._reporter.warn(diagnostics)
 
-    def watch(self) -> PartialReport:
+    def watch(self) -> RunReport:
         """Start a run that reports what `check --corpus` would."""
-        return PartialReport(self._reporter)
+        return RunReport(self._reporter)
 
-    def corpora(self, corpus: Readable, options: ReadOptions, watch: PartialReport) -> Iterator[Corpus]:
+    def corpora(self, corpus: Readable, options: ReadOptions, watch: RunReport) -> Iterator[Corpus]:
         """The batches of an input, each admitted and the first of each source vetted.
 
         Of a stored corpus, they may lack sentences that can't match.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import count, groupby
@@ -69,6 +70,7 @@ class DocDetails(NamedTuple):
 
     id: str
     spans: Sequence[DocSpan]
+    fields: Mapping[str, str]  # `meta` and `relations`, as a corpus holds them
 
     @classmethod
     def of(cls, number: int, user_data: Mapping[Any, Any], groups: bytes, strings: StringStore) -> DocDetails:
@@ -76,7 +78,16 @@ class DocDetails(NamedTuple):
         keys = (key for name in ("doc_id", *ID_FIELDS) for key in (name, ("._.", name, None, None)))
         found = (user_data.get(key) for key in keys)
         name = next((as_text(each) for each in found if isinstance(each, str | int | float)), "")
-        return cls(printable(name) or str(number), list(group_spans(groups, strings)))
+        fields, meta, facts = {}, user_data.get("meta"), user_data.get("relations")
+        if isinstance(meta, Mapping) and meta:
+            fields["meta"] = json.dumps({str(key): str(value) for key, value in meta.items()})
+        if isinstance(facts, list | tuple) and all(map(_is_fact, facts)):
+            fields["relations"] = json.dumps(facts)
+        return cls(printable(name) or str(number), list(group_spans(groups, strings)), fields)
+
+
+def _is_fact(item: object) -> bool:
+    return isinstance(item, list | tuple) and [*map(type, item)] == [str] * 3
 
 
 def _column(keys: Bits, strings: StringStore, name: str) -> Column:
@@ -181,7 +192,11 @@ def to_corpus(
     spans = NO_SPANS
     if values[:, [_KB_ID, _ID]].any() or any(each.spans for each in details):
         spans = SpanLayers(lambda: span_frame(_spans(tokens, owners, details), kept, starts))
-    return Corpus(table, starts, head, columns, space, begin, begin + length, spans=spans)
+    fields = {
+        name: Column.of([each.fields.get(name, "") for each in details]).take(document.take(first))
+        for name in {name for each in details for name in each.fields}
+    }
+    return Corpus(table, starts, head, columns, space, begin, begin + length, fields=fields, spans=spans)
 
 
 def numbered(source: str, done: int = 0) -> SentenceNamer:

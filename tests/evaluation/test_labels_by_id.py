@@ -54,7 +54,7 @@ def test_what_holds_no_labels_says_so(cli, write, tmp_path):
     assert cli("parse", write("a.conllu", conllu("Hi/0/root")), "-o", tmp_path / "a.parquet").status == 0
     for path, cause in [
         (tmp_path / "a.parquet", "has no labelled triples"),
-        (write("a.spacy", DocBin().to_bytes()), "a spaCy DocBin holds no labelled triples"),
+        (write("a.spacy", DocBin().to_bytes()), "this file has no labelled triples"),
         (write("a.csv", "doc_id,subject_id,relation,object_id\nd,a,r,b\n"), "table of ids has no sentences"),
         (write("a.tsv", b"%PDF-1.4\n\xff"), "a PDF file"),
     ]:
@@ -109,3 +109,12 @@ def test_a_fact_counts_once_wherever_its_document_has_it(write):
 def test_the_mode_needs_labels_by_id(examples):
     with pytest.raises(RuledslError, match="these labels have no ids"):
         evaluate("std:paper", examples / "health.conllu", "ids")
+
+
+@pytest.mark.model
+@pytest.mark.parametrize("suffix", ["parquet", "conllu", "spacy"])
+def test_labels_by_id_outlast_storing(examples, tmp_path, suffix):
+    abstracts, stored = examples / "chemicals/abstracts.pubtator", tmp_path / f"a.{suffix}"
+    ruledsl.parse(abstracts, stored)
+    before, after = (ruledsl.read_gold(each) for each in (abstracts, stored))
+    assert len(before.triples) == 11 and after.triples.equals(before.triples)

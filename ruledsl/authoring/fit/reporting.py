@@ -70,6 +70,10 @@ class RunReport:
         self._lints: list[Diagnostic] = []
         self._unseen: list[Comparison] = []
 
+    def count_unread(self, sentences: int) -> None:
+        """Count the sentences that an index left out, since no rule can match there."""
+        self._sentences += sentences
+
     def see(self, batch: Corpus) -> list[Diagnostic]:
         """Take in a batch, and give the warnings that no later one can change."""
         self._sentences += len(batch)

@@ -54,7 +54,7 @@ _CONLLU_SUFFIXES = tuple(suffix for suffix, kind in SUFFIXES.items() if kind is 
 _GOLD_SUFFIXES = tuple(
     suffix for suffix, kind in SUFFIXES.items() if kind not in (InputFormat.TEXT, InputFormat.DOCBIN)
 )
-_WITH_IDS = (InputFormat.PUBTATOR, InputFormat.BIOC, InputFormat.BRAT, InputFormat.STORED)
+_WITH_IDS = (InputFormat.PUBTATOR, InputFormat.BIOC, InputFormat.BRAT, InputFormat.STORED, InputFormat.DOCBIN)
 _RELATIONS = re.compile(rb'(?i)"relations"\s*:\s*\[\s*\{[^{}]*"subject[_ ]id"|\{\s*""subject_id""')
 _TRIPLE_COMMENT = r"(?im)^\s*#\s*triple\s*=.*$"
 # Comments and then a word's number, where a table would have its header.
@@ -84,7 +84,7 @@ def read_gold(path: StrPath, options: ReadOptions, parse: bool = True, corpus: C
     """
     source = os.fspath(path)
     if corpus is None and suffix_of(source) in _CONLLU_SUFFIXES:
-        return _gold(source, *_commented(open_input(source, options.encoding), options))
+        return _commented(open_input(source, options.encoding), options)
     if corpus is None and os.path.isdir(source) and (brat := [*filter(_is_brat, _files(source))]):  # noqa: PTH112
         return _in_corpus(source, collect(read_batches(brat, options)), options)
     return parse_gold(b"".join(read_bytes(source)), source, options, parse, corpus)
@@ -97,9 +97,6 @@ def corpus_format(data: bytes, source: str, encoding: str | None) -> InputFormat
         kind = detect_format(source, data[:BLOCK_BYTES], encoding)
     except RuledslError:
         return None  # The reader of tables has its own message.
-    if kind is InputFormat.DOCBIN:
-        hint = "give a table of sentences and their triples, or CoNLL-U with `# triple` lines"
-        raise RuledslError("a spaCy DocBin holds no labelled triples", source, hint=hint)
     return kind if kind in _WITH_IDS or _RELATIONS.search(data.replace(b"\0", b"")) else None
 
 
@@ -136,7 +133,7 @@ def parse_gold(
         return _by_id(source, corpus, tabled_facts(id_table(data, source, options), corpus, source, options))
     # Without its zero bytes, the start of UTF-16 text reads as ASCII.
     if _CONLLU_START.match(data[:100_000].replace(b"\0", b"")):
-        return _gold(source, *_commented(as_input(source, iter([data]), options.encoding), options))
+        return _commented(as_input(source, iter([data]), options.encoding), options)
     if kind := corpus_format(data, source, options.encoding):
         chunks = (data[at : at + BLOCK_BYTES] for at in range(0, len(data), BLOCK_BYTES))
         return _in_corpus(source, collect(read_inputs([Input(source, kind, chunks)], options)), options)
@@ -232,9 +229,11 @@ def split_triples(texts: pl.Series) -> pl.Series:
     return spaced.zip_with(spaced.list.len() == 3, texts.str.split("|"))
 
 
-def _commented(given: Input, options: ReadOptions) -> tuple[Corpus, pl.DataFrame]:
+def _commented(given: Input, options: ReadOptions) -> Gold:
     corpus, comments = read_commented(given, options, "triple")
-    return corpus, slots_of(comments, given.source, options)
+    if comments.is_empty() and any(corpus.sentence_field("relations").vocabulary.strings):
+        return _by_id(given.source, corpus, own_facts(corpus, given.source))
+    return _gold(given.source, corpus, slots_of(comments, given.source, options))
 
 
 def slots_of(comments: pl.DataFrame, source: str, options: ReadOptions) -> pl.DataFrame:
