@@ -1,17 +1,29 @@
-"""How accurately and how fast `learn` places terms."""
+"""How accurately and how fast `learn` places terms, and whether its probabilities mean what they say."""
 
+import gc
 import hashlib
+import os
 import pickle
+import random
 import time
 import warnings
 from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from unittest.mock import patch
 
 import numpy as np
 import polars as pl
+import rdflib
 from harness import parser, show
+from scipy.optimize import minimize
+from scipy.special import log_expit
 
 import ruledsl
+from ruledsl.api.learning import CYCLES, prepare
 from ruledsl.corpus.batching import concatenate
+from ruledsl.corpus.options import ReadOptions
+from ruledsl.ontology.selection.calibration import grounds, reliability
 
 SETS = ("webnlg", "crossner")
 
@@ -39,6 +51,78 @@ def accuracy(data, model):
             figures += [scores.filter(part)["strict"].mean() for part in (~aside, aside)]
             rows.append((name, setting, *(f"{figure:.3f}" for figure in figures)))
     show(f"Learning accuracy with {model}", rows)
+
+
+def judged(data, name, model):
+    """For each term with clues: the grounds of its probability, and whether its class is right in two senses.
+
+    In the first, the gold class lies in the answer. The second also accepts an answer below the gold class
+    if the text names it outright, as "the planet X" does for the gold class of celestial bodies.
+    """
+    texts, gold, known = inputs(data, name)
+    ontology, rules = (
+        ruledsl.load_ontology(data / "concepts" / "ontology.ttl", known),
+        ruledsl.load("std:concepts"),
+    )
+    task, judge = prepare(texts, ontology, rules, None, gold, ReadOptions(model=model, lines=True))
+    cycle = task.learner(task.clues(rules.ruleset)).run("posterior", CYCLES)
+    terms = np.flatnonzero(np.diff(cycle.counts().indptr))
+    counts, answers, tree = cycle.counts()[terms], cycle.classes[terms], cycle.hierarchy
+    right = np.array([judge.gold[term][0] for term in terms])
+    stated = tree.below[answers].multiply(counts @ cycle.posterior.stated).sum(axis=1) > 0
+    by_gold = tree.within(right, answers)
+    outcomes = {"by gold": by_gold, "or stated": by_gold | (stated & tree.within(answers, right))}
+    return grounds(cycle.posterior, counts, terms, answers), outcomes
+
+
+def fitted(features, right):
+    """The weights of a logistic regression on all grounds but the first, which is only a ceiling."""
+    sign = np.where(right, 1, -1)
+    return minimize(lambda w: -log_expit(sign * (w[0] + features[:, 1:] @ w[1:])).sum(), np.zeros(3)).x
+
+
+def calibration_error(probability, right):
+    """The expected calibration error, over ten bins of equal width."""
+    return np.abs(np.bincount(np.minimum(probability * 10, 9).astype(int), probability - right)).sum() / len(
+        right
+    )
+
+
+def calibration(data, model):
+    sets = {name: judged(data, name, model) for name in SETS}
+    rows = [("data", "right", "error, fitted on the other", "error, as shipped", "right above .9")]
+    for name, other in SETS, SETS[::-1]:
+        features, outcomes = sets[name]
+        shipped = reliability(features)
+        for sense, right in outcomes.items():
+            crossed = reliability(features, fitted(sets[other][0], sets[other][1][sense]))
+            errors = (f"{calibration_error(each, right):.3f}" for each in (crossed, shipped))
+            rows.append((name, sense, *errors, f"{right[shipped > 0.9].sum()} of {(shipped > 0.9).sum()}"))
+    features, outcomes = zip(*sets.values(), strict=True)
+    both = fitted(np.vstack(features), np.concatenate([each["or stated"] for each in outcomes]))
+    show(f"Calibration with {model}; the weights fitted on both sets are {both.round(1)}", rows)
+
+
+def loading(classes=50_000):
+    """The CPU time to load a random tree of labelled classes, with an empty cache and again."""
+    rng = random.Random(0)
+    lines = [f"@prefix : <urn:x#> . @prefix owl: <{rdflib.OWL}> . @prefix rdfs: <{rdflib.RDFS}> ."]
+    lines += [
+        f':C{i} a owl:Class ; rdfs:subClassOf :C{rng.randrange(i)} ; rdfs:label "kind {i}"@en .'
+        for i in range(1, classes)
+    ]
+    load, times = ruledsl.load_ontology, []
+    with TemporaryDirectory() as folder, patch.dict(os.environ, RULEDSL_CACHE=folder):
+        path = Path(folder, "tree.ttl")
+        path.write_text("\n".join(lines), "utf-8")
+        for function in lambda file: rdflib.Graph().parse(file), load, load:
+            gc.collect()
+            start = time.process_time()
+            function(path)
+            times.append(time.process_time() - start)
+    names = "RDFLib's Graph.parse", "first run", "second run"
+    rows = [(name, f"{each:.2f}", f"{each / times[0]:.2f}x") for name, each in zip(names, times, strict=True)]
+    show(f"Loading {classes:,} classes", [("", "CPU s", "against RDFLib"), *rows])
 
 
 def grown(corpus, terms, sentences):
@@ -99,12 +183,16 @@ def speed(data, model):
 
 def main():
     arguments = parser(__doc__)
-    arguments.add_argument("--only", choices=["accuracy", "speed"])
+    arguments.add_argument("--only", choices=["accuracy", "calibration", "loading", "speed"])
     chosen = arguments.parse_args()
-    if chosen.only != "speed":
+    if chosen.only in (None, "accuracy"):
         for model in "en_core_web_md", "en_core_web_sm":
             accuracy(chosen.data, model)
-    if chosen.only != "accuracy":
+    if chosen.only in (None, "calibration"):
+        calibration(chosen.data, "en_core_web_md")
+    if chosen.only in (None, "loading"):
+        loading()
+    if chosen.only in (None, "speed"):
         speed(chosen.data, "en_core_web_md")
 
 

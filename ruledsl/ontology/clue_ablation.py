@@ -50,7 +50,9 @@ class ClueScorer:
         self, task: LearningTask, clues: pl.DataFrame, judge: ClassScorer, names: Sequence[str]
     ) -> None:
         self._judge = judge
-        self._cycle = cycle = Learner(clues, len(task.terms), task.lexicon, task.given).run("posterior", 1)
+        terms = len(task.terms)
+        learner = Learner(clues, terms, task.lexicon, task.given, sparse([], [], 0, (terms, terms)))
+        self._cycle = cycle = learner.run("posterior", 1)
         # The clues of an earlier run belong to no rule of this one, and are always there.
         rule = col("rule").replace_strict(names, range(len(names)), default=-1, return_dtype=pl.Int64)
         table = clues.select(
@@ -64,8 +66,9 @@ class ClueScorer:
         # Many subsets leave a term the same evidence, and choosing a class is the slow part.
         self._classes = {_NO_EVIDENCE: TOP}
 
-    def _answers(self, clues: _TermClues, subsets: Bools) -> tuple[Ints, Bools]:
+    def _answers(self, term: int, subsets: Bools) -> tuple[Ints, Bools]:
         """The term's class under each subset, and whether it has any evidence there."""
+        clues = self._clues[term]
         # Subsets that agree on the few rules that fire for a term leave it the same clues.
         keys = row_keys([subsets[:, rule].view(np.int8) for rule in clues.rules])
         samples = distinct(keys)
@@ -75,7 +78,7 @@ class ClueScorer:
         if new := [row for row in distinct(hashes).tolist() if evidence[row] not in self._classes]:
             row, clue = counted[new].nonzero()
             counts = sparse(row, clues.cue.take(clue), 1, (len(new), len(self._cycle.readings.cues)))
-            classes = self._cycle.posterior.choose(counts).classes
+            classes = self._cycle.posterior.choose(counts, np.full(len(new), term)).classes
             self._classes.update(zip(hashes[new].tolist(), classes.tolist(), strict=True))
         same = keys.take(samples).searchsorted(keys)
         chosen = np.array([self._classes[each] for each in evidence])
@@ -88,7 +91,7 @@ class ClueScorer:
         for column, term in enumerate(terms.tolist()):
             classes: Ints = np.full(len(subsets), TOP)
             if term in self._clues:
-                classes, answered[:, column] = self._answers(self._clues[term], subsets)
+                classes, answered[:, column] = self._answers(term, subsets)
             seen, same = np.unique(classes, return_inverse=True)
             credit[:, column] = np.take([self._judge.strict(term, each) for each in seen.tolist()], same)
         return Tally(np.ones(len(terms)), answered, credit * answered, credit)

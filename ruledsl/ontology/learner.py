@@ -15,7 +15,8 @@ from ruledsl.ontology.evidence.lexicon import OntologyLexicon
 from ruledsl.ontology.evidence.qualities import WEAK
 from ruledsl.ontology.evidence.readings import Interpreter, Known, Readings
 from ruledsl.ontology.knowledge.hierarchy import TOP, Hierarchy, Sparse, sparse
-from ruledsl.ontology.selection.calculus import Calculus
+from ruledsl.ontology.selection.calculus import Calculus, blocks
+from ruledsl.ontology.selection.calibration import calibrated
 from ruledsl.ontology.selection.posterior import Decision, Posterior
 
 SETTINGS = ("none", "threshold", "credibility", "posterior")
@@ -33,6 +34,7 @@ class Cycle:
     frame: Ints  # each clue's; see `Interpreter`
     readings: Readings
     prior: Floats
+    votes: Sparse | None  # for each term, the classes that the last cycle gave to the terms like it
 
     @property
     def hierarchy(self) -> Hierarchy:
@@ -45,7 +47,7 @@ class Cycle:
     @cached_property
     def posterior(self) -> Posterior:
         return Posterior(
-            self.hierarchy, self.readings, self.lexicon.prior, self.prior, self.lexicon.passed_over
+            self.hierarchy, self.readings, self.lexicon.prior, self.prior, self.lexicon.filed, self.votes
         )
 
     @cached_property
@@ -60,29 +62,40 @@ class Cycle:
         shape = (self.terms, len(self.readings.cues))
         return sparse(self.clues["term"].to_numpy()[kept], self.readings.cue[kept], 1, shape)
 
-    def select(self, counts: Sparse) -> Sparse:
-        """The winning classes for each row of counts."""
+    def select(self, counts: Sparse, terms: Ints) -> Sparse:
+        """The winning classes for each row of counts, which is about one of `terms`."""
         if self.setting != "posterior":
             return self.calculus.winners(counts, self.setting)
-        return self._single(self.posterior.choose(counts).classes)
+        return self._single(self.posterior.choose(counts, terms).classes)
 
     def _single(self, classes: Ints) -> Sparse:
         return sparse(np.arange(len(classes)), classes, 1, (len(classes), len(self.hierarchy)))
 
     @cached_property
     def chosen(self) -> Decision:
-        return self.posterior.choose(self.counts())
+        return self.posterior.choose(self.counts(), np.arange(self.terms))
 
     @cached_property
     def winners(self) -> Sparse:
-        return (
-            self._single(self.chosen.classes) if self.setting == "posterior" else self.select(self.counts())
-        )
+        if self.setting == "posterior":
+            return self._single(self.chosen.classes)
+        return self.calculus.winners(self.counts(), self.setting)
 
     @cached_property
     def classes(self) -> Ints:
         """One class for each term."""
         return self.hierarchy.common_ancestor(self.winners)
+
+    @cached_property
+    def probabilities(self) -> Floats:
+        """For each term, the calibrated probability of lying in its class, or NaN where there is none."""
+        found = np.full(self.terms, np.nan)
+        if self.setting == "posterior":
+            for terms, block in blocks(self.counts(), len(self.hierarchy)):
+                answers = self.classes.take(terms)
+                chance = calibrated(self.posterior, block, terms, answers)
+                found[terms] = self.hierarchy.below[answers].multiply(chance).sum(axis=1)
+        return found
 
     @cached_property
     def fits(self) -> pl.DataFrame:
@@ -128,18 +141,22 @@ class Cycle:
 class Learner:
     """The loop over cycles. `given` is known from the start. Entities below `terms` are the terms."""
 
-    def __init__(self, clues: pl.DataFrame, terms: int, lexicon: OntologyLexicon, given: Known) -> None:
+    def __init__(
+        self, clues: pl.DataFrame, terms: int, lexicon: OntologyLexicon, given: Known, neighbours: Sparse
+    ) -> None:
         self.clues, self.terms, self.lexicon, self.given = clues, terms, lexicon, given
+        self.neighbours = neighbours
         self._interpreter = Interpreter(clues, lexicon)
 
     def run(self, setting: str, cycles: int) -> Cycle:
         """Run the cycles, and give the last."""
 
-        def cycle(known: Known, prior: Floats) -> Cycle:
+        def cycle(known: Known, prior: Floats, votes: Sparse | None) -> Cycle:
             frame, readings = self._interpreter.frame, self._interpreter.read(known)
-            return Cycle(self.lexicon, setting, self.terms, self.clues, frame, readings, prior)
+            return Cycle(self.lexicon, setting, self.terms, self.clues, frame, readings, prior, votes)
 
-        last = cycle(self.given, self.lexicon.prior)
+        last = cycle(self.given, self.lexicon.prior, None)
         for _ in range(cycles - 1):
-            last = cycle(last.learned(self.given), last.next_prior())
+            votes = self.neighbours @ last.chosen.likely if setting == "posterior" else None
+            last = cycle(last.learned(self.given), last.next_prior(), votes)
         return last

@@ -10,12 +10,12 @@ import numpy as np
 import polars as pl
 from polars import col
 
-from ruledsl.arrays import Floats
+from ruledsl.arrays import Floats, Ints
 from ruledsl.errors import RuledslError
 from ruledsl.files import StrPath, whole_file
-from ruledsl.ontology import knowledge_base, result_tables
+from ruledsl.ontology import knowledge_base, reasons, result_tables
 from ruledsl.ontology.evidence.clues import SIDE
-from ruledsl.ontology.knowledge.hierarchy import Sparse
+from ruledsl.ontology.knowledge.hierarchy import TOP, Sparse
 from ruledsl.ontology.knowledge.labels import spaced
 from ruledsl.ontology.learner import SETTINGS, Learner
 from ruledsl.ontology.measures import MEASURES, ClassScorer
@@ -44,6 +44,7 @@ class Learning:
         self._cycle = cycle = learner.run(setting, cycles)
         self._iris = pl.Series(cycle.hierarchy.iris)
         self.ontology = task.knowledge
+        self.sources = task.sources
         # The probability is that of lying in the class. The paper's settings have none.
         self.terms = pl.DataFrame(
             {
@@ -51,11 +52,9 @@ class Learning:
                 "class": self._iris.gather(cycle.classes),
                 "sentences": task.frequency,
                 "clues": cycle.counts().sum(axis=1).astype(np.int64),
-                "probability": cycle.chosen.confidence.round(4)
-                if setting == "posterior"
-                else np.full(len(self), np.nan),
+                "probability": pl.Series(cycle.probabilities.round(4), nan_to_null=True),
             }
-        ).with_columns(pl.when(col("clues") > 0).then(col("probability").fill_nan(None)))
+        )
 
     @property
     def class_names(self) -> dict[str, str]:
@@ -91,9 +90,11 @@ class Learning:
 
     @cached_property
     def hypotheses(self) -> pl.DataFrame:
-        """Each term's winners and their best rivals, with the count of each label."""
+        """Each term's winners and the best other readings, with the count of each label."""
         return self._spelled(
-            result_tables.hypotheses(self._cycle, self._cycle.counts()).rename({"row": "term"})
+            result_tables.hypotheses(self._cycle, self._cycle.counts(), np.arange(len(self))).rename(
+                {"row": "term"}
+            )
         )
 
     @cached_property
@@ -121,7 +122,7 @@ class Learning:
         return found
 
     def explain(self, term: str) -> Json:
-        """A term's steps, each with its clues and the hypotheses after them."""
+        """A term's `reasons`, and its steps, each with its clues and the hypotheses after them."""
         terms, cycle = self._task.terms, self._cycle
         if (term := spaced(term)) not in terms:
             close = nearest(term, terms)
@@ -132,8 +133,9 @@ class Learning:
         evidence = _grouped(
             result_tables.evidence(self._task, cycle, clues).drop("term").with_columns(step=step), "step"
         )
-        hypotheses = _grouped(self._nested(result_tables.hypotheses(cycle, counts)), "row")
-        winners = cycle.select(counts)
+        rows = np.full(counts.shape[0], number)
+        hypotheses = _grouped(self._nested(result_tables.hypotheses(cycle, counts, rows)), "row")
+        winners = cycle.select(counts, rows)
         classes = self._iris.gather(cycle.hierarchy.common_ancestor(winners))
         steps = [
             {
@@ -145,7 +147,7 @@ class Learning:
             }
             for i, scores in enumerate(self._step_scores(number, winners))
         ]
-        return {"term": term, "class": classes[-1], "setting": self.setting, "steps": steps}
+        return self.reasons([term])[0] | {"setting": self.setting, "steps": steps}
 
     def _step_scores(self, term: int, winners: Sparse) -> list[Json]:
         if self._judge and term in self._judge.gold:
@@ -156,21 +158,55 @@ class Learning:
     def _nested(hypotheses: pl.DataFrame) -> pl.DataFrame:
         return hypotheses.select(pl.exclude(LABELS), labels=pl.struct(LABELS))
 
-    def describe(self, terms: Iterable[str]) -> list[Json]:
-        """Some terms, each with its class, hypotheses, evidence and facts."""
-        wanted = col("term").is_in(list(terms))
-        lists = {"hypotheses": self._nested(self.hypotheses), "evidence": self.evidence, "facts": self.facts}
-        grouped = {name: _grouped(rows.filter(wanted), "term") for name, rows in lists.items()}
-        scores = (
-            {} if self.scores is None else {row["term"]: row for row in self.scores.iter_rows(named=True)}
+    def _rivals(self, terms: Ints) -> pl.DataFrame:
+        cycle = self._cycle
+        if self.setting == "posterior":
+            return self._spelled(reasons.rivals(cycle, terms))
+        found = result_tables.hypotheses(cycle, cycle.counts()[terms], terms)
+        return self._spelled(
+            reasons.beaten(cycle, found.with_columns(term=terms.take(found["row"].to_numpy())))
         )
+
+    def _similar(self, term: int) -> list[str]:
+        """The most similar terms that lie in a term's class, where the selector heeded them."""
+        cycle = self._cycle
+        if cycle.votes is None or cycle.classes[term] == TOP:
+            return []
+        row = self._learner.neighbours[[term]]
+        others = row.indices.take(np.argsort(-row.data, kind="stable"))
+        agree = cycle.hierarchy.within(cycle.classes.take(others), np.full(len(others), cycle.classes[term]))
+        return [self._task.terms[each] for each in others[agree][:3]]
+
+    def reasons(self, terms: Iterable[str]) -> list[Json]:
+        """Some terms, each with its class and facts, the clues that decided it, and its rivals."""
+        rows = self.terms.with_row_index("number").filter(col("term").is_in(list(terms)))
+        numbers, cycle = rows["number"].to_numpy().astype(np.intp), self._cycle
+        clues = np.flatnonzero(cycle.used & np.isin(cycle.clues["term"].to_numpy(), numbers))
+        deciding = self._spelled(reasons.deciding(result_tables.evidence(self._task, cycle, clues)))
+        facts = self.facts.join(rows, on="term", how="semi", maintain_order="left")
+        lists = {"deciding": deciding, "rivals": self._rivals(numbers), "facts": facts}
+        grouped = {name: _grouped(each, "term") for name, each in lists.items()}
+        scores = {} if self.scores is None else self.scores.rows_by_key("term", named=True, unique=True)
         return [
             row
             | {"class_name": self.class_names[row["class"]]}
             | {"status": "learned" if row["clues"] else "no evidence"}
             | scores.get(row["term"], {})
-            | {name: rows.get(row["term"], []) for name, rows in grouped.items()}
-            for row in self.terms.filter(wanted).iter_rows(named=True)
+            | {name: each.get(row["term"], []) for name, each in grouped.items()}
+            | {"similar": self._similar(number) if row["clues"] else []}
+            for number, row in zip(numbers.tolist(), rows.drop("number").iter_rows(named=True), strict=True)
+        ]
+
+    def describe(self, terms: Iterable[str]) -> list[Json]:
+        """Some terms, each with its `reasons`, its hypotheses and all its evidence."""
+        wanted = list(terms)
+        lists = {"hypotheses": self._nested(self.hypotheses), "evidence": self.evidence}
+        grouped = {
+            name: _grouped(rows.filter(col("term").is_in(wanted)), "term") for name, rows in lists.items()
+        }
+        return [
+            row | {name: rows.get(row["term"], []) for name, rows in grouped.items()}
+            for row in self.reasons(wanted)
         ]
 
     def to_json(self) -> Json:

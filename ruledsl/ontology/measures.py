@@ -99,6 +99,8 @@ class ClassScorer:
         scores, curve = np.zeros((len(self.terms), len(MEASURES))), {}
         for number in range(min(int(length.max()), STEPS) + 1):
             terms = self.terms[length >= number]
-            scores[length >= number] = self.score(terms, cycle.select(cycle.counts(step <= number)[terms]))
+            scores[length >= number] = self.score(
+                terms, cycle.select(cycle.counts(step <= number)[terms], terms)
+            )
             curve[number] = scores.mean(axis=0)
         return curve | {int(length.max()): self.final(cycle).mean(axis=0)}

@@ -13,7 +13,9 @@ from ruledsl.ontology.knowledge.axioms import LITERAL
 from ruledsl.ontology.knowledge.hierarchy import Sparse, sparse
 from ruledsl.ontology.knowledge_base import term_iri
 from ruledsl.ontology.learner import Cycle
+from ruledsl.ontology.reasons import clue_weights
 from ruledsl.ontology.selection.calculus import LABELS, blocks
+from ruledsl.ontology.selection.calibration import calibrated
 from ruledsl.ontology.task import LearningTask
 
 RIVALS = 5  # beaten hypotheses that are listed beside the winners
@@ -21,11 +23,12 @@ SHOWN_READINGS = 5
 STEPS = 100  # of an explanation; the last takes all the clues that remain
 
 
-def hypotheses(cycle: Cycle, counts: Sparse) -> pl.DataFrame:
-    """For each `row` of counts, the winners and then their best rivals, with their labels."""
+def hypotheses(cycle: Cycle, counts: Sparse, terms: Ints) -> pl.DataFrame:
+    """For each `row` of counts, which is about one of `terms`, the best hypotheses with their labels."""
     parts = []
     for rows, block in blocks(counts, len(cycle.hierarchy)):
-        selected = cycle.select(block).toarray() > 0
+        winners = cycle.select(block, terms.take(rows))
+        selected = winners.toarray() > 0
         listed = selected | ((block @ cycle.calculus.named).toarray() > 0)
         row, reading = np.nonzero(listed)
         part = pl.DataFrame({"row": rows.take(row), "class": reading, "selected": selected[row, reading]})
@@ -35,7 +38,8 @@ def hypotheses(cycle: Cycle, counts: Sparse) -> pl.DataFrame:
         )
         probability = pl.lit(None, pl.Float64)
         if cycle.setting == "posterior":
-            inside = cycle.posterior.probabilities(block) @ cycle.hierarchy.above
+            chance = calibrated(cycle.posterior, block, terms.take(rows), winners.indices)
+            inside = chance @ cycle.hierarchy.above
             probability = pl.lit(pl.Series(inside[row, reading].round(4)))
         parts.append(part.with_columns(probability=probability))
     order = ["selected", "probability", *LABELS[:5]]
@@ -64,6 +68,7 @@ def evidence(task: LearningTask, cycle: Cycle, clues: Ints) -> pl.DataFrame:
         "label",
         "rule",
         weak=pl.Series(cycle.readings.cues["tier"].gather(found["cue"]) == WEAK),
+        weight=pl.Series(clue_weights(cycle, clues).round(3)),
         words=pl.when(col("words") != "").then("words"),
         side=SIDE,
         filler=pl.when(col("filler") != "").then("filler"),

@@ -15,11 +15,13 @@ from ruledsl.engine.ruleset import RuleSet
 from ruledsl.ontology import knowledge_base
 from ruledsl.ontology.evidence.clues import SCHEMA, deduplicate, find_clues, lemmas_of
 from ruledsl.ontology.evidence.collapsing import collapse
+from ruledsl.ontology.evidence.contexts import neighbours, surroundings, topics
 from ruledsl.ontology.evidence.lexicon import OntologyLexicon, Vectors
 from ruledsl.ontology.evidence.readings import Known
+from ruledsl.ontology.knowledge.hierarchy import TOP
 from ruledsl.ontology.knowledge.tables import Knowledge
 from ruledsl.ontology.learner import Learner
-from ruledsl.ontology.selection.posterior import initial_prior, passed_over
+from ruledsl.ontology.selection.posterior import initial_prior
 
 
 class LearningTask:
@@ -29,6 +31,8 @@ class LearningTask:
         self, corpus: Corpus, knowledge: Knowledge, terms: Sequence[str], vectors: Vectors | None
     ) -> None:
         self.knowledge, self.terms = knowledge, list(terms)
+        # How many sentences each source has.
+        self.sources = dict(corpus.sentences.group_by("source", maintain_order=True).len().iter_rows())
         listed = pl.DataFrame({"name": terms}, {"name": pl.String}).with_columns(
             entity=pl.int_range(pl.len())
         )
@@ -42,7 +46,8 @@ class LearningTask:
         prior = initial_prior(knowledge, examples["type"].to_numpy())
         # Only types that people gave show which classes they use, so earlier runs' are left out.
         filed = examples.join(learned, on="iri", how="anti").unique(["iri", "type"])["type"].to_numpy()
-        self.lexicon = OntologyLexicon(knowledge, vectors, prior, passed_over(knowledge.hierarchy, filed))
+        counts = np.bincount(filed[filed != TOP], minlength=len(knowledge.hierarchy)).astype(float)
+        self.lexicon = OntologyLexicon(knowledge, vectors, prior, counts)
         own = listed.select(
             "name",
             iri=pl.Series(
@@ -56,14 +61,17 @@ class LearningTask:
         aliases = known.join(self.entities.select("iri", "entity"), on="iri", maintain_order="left")
         self._names = pl.concat([listed, aliases.select(listed.columns)])
 
-        # Only the sentences that mention a term are kept.
+        # Only the sentences that mention a term, or may go on about one, are kept.
         spans = find_mentions(corpus, self._names, knowledge.class_nouns)
         sentence = corpus.sentence.take(spans.first)
         is_term = spans.entity < len(terms)
         self.mentions = pl.DataFrame({"term": spans.entity[is_term], "place": sentence[is_term]}).unique(
             maintain_order=True
         )
-        wanted = np.unique(sentence[is_term])
+        topic = topics(corpus, spans.take(is_term))
+        wanted = np.union1d(sentence[is_term], np.flatnonzero(topic >= 0))
+        self._topic = topic.take(wanted)
+        self._documents = np.where(corpus.has_documents, corpus.document, -1).take(wanted)
         part = corpus if len(wanted) == len(corpus) else corpus.take(wanted)
         kept = np.isin(sentence, wanted)
         shift = part.starts.take(wanted.searchsorted(sentence[kept])) - corpus.starts.take(sentence[kept])
@@ -81,7 +89,9 @@ class LearningTask:
     def _stored(self) -> pl.DataFrame:
         """Earlier runs' clues, less those of sentences that are read again now. Their places are negative."""
         stored = knowledge_base.stored_clues(self.knowledge.statements, self._earlier)
-        again = self.mentions.with_columns(self.corpus.sentences["sentence"].gather(self.mentions["place"]))
+        topical = pl.DataFrame({"term": self._topic, "place": np.arange(len(self._topic))})
+        again = pl.concat([self.mentions, topical])
+        again = again.with_columns(self.corpus.sentences["sentence"].gather(again["place"]))
         stored = stored.join(again, on=["term", "sentence"], how="anti", maintain_order="left")
         places = (
             stored.select(knowledge_base.PLACE)
@@ -113,10 +123,13 @@ class LearningTask:
 
     def clues(self, ruleset: RuleSet) -> pl.DataFrame:
         """What earlier runs found, and then all that the rules find."""
-        found = find_clues(ruleset, self.corpus, self._entity, len(self.terms), self._lemmas)
+        found = find_clues(ruleset, self.corpus, self._entity, self._topic, len(self.terms), self._lemmas)
         name = pl.lit(self.entities["name"]).gather(pl.when(col("other") >= 0).then("other"))
         found = found.with_columns(filler=pl.coalesce(name, "filler"))
         return pl.concat([self._stored.select(SCHEMA.names()).cast(SCHEMA), found])
 
     def learner(self, clues: pl.DataFrame) -> Learner:
-        return Learner(deduplicate(clues), len(self.terms), self.lexicon, self.given)
+        clues = deduplicate(clues)
+        around = surroundings(self.corpus, self._entity, self.mentions, self._documents)
+        alike = neighbours(around, clues.filter(~col("label").str.ends_with("ENTITY")), len(self.terms))
+        return Learner(clues, len(self.terms), self.lexicon, self.given, alike)

@@ -117,7 +117,7 @@ def test_the_three_settings(seed):
 def test_expected_accuracy(seed):
     rng = random.Random(seed)
     tree, chance = hierarchy(rng, 1), np.random.default_rng(seed).dirichlet(np.ones(SIZE))
-    expected = Posterior(tree, readings(rng), chance, chance, chance < 0).expected_accuracy(chance[None])[0]
+    expected = Posterior(tree, readings(rng), chance, chance, chance * 0).expected_accuracy(chance[None])[0]
     plain = [
         sum(chance[gold] * plain_accuracy(tree, answer, gold) for gold in range(SIZE))
         for answer in range(SIZE)

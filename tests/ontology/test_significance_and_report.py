@@ -62,6 +62,7 @@ def test_the_report(cli, megaline, write, tmp_path):
     assert (html.count("<svg"), "<i>Z" in html) == (2, False)
     assert "<b>0.600</b>" in html
     assert "&lt;i&gt;Z is a printer" in html
+    assert ("text.conllu (1 sentence)" in html, "read 6 classes" in html) == (True, True)
     assert cli(*command).status == 0
     assert "<svg" not in page.read_text("utf-8")
     assert cli(*command, "-o", page).status == 2

@@ -118,3 +118,17 @@ def test_the_first_releases_base_is_kept_whole_when_it_grows(learn, kb):
     written = graph(kb)
     assert (ZORK, RDF.type, IT.Printer) in written
     assert isomorphic(written - written.cbd(ZORK), graph(VERSION_1))
+
+
+def test_a_base_that_the_first_release_grew_over_two_runs_opens_whole(learn, kb):
+    shutil.copy(VERSION_1.with_stem("knowledge-base-1-grown"), kb)
+    before = graph(kb)
+    learn([is_a("Zork", "printer")], "-o", kb)
+    written = graph(kb)
+    assert isomorphic(written - written.cbd(ZORK), before)
+    again = learn([f"{name}/0/ROOT/PROPN" for name in ("Zorbex", "Nordia", "Megaline")], "--known", kb)
+    assert [again[name]["name"] for name in ("Zorbex", "Nordia", "Megaline")] == [
+        "Printer",
+        "Company",
+        "Computer",
+    ]

@@ -43,7 +43,7 @@ def command(
         Option("-o", "--output", metavar="KB.ttl", help="Write what was learned, or add it to this file."),
     ] = None,
     explain: Annotated[
-        str | None, Option("--explain", metavar="TERM", help="Show this term's hypotheses after each step.")
+        str | None, Option("--explain", metavar="TERM", help="Show why this term got its class.")
     ] = None,
     rules: Annotated[str, Option("--rules", metavar="RULES", help="The clue rules.")] = "std:concepts",
     setting: Annotated[

@@ -9,7 +9,7 @@ from polars import col
 from ruledsl.arrays import Bools, Ints
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.engine.ruleset import RuleSet
-from ruledsl.ontology.evidence.qualities import CLASS, PEER, ROLE, TOPIC
+from ruledsl.ontology.evidence.qualities import CLASS, PEER, ROLE, THAT, TOPIC
 
 SCHEMA = pl.Schema(
     {
@@ -59,17 +59,22 @@ def _is_fragment(corpus: Corpus, first: Ints, last: Ints) -> Bools:
 
 
 def find_clues(
-    ruleset: RuleSet, corpus: Corpus, entity: Ints, terms: int, lemmas: dict[str, str]
+    ruleset: RuleSet, corpus: Corpus, entity: Ints, topic: Ints, terms: int, lemmas: dict[str, str]
 ) -> pl.DataFrame:
-    """A row for each triple with a quality label that has a term for its subject or object."""
+    """A row for each triple with a quality label that has a term for its subject or object.
+
+    The subject THAT stands for the sentence's `topic`.
+    """
     triples = ruleset.extract(corpus)
     cells, cell = triples.cells, 3 * triples.row
     first, last = cells.bounds
     named = np.where((first == last) & (first >= 0), entity.take(first), -1)
     subject, object_ = named.take(cell), named.take(cell + 2)
+    lower = pl.Series(cells.strings, dtype=pl.String).str.to_lowercase()
+    refers_back = (first.take(cell) < 0) & (lower == THAT).to_numpy().take(cells.text.take(cell))
+    subject = np.where(refers_back, topic.take(triples.sentence), subject)
     wanted = np.flatnonzero(((subject >= 0) & (subject < terms)) | ((object_ >= 0) & (object_ < terms)))
     cell = cell.take(wanted)
-    lower = pl.Series(cells.strings, dtype=pl.String).str.to_lowercase()
     end = np.append(cells.token, -1).take(cells.starts.take(cell + 2) - 1)
     is_particle = corpus.column("pos").among({"ADP", "SCONJ", "PART"}, end)
 

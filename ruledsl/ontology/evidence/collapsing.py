@@ -12,6 +12,8 @@ from ruledsl.corpus.columns import Column, encode
 from ruledsl.corpus.corpus import Corpus, Enhanced
 from ruledsl.corpus.mentions import Spans
 
+# A parser takes the foreign prepositions in a name for nouns.
+_STOPS = {",", "(", ":", "de", "di", "da", "do", "du", "del", "des"}
 _FEATURES = ("", "ClassNoun=Yes", "NameLength=Short", "NameLength=Long")
 
 
@@ -24,11 +26,11 @@ def _overwritten(column: Column, tokens: Ints, strings: pl.Series) -> Column:
 
 
 def _head_phrases(corpus: Corpus, spans: Spans) -> Spans:
-    """Each span up to its first preposition, comma or bracket, and less the numbers that it ends in."""
+    """Each span up to its first preposition, article, comma or bracket, less any final numbers."""
     row, token = ranges(spans.first, spans.size)
     pos, form = corpus.column("pos"), corpus.column("form")
     is_word = form.take(token).apply(lambda word: word[:1].isalpha())
-    stop = pos.among({"ADP"}, token) | form.among({",", "(", ":"}, token)
+    stop = pos.among({"ADP", "DET"}, token) | form.among(_STOPS, token)
     stops = (stop & ~changes(row)).cumsum()
     inside = is_word & (stops == stops.take(offsets(spans.size).take(row)))
     size = np.ones(len(spans.size), np.intp)
@@ -57,9 +59,12 @@ def collapse(corpus: Corpus, spans: Spans, terms: int, class_nouns: Set[str]) ->
     entity[place] = spans.entity
 
     columns = {name: column.take(kept) for name, column in corpus.columns.items()}
-    heads = pl.Series(_head_phrases(corpus, spans).texts(corpus), dtype=pl.String).str.replace_all("-", " ")
+    texts = pl.Series(spans.texts(corpus), dtype=pl.String)
+    heads = pl.Series(_head_phrases(corpus, spans).texts(corpus), dtype=pl.String)
+    # A catalogue tells namesakes apart by their kind, as in "Mercury (planet)".
+    heads = texts.str.extract(r"\( ?(\p{Ll}[^()]*?) ?\)$").fill_null(heads).str.replace_all("-", " ")
     columns["lemma"] = _overwritten(columns["lemma"], place, heads)
-    columns["form"] = _overwritten(columns["form"], place, pl.Series(spans.texts(corpus), dtype=pl.String))
+    columns["form"] = _overwritten(columns["form"], place, texts)
     proper = place[(spans.entity < terms) | (spans.size > 1)]
     columns["pos"] = _overwritten(columns["pos"], proper, pl.repeat("PROPN", len(proper), eager=True))
 

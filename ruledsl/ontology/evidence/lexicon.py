@@ -11,7 +11,7 @@ import polars as pl
 from numpy.typing import NDArray
 from polars import col
 
-from ruledsl.arrays import Bools, Floats
+from ruledsl.arrays import Floats
 from ruledsl.ontology.knowledge.hierarchy import Sparse, sparse
 from ruledsl.ontology.knowledge.tables import Knowledge
 
@@ -111,13 +111,11 @@ def _rows(matrix: Sparse, phrases: pl.DataFrame) -> pl.DataFrame:
 class OntologyLexicon:
     """The look-up from phrases to classes, with the class priors that weigh its guesses."""
 
-    def __init__(
-        self, knowledge: Knowledge, vectors: Vectors | None, prior: Floats, passed_over: Bools
-    ) -> None:
+    def __init__(self, knowledge: Knowledge, vectors: Vectors | None, prior: Floats, filed: Floats) -> None:
         self.knowledge = knowledge
         self.vectors = vectors
         self.size = len(knowledge.hierarchy)
-        self.prior, self.passed_over = prior, passed_over
+        self.prior, self.filed = prior, filed
         self.mass: Floats = prior @ knowledge.hierarchy.above  # of each class with those below it
 
     @staticmethod

@@ -27,13 +27,15 @@ QUALITIES = {
     "PP-ATTACHMENT": Quality(3, 1.5, 0.7, 0.6),
     "ENTITY": Quality(WEAK, 2, 1, 0),
     "PLACE-ENTITY": Quality(WEAK, 5, 1, 0),
-    "COORDINATION": Quality(WEAK, 1, 1, 0.6),
+    "COORDINATION": Quality(WEAK, 1, 0.7, 0.6),
+    "ANAPHOR": Quality(WEAK, 4, 1, 0.4),
     "NAME-WORD": Quality(WEAK, 1, 0.6, 0),
     "CONTEXT": Quality(WEAK, 1, 0.4, 0.6),
 }
 
 # What a rule's relation slot says to make a clue of each kind. Any other text names a property.
 CLASS, TOPIC, PEER, ROLE = "is a", "goes with", "is like", "role"
+THAT = "that"  # in a rule's subject slot: the term that the sentence before was about
 _DEFAULT_LABELS = {CLASS: "APPOSITION", TOPIC: "CONTEXT", PEER: "COORDINATION", ROLE: "GENITIVE"}
 
 

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import find
+from scipy.special import softmax
 
 from ruledsl.arrays import Bools, Floats, Ints
 from ruledsl.ontology.evidence.qualities import PEER, WEAK
@@ -20,7 +22,11 @@ SMALL = 200  # with fewer classes than this, a match with a label is trusted mor
 LARGE = 1000  # with more classes than this, RARITY is offset
 DECAY = 0.75  # a clue counts less for each level below its reading, or subclasses could never lose
 RARE = 0.006  # the prior of a class whose members are as often filed under its parent as under itself
-PASSED_OVER = 10  # this many known instances above a class show that people do not use it
+NEGLIGIBLE = 0.01  # a probability that is not passed on to similar terms
+UNSEEN = 0.002  # added to a class's prior, so that one similar term can't raise a very rare class far
+PASSED_OVER = 10  # this many known instances above a class show that people seldom use it
+SKIPPED = 3  # and so do this many in its parent, with none in the class
+KEPT = 0.4  # the share of a skipped class's members that are still filed under it
 
 
 def initial_prior(knowledge: Knowledge, types: Ints) -> Floats:
@@ -35,13 +41,6 @@ def initial_prior(knowledge: Knowledge, types: Ints) -> Floats:
     )
     weight = 0.5 + domains**1.25 + 2 * ranges**1.25 + 2 * np.sqrt(instances)
     return np.asarray(weight / weight.sum())
-
-
-def passed_over(hierarchy: Hierarchy, types: Ints) -> Bools:
-    """Which classes the known instances pass over: many have a type above them. `types` are theirs."""
-    return np.asarray(
-        hierarchy.above @ np.bincount(types[types > TOP], minlength=len(hierarchy)) >= PASSED_OVER
-    )
 
 
 def _ancestors(hierarchy: Hierarchy) -> Iterator[tuple[Ints, Ints]]:
@@ -63,14 +62,16 @@ def _gains(hierarchy: Hierarchy) -> Sparse:
     return sparse(above, answer, gain, (len(hierarchy), len(hierarchy)))
 
 
-def _filing(hierarchy: Hierarchy, prior: Floats, initial: Floats) -> Sparse:
+def _filing(hierarchy: Hierarchy, prior: Floats, initial: Floats, filed: Floats) -> Sparse:
     """For each class, the probabilities that a member is labelled with it or with each ancestor.
 
-    People often file the members of a rare class under a better-known parent.
+    People often file the members of a rare class under a better-known parent. `filed` shows their habits.
     """
     mass = (prior + initial) / 2 @ hierarchy.above
     settled = (initial >= initial.take(hierarchy.parent)) | (hierarchy.parent == TOP)
     stay = np.where(settled, 1, mass / (mass + RARE))
+    parent = hierarchy.parent
+    stay[(filed @ hierarchy.above == 0) & (filed.take(parent) >= SKIPPED) & (parent != TOP)] *= KEPT
     left, parts = np.ones(len(hierarchy)), []
     for start, above in _ancestors(hierarchy):
         parts.append((start, above, left.take(start) * stay.take(above)))
@@ -90,20 +91,28 @@ class Decision(NamedTuple):
     """The classes that the posterior selects."""
 
     classes: Ints  # for each row
-    confidence: Floats  # the probability of lying in that class
     totals: Floats  # each class's probability, summed over the rows that have clues
+    likely: Sparse  # for each row, the probabilities that are not negligible
 
 
 class Posterior:
     """The selector for the setting `posterior`: naive Bayes over the clues.
 
-    A clue is either right, and then the class lies in one of its readings, or it is noise.
+    A clue is either right, and then the class lies in one of its readings, or it is noise. `filed` counts
+    the known instances that people gave each class, and `votes` has what similar terms suggest for each term.
     """
 
     def __init__(
-        self, hierarchy: Hierarchy, readings: Readings, initial: Floats, prior: Floats, passed: Bools
+        self,
+        hierarchy: Hierarchy,
+        readings: Readings,
+        initial: Floats,
+        prior: Floats,
+        filed: Floats,
+        votes: Sparse | None = None,
     ) -> None:
         self.hierarchy, self.prior = hierarchy, prior
+        self._likeness = None if votes is None else votes.multiply(1 / (prior + UNSEEN)).tocsr().log1p()
         cues, rows = readings.cues, readings.rows
         cue, reading, weight = (rows[name].to_numpy() for name in ("cue", "reading", "weight"))
         shape = (len(cues), len(hierarchy))
@@ -123,27 +132,51 @@ class Posterior:
         # A class that the text names outright is exempt from `_filing`. The exception is a class with no
         # property or instance, if only the term's last word names it ("Markov model") or it is passed over.
         outright = ((cues["tier"] == 1) & (cues["odds"] > 1)).to_numpy().take(cue) & exact
+        passed = hierarchy.above @ filed >= PASSED_OVER
         doubted = (cues["label"] == "NAME-HEAD").to_numpy().take(cue) | passed.take(reading)
         outright &= (initial.take(reading) > initial.min()) | ~doubted
-        self._stated = sparse(cue[outright], reading[outright], 1, shape)
+        self.stated = sparse(cue[outright], reading[outright], 1, shape)
         # A class with several parents is a candidate if they all are, so each gives it an equal share.
         child, parent = hierarchy.edges
         share = 1 / np.bincount(child).take(child)
         self._joint = sparse(parent[share < 1], child[share < 1], share[share < 1], hierarchy.above.shape)
         self._label = cues["label"].rank("dense").to_numpy().astype(np.intp)
+        self.strong: Bools = (cues["tier"] != WEAK).to_numpy()
         self._growth = cues["growth"].to_numpy()
-        self._gains, self._filing = _gains(hierarchy), _filing(hierarchy, prior, initial)
+        self._gains, self.filing = _gains(hierarchy), _filing(hierarchy, prior, initial, filed)
 
-    def probabilities(self, counts: Sparse) -> Floats:
-        """For each row of counts by cue, the probability that each class is the right one."""
-        entries = counts.tocoo()
-        row, cue = entries.coords
+    def _weights(self, counts: Sparse) -> Sparse:
+        """How much each cue counts in each row, since clues that repeat each other count less."""
+        row, cue, count = find(counts)
         group = row * (self._label.max(initial=0) + 1) + self._label.take(cue)
-        weight = entries.data**REPEAT
+        weight = count**REPEAT
         weight *= np.bincount(group, weight).take(group) ** (self._growth.take(cue) - 1)
-        score = (sparse(row, cue, weight, counts.shape) @ self._evidence).toarray()
-        odds = np.exp(score - score.max(axis=1, keepdims=True)) * self.prior
-        return np.asarray(odds / odds.sum(axis=1, keepdims=True))
+        return sparse(row, cue, weight, counts.shape)
+
+    def _scores(self, counts: Sparse, terms: Ints) -> Floats:
+        score = (self._weights(counts) @ self._evidence).toarray()
+        if self._likeness is not None:
+            score += self._likeness[terms].toarray()
+        return np.asarray(score + np.log(self.prior))
+
+    def probabilities(self, counts: Sparse, terms: Ints) -> Floats:
+        """For each row of counts by cue, the probability that each class is its term's."""
+        return np.asarray(softmax(self._scores(counts, terms), axis=1))
+
+    def sides(self, counts: Sparse, terms: Ints, answers: Ints) -> tuple[Floats, Floats]:
+        """The probabilities if the class lies within each row's answer, and if it does not."""
+        score, inside = self._scores(counts, terms), self.hierarchy.below[answers].toarray() > 0
+        first, second = (softmax(np.where(side, score, -1e9), axis=1) for side in (inside, ~inside))
+        return first, np.where((answers == TOP)[:, None], first, second)
+
+    def contributions(self, counts: Sparse, terms: Ints, answers: Ints) -> tuple[Ints, Ints, Floats]:
+        """Each row and cue, with how much more the cue favours the row's answer than the other classes."""
+        inside, outside = self.sides(counts, terms, answers)
+        row, cue, weight = find(self._weights(counts))
+        evidence = self._evidence[cue].tocoo()
+        entry, each = evidence.coords
+        lead = np.bincount(entry, evidence.data * (inside - outside)[row.take(entry), each], len(cue))
+        return row, cue, weight * lead
 
     def expected_accuracy(self, probability: Floats) -> Floats:
         """The strict accuracy of each answer, for each row of probabilities. It is exact on a tree."""
@@ -155,15 +188,17 @@ class Posterior:
         allowed = (counts @ self._answers).sign()
         return np.asarray((allowed + allowed @ self._joint).toarray() > 0.999)
 
-    def choose(self, counts: Sparse) -> Decision:
-        answers, confidences = np.full(counts.shape[0], TOP), np.ones(counts.shape[0])
-        totals = np.zeros(len(self.hierarchy))
+    def choose(self, counts: Sparse, terms: Ints) -> Decision:
+        answers = np.full(counts.shape[0], TOP)
+        totals, likely = np.zeros(len(self.hierarchy)), []
         for rows, block in blocks(counts, len(self.hierarchy)):
-            probability = self.probabilities(block)
-            stated = probability * ((block @ self._stated).toarray() > 0)
-            filed = stated + (probability - stated) @ self._filing
+            probability = self.probabilities(block, terms.take(rows))
+            stated = probability * ((block @ self.stated).toarray() > 0)
+            filed = stated + (probability - stated) @ self.filing
             expected = self.expected_accuracy(filed)
-            answers[rows] = answer = (expected * self._candidates(block)).round(9).argmax(axis=1)
-            confidences[rows] = self.hierarchy.below[answer].multiply(probability).sum(axis=1)
+            answers[rows] = (expected * self._candidates(block)).round(9).argmax(axis=1)
             totals += filed.sum(axis=0)
-        return Decision(answers, confidences, totals)
+            row, each = np.nonzero(probability > NEGLIGIBLE)
+            likely.append((rows.take(row), each, probability[row, each]))
+        row, each, chance = map(np.concatenate, zip(*likely, strict=True))
+        return Decision(answers, totals, sparse(row, each, chance, (len(terms), len(totals))))

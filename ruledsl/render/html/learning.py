@@ -1,4 +1,4 @@
-"""The page of `learn`: the paper's two curves, and each term with its evidence."""
+"""The page of `learn`: the paper's two curves, and each term with the clues that decided it."""
 
 from __future__ import annotations
 
@@ -6,16 +6,18 @@ import polars as pl
 from markupsafe import Markup
 from matplotlib.ticker import MaxNLocator, NullFormatter, StrMethodFormatter
 
+from ruledsl.errors import abridged
 from ruledsl.files import StrPath
-from ruledsl.ontology.knowledge.vocabularies import local_name
 from ruledsl.ontology.learning_result import Learning
 from ruledsl.ontology.measures import MEASURES, STEPS
 from ruledsl.render.html import svg
 from ruledsl.render.html.templating import write_page
+from ruledsl.render.text.learning import inventory, quoted, relation, rivals
 from ruledsl.results import Json
 
 TERMS = 500  # shown, those with the most clues
-CLUES = 8  # shown for each term, the strong ones first
+OPEN = 40  # of each group; the others are folded away
+SURE = 0.9
 
 _LINES = {
     "none": (svg.GREY, ":", "s"),
@@ -49,23 +51,44 @@ def _curves(measures: dict[str, Json], measure: str, label: str) -> Markup:
         return svg.inline(figure, f"The {label} of each setting by step; the table has the figures")
 
 
+def _groups(terms: list[Json]) -> dict[str, list[Json]]:
+    """The terms with evidence under their headings, the surest first."""
+    groups: dict[str, list[Json]] = {}
+    for term in sorted(terms, key=lambda each: -(each["probability"] or 0)):
+        heading = "Terms"
+        if term["probability"] is not None:
+            heading = f"Probability {SURE} or more" if term["probability"] >= SURE else "To review"
+        groups.setdefault(heading, []).append(term)
+    return groups
+
+
 def write_learning(path: StrPath, result: Learning) -> None:
-    shown = result.terms.filter(pl.col("clues").rank("ordinal", descending=True) <= TERMS)
-    terms = result.describe(shown["term"])
-    for term in terms:
-        clues = {(each["label"], each["words"], each["filler"]): each for each in term["evidence"]}
-        term["evidence"] = sorted(clues.values(), key=lambda clue: clue["weak"])[:CLUES]
+    placed = result.terms.filter(pl.col("clues") > 0)
+    shown = placed.filter(pl.col("clues").rank("ordinal", descending=True) <= TERMS)
     measures = result.measures
     charts = {"strict": "learning accuracy", "rate": "classes still possible"} if measures else {}
+    ontology = result.ontology.summary()
     write_page(
         path,
         "learning.html",
         result=result,
-        terms=terms,
-        placed=int((result.terms["clues"] > 0).sum()),
+        groups=_groups(result.reasons(shown["term"])),
+        shown=len(shown),
+        placed=len(placed),
+        sure=(placed["probability"] >= SURE).sum() if result.setting == "posterior" else None,
+        threshold=SURE,
+        unfolded=OPEN,
+        unplaced=abridged(result.terms.filter(clues=0)["term"].to_list(), OPEN),
+        sources=abridged(list(result.sources), 3),
+        ontology=ontology,
+        inventory=inventory(ontology),
         measures=measures,
         columns=MEASURES,
         charts=[_curves(measures or {}, *each) for each in charts.items()],
         name=result.class_names.__getitem__,
-        local_name=local_name,
+        quoted=quoted,
+        rivals=lambda term: rivals(term, result),
+        relations=lambda term: abridged(
+            [*dict.fromkeys(relation(each, result) for each in term["facts"])], 8
+        ),
     )

@@ -45,7 +45,9 @@ def summary(result: Learning) -> str:
 
 def _terms(result: Learning) -> str:
     name = result.class_names.__getitem__
-    winners = dict(result.hypotheses.filter("selected").group_by("term").agg("class").iter_rows())
+    winners = {}
+    if result.setting != "posterior":  # which has no ties
+        winners = dict(result.hypotheses.filter("selected").group_by("term").agg("class").iter_rows())
     stated = result.facts.group_by("term", "property", "side", "filler", maintain_order=True).len()
     stated = stated.sort("len", descending=True, maintain_order=True)
     facts = dict(stated.group_by("term").agg(pl.struct("property", "side", "filler")).iter_rows())
@@ -112,6 +114,44 @@ def _measures(result: Learning) -> Iterator[str]:
     yield "Strict accuracy / learning rate, by step\n" + table([header, *steps], ">" * len(header), "  ")
 
 
+def quoted(clue: Json) -> str:
+    """A clue's words, and its filler unless it stands for repeats with other ones."""
+    filler = clue["filler"] if clue.get("count", 1) == 1 or not clue["words"] else None
+    return " ".join(filter(None, (clue["words"] and f'"{clue["words"]}"', filler)))
+
+
+def rivals(term: Json, result: Learning) -> list[str]:
+    name = result.class_names.__getitem__
+    return [
+        name(each["class"]) + _chance(each, " ") + f" ({each['kind']})" * (each["kind"] != "apart")
+        for each in term["rivals"]
+    ]
+
+
+def _chance(found: Json, lead: str) -> str:
+    return "" if found["probability"] is None else lead + figure(found["probability"], 2)
+
+
+def _reasons(found: Json, result: Learning) -> Iterator[str]:
+    """The answer with its rivals, and the clues that decided it."""
+    lines = [
+        f"{found['term']}: {found['class_name']}{_chance(found, ', probability ')}, by {found['setting']}"
+    ]
+    if found["clues"]:
+        lines.append(f"rivals: {', '.join(rivals(found, result)) or 'none'}")
+    if found["similar"]:
+        lines.append(f"used like: {'; '.join(found['similar'])}")
+    yield "\n".join(lines)
+    lines = []
+    for clue in found["deciding"]:
+        readings = _some([result.class_names[iri] for iri in clue["readings"]], 3, ", ")
+        times = f" x{clue['count']}" * (clue["count"] > 1)
+        lines.append(f"  {clue['weight']:+5.1f} {clue['label']} {quoted(clue)}{times}: {readings}")
+        lines.append(f"        {clue['source']} {clue['sentence_id']}: {clue['sentence']}")
+    if lines:
+        yield "\n".join([f"deciding clues, of {found['clues']:,}:", *lines])
+
+
 def explanation(found: Json, result: Learning) -> str:
     name = result.class_names.__getitem__
     blocks, sentence = [], None
@@ -121,9 +161,8 @@ def explanation(found: Json, result: Learning) -> str:
             if clue["sentence"] != sentence:
                 sentence = clue["sentence"]
                 lines.append(f"{clue['source']} {clue['sentence_id']}: {sentence}")
-            words = " ".join(filter(None, (clue["words"] and f'"{clue["words"]}"', clue["filler"])))
             readings = (name(iri) + " (SUPPORTED)" * (iri in clue["supported"]) for iri in clue["readings"])
-            lines.append(f"  {clue['label']} {words}: {', '.join(readings)}")
+            lines.append(f"  {clue['label']} {quoted(clue)}: {', '.join(readings)}")
         winners = [name(each["class"]) for each in step["hypotheses"] if each["selected"]]
         accuracy = f"accuracy {figure(step['strict'])}, " if "strict" in step else ""
         verdict = (
@@ -135,10 +174,10 @@ def explanation(found: Json, result: Learning) -> str:
                 [verdict, *(f"  {line}" for line in lines), *([table(rows, "<<", "    ")] if rows else [])]
             )
         )
-    return "\n\n".join([f"{found['term']}: {name(found['class'])}, by {found['setting']}", *blocks])
+    return "\n\n".join([*_reasons(found, result), *blocks])
 
 
 def _hypothesis(hypothesis: Json, name: str) -> tuple[str, ...]:
     labels = ", ".join(f"{label} x{count}" for label, count in hypothesis["labels"].items() if count)
-    chance = "" if hypothesis["probability"] is None else "  " + figure(hypothesis["probability"], 2)
+    chance = _chance(hypothesis, "  ")
     return f"{'*' if hypothesis['selected'] else ' '} {name}", f"{chance}  {labels}".strip()

@@ -1,0 +1,77 @@
+"""Evidence from beyond a term's clause: the terms that are used like it, and the next sentence."""
+
+from __future__ import annotations
+
+import numpy as np
+import polars as pl
+from polars import col
+
+from ruledsl.arrays import Bools, Ints, ranges
+from ruledsl.corpus.corpus import Corpus
+from ruledsl.corpus.mentions import Spans
+from ruledsl.ontology.knowledge.hierarchy import Sparse, sparse
+
+NEIGHBOURS = 6
+COMMON = 200  # a word that more terms share says little, and would make the comparison quadratic
+CLAUSE = 0.75  # the share of a similarity that comes from the clues' words; the rest is from the sentences'
+_BLOCK = 1000  # terms that are compared with all others at once
+
+
+def topics(corpus: Corpus, terms: Spans) -> Ints:
+    """For each sentence, the term that the one before has as its subject or its head, or -1.
+
+    The two must be in one document. A lone file may hold unrelated lines, so there it takes one paragraph.
+    """
+    row, token = ranges(terms.first, terms.size)
+    depth = corpus.depth.take(token)
+    is_subject = corpus.column("dep").among({"nsubj", "nsubjpass", "nsubj:pass", "sb"}, token)
+    chief = (depth == 0) | (is_subject & (depth == 1))
+    topic = np.full(len(corpus) + 1, -1)
+    topic[corpus.sentence.take(token[chief]) + 1] = terms.entity.take(row[chief])
+    block = corpus.sentence_field("block")
+    same_block = (block.codes == np.roll(block.codes, 1)) & block.apply(bool)
+    goes_on: Bools = (np.diff(corpus.document, prepend=-1) == 0) & (corpus.has_documents | same_block)
+    return np.where(goes_on, topic[:-1], -1)
+
+
+def _profiles(uses: pl.DataFrame, terms: int) -> Sparse:
+    """A TF-IDF vector of length 1 for each `term`, from its rows with each `feature`."""
+    counts = uses.group_by("term", "feature").len().with_columns(users=pl.len().over("feature"))
+    weight = col("len").sqrt() * (uses["term"].n_unique() / col("users")).log()
+    counts = counts.sort("term", "feature").with_columns(weight=weight).filter(col("weight") > 0)
+    counts = counts.with_columns(col("weight") / (col("weight") ** 2).sum().over("term").sqrt())
+    counts = counts.filter(col("users").is_between(2, COMMON))
+    feature = counts["feature"].rank("dense")
+    return sparse(counts["term"], feature, counts["weight"], (terms, feature.n_unique() + 1))
+
+
+def surroundings(corpus: Corpus, entity: Ints, mentions: pl.DataFrame, documents: Ints) -> pl.DataFrame:
+    """For each `term`, a `feature` for each content word of its sentences, and for each known document."""
+    place = mentions["place"].to_numpy()
+    row, token = ranges(corpus.starts.take(place), np.diff(corpus.starts).take(place))
+    term = mentions["term"].to_numpy().take(row)
+    kept = corpus.column("pos").among({"NOUN", "PROPN", "VERB", "ADJ"}, token) & (entity.take(token) != term)
+    words = pl.Series(corpus.column("lemma").map(str.lower).take(token[kept]).strings(), dtype=pl.String)
+    sources = mentions.select("term", feature=documents.take(place)).filter(col("feature") >= 0)
+    sources = sources.with_columns(pl.format("\t{}", "feature").alias("feature"))
+    return pl.concat([pl.DataFrame({"term": term[kept], "feature": words}), sources])
+
+
+def neighbours(around: pl.DataFrame, clues: pl.DataFrame, terms: int) -> Sparse:
+    """For each term, its similarity to the few others whose sentences and clues are most like its own."""
+    words = clues.select("term", "is_subject", word=col("lemmas").str.split(" "))
+    words = words.explode("word", empty_as_null=False).filter(col("word") != "")
+    words = words.select("term", feature=pl.format("{} {}", "is_subject", "word"))
+    near, wide = _profiles(words, terms), _profiles(around, terms)
+    rows = np.unique(clues["term"].to_numpy())
+    parts = [pl.DataFrame(schema={"term": pl.Int64, "other": pl.Int64, "weight": pl.Float64})]
+    for start in range(0, len(rows), _BLOCK):
+        block = rows[start : start + _BLOCK]
+        alike = (CLAUSE * near[block] @ near.T + (1 - CLAUSE) * wide[block] @ wide.T).tocoo()
+        part = pl.DataFrame(
+            [block.take(alike.coords[0]), alike.coords[1], alike.data], parts[0].schema, orient="col"
+        )
+        part = part.filter(col("term") != col("other")).sort("term", -col("weight").round(9), "other")
+        parts.append(part.filter(pl.int_range(pl.len()).over("term") < NEIGHBOURS))
+    found = pl.concat(parts)
+    return sparse(found["term"], found["other"], found["weight"], (terms, terms))
