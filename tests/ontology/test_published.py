@@ -180,6 +180,13 @@ def test_a_union_lies_above_its_parts(turtle, axiom):
     assert parents(turtle(axiom)) == {"Device": "Thing", "Printer": "Device", "Scanner": "Device"}
 
 
+def test_a_class_is_not_lost_to_a_parent_that_lies_deeper(classify, turtle):
+    path = turtle("""
+        :Cinema rdfs:subClassOf :Venue, :Arts . :Arts rdfs:subClassOf :Shop . :Shop rdfs:subClassOf :Firm .
+    """)
+    assert classify(is_a("Zork", "cinema"), path) == "Cinema"
+
+
 def test_a_property_named_has_something(classify, turtle):
     path = turtle(":hasTopping rdfs:domain :Pizza ; rdfs:range :Food .")
     assert classify("Zork/2/nsubj/PROPN has/0/ROOT/VERB/have topping/2/dobj/NOUN", path) == "Pizza"

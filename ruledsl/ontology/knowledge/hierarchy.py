@@ -66,13 +66,14 @@ class Hierarchy:
 
     def __init__(self, iris: list[str], ancestors: pl.DataFrame) -> None:
         self.iris = iris
-        lower, upper, self._steps = (each.to_numpy().astype(np.intp) for each in ancestors)
+        # `steps` has the distance for each entry of `above`.
+        lower, upper, self.steps = (each.to_numpy().astype(np.intp) for each in ancestors)
         # above[a, b] is 1 if a is b or a subclass of it.
         self.above: Sparse = csr_array((np.ones(len(lower)), upper, offsets(np.bincount(lower))))
         self.below: Sparse = self.above.T.tocsr()
-        self.depth: Ints = self._steps[upper == TOP] + 1
+        self.depth: Ints = self.steps[upper == TOP] + 1
         # Each class beside each of its parents.
-        self.edges: tuple[Ints, Ints] = lower[self._steps == 1], upper[self._steps == 1]
+        self.edges: tuple[Ints, Ints] = lower[self.steps == 1], upper[self.steps == 1]
         child, parent = self.edges
         shortest = self.depth.take(parent) < self.depth.take(child)
         # The first parent on a shortest path to the top.
@@ -85,7 +86,7 @@ class Hierarchy:
     def distances(self, start: int) -> dict[int, int]:
         """The fewest edges up to each class that one lies in, itself included."""
         row = slice(*self.above.indptr[start : start + 2])
-        return dict(zip(self.above.indices[row].tolist(), self._steps[row].tolist(), strict=True))
+        return dict(zip(self.above.indices[row].tolist(), self.steps[row].tolist(), strict=True))
 
     @cached_property
     def index(self) -> dict[str, int]:

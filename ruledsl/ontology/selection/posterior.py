@@ -62,6 +62,13 @@ def _gains(hierarchy: Hierarchy) -> Sparse:
     return sparse(above, answer, gain, (len(hierarchy), len(hierarchy)))
 
 
+def _shares(hierarchy: Hierarchy) -> Sparse:
+    """The accuracy of each answer at or above each class, by the path through that answer."""
+    below, above = hierarchy.above.tocoo().coords
+    depth = hierarchy.depth.take(above)
+    return sparse(below, above, depth / (depth + hierarchy.steps), hierarchy.above.shape)
+
+
 def _filing(hierarchy: Hierarchy, prior: Floats, initial: Floats, filed: Floats) -> Sparse:
     """For each class, the probabilities that a member is labelled with it or with each ancestor.
 
@@ -142,6 +149,7 @@ class Posterior:
         self._joint = sparse(parent[share < 1], child[share < 1], share[share < 1], hierarchy.above.shape)
         self._label = cues["label"].rank("dense").to_numpy().astype(np.intp)
         self.strong: Bools = (cues["tier"] != WEAK).to_numpy()
+        self._shares = _shares(hierarchy)
         self._growth = cues["growth"].to_numpy()
         self._gains, self.filing = _gains(hierarchy), _filing(hierarchy, prior, initial, filed)
 
@@ -180,8 +188,7 @@ class Posterior:
 
     def expected_accuracy(self, probability: Floats) -> Floats:
         """The strict accuracy of each answer, for each row of probabilities. It is exact on a tree."""
-        depth, above = self.hierarchy.depth, self.hierarchy.above
-        return np.asarray(probability @ above @ self._gains + (probability / depth) @ above * depth)
+        return np.asarray(probability @ self.hierarchy.above @ self._gains + probability @ self._shares)
 
     def _candidates(self, counts: Sparse) -> Bools:
         """The possible answers: the clues' readings, their ancestors, and common subclasses of those."""
