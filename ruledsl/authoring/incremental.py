@@ -107,7 +107,7 @@ class IncrementalRunner:
         first = ruleset.first_graph(self.corpus)
         # A test of an entity type does not compare the dictionaries behind it.
         entities = ruleset.entities or ir.Entities()
-        terms = frozenset(entities.types), *((*each, file_stamp(each[1])) for each in entities.dictionaries)
+        terms: Hashable = frozenset(entities.types), *((*d, file_stamp(d[1])) for d in entities.dictionaries)
         now = enter((tuple(first.added.labels.strings), len(first.added.head), terms), lambda: first)
         for stage in ruleset.stages:
             graph = graphs[now]

@@ -13,6 +13,7 @@ from polars import col
 from ruledsl.ablation.results import Significance
 from ruledsl.api.significance import significance
 from ruledsl.arrays import Bools
+from ruledsl.corpus.columns import Column
 from ruledsl.errors import RuledslError
 from ruledsl.evaluation.evaluation import Score, score
 from ruledsl.evaluation.gold.gold import Gold, rows_in
@@ -68,9 +69,10 @@ class Figures:
     def _gold(self, labels: pl.DataFrame) -> tuple[Gold, Bools]:
         marked = np.zeros(len(self.project.corpus), bool)
         marked[labels["sentence_index"].to_numpy()] = True
-        return Gold("labels", self.project.corpus, labels.filter(verdict="right")[TRIPLE]).take(
-            marked
-        ), marked
+        gold = Gold("labels", self.project.corpus, labels.filter(verdict="right")[TRIPLE]).take(marked)
+        # The checks of rules against a corpus expect its vocabularies to hold its own words alone.
+        gold.corpus.columns = {name: Column.of(each.strings()) for name, each in gold.corpus.columns.items()}
+        return gold, marked
 
     def verdicts(self, state: State) -> Verdicts:
         labels = state.labels.filter(complete="yes")

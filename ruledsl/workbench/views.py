@@ -110,10 +110,12 @@ class Views:
         }
 
     def checks(self, state: State, asked: Asked) -> Values:
-        """What `check --corpus` says. It is slower than a run, so a page asks for it afterwards."""
+        """What `check --corpus` says, less the warnings in bundled files, which the user can't mend."""
         if not self._checked or self._checked[0] is not state.version:
-            found = check_programs([state.version.rules.program], self.corpus, self.project.options)
-            self._checked = state.version, list(map(str, found))
+            program = state.version.rules.program
+            found = check_programs([program], self.corpus, self.project.options)
+            own = (each for each in found if each.severity == "error" or not program.is_library(each.span))
+            self._checked = state.version, list(map(str, own))
         return {"diagnostics": self._checked[1]}
 
     def search(self, state: State, asked: Asked) -> Values:

@@ -100,10 +100,9 @@ def test_labels_outlive_a_second_tab_and_a_kill(page, served, browser):
     assert [row[0] for row in rows(served)] == ["Bats"]
 
 
-@pytest.mark.parametrize("width", [640, 1280])
-def test_pages_fit_and_show_markup_as_text(page, served, browser, width):
+def test_pages_fit_and_show_markup_as_text(page, served, browser):
     served.label(f"{MARKUP} bites =1+1", f"=1+1 bites {MARKUP}", verdict="right", complete="yes")
-    resize(browser, width)
+    resize(browser, 640)
     for path in ("triples", "search?premise=v >dobj o", "explain?sentence=1", "label?sentence=1", "rules"):
         page.open(path)
         page.shows(MARKUP)

@@ -93,6 +93,12 @@ def test_figures_keep_the_samples_apart_and_agree_with_evaluate(served, write):
     assert "It bears on" not in served.text("/label", sentence=2)
 
 
+def test_rules_may_name_a_word_that_only_unlabelled_sentences_have(served):
+    served.more.write_text("rule rest: s <nsubj v[lemma=sleep] >advmod o -> extract (s, v, o)")
+    served.label("Owls eat food", "Owls eat food", verdict="right", complete="yes")
+    assert "never fires" in served.text("/figures")
+
+
 def test_the_least_known_rule_comes_first(served):
     served.more.write_text(LOOSE + "rule rare: s <nsubj v >prep p >pobj o -> extract (s, v p, o)")
     served.text("/figures")
