@@ -6,6 +6,7 @@ import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any, Unpack
@@ -18,6 +19,7 @@ from ruledsl.authoring.fit.reporting import RunReport
 from ruledsl.corpus.inputs import printable
 from ruledsl.corpus.options import ReadOptions
 from ruledsl.errors import RuledslError
+from ruledsl.evaluation.causes import explained
 from ruledsl.evaluation.evaluation import Evaluation, score_extractions, score_files
 from ruledsl.evaluation.gold import extractions
 from ruledsl.evaluation.gold import reading as labelled
@@ -56,15 +58,15 @@ def evaluate(
     ruleset, watch = chosen.ruleset, chosen.watch()
     given = gold_inputs(gold, report, files_of(chosen.program))
     read = _watched(chosen, given, options.reading, options.part, DRAWN if report else (), watch)
-    scores = [
-        score
-        for files in read
-        for score in score_files(ruleset.rules, ruleset.frame(files.gold.corpus), files, options.match)
-    ]
+    scores, scored = [], []
+    for files in read:
+        triples = ruleset.frame(files.gold.corpus)
+        scores += (own := score_files(ruleset.rules, triples, files, options.match))
+        scored.append((files, triples, own[0]))
     fired = {name for each in scores for name, rule in each.rules.items() if rule.extracted}
     # The rules ran on one part only, while the watch saw all.
     watch.end(not fired, None if options.part else fired)
-    result = Evaluation.of(scores, options.part)
+    result = Evaluation.of(scores, options.part, partial(explained, scored, ruleset))
     if report:
         from ruledsl.render.html import pages
 
@@ -87,7 +89,9 @@ def evaluate_extractions(
     for whole, rows in zip(wholes, placed, strict=True):
         kept = whole.in_part(options.part)
         parts.append((rows_in(rows.drop_nulls("sentence_index"), kept), whole.take(kept)))
-    result = Evaluation.of([score_extractions(*each, options.match) for each in parts], options.part)
+    scores = [score_extractions(*each, options.match) for each in parts]
+    scored = [(GoldFiles.of(gold), rows, own) for (rows, gold), own in zip(parts, scores, strict=True)]
+    result = Evaluation.of(scores, options.part, partial(explained, scored, None))
     if report:
         from ruledsl.render.html import pages
 

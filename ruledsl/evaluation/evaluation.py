@@ -112,20 +112,36 @@ class Evaluation(Result, Score):
     """The score of each corpus. Its own counts and figures are those of all the corpora together."""
 
     corpora: tuple[CorpusScore, ...]
+    _errors: Callable[[], pl.DataFrame]
 
     @classmethod
-    def of(cls, corpora: Sequence[CorpusScore], part: str | None = None) -> Evaluation:
+    def of(
+        cls, corpora: Sequence[CorpusScore], part: str | None, errors: Callable[[], pl.DataFrame]
+    ) -> Evaluation:
         return cls(
             sum(corpus.gold for corpus in corpora),
             sum(corpus.extracted for corpus in corpora),
             sum(corpus.correct for corpus in corpora),
             sum(corpus.recalled for corpus in corpora),
             tuple(replace(corpus, part=part) for corpus in corpora),
+            errors,
         )
+
+    @cached_property
+    def errors(self) -> pl.DataFrame:
+        """Each `corpus`'s errors with their `cause`, a `detail` of the cause, and the `nearest` triple.
+
+        A miss also has the triples that were `given` in its sentence.
+        """
+        return self._errors()
 
     def to_json(self, errors: bool = False) -> Json:
         """What `ruledsl evaluate --format json` prints, with or without `--errors`."""
-        return {"corpora": [corpus.to_json(errors) for corpus in self.corpora], "total": self.figures()}
+        result: Json = {"corpora": [each.to_json(errors) for each in self.corpora], "total": self.figures()}
+        if errors:
+            counts = self.errors.group_by("error", "cause", "detail", maintain_order=True).len("count")
+            result["causes"] = counts.sort("count", descending=True, maintain_order=True).to_dicts()
+        return result
 
     def to_polars(self) -> pl.DataFrame:
         """A row for each corpus, whose `rule` is null, then one for each of its `extract` rules."""

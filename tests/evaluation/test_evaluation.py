@@ -47,9 +47,10 @@ def test_text_with_errors(cli, files):
         == """\
 gold.conllu 2: Iron stains teeth
   missed  Iron | stains | teeth  [equal to another labelled triple]
+  gave    Iron | stains | teeth
 
 gold.conllu 3: Salt harms weak kidneys
-  missed  salt | harms | kidneys
+  missed  salt | harms | kidneys  [a near miss with a wrong boundary: object too long]
   wrong   Salt | harms | weak kidneys  [svo]
 
 gold.conllu 4: Nothing cures it
@@ -63,6 +64,19 @@ gold.conllu (exact match): 4 labelled, 4 extracted, 2 correct
   named          2        1       0  0.250      0.500  0.333
   idle           0        0       0  0.000          -  0.000
   These shape the graph for the others: phrase (merge)
+
+2 missed triples, by cause:
+  1  a near miss with a wrong boundary
+       1  object too long
+  1  equal to another labelled triple
+
+2 wrong triples, by cause:
+  1  near a label, with a wrong boundary
+       1  svo
+  1  like no label
+       1  named, svo
+
+Next: Change which words the rule's slots take in, unless the labels' wording is at fault.
 """
     )
 

@@ -6,22 +6,26 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import Any
 
+import polars as pl
+
 from ruledsl.evaluation.evaluation import CorpusScore, Evaluation, RuleScore, Score
+from ruledsl.render.text import causes
 from ruledsl.render.text.prose import figure, table
-from ruledsl.render.text.styles import BOLD, RED, YELLOW, paint, safe
+from ruledsl.render.text.styles import BOLD, DIM, RED, YELLOW, paint, safe
 
 
 def render(result: Evaluation, errors: bool) -> str:
-    """Each corpus's figures and rules, and with `errors` its missed and wrong triples."""
+    """Each corpus's figures and rules, with `errors` its missed and wrong triples, and then their causes."""
     blocks: list[str] = []
+    listed = result.errors.partition_by("corpus", as_dict=True) if errors else {}
     for corpus in result.corpora:
         # Errors come first, so that the figures are what stays on the screen.
-        blocks += _errors(corpus) if errors else []
+        blocks += _errors(listed[corpus.corpus,]) if (corpus.corpus,) in listed else []
         title = f"{corpus.corpus} ({f'{corpus.part} part, ' if corpus.part else ''}{corpus.match} match)"
         blocks += [_summary(title, corpus) + _ranking(corpus), _rules(corpus)]
     if len(result.corpora) > 1:
         blocks.append(_summary(f"all {len(result.corpora)} corpora", result))
-    return "\n\n".join(filter(None, blocks))
+    return "\n\n".join(filter(None, [*blocks, *causes.summary(result.errors)]))
 
 
 def _summary(title: str, score: Score) -> str:
@@ -63,18 +67,29 @@ def _row(rule: RuleScore) -> tuple[str, ...]:
     return rule.rule, *counts, *map(figure, (rule.ratio, rule.precision, rule.f1))
 
 
-def _errors(corpus: CorpusScore) -> Iterator[str]:
-    for _, group in groupby(corpus.errors.iter_rows(named=True), lambda row: row["sentence_index"]):
+def _errors(errors: pl.DataFrame) -> Iterator[str]:
+    """A block for each sentence. One with a miss also has the other triples that were extracted there."""
+    for _, group in groupby(errors.iter_rows(named=True), lambda row: row["sentence_index"]):
         rows = list(group)
-        place = paint(f"{corpus.corpus} {rows[0]['sentence_id']}", BOLD)
-        title = f"{place}: {safe(rows[0]['sentence'])}"
-        yield "\n".join([title, *map(_error, rows)])
+        place = paint(f"{rows[0]['corpus']} {rows[0]['sentence_id']}", BOLD)
+        wrong = {_text(row) for row in rows if row["error"] == "wrong"}
+        given = next((row["given"] for row in rows if row["error"] == "missed"), ())
+        others = (paint(f"  {'gave':6}  {text}", DIM) for text in given if text not in wrong)
+        yield "\n".join([f"{place}: {safe(rows[0]['sentence'])}", *map(_error, rows), *others])
+
+
+def _text(row: dict[str, Any]) -> str:
+    return f"{row['subject']} | {row['relation']} | {row['object']}"
 
 
 def _error(row: dict[str, Any]) -> str:
-    note = "equal to another labelled triple" if row.get("repeat") else ", ".join(row["rules"])
-    triple = f"{row['subject']} | {row['relation']} | {row['object']}" + (f"  [{note}]" if note else "")
-    credit = f" {row['credit']:.2f}" if "credit" in row else ""
-    line = paint(f"  {row['error']:6}{credit}  {triple}", RED if row["error"] == "missed" else YELLOW)
-    link = "from" if row["error"] == "missed" else "for"
+    missed, note = row["error"] == "missed", row["detail"]
+    if missed:
+        note = ": ".join(filter(None, [causes.CAUSES["missed", row["cause"]][0], note]))
+    credit = "" if row.get("credit") is None else f" {row['credit']:.2f}"
+    line = paint(
+        f"  {row['error']:6}{credit}  {_text(row)}" + (f"  [{note}]" if note else ""),
+        RED if missed else YELLOW,
+    )
+    link = "from" if missed else "for"
     return line if row.get("partner") is None else f"{line}\n{link:>13}  {safe(row['partner'])}"
