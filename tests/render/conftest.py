@@ -1,6 +1,7 @@
 import pytest
 
 import ruledsl
+from tests.browsers import browser  # noqa: F401
 
 MARKUP = "</script><b>$x^{$&amp;'"
 ROWS = [

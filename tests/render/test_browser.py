@@ -1,74 +1,92 @@
-"""The pages as Chromium shows them. They run no script, so a page around them takes the measurements."""
+"""The reports as Chromium and Firefox show and print them."""
 
-import html
-import json
-import os
 import re
-import shutil
-import subprocess
 
 import pytest
 
 import ruledsl
+from tests.browsers import overflow, printed, resize
+from tests.render.conftest import MARKUP
 
-FLAGS = (
-    "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking "
-    "--disable-component-update --disable-sync --dump-dom"
-)
-MEASURE = """
-onload = () => {
-  const found = [...document.querySelectorAll("iframe")].map(frame => {
-    const page = frame.contentDocument, root = page.documentElement;
-    page.querySelectorAll("details").forEach(each => each.open = true);
-    return {
-      overflow: root.scrollWidth - root.clientWidth,
-      title: page.title,
-      text: page.body.innerText,
-      drawn: [...page.querySelectorAll(".tree text")].map(each => each.textContent),
-      foreign: page.querySelectorAll("script, img, u, s, iframe, link, [src], [onerror]").length,
-      empty: [...page.querySelectorAll("svg")].filter(each => !each.getBoundingClientRect().width).length,
-    };
-  });
-  document.body.textContent = JSON.stringify(found);
-};
-"""
+COMMANDS = ("significance", "evaluate", "select")
+OPEN_ALL = 'document.querySelectorAll("details").forEach(each => each.open = true)'
+FOREIGN = "script, img, u, s, iframe, link, [src], [onerror]"
 
 
-@pytest.fixture
-def show(write, tmp_path):
-    chromium = shutil.which("chromium")
-    if not chromium:
-        pytest.skip("chromium is not on PATH")
-
-    def measure(frames):
-        tags = "".join(
-            f'<iframe width={width} srcdoc="{html.escape(page)}"></iframe>' for page, width in frames
-        )
-        host = write("host.html", f'<!DOCTYPE html><meta charset="utf-8"><script>{MEASURE}</script>{tags}')
-        command = [chromium, *FLAGS.split(), f"--user-data-dir={tmp_path / 'profile'}", host.as_uri()]
-        if hasattr(os, "geteuid") and os.geteuid() == 0:
-            command.append("--no-sandbox")
-        dom = subprocess.run(command, capture_output=True, encoding="utf-8", check=True, timeout=120).stdout
-        return json.loads(html.unescape(re.search(r"<body>(.*)</body>", dom, re.S)[1]))
-
-    return measure
-
-
-def test_pages_fit_the_screen_and_text_stays_text(show, paper, marked, tmp_path):
+@pytest.fixture(scope="session")
+def wide(tmp_path_factory, examples):
+    """The pages of many rules and corpora, all with long names."""
+    folder = tmp_path_factory.mktemp("wide")
+    paths = [
+        f"{start} {end}" for start in ("<nsubj", "<nsubjpass") for end in (">dobj", ">attr", ">prep >pobj")
+    ]
+    rules = folder / "my.rules"
+    rules.write_text(
+        "".join(f"rule {'long_name_' * 5}{i}: path {p} -> extract\n" for i, p in enumerate(paths))
+    )
+    sentences = (examples / "health.conllu").read_text("utf-8").strip().split("\n\n")
+    golds = [folder / f"{'long_corpus_name_' * 3}{i}.conllu" for i in range(4)]
+    for i, gold in enumerate(golds):
+        gold.write_text("\n\n".join(sentences[i::4]) + "\n\n", "utf-8")
     pages = []
-    for command in ("significance", "evaluate", "select"):
-        getattr(ruledsl.Report(tmp_path / "out.html"), command)(*marked)
-        pages.append((tmp_path / "out.html").read_text("utf-8"))
-    tampered = pages[0].replace("</main>", "<script>document.title = 'ran'</script></main>")
-    frames = [(page, width) for page in (*pages, paper[1]) for width in (360, 1280)]
-    *shown, scripted = show([*frames, (tampered, 1280)])
+    for command, count in [*zip(COMMANDS, (4, 4, 2), strict=True), ("significance", 2)]:
+        pages.append(folder / f"{command}{count}.html")
+        getattr(ruledsl, command)(rules, golds[:count], report=pages[-1])
+    return pages
 
-    assert [(each["overflow"], each["foreign"], each["empty"]) for each in shown] == [(0, 0, 0)] * 8
-    markup = "</script><b>$x^{$&amp;'"
-    for each in shown[:6]:
-        assert "<b>$x^{$.rules" in each["title"]
-        assert "a</script><b>$x^{$.conllu" in each["text"]
-        assert f"Big {markup} bite $5 and 猫\ufffd" in each["text"]
-        assert f'extract (s, "{markup}", v)' in each["text"]
-        assert {markup, "<i>", "<u>"} <= set(each["drawn"])
-    assert (scripted["foreign"], scripted["title"]) == (1, shown[0]["title"])
+
+def test_no_column_is_cut_off(browser, wide):
+    cut = {}
+    for width in (640, 800, 1280):
+        resize(browser, width)
+        for page in wide:
+            browser.get(page.as_uri())
+            browser.execute_script(OPEN_ALL)
+            cut[page.name, width] = overflow(browser)
+    assert {place: pixels for place, pixels in cut.items() if pixels} == {}
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_text_stays_text_and_no_script_runs(browser, marked, tmp_path, command):
+    getattr(ruledsl, command)(*marked, report=(page := tmp_path / "out.html"))
+    tampered = page.read_text("utf-8").replace("</main>", "<script>document.title = 'ran'</script></main>")
+    page.write_text(tampered, "utf-8")
+    browser.get(page.as_uri())
+    browser.execute_script(OPEN_ALL)
+    text = browser.execute_script("return document.body.innerText")
+    drawn = browser.execute_script(
+        'return [...document.querySelectorAll(".tree text")].map(t => t.textContent)'
+    )
+    assert "<b>$x^{$.rules" in browser.title and "a</script><b>$x^{$.conllu" in text
+    assert f"Big {MARKUP} bite $5 and 猫\ufffd" in text and f'extract (s, "{MARKUP}", v)' in text
+    assert {MARKUP, "<i>", "<u>"} <= set(drawn)
+    assert len(browser.find_elements("css selector", FOREIGN)) == 1
+
+
+def test_a_page_is_short_and_prints_every_rule(browser, paper, write):
+    resize(browser, 1280)
+    browser.get(write("paper.html", paper[1]).as_uri())
+    assert browser.execute_script("return document.body.scrollHeight") < 8000
+    browser.find_element("css selector", 'a[href="#rule-r8"]').click()
+    assert browser.find_element("id", "rule-r8").is_displayed()
+    pages = printed(browser)
+    assert len(pages) <= 10 and "Advice: remove r2, r3, r5" in pages[0]
+    assert len(set(re.findall(r"rule (r\d)[: ]", "".join(pages)))) == 10
+
+
+# Only Chromium can change its colours while it runs.
+@pytest.mark.parametrize("browser", ["chromium"], indirect=True)
+def test_drawings_follow_dark_and_forced_colours(browser, paper, write):
+    browser.get(write("paper.html", paper[1]).as_uri())
+    colours = """return [
+        ["body", "backgroundColor"], [".tree > text", "fill"], [".on path", "stroke"], [".chart text", "fill"]
+    ].map(([part, name]) => getComputedStyle(document.querySelector(part))[name])"""
+    for forced in ("none", "active"):
+        features = {"prefers-color-scheme": "dark", "forced-colors": forced}
+        media = {"features": [{"name": name, "value": value} for name, value in features.items()]}
+        browser.execute_cdp_cmd("Emulation.setEmulatedMedia", media)
+        page, *inks = (
+            sum(map(int, re.findall(r"\d+", each)[:3])) / 3 for each in browser.execute_script(colours)
+        )
+        assert page < 50 and min(inks) > 150
+    browser.execute_cdp_cmd("Emulation.setEmulatedMedia", {"features": []})

@@ -11,6 +11,7 @@ import pytest
 import ruledsl
 from ruledsl.render.html import evidence, trees
 from ruledsl.render.html.templating import signed
+from tests.parses import conllu
 
 
 def text(page):
@@ -49,8 +50,8 @@ def test_significance_has_every_part_and_says_how_it_was_made(paper):
         f"Model none (came parsed) Match mode exact Seed 3 Alpha 0.1 Version ruledsl {ruledsl.__version__}"
         in words(page)
     )
-    assert "Summary Advice: remove r2, r3, r5. The mean F1 goes from 0.472 to 0.733." in words(page)
-    assert page.count('class="spread"') == 20
+    assert "What to do next Advice: remove r2, r3, r5. The mean F1 goes from 0.472 to 0.733." in words(page)
+    assert "--without r2,r3,r5" in page
     for test in result.tests:
         for found in test.corpora:
             counts = zip(found.shift.test.table[0], found.shift.test.expected[0], strict=True)
@@ -76,11 +77,59 @@ def test_examples_agree_with_the_scores(examples, mode):
     score = ruledsl.evaluate(rules, gold, mode).corpora[0]
     for name, found in evidence.gather(rules, [gold], [mode], rules.names, 2, 0).items():
         totals = {group.kind: group.total for group in found.groups}
-        assert all(len(group.examples) == min(2, group.total) for group in found.groups)
-        if found.action == "extract":
+        size = 2 if found.action == "extract" else 1
+        assert all(len(group.examples) == min(size, group.total) for group in found.groups)
+        if found.action == "extract" and mode != "carb":
             assert sum(totals.values()) == score.rules[name].extracted
             errors = sum(name in each for each in score.errors["rules"].to_list())
             assert totals.get("wrong", 0) + totals.get("partial", 0) == errors
+
+
+def test_examples_have_the_credit_of_the_table(write):
+    """Beside `whole`, which takes the label, the triple of `short` would earn nothing."""
+    words = "Ann/2/nsubj sold/0/ROOT old/4/amod cars/2/dobj"
+    gold = ruledsl.read_gold(write("gold.conllu", conllu(f"# triple = Ann | sold | old cars\n{words}")))
+    rules = ruledsl.loads(
+        "rule whole: s <nsubj v >dobj o -> extract (s, v, phrase(o))\n"
+        'rule short: s <nsubj v >dobj o -> extract (s, v, "the" o)'
+    )
+    found = evidence.gather(rules, [gold], ["carb"], rules.names, 2, 0)["short"]
+    ((example,),) = [group.examples for group in found.groups]
+    assert example.credit == pytest.approx(found.scores[0].correct)
+
+
+def test_evaluate_opens_with_what_to_do_and_shows_each_miss_beside_what_was_given(report, write):
+    labels = "# triple = Ann | sold | old cars\n# triple = Ann | traded in | May\n"
+    sentence = "Ann/2/nsubj sold/0/ROOT old/4/amod cars/2/dobj in/2/prep May/5/pobj"
+    rules = write("my.rules", "rule svo: s <nsubj v >dobj o -> extract (s, v, o)")
+    page = words(report("evaluate", rules, write("gold.conllu", conllu(labels + sentence))))
+    assert "What to do next Change which words the rule's slots" in page
+    assert "2 missed triples" in page and "1 wrong triple 1 near a label" in page
+    assert "object too short" in page and "Nearest triple: Ann | sold | cars" in page
+    assert "a path that no rule has" in page and "Extracted here: Ann | sold | cars" in page
+
+
+@pytest.mark.model
+def test_a_chosen_sample_is_called_one(write, out):
+    labels = write(
+        "labels.csv",
+        "sentence,subject,relation,object,sampling\nSmoking causes cancer.,Smoking,causes,cancer,chosen",
+    )
+    for command in (ruledsl.evaluate, ruledsl.significance, ruledsl.select):
+        with pytest.warns(ruledsl.errors.RuledslWarning):
+            command("std:paper", labels, report=out)
+        assert "Caution. In labels.csv, 1 of the 1 complete sentences were chosen" in words(out.read_text())
+
+
+def test_many_rules_come_by_effect_with_no_repeated_histogram(report, examples, write):
+    idle = "".join(f"rule idle{i}: a[lemma=z{i}] >dobj b -> extract (a, a, b)\n" for i in range(13))
+    rules = write(
+        "many.rules", f"rule bad: path >det -> extract\n{idle}rule good: path <nsubj >dobj -> extract"
+    )
+    page = report("significance", rules, examples / "health.conllu")
+    order = re.findall(r'id="rule-(\w+)"', page)
+    assert (order[0], order[-1]) == ("good", "bad")
+    assert page.count('class="spread"') == 1 and "No significant shift, or no test: idle0, idle1" in page
 
 
 def test_a_drawing_has_the_parse_and_marks_the_slots(marked):
@@ -133,6 +182,8 @@ def test_select_names_the_kept_rules(report, examples, tmp_path):
     chosen = ruledsl.select("std:paper", examples / "health.conllu", part="work", without="r8")
     assert f"of 9 rules: {', '.join(chosen.recommended.rules)}." in words(page)
     assert f"{chosen.estimate.mean:.3f}F1 to expect" in words(page)
+    sets = re.findall(r'<span class="members">(.*?)</span>', page.replace("<wbr>", ""))
+    assert sets == [",".join(each.rules) for each in chosen.front]
     assert "work part" in page and 'class="chart"' in page
 
 
@@ -174,7 +225,7 @@ BENCHIE = "sent_id:1\tAnn sold the old car .\n1--> Cluster 1:\nAnn --> sold --> 
         (
             BENCHIE,
             "1\tAnn\tsold\tcar\n1\tAnn\tsold\told\n",
-            ["Right triples 1 Ann | sold | car", "Wrong triples 1 Ann | sold | old"],
+            ["Right triples 1 Ann | sold | car", "1 wrong triple 1 near a label"],
         ),
     ],
 )
@@ -189,7 +240,7 @@ def test_piped_input(cli, out, examples, write):
     assert 'class="tree"' in out.read_text("utf-8")
     arguments = "evaluate", "--extractions", "-", write("gold.txt", BENCHIE), "--report", out
     assert cli(*arguments, stdin="1\tAnn\tsold\tcar\n1\tAnn\tsold\told\n").status == 0
-    assert "Wrong triples 1 Ann | sold | old" in (page := words(out.read_text("utf-8")))
+    assert "Examples 1 Ann | sold | old" in (page := words(out.read_text("utf-8")))
     assert "Right triples 1 Ann | sold | car" in page
 
 

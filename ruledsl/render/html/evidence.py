@@ -23,7 +23,7 @@ from ruledsl.render.html.sources import RuleSources
 from ruledsl.render.html.trees import Drawing, DrawnWord, draw, locate, roles_of, words
 
 # A page shows about this many examples, in groups of at most GROUP.
-EXAMPLES = 300
+EXAMPLES = 150
 GROUP = 4
 
 
@@ -47,6 +47,7 @@ class SampledTriple:
     credit: float | None  # CaRB's, where it is partial
     labelled: list[tuple[str, ...]]  # beside a wrong triple, the first labels of its sentence
     labels: int
+    error: dict[str, Any]  # for a missed or wrong triple, its row of `Evaluation.errors`
 
 
 @dataclass(frozen=True)
@@ -70,8 +71,9 @@ class RuleEvidence:
     groups: list[TripleSample]
 
 
-def group_size(rules: int) -> int:
-    return min(GROUP, max(1, EXAMPLES // (2 * rules or 1)))
+def group_size(rules: LoadedRules | None) -> int:
+    extracting = sum(rules.ruleset.extracts) if rules else 0
+    return min(GROUP, max(1, EXAMPLES // (2 * extracting or 1)))
 
 
 def gather(
@@ -82,7 +84,7 @@ def gather(
     size: int,
     seed: int,
 ) -> dict[str, RuleEvidence]:
-    """Run `rules` together, and describe those that are `wanted`."""
+    """Run `rules` together, and describe those that are `wanted`, in that order."""
     ruleset = rules.ruleset
     if not wanted:
         return {}
@@ -91,7 +93,7 @@ def gather(
     for gold, mode in zip(golds, modes, strict=True):
         triples = ruleset.extract(gold.corpus)
         scores.append(score(ruleset.rules, triples.frame, gold, mode).rules)
-        extracted.append(TriplePool(gold, credited(triples.frame.with_row_index("row"), gold, mode), triples))
+        extracted.append(TriplePool(gold, triples.frame.with_row_index("row"), triples))
         for outcome in ruleset.run(gold.corpus) if not all(ruleset.extracts) else ():
             if isinstance(outcome.rule.action, ir.Extract):
                 break
@@ -101,13 +103,20 @@ def gather(
                     TriplePool(gold, edits.frame.with_row_index("row"), edits)
                 )
     found, sources = {}, RuleSources(rules.program)
-    for rule in (rule for rule in ruleset.rules if rule.name.text in edited):
-        name, action = rule.name.text, rule.kind
+    for name in wanted:
+        rule = ruleset.rules[ruleset.names.index(name)]
+        action = rule.kind
         if action == "extract":
             own = col("rules").list.contains(name)
-            groups = by_credit([pool._replace(rows=pool.rows.filter(own)) for pool in extracted], size, seed)
+            # As in the rule's score, its triples are credited as if no other rule had given any.
+            pools = [
+                pool._replace(rows=credited(pool.rows.filter(own), pool.gold, mode))
+                for pool, mode in zip(extracted, modes, strict=True)
+            ]
+            groups = by_credit(pools, size, seed)
         else:
-            groups = [sample(action, edited[name], size, seed)]
+            # One edit shows what a rule does, and the reader has no say in a bundled file's.
+            groups = [sample(action, edited[name], int(not rules.program.is_library(rule.span)), seed)]
         counts = [len(pool.rows) for pool in edited[name]]
         source = sources.of(rule)
         found[name] = RuleEvidence(name, action, source, [each[name] for each in scores], counts, groups)
@@ -168,4 +177,5 @@ def _example(kind: str, pool: TriplePool, row: dict[str, Any]) -> SampledTriple:
         row["credit"] if 0 < row.get("credit", 0) < 1 else None,
         labelled.head(GROUP).rows(),
         len(labelled),
+        row if "cause" in row else {},
     )

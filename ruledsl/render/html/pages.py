@@ -13,7 +13,7 @@ from polars import col
 from ruledsl.ablation.advice import Advice
 from ruledsl.ablation.chi_square import THIN
 from ruledsl.ablation.intervals import FEWEST_DIFFERING
-from ruledsl.ablation.results import Significance
+from ruledsl.ablation.results import RuleTest, Significance
 from ruledsl.ablation.selection import LoadedRules, ScoredSet, Selection
 from ruledsl.evaluation.evaluation import Evaluation
 from ruledsl.evaluation.gold.gold import Gold
@@ -30,18 +30,18 @@ from ruledsl.render.html.evidence import (
     sample,
 )
 from ruledsl.render.html.templating import write_page
-from ruledsl.render.text import advice, effects
+from ruledsl.render.text import advice, causes, effects
 from ruledsl.render.text.prose import metric_name, p_value
 
 # An evaluation has no seed of its own, and its examples are drawn with this one.
 SEED = 0
-# The size of the samples that a page has only once.
-LONG_GROUP = 3 * GROUP
+# With more tests than this, only the significant ones get a histogram.
+PANELS = 12
 
 
 def write_evaluation(path: StrPath, result: Evaluation, rules: LoadedRules, golds: Sequence[Gold]) -> None:
     names = rules.ruleset.names
-    modes, size = [each.match for each in result.corpora], group_size(len(names))
+    modes, size = [each.match for each in result.corpora], group_size(rules)
     _write(
         path,
         "evaluation.html",
@@ -53,7 +53,8 @@ def write_evaluation(path: StrPath, result: Evaluation, rules: LoadedRules, gold
         result=result,
         evidence=gather(rules, golds, modes, names, size, SEED),
         size=size,
-        groups=[_missed(result, golds)],
+        causes=_causes(result, golds),
+        groups=[],
     )
 
 
@@ -67,9 +68,10 @@ def write_extractions(
             rows = rows.filter(col("confidence") >= score.ranking.threshold)
         rows = rows.with_columns(rules=pl.lit([], pl.List(pl.String)))
         pools.append(TriplePool(gold, credited(rows, gold, score.match)))
-    groups = [*by_credit(pools, LONG_GROUP, SEED), _missed(result, golds)]
+    groups = [group for group in by_credit(pools, GROUP, SEED) if group.kind != "wrong"]
     modes, part = [each.match for each in result.corpora], result.corpora[0].part
-    _write(path, "evaluation.html", Path(file).name, golds, modes, SEED, part, result=result, groups=groups)
+    values = {"result": result, "causes": _causes(result, golds), "groups": groups}
+    _write(path, "evaluation.html", Path(file).name, golds, modes, SEED, part, **values)
 
 
 def write_significance(
@@ -81,8 +83,10 @@ def write_significance(
 ) -> None:
     """Without `rules`, the page of given counts or ratios."""
     tests = list({each.rules: each for test in result.tests for each in (test, *test.members)}.values())
+    if result.corpora:
+        tests.sort(key=lambda test: -sum(each.effect.delta for each in test.corpora if each.effect))
     singles = {test.rules[0]: test for test in tests if len(test.rules) == 1}
-    modes, size = [str(each.match) for each in result.corpora], group_size(len(singles))
+    modes, size = [str(each.match) for each in result.corpora], group_size(rules)
     seed = result.options.seed
     _write(
         path,
@@ -95,11 +99,24 @@ def write_significance(
         result=result,
         tests=tests,
         singles=singles,
+        panels=[_panels(tests, corpus) for corpus in range(len(tests[0].corpora))],
         axis=charts.Axis.of(each.effect for test in tests for each in test.corpora if each.effect),
         choice=choice and result.advice and _advised(choice, result.advice),
         evidence=gather(rules, golds, modes, list(singles), size, seed) if rules else {},
         size=size,
     )
+
+
+def _panels(tests: Sequence[RuleTest], corpus: int) -> tuple[list[list[RuleTest]], list[RuleTest]]:
+    """The tests to draw, those with equal figures together, and the tests that are only listed."""
+    drawn: dict[str, list[RuleTest]] = {}
+    listed = []
+    for test in tests:
+        if (shift := test.corpora[corpus].shift).test.significant or len(tests) <= PANELS:
+            drawn.setdefault(repr(shift), []).append(test)
+        else:
+            listed.append(test)
+    return list(drawn.values()), listed
 
 
 def _advised(choice: Selection[Any], given: Advice) -> Selection[Any]:
@@ -113,7 +130,7 @@ def _advised(choice: Selection[Any], given: Advice) -> Selection[Any]:
 
 def write_selection(path: StrPath, result: Selection[Any], golds: Sequence[Gold], part: str | None) -> None:
     names, kept = result.source.ruleset.names, result.recommended.rules
-    size = group_size(len(names))
+    size = group_size(result.source)
     left = [name for name in names if name not in kept]
     evidence = gather(result.rules, golds, result.matches, kept, size, result.seed)
     evidence |= gather(result.source, golds, result.matches, left, size, result.seed)
@@ -132,12 +149,13 @@ def write_selection(path: StrPath, result: Selection[Any], golds: Sequence[Gold]
     )
 
 
-def _missed(result: Evaluation, golds: Sequence[Gold]) -> TripleSample:
-    pools = [
-        TriplePool(gold, score.errors.filter(error="missed"))
-        for gold, score in zip(golds, result.corpora, strict=True)
-    ]
-    return sample("missed", pools, LONG_GROUP, SEED)
+def _causes(result: Evaluation, golds: Sequence[Gold]) -> list[tuple[causes.CauseGroup, TripleSample]]:
+    found = []
+    for group in causes.groups(result.errors):
+        rows = group.rows.partition_by("corpus", as_dict=True)
+        pools = [TriplePool(gold, rows[gold.name,]) for gold in golds if (gold.name,) in rows]
+        found.append((group, sample(group.error, pools, GROUP, SEED)))
+    return found
 
 
 def _name(rules: LoadedRules) -> str:

@@ -128,4 +128,4 @@ def across(tests: Sequence[RuleTest]) -> str:
 
 
 def _signed(value: float) -> str:
-    return f"{value:+.3f}" if value else "0.000"
+    return f"{value:+.3f}" if round(value, 3) else "0.000"

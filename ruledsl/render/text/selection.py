@@ -44,8 +44,7 @@ def _front(result: Selection[Any]) -> Iterator[str]:
         ("*" * (each == result.recommended), each.size, *_figures(each.scores, each.mean)) for each in shown
     ]
     lines = table(rows, ">" * len(rows[0])).splitlines()
-    free = [_free(result, each) for each in shown]
-    members = ["rules", *(_members(each, free[:row]) for row, each in enumerate(free))]
+    members = ["rules", *(", ".join(_free(result, each).rules) or "the fixed rules alone" for each in shown)]
     legend = (f"{heading} {corpus}" for heading, corpus in zip(headings, result.corpora, strict=False))
     yield "\n".join(legend if several else result.corpora)
     margin = " " * (len(lines[0]) + 2)
@@ -60,16 +59,6 @@ def _free(result: Selection[Any], candidate: ScoredSet) -> ScoredSet:
     """A set less the fixed rules, which all sets have."""
     fixed = {each.rule for each in result.kept if each.reason == "fixed"}
     return replace(candidate, rules=tuple(rule for rule in candidate.rules if rule not in fixed))
-
-
-def _members(candidate: ScoredSet, above: Sequence[ScoredSet]) -> str:
-    """A set's rules, or for a long list how it differs from the row above."""
-    listed = ", ".join(candidate.rules) or "the fixed rules alone"
-    if not above or len(listed) <= 60:
-        return listed
-    changes = [f"+{rule}" for rule in candidate.rules if rule not in above[-1].rules]
-    changes += [f"-{rule}" for rule in above[-1].rules if rule not in candidate.rules]
-    return min(f"as above {' '.join(changes)}", listed, key=len)
 
 
 def _headings(result: Selection[Any]) -> list[str]:
