@@ -96,7 +96,7 @@ def test_figures_keep_the_samples_apart_and_agree_with_evaluate(served, write):
 def test_rules_may_name_a_word_that_only_unlabelled_sentences_have(served):
     served.more.write_text("rule rest: s <nsubj v[lemma=sleep] >advmod o -> extract (s, v, o)")
     served.label("Owls eat food", "Owls eat food", verdict="right", complete="yes")
-    assert "never fires" in served.text("/figures")
+    assert "never fires in the complete sentences" in served.text("/figures")
 
 
 def test_the_least_known_rule_comes_first(served):
