@@ -2,7 +2,7 @@ import polars as pl
 import pytest
 from spacy.tokens import DocBin
 
-from ruledsl import RuledslError, RuledslWarning, evaluate, read, read_gold
+from ruledsl import RuledslError, RuledslWarning, evaluate, parse, read, read_gold
 from ruledsl.corpus.options import ReadOptions
 from ruledsl.evaluation.gold import reading
 from ruledsl.evaluation.modes import judge
@@ -115,6 +115,6 @@ def test_the_mode_needs_labels_by_id(examples):
 @pytest.mark.parametrize("suffix", ["parquet", "conllu", "spacy"])
 def test_labels_by_id_outlast_storing(examples, tmp_path, suffix):
     abstracts, stored = examples / "chemicals/abstracts.pubtator", tmp_path / f"a.{suffix}"
-    ruledsl.parse(abstracts, stored)
-    before, after = (ruledsl.read_gold(each) for each in (abstracts, stored))
+    parse(abstracts, stored)
+    before, after = (read_gold(each) for each in (abstracts, stored))
     assert len(before.triples) == 11 and after.triples.equals(before.triples)
