@@ -91,10 +91,11 @@ class RuleRedundancy:
         rest = RuleSet([rule for i, rule in enumerate(self.ruleset.rules) if i not in absent])
         # A sentence in which none of these rules matches is not affected by them.
         sentences = np.unique(np.concatenate([sentences_of(self.firing.outcomes[rule]) for rule in absent]))
+        sentences = self.ruleset.context(self.gold.corpus, sentences)
         before = self._frame.filter(np.isin(self._frame["sentence_index"].to_numpy(), sentences))
         after = rest.extract(self.gold.corpus.take(sentences)).frame
         after = after.with_columns(sentence_index=sentences.take(after["sentence_index"].to_numpy()))
-        both = pl.concat([before, after], how="vertical_relaxed")
+        both = pl.concat([before, after], how="diagonal_relaxed")
         both = both.select("rules", key=self._keys(both))
         before, after = both[: len(before)].explode("rules"), both[len(before) :].explode("rules")
         if not before["key"].unique().sort().equals(after["key"].unique().sort()):

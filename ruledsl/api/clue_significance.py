@@ -21,7 +21,7 @@ from ruledsl.ontology.clue_ablation import ClueScorer
 from ruledsl.ontology.knowledge.tables import Knowledge
 
 
-@takes(SignificanceOptions, without=("match", "part"))
+@takes(SignificanceOptions, without=("match", "part", "ignore_entities", "min_confidence"))
 def significance_of_clues(
     rules: Rules | StrPath,
     corpus: Readable,

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -11,32 +10,56 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, Unpack
 
-from ruledsl.api.frames import FRAME, Frame, gold_of, is_frame
+import polars as pl
+
+from ruledsl.api.frames import Frame
+from ruledsl.api.labels import GoldInput, gold_inputs, input_paths, name_of, read_labels
+from ruledsl.api.labels import Golds as Golds
 from ruledsl.api.options import Reading, options_of, read_options, takes
 from ruledsl.api.overwriting import check_report, files_of
+from ruledsl.api.reading import Readable
 from ruledsl.api.rules import Rules, load
 from ruledsl.authoring.fit.reporting import RunReport
+from ruledsl.compiler import ir
 from ruledsl.corpus.inputs import printable
 from ruledsl.corpus.options import ReadOptions
+from ruledsl.engine.ruleset import RuleSet
 from ruledsl.errors import RuledslError
+from ruledsl.evaluation.breakdown import broken_down
 from ruledsl.evaluation.causes import explained
 from ruledsl.evaluation.evaluation import Evaluation, score_extractions, score_files
+from ruledsl.evaluation.facts import aligned, require_ids
 from ruledsl.evaluation.gold import extractions
-from ruledsl.evaluation.gold import reading as labelled
-from ruledsl.evaluation.gold.gold import Gold, checked_part, rows_in
+from ruledsl.evaluation.gold.fields import FIELD, FIELD_COLUMNS
+from ruledsl.evaluation.gold.gold import Gold, rows_in
 from ruledsl.evaluation.gold.pooling import GoldFiles, read_together, runs
+from ruledsl.evaluation.modes import mode_for
 from ruledsl.evaluation.options import EvaluateOptions
 from ruledsl.files import StrPath
-
-Golds = Gold | StrPath | Frame | Iterable[Gold | StrPath | Frame]
 
 # The attributes that a report's drawings show, whether or not a rule tests them.
 DRAWN = ("pos",)
 
 
-def read_gold(path: StrPath | Frame, part: str | None = None, **options: Unpack[Reading]) -> Gold:
-    """Read a file or data frame of labelled triples, for use with several rule sets."""
-    return _gold(path, read_options(options)).part(part)
+def read_gold(
+    path: StrPath | Frame,
+    part: str | None = None,
+    *,
+    corpus: Readable | None = None,
+    ignore_entities: bool = False,
+    **options: Unpack[Reading],
+) -> Gold:
+    """Read a file or data frame of labelled triples, for use with several rule sets.
+
+    A table of labels by id needs the `corpus` that it labels.
+    """
+    settings = EvaluateOptions(corpus=corpus, ignore_entities=ignore_entities, reading=read_options(options))
+    first, *others = gold_inputs(path, settings)
+    if others:
+        raise RuledslError(
+            "read_gold() reads one file, and this holds several", name_of(first), hint="read each"
+        )
+    return read_labels(first, settings.reading).part(part)
 
 
 @takes(EvaluateOptions)
@@ -50,20 +73,23 @@ def evaluate(
 ) -> Evaluation:
     """Score rules against a Gold, a file, a folder, a data frame, or a list of those.
 
-    `match` is "exact", "head", "arguments", "carb" or "benchie", and `part` is "work" or "held-out".
+    `match` is "exact", "head", "arguments", "carb", "benchie" or "ids", and `part` is "work" or "held-out".
+    A table of labels by id goes with `corpus`, or in a list with its corpus.
     `report` names a web page to write. The reading options are those of `read`.
     """
     options = options_of(EvaluateOptions, keywords, match=match)
-    chosen = load(rules).choose(options.only, options.without)
+    chosen = load(rules).choose(options.only, options.without, options.min_confidence)
     ruleset, watch = chosen.ruleset, chosen.watch()
-    given = gold_inputs(gold, report, files_of(chosen.program))
-    read = _watched(chosen, given, options.reading, options.part, DRAWN if report else (), watch)
+    given = gold_inputs(gold, options)
+    check_report(report, [*files_of(chosen.program), *input_paths(given)])
     scores, scored = [], []
-    for files in read:
+    for files in (read := _watched(chosen, given, options, DRAWN if report else (), watch)):
         triples = ruleset.frame(files.gold.corpus)
-        scores += (own := score_files(ruleset.rules, triples, files, options.match))
+        own = score_files(ruleset.rules, triples, files, options.match)
+        scores += broken_down(own, triples, files, ruleset)
         scored.append((files, triples, own[0]))
     fired = {name for each in scores for name, rule in each.rules.items() if rule.extracted}
+    fired |= ruleset.muted
     # The rules ran on one part only, while the watch saw all.
     watch.end(not fired, None if options.part else fired)
     result = Evaluation.of(scores, options.part, partial(explained, scored, ruleset))
@@ -80,17 +106,26 @@ def evaluate_extractions(
 ) -> Evaluation:
     """Score the triples in any system's output, as `evaluate` scores rules. Only "head" needs a parser."""
     options = options_of(EvaluateOptions, keywords, match=match)
-    given = gold_inputs(gold, report, [file])
-    triples = extractions.read_extractions(file, options.reading.encoding)
-    wholes = list(read_golds(given, options.reading, parse=options.match == "head"))
-    placed = [extractions.place(triples, whole.corpus) for whole in wholes]
+    given = gold_inputs(gold, options)
+    check_report(report, [file, *input_paths(given)])
+    triples = _confident(
+        extractions.read_extractions(file, options.reading.encoding), options.min_confidence, file
+    )
+    fields = [name.removeprefix(FIELD) for name in triples.select(FIELD_COLUMNS).columns]
+    read = _read_files(given, options.reading, parse=options.match == "head")
+    wholes = aligned(
+        [gold.counting(fields) for files in read for gold in files.each()], triples["relation"].to_list()
+    )
+    placed = [extractions.place(triples, whole, mode_for(whole, options.match)) for whole in wholes]
     extractions.report_unplaced(placed, file)
     parts = []
     for whole, rows in zip(wholes, placed, strict=True):
         kept = whole.in_part(options.part)
         parts.append((rows_in(rows.drop_nulls("sentence_index"), kept), whole.take(kept)))
-    scores = [score_extractions(*each, options.match) for each in parts]
-    scored = [(GoldFiles.of(gold), rows, own) for (rows, gold), own in zip(parts, scores, strict=True)]
+    scored = [
+        (GoldFiles.of(gold), rows, score_extractions(rows, gold, options.match)) for rows, gold in parts
+    ]
+    scores = [broken_down([own], rows, files, None)[0] for files, rows, own in scored]
     result = Evaluation.of(scores, options.part, partial(explained, scored, None))
     if report:
         from ruledsl.render.html import pages
@@ -99,88 +134,88 @@ def evaluate_extractions(
     return result
 
 
-def gold_inputs(
-    given: Golds, report: StrPath | None, other_inputs: Iterable[object]
-) -> list[Gold | Frame | str]:
-    """Each labelled corpus, still unread. A `report` that would replace any input is refused."""
-    items = list(_gold_items(given))
-    sources = (
-        s for each in items if isinstance(each, Gold) for s in each.corpus.sentences["source"].unique()
-    )
-    check_report(report, chain(other_inputs, items, sources))
-    return items
+def _confident(triples: pl.DataFrame, least: float, file: StrPath) -> pl.DataFrame:
+    if least and "confidence" not in triples.columns:
+        raise RuledslError("--min-confidence needs a `confidence` for each triple", file)
+    return triples.filter(pl.col("confidence") >= least) if least else triples
 
 
 def golds_for(
     rules: Rules, given: Golds, options: ReadOptions, part: str | None = None, needs: Iterable[str] = ()
 ) -> list[Gold]:
+    """As `scored_golds`, for new rules that have no fields."""
+    settings = EvaluateOptions(part=part, reading=options)
+    golds = scored_golds(rules, gold_inputs(given, settings), settings, needs, require=False)
+    return [gold.counting(()) for gold in golds]
+
+
+def scored_golds(
+    rules: Rules,
+    given: Sequence[GoldInput],
+    options: EvaluateOptions,
+    needs: Iterable[str] = (),
+    require: bool = True,
+) -> list[Gold]:
     """The labelled corpora, read for these rules and checked against them, with distinct short names.
 
-    `needs` names the node attributes that will be read besides those that the rules test.
+    `needs` names the node attributes that will be read besides those that the rules test. With `require`,
+    labels by id are refused for rules that give no ids.
     """
     watch = rules.watch()
-    golds = [gold for files in _watched(rules, given, options, part, needs, watch) for gold in files.each()]
+    golds = [
+        gold for files in _watched(rules, given, options, needs, watch, require) for gold in files.each()
+    ]
     # Nothing has run yet, so any absent value may turn out to leave the result empty.
     watch.end(empty=True, fired=None)
     return golds
 
 
 def _watched(
-    rules: Rules, given: Golds, options: ReadOptions, part: str | None, needs: Iterable[str], watch: RunReport
+    rules: Rules,
+    given: Sequence[GoldInput],
+    options: EvaluateOptions,
+    needs: Iterable[str],
+    watch: RunReport,
+    require: bool = True,
 ) -> list[GoldFiles]:
-    part = part and checked_part(part)
-    options = rules.reading(options)
-    if options.attributes is not None:
-        # Head matching finds words by their lemmas too, and that must not depend on the choice of rules.
-        options = replace(options, attributes=options.attributes | {"lemma", *needs})
+    # Head matching finds words by their lemmas too, and that must not depend on the choice of rules.
+    reading = rules.reading(replace(options.reading, attributes=frozenset(["lemma", *needs])))
+    # Nor must the fields that count.
+    actions = (rule.action for rule in rules.program.rules if isinstance(rule.action, ir.Extract))
+    fields = dict.fromkeys(name.text for action in actions for name, _ in action.fields)
     read = []
-    for files in _read_files(given, options):
+    for files in _read_files(given, reading):
+        if require and mode_for(files.gold, options.match) == "ids" == files.gold.mode:
+            require_ids(rules.ruleset.field_names, files.gold)
         for file in range(len(files.names)):
             rules.vet(files.corpus(file))
         rules.warn(watch.see(files.gold.corpus))
-        read += [GoldFiles.of(gold.part(part)) for gold in files.each()] if part else [files]
-    return read
+        read.append(files._replace(gold=files.gold.counting(fields)))
+    by_id = [files.gold for files in read if files.gold.mode == "ids"]
+    golds = aligned([files.gold for files in read], _relations(rules.ruleset, by_id))
+    read = [files._replace(gold=gold) for files, gold in zip(read, golds, strict=True)]
+    part = options.part
+    return [GoldFiles.of(gold.part(part)) for files in read for gold in files.each()] if part else read
 
 
-def read_golds(given: Golds, options: ReadOptions, parse: bool = True) -> Iterator[Gold]:
-    return (gold for files in _read_files(given, options, parse) for gold in files.each())
+def _relations(ruleset: RuleSet, golds: Sequence[Gold]) -> list[str]:
+    """The relations that some rules give. They are run only if a relation is taken from the text."""
+    actions = [rule.action for rule in ruleset.rules if isinstance(rule.action, ir.Extract)]
+    slots = [action.slots[1] if action.slots else () for action in actions]
+    written = [slot[0].text for slot in slots if len(slot) == 1 and isinstance(slot[0], ir.Text)]
+    found = (ruleset.frame(gold.corpus)["relation"] for gold in golds if len(written) < len(slots))
+    return [*(" ".join(text.split()) for text in written), *chain.from_iterable(found)]
 
 
-def _read_files(given: Golds, options: ReadOptions, parse: bool = True) -> Iterator[GoldFiles]:
-    items = list(_gold_items(given))
-    if not items:
-        raise RuledslError("no labelled corpus is given")
-    names = _short_names(
-        [item.name if isinstance(item, Gold) else item if isinstance(item, str) else FRAME for item in items]
-    )
+def _read_files(items: Sequence[GoldInput], options: ReadOptions, parse: bool = True) -> Iterator[GoldFiles]:
+    names = _short_names([*map(name_of, items)])
     for run in runs(items):
         own = [items[i] for i in run], [names[i] for i in run]
         if parse and len(run) > 1 and (files := read_together(list(map(str, own[0])), own[1], options)):
             yield files
             continue
         for item, name in zip(*own, strict=True):
-            gold = item if isinstance(item, Gold) else _gold(item, options, parse)
-            yield GoldFiles.of(replace(gold, name=name))
-
-
-def _gold(given: StrPath | Frame, options: ReadOptions, parse: bool = True) -> Gold:
-    if isinstance(given, str | os.PathLike):
-        return labelled.read_gold(given, options, parse)
-    return gold_of(given, options, parse)
-
-
-def _gold_items(given: object) -> Iterator[Gold | Frame | str]:
-    if isinstance(given, Gold) or is_frame(given):
-        yield given
-    elif isinstance(given, str | os.PathLike):
-        yield from labelled.gold_files(given)
-    elif isinstance(given, Iterable) and not isinstance(given, bytes):
-        for item in given:
-            yield from _gold_items(item)
-    else:
-        raise TypeError(
-            f"expected a path, a data frame or the result of read_gold(), not {type(given).__name__}"
-        )
+            yield GoldFiles.of(replace(read_labels(item, options, parse), name=name))
 
 
 def _short_names(paths: Sequence[str]) -> list[str]:

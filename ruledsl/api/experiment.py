@@ -11,9 +11,10 @@ from ruledsl.ablation.datasets import Dataset, Scorer
 from ruledsl.ablation.guards import RuleEvaluator
 from ruledsl.ablation.redundancy import RuleRedundancy
 from ruledsl.activity import Progress
-from ruledsl.api.evaluation import DRAWN, Golds, gold_inputs, golds_for
+from ruledsl.api.evaluation import DRAWN, scored_golds
 from ruledsl.api.examples import parse_examples
-from ruledsl.api.overwriting import files_of
+from ruledsl.api.labels import Golds, gold_inputs, input_paths
+from ruledsl.api.overwriting import check_report, files_of
 from ruledsl.api.rules import Rules, load
 from ruledsl.arrays import Bools
 from ruledsl.authoring.definitions import as_rules
@@ -37,7 +38,8 @@ class Experiment:
     """
 
     def __init__(self, rules: Rules | StrPath, options: EvaluateOptions, tested: Sequence[str] = ()) -> None:
-        self.rules, self.options = load(rules).choose(options.only, options.without), options
+        self.rules = load(rules).choose(options.only, options.without, options.min_confidence)
+        self.options = options
         if not self.rules.names:
             raise RuledslError("there are no rules to test")
         self.rules.find(tested)
@@ -60,11 +62,12 @@ class Experiment:
 
     def read(self, golds: Golds, report: StrPath | None) -> list[Gold]:
         """The labelled corpora, with what a `report` needs of them."""
-        given = gold_inputs(golds, report, files_of(self.rules.program))
+        given = gold_inputs(golds, self.options)
+        check_report(report, [*files_of(self.rules.program), *input_paths(given)])
         rules = Rules(self.rules.program, self.rules.ruleset.rules)
         # These lints say which of two rules to remove, which is for the scores to say here.
         rules.unreported = ("repeated-rule", "subsumed-rule")
-        return golds_for(rules, given, self.options.reading, self.options.part, DRAWN if report else ())
+        return scored_golds(rules, given, self.options, DRAWN if report else ())
 
     def evaluator(self, golds: Sequence[Gold], metric: str) -> RuleEvaluator:
         datasets, corpora = list(map(self._dataset, golds)), [gold.corpus for gold in golds]

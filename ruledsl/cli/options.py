@@ -81,15 +81,7 @@ def _option(name: str) -> object:
 # Single flags, for commands that take no options type.
 Only = Annotated[list[str] | None, _option("only")]
 Without = Annotated[list[str] | None, _option("without")]
-MinConfidence = Annotated[
-    float,
-    Option(
-        "--min-confidence",
-        metavar="P",
-        help="Leave out triples whose confidence is below this.",
-        show_default=False,
-    ),
-]
+MinConfidence = Annotated[float, _option("min_confidence")]
 Match = Annotated[str | None, _option("match")]
 Part = Annotated[str | None, _option("part")]
 Model = Annotated[str, _option("model")]

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache, partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
@@ -12,13 +13,18 @@ from polars import col
 
 from ruledsl.arrays import Ints, distinct
 from ruledsl.compiler import ir
+from ruledsl.engine.ruleset import MutedRule
 from ruledsl.evaluation.carb import Pairing, pack
 from ruledsl.evaluation.errors import counted_errors, credit_errors
+from ruledsl.evaluation.facts import spelled_out
 from ruledsl.evaluation.gold.gold import Gold
 from ruledsl.evaluation.gold.pooling import GoldFiles
 from ruledsl.evaluation.modes import distinct_triples, judge, mode_for
 from ruledsl.evaluation.tally import METRICS, Tally
 from ruledsl.results import Json, Result, frame_of, json_of, plain
+
+if TYPE_CHECKING:
+    from ruledsl.evaluation.breakdown import Breakdown
 
 
 @lru_cache(4096)
@@ -83,6 +89,7 @@ class CorpusScore(Score):
     rules: dict[str, RuleScore] = field(repr=False, default_factory=dict)
     ranking: Ranking | None = None
     part: str | None = None
+    breakdown: Breakdown | None = field(repr=False, default=None)
 
     @cached_property
     def errors(self) -> pl.DataFrame:
@@ -99,6 +106,8 @@ class CorpusScore(Score):
             result["part"] = self.part
         if self.ranking:
             result |= {**vars(self.ranking), "whole": self.ranking.whole.figures()}
+        if self.breakdown:
+            result |= self.breakdown.to_json()
         result["rules"] = plain(list(self.rules.values()))
         if errors:
             for kind, other in (("missed", "rules"), ("wrong", "repeat")):
@@ -178,6 +187,8 @@ def score_files(
     """`score` for each file, given the triples of them all."""
     mode = mode_for(files.gold, mode)
     names = [rule.name.text for rule in rules if isinstance(rule.action, ir.Extract)]
+    if muted := [rule.name.text for rule in rules if isinstance(rule, MutedRule)]:
+        triples = triples.with_columns(col("rules").list.filter(~pl.element().is_in(muted)))
     if mode == "carb":
         parts = (distinct_triples(files.rows(triples, file)) for file in range(len(files.names)))
         found = [_credited(part, gold, names) for part, gold in zip(parts, files.each(), strict=True)]
@@ -219,18 +230,20 @@ def score_extractions(triples: pl.DataFrame, gold: Gold, mode: str | None) -> Co
 Shares = dict[str, tuple[Score, float]]  # each rule's score, and its unique credit
 
 
+def _file_of(files: GoldFiles, rows: pl.DataFrame) -> Ints:
+    return files.starts.searchsorted(rows["sentence_index"].to_numpy(), "right") - 1
+
+
+def _errors_in(judged: pl.DataFrame, files: GoldFiles, mode: str, file: int) -> pl.DataFrame:
+    rows, own = files.rows(judged, file), _file_of(files, files.gold.triples) == file
+    hit = np.append(own.cumsum() - 1, -1).take(rows["hit"].to_numpy())
+    return counted_errors(*spelled_out(rows.with_columns(hit=hit), files.file(file), mode), mode)
+
+
 def _counted(
     judged: pl.DataFrame, files: GoldFiles, mode: str, names: list[str]
 ) -> list[tuple[CorpusScore, Shares]]:
-    def file_of(rows: pl.DataFrame) -> Ints:
-        return files.starts.searchsorted(rows["sentence_index"].to_numpy(), "right") - 1
-
-    def errors(file: int) -> pl.DataFrame:
-        rows, own = files.rows(judged, file), file_of(files.gold.triples) == file
-        hit = np.append(own.cumsum() - 1, -1).take(rows["hit"].to_numpy())
-        return counted_errors(rows.with_columns(hit=hit), files.file(file), mode)
-
-    file, key, hit = file_of(judged), judged["key"].to_numpy(), judged["hit"].to_numpy() >= 0
+    file, key, hit = _file_of(files, judged), judged["key"].to_numpy(), judged["hit"].to_numpy() >= 0
     counts = (
         judged.select("key", "rules", file=file, correct=hit)
         .explode("rules", empty_as_null=False)
@@ -240,7 +253,7 @@ def _counted(
         .agg(pl.len(), col("correct", "unique").sum())
         .rows_by_key(["file", "rules"], unique=True)
     )
-    owners = file_of(files.gold.triples), file.take(distinct(key)), file[hit].take(distinct(key[hit]))
+    owners = _file_of(files, files.gold.triples), file.take(distinct(key)), file[hit].take(distinct(key[hit]))
     totals = np.array([np.bincount(each, minlength=len(files.names)) for each in owners]).T.tolist()
     found = []
     for number, (corpus, (labelled, given, hits)) in enumerate(zip(files.names, totals, strict=True)):
@@ -248,9 +261,8 @@ def _counted(
         for name in names:
             extracted, correct, unique = counts.get((number, name), (0, 0, 0))
             shares[name] = Score(labelled, extracted, correct, correct), unique
-        found.append(
-            (CorpusScore(labelled, given, hits, hits, corpus, mode, partial(errors, number)), shares)
-        )
+        errors = partial(_errors_in, judged, files, mode, number)
+        found.append((CorpusScore(labelled, given, hits, hits, corpus, mode, errors), shares))
     return found
 
 

@@ -13,6 +13,7 @@ from ruledsl.corpus.columns import encode_series
 from ruledsl.errors import RuledslError
 from ruledsl.evaluation.benchie import facts_hit
 from ruledsl.evaluation.facts import fact_classes
+from ruledsl.evaluation.gold.fields import field_values
 from ruledsl.evaluation.gold.gold import LABELLED_SCHEMA, Gold
 from ruledsl.evaluation.gold.wording import trimmed
 from ruledsl.evaluation.heads import heads
@@ -60,6 +61,7 @@ def numbered_triples(triples: pl.DataFrame) -> tuple[pl.DataFrame, Ints]:
 def judge(triples: pl.DataFrame, gold: Gold, mode: str | None = None) -> Judgement:
     """Pair extractions (`sentence_index` and the slots) one to one with the labelled triples.
 
+    Each of `gold.fields` must have the same wording too, and is empty where the extractions lack it.
     Of several labelled triples that are equal under the mode, only the first can be hit. The mode `carb`
     gives partial credit and so has no judgement; see `carb.Pairing`.
     """
@@ -75,6 +77,9 @@ def judge(triples: pl.DataFrame, gold: Gold, mode: str | None = None) -> Judgeme
         [frame.select(LABELLED_SCHEMA.names()).cast(LABELLED_SCHEMA) for frame in (gold.triples, triples)]
     )
     classes = fact_classes(triples, gold) if mode == "ids" else _classes(rows, gold, mode)
+    for name in gold.fields:
+        values = pl.concat([field_values(gold.triples, name), field_values(triples, name)])
+        classes = row_keys([classes, encode_series(trimmed(values).str.replace_all(r"\s+", ""))[0]])
     _, first, group = np.unique(classes, return_index=True, return_inverse=True)
     group = group[labelled:]
     extracted = np.bincount(group, minlength=len(first)) > 0

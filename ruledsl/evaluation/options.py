@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Annotated
+from typing import Annotated, Any
 
 from ruledsl.corpus.options import ReadOptions
 from ruledsl.options import Flag
@@ -13,9 +13,12 @@ from ruledsl.options import Flag
 Names = str | Iterable[str]
 
 _MATCH = (
-    "How triples are compared: exact, head, arguments, carb or benchie. "
-    "Default: the last two for those benchmarks' files, else exact."
+    "How triples are compared: exact, head, arguments, carb, benchie or ids. "
+    "Default: the last three for those benchmarks' files and for labels by id, else exact."
 )
+_CORPUS = "The documents that GOLD labels by id, if it is a table; repeatable."
+_IGNORE = "Ignore the entities that the input marks, to score the rules' dictionaries."
+_LEAST = "Leave out triples whose confidence is below this."
 _PART = "Use two thirds of GOLD's sentences, or the other third."
 
 
@@ -25,12 +28,15 @@ class EvaluateOptions:
 
     match: Annotated[str | None, Flag(_MATCH, "MODE")] = None
     part: Annotated[str | None, Flag(_PART, "work|held-out")] = None
+    corpus: Annotated[Any, Flag(_CORPUS, "CORPUS", repeated=True)] = None  # anything that `read` takes
+    ignore_entities: Annotated[bool, Flag(_IGNORE)] = False
     only: Annotated[Names | None, Flag("Run these rules alone.", "A,B", repeated=True)] = None
     without: Annotated[Names | None, Flag("Leave these rules out.", "A,B", repeated=True)] = None
+    min_confidence: Annotated[float, Flag(_LEAST, "P")] = 0.0
     reading: ReadOptions = field(default_factory=ReadOptions)
 
     def __post_init__(self) -> None:
-        vars(self).update({name: _reusable(value) for name, value in vars(self).items()})
+        vars(self).update({name: _reusable(value) for name, value in vars(self).items() if name != "corpus"})
         if self.match is not None:
             from ruledsl.evaluation.modes import checked_mode
 

@@ -14,7 +14,8 @@ from ruledsl.engine.ruleset import RuleSet
 from ruledsl.engine.subsets.conditions import Formulas, unpack
 from ruledsl.engine.subsets.provenance import Provenance, trace
 from ruledsl.evaluation.carb import Pairing
-from ruledsl.evaluation.gold.gold import Gold
+from ruledsl.evaluation.gold.gold import LABELLED_SCHEMA, Gold
+from ruledsl.evaluation.gold.ids import ID_SLOTS
 from ruledsl.evaluation.modes import PARTIAL_MODES, judge, mode_for, numbered_triples
 from ruledsl.evaluation.tally import Tally
 from ruledsl.lazy import lazy
@@ -32,7 +33,8 @@ class SubsetScorer:
         self, ruleset: RuleSet, gold: Gold, mode: str | None, subsets: Bools, progress: Progress | None = None
     ) -> None:
         self._rules, self._gold, self._mode = len(ruleset.rules), gold, mode_for(gold, mode)
-        self.provenance = trace(ruleset, gold.corpus, widened(subsets, self._rules), progress)
+        self._fields = [*(ID_SLOTS.values() if self._mode == "ids" else ()), *gold.fields]
+        self.provenance = trace(ruleset, gold.corpus, widened(subsets, self._rules), progress, self._fields)
         self._scores = (
             _PartialCredit(self.provenance, gold)
             if self._mode == "carb"
@@ -75,8 +77,9 @@ class SubsetScorer:
         rows = (np.isin(sentence, varying) & holds.any(axis=1).take(formulas.of_item)).nonzero()[0]
         if not len(rows):
             return np.ones(len(subsets), bool)
-        texts, text = numbered_triples(triples[rows])
-        given = np.zeros((len(texts), len(subsets)), np.uint8)
+        distinct = pl.struct(*LABELLED_SCHEMA, *self._fields).rank("dense")
+        text = triples[rows].select(distinct).to_series().to_numpy()
+        given = np.zeros((text.max() + 1, len(subsets)), np.uint8)
         np.bitwise_or.at(given, text, holds.take(formulas.of_item.take(rows), axis=0))
         same: Bools = (given == given[:, :1]).all(axis=0)
         return same
@@ -124,6 +127,9 @@ class _WholeCredit:
         self.formulas = Formulas(key.take(provenance.triple), provenance.cubes, size)
         self._sentence, self._hit = np.zeros(size, np.intp), np.zeros(size, bool)
         self._sentence[key] = provenance.triples["sentence_index"].to_numpy()
+        if mode == "ids":
+            # A fact counts where its label does, whichever sentences gave it.
+            self._sentence = gold.corpus.document_starts.take(gold.corpus.document.take(self._sentence))
         self._hit[key] = hit >= 0
         self._gold = np.bincount(gold.triples["sentence_index"].to_numpy(), minlength=len(gold.corpus))
 

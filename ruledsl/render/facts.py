@@ -132,7 +132,7 @@ class FactCollector:
         """A row for each fact in the order of first mention."""
         edges = self._edges.united()
         for end in ENDS:
-            about = {
+            about: dict[str, str | pl.Expr] = {
                 f"{end}_key": "key",
                 end: "name",
                 f"{end}_id": "id",

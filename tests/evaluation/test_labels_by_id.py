@@ -3,7 +3,6 @@ import pytest
 from spacy.tokens import DocBin
 
 from ruledsl import RuledslError, RuledslWarning, evaluate, parse, read, read_gold
-from ruledsl.corpus.options import ReadOptions
 from ruledsl.evaluation.gold import reading
 from ruledsl.evaluation.modes import judge
 from tests.corpus.annotated import FACTS, SAMPLES, TEXT
@@ -66,9 +65,9 @@ def test_what_holds_no_labels_says_so(cli, write, tmp_path):
 def test_a_table_of_ids_labels_the_corpus_beside_it(write):
     corpus = read(write("a.txt", TWO))
 
-    def rows(body, **options):
+    def rows(body):
         path = write("a.csv", f"Labels\n\nRelation;Doc ID;Subject ID;Object ID\n{body}")
-        return reading.read_gold(path, ReadOptions(**options), corpus=corpus).triples.rows()
+        return read_gold(path, corpus=corpus).triples.rows()
 
     assert rows("CID;d2;C1;D1|D2\n;;;\n;d1;;\nCID;d2;C1;D1\n") == facts_at(2)
     with pytest.raises(RuledslError, match=r"a\.csv:4: the corpus has no documents with the id `d3`"):

@@ -29,6 +29,8 @@ def command(
 
     GOLD is CoNLL-U with `# triple = subject | relation | object` comments, or a table (TSV, CSV, xlsx,
     JSON Lines) with the columns sentence, subject, relation and object, or a gold file of CaRB or BenchIE.
+    Labels by id are in PubTator, BioC, brat or records, or in a table with the columns doc_id, subject_id,
+    relation and object_id that is given beside its corpus.
     The ratio is the share of labelled triples that were extracted.
 
     \b

@@ -33,7 +33,9 @@ def command(
     min_confidence: options.MinConfidence = 0.0,
     reading: ReadOptions = options.READING,
 ) -> None:
-    """Write a knowledge graph: one edge for each distinct fact, with its evidence.
+    """Write the distinct facts as a knowledge graph.
+
+    Each fact is one edge, with its evidence, its number of documents and its confidence.
 
     ttl is RDF. csv is Neo4j's import format: -o kg.csv writes the relationships there and the nodes to
     kg.nodes.csv, and a folder gets nodes.csv and relationships.csv. parquet and jsonl have a row an edge.

@@ -41,7 +41,7 @@ def command(
     if output and report and output.resolve() == Path(report).resolve():
         raise RuledslError("-o and --report name the same file", output)
     loaded = load(rules)
-    refuse_overwrite(output, [*golds, *files_of(loaded.program)])
+    refuse_overwrite(output, [*golds, *(settings.corpus or ()), *files_of(loaded.program)])
     with progress("Scoring rule sets") as advance:
         result = ruledsl.select(loaded, golds, progress=advance, report=report, options=settings)
     if output:

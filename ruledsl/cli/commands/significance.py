@@ -56,6 +56,13 @@ def command(
         raise RuledslError("to test clue rules, give both --ontology and --gold")
     if ontology and (settings.match or settings.part or report):
         raise RuledslError("--match, --part and --report are for labelled triples, not for --ontology")
+    of_triples = {
+        "--corpus": settings.corpus,
+        "--ignore-entities": settings.ignore_entities,
+        "--min-confidence": settings.min_confidence,
+    }
+    for name in (name for name, value in of_triples.items() if value and (ontology or table or ratios)):
+        raise RuledslError(f"{name} is for rules that are scored against labelled triples")
     if table or ratios:
         unused = {
             "RULES": rules,

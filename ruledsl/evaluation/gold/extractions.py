@@ -14,6 +14,9 @@ from ruledsl.corpus.corpus import Corpus
 from ruledsl.corpus.formats.tables import MissingColumns, parse_table
 from ruledsl.corpus.streams import read_bytes
 from ruledsl.errors import RuledslError, RuledslWarning
+from ruledsl.evaluation.gold.fields import header_names, with_fields
+from ruledsl.evaluation.gold.gold import Gold
+from ruledsl.evaluation.gold.ids import ID_COLUMNS, ID_SLOTS, documents_by_name
 from ruledsl.evaluation.gold.openie import is_number, last_spellings, sentence_key, trimmed_lines
 from ruledsl.evaluation.gold.wording import folded
 from ruledsl.files import StrPath, decode
@@ -27,19 +30,34 @@ _FORMATS = (
 
 
 def read_extractions(path: StrPath, encoding: str | None = None) -> pl.DataFrame:
-    """The slots, `sentence` and `sentence_id` (either may be ""), and `confidence` if the file has them."""
+    """The slots, `sentence` and `sentence_id` (either may be ""), and `confidence` if the file has them.
+
+    A table with ID_COLUMNS keeps those, and needs no others. The output of `extract` keeps its fields.
+    """
     source = os.fspath(path)
     data = b"".join(read_bytes(source))
+    header = set(header_names(data, source, encoding))
+    required = ID_COLUMNS if header.issuperset(ID_COLUMNS) else SLOTS
+    optional = [name for name in (*SLOTS, *_NAMES, "confidence") if name not in required]
     try:
-        table = parse_table(data, source, SLOTS, encoding, (*_NAMES, "confidence"))
+        table = parse_table(data, source, required, encoding, optional)
+        if "rules" in header:
+            table = with_fields(table, data, source, encoding, required)
     except MissingColumns as error:
         table = _headerless(decode(data, source, encoding) if error.delimited else None, source, error)
+    if required is ID_COLUMNS:
+        for slot, name in ID_SLOTS.items():
+            text = pl.when(col(slot) == "").then(name).otherwise(slot)
+            table = table.with_columns(text.alias(slot), col(name).replace("", None))
     table = table.filter(pl.any_horizontal(col(SLOTS) != ""))
-    for line in table.filter(pl.all_horizontal(col(_NAMES) == ""))["line"].head(1):
+    places = pl.selectors.by_name(*_NAMES, "doc_id", require_all=False)
+    for line in table.filter(pl.all_horizontal(places == ""))["line"].head(1):
         raise RuledslError("this triple has no `sentence` or `sentence_id`", source, line, _FORMATS)
     if (table["confidence"] == "").all():
         return table.drop("confidence")
-    numbers = table["confidence"].str.strip_chars().cast(pl.Float64, strict=False).fill_null(math.nan)
+    # `extract` leaves it empty for a rule that has none, which ranks last.
+    cells = table["confidence"].replace("", "0") if "rules" in header else table["confidence"]
+    numbers = cells.str.strip_chars().cast(pl.Float64, strict=False).fill_null(math.nan)
     for line, text in table.filter(~numbers.is_finite()).select("line", "confidence").head(1).rows():
         raise RuledslError(f"the confidence `{text[:50]}` is not a number", source, line)
     return table.with_columns(confidence=numbers)
@@ -65,8 +83,26 @@ def _headerless(text: str | None, source: str, error: MissingColumns) -> pl.Data
     return last_spellings(frame) if carb else frame
 
 
-def place(extractions: pl.DataFrame, corpus: Corpus) -> pl.DataFrame:
-    """Add each extraction's `sentence_index` in the corpus, or null. Ids serve where there is no text."""
+def place(extractions: pl.DataFrame, gold: Gold, mode: str) -> pl.DataFrame:
+    """Add each extraction's `sentence_index` in the labels' corpus, or null."""
+    if mode != "ids":
+        return _in_sentences(extractions, gold.corpus)
+    if "doc_id" not in extractions.columns:
+        hint = f"give them the columns {', '.join(ID_COLUMNS)}, as `extract` does for mentions"
+        raise RuledslError("the labels are by id, but the extractions have no ids", gold.name, hint=hint)
+    return _in_documents(extractions, gold.corpus)
+
+
+def _in_documents(extractions: pl.DataFrame, corpus: Corpus) -> pl.DataFrame:
+    """Each goes to the first sentence of its document."""
+    starts = corpus.document_starts.tolist()
+    firsts = {name: starts[found[0]] for name, found in documents_by_name(corpus).items()}
+    index = col("doc_id").replace_strict(firsts, default=None, return_dtype=pl.Int64)
+    return extractions.with_columns(sentence_index=index)
+
+
+def _in_sentences(extractions: pl.DataFrame, corpus: Corpus) -> pl.DataFrame:
+    """Ids serve where there is no text."""
     sentence, name = col("sentence"), col("sentence_id")
     known = corpus.sentences.select(_NAMES).with_columns(found=pl.int_range(pl.len()))
     placed = extractions.with_columns(sentence_index=pl.lit(None, pl.Int64))
@@ -92,7 +128,9 @@ def report_unplaced(placed: list[pl.DataFrame], source: StrPath) -> None:
     indexes = [frame["sentence_index"].alias(str(i)) for i, frame in enumerate(placed)]
     lost = placed[0].filter(pl.DataFrame(indexes).select(pl.all_horizontal(pl.all().is_null())).to_series())
     if len(lost) == len(placed[0]) > 0:
-        hint = "sentences are paired by their text, or by their id if the file gives no text"
+        hint = (
+            "sentences are paired by their text, or by their id if the file gives no text; facts by `doc_id`"
+        )
         raise RuledslError("none of these extractions is from a labelled sentence", source, hint=hint)
     if len(lost):
         message = (

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from hashlib import sha256
@@ -14,10 +14,14 @@ from ruledsl.arrays import Bools
 from ruledsl.compiler.ir import SLOTS
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.errors import RuledslError
+from ruledsl.evaluation.gold.fields import FIELD_COLUMNS, label_column
 from ruledsl.evaluation.gold.tokenising import Cuts
 from ruledsl.evaluation.units import units_of
 
 PARTS = ("work", "held-out")
+
+# Starts the `doc_id` of a sentence that a table puts in no document.
+LONE = "#"
 
 # `sentence_index` is the sentence's row in the corpus.
 LABELLED_SCHEMA = pl.Schema({"sentence_index": pl.Int64, **dict.fromkeys(SLOTS, pl.String)})
@@ -33,10 +37,11 @@ class Gold:
 
     name: str
     corpus: Corpus
-    triples: pl.DataFrame  # LABELLED_SCHEMA
+    triples: pl.DataFrame  # LABELLED_SCHEMA, and a table's FIELD_COLUMNS
     mode: str = "exact"  # the match mode to use when none is asked for
     cuts: Mapping[str, Cuts] = field(default_factory=dict)  # by id, for sentences tokenised on reading
     remarks: tuple[str, ...] = ()  # what a reader of scores must know of how the sentences were labelled
+    fields: tuple[str, ...] = ()  # the named fields that count in scoring
 
     def __repr__(self) -> str:
         return f"<Gold {self.name}: {len(self.triples):,} triples in {len(self.corpus):,} sentences>"
@@ -47,7 +52,9 @@ class Gold:
         first = pl.int_range(pl.len()).alias("first")
         rows = self.corpus.sentences.with_columns(first, known=self.corpus.has_documents)
         documents = rows.select(
-            pl.when("known").then(pl.col("first").min().over("source", "doc_id"))
+            pl.when("known", pl.col("doc_id") != LONE + pl.col("sentence_id")).then(
+                pl.col("first").min().over("source", "doc_id")
+            )
         ).to_series()
         return documents if documents.drop_nulls().is_duplicated().any() else None
 
@@ -55,6 +62,18 @@ class Gold:
         """The marked sentences with their labels. They keep their ids."""
         return replace(
             self, corpus=self.corpus.take(sentences.nonzero()[0]), triples=rows_in(self.triples, sentences)
+        )
+
+    def counting(self, names: Iterable[str]) -> Gold:
+        """The labels for triples with these fields. Any other further column goes."""
+        fields = tuple(name for name in names if label_column(name) in self.triples.columns)
+        triples = self.triples.drop(
+            {*self.triples.select(FIELD_COLUMNS).columns} - {*map(label_column, fields)}
+        )
+        return replace(
+            self,
+            triples=triples.unique(maintain_order=True) if self.mode == "ids" else triples,
+            fields=fields,
         )
 
     def in_tokens(self, triples: pl.DataFrame) -> pl.DataFrame:

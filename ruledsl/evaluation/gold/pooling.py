@@ -22,6 +22,7 @@ from ruledsl.corpus.skipping import Invalid
 from ruledsl.corpus.streams import read_bytes
 from ruledsl.errors import RuledslError
 from ruledsl.evaluation.gold import reading
+from ruledsl.evaluation.gold.fields import FIELD_COLUMNS
 from ruledsl.evaluation.gold.gold import LABELLED_SCHEMA, Gold
 from ruledsl.evaluation.gold.marks import MARKS
 
@@ -93,7 +94,7 @@ def read_together(sources: Sequence[str], names: Sequence[str], options: ReadOpt
     corpus, triples = found
     reading.report_doubtful(corpus, triples)
     starts = np.append(changes(corpus.sentences["source"].rle_id().to_numpy()).nonzero()[0], len(corpus))
-    labelled = triples.select(LABELLED_SCHEMA.names()).cast(LABELLED_SCHEMA)
+    labelled = triples.select(*LABELLED_SCHEMA, FIELD_COLUMNS).cast(LABELLED_SCHEMA)
     return GoldFiles(Gold(names[0], corpus, labelled), names, starts)
 
 
@@ -141,9 +142,11 @@ def _tabled(files: dict[str, bytes], options: ReadOptions) -> tuple[Corpus, pl.D
     if any(reading.corpus_format(data, source, options.encoding) for source, data in files.items()):
         return None
     alike = groupby(files, lambda source: _shared_header(files[source]) or source)
-    table = pl.concat(
-        [_end_to_end({name: files[name] for name in run}, options) for _, run in alike], rechunk=True
-    )
+    tables = [_end_to_end({name: files[name] for name in run}, options) for _, run in alike]
+    # A field counts only in the files that have its column.
+    if any(each.columns != tables[0].columns for each in tables):
+        return None
+    table = pl.concat(tables, rechunk=True)
     if (table.select(MARKS).to_numpy() != "").any():
         return None
     return reading.parsed_table(table, "", options, parse=True)

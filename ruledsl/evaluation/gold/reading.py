@@ -42,7 +42,8 @@ from ruledsl.corpus.text.parsing import parse_passages
 from ruledsl.corpus.text.passages import Passage
 from ruledsl.corpus.text.shards import even_spacing
 from ruledsl.errors import RuledslError, RuledslWarning
-from ruledsl.evaluation.gold.gold import LABELLED_SCHEMA, Gold, rows_in
+from ruledsl.evaluation.gold.fields import FIELD_COLUMNS, with_fields
+from ruledsl.evaluation.gold.gold import LABELLED_SCHEMA, LONE, Gold, rows_in
 from ruledsl.evaluation.gold.ids import id_table, own_facts, tabled_facts
 from ruledsl.evaluation.gold.marks import MARKS, scorable
 from ruledsl.evaluation.gold.openie import Benchmark, in_tokens, read_benchmark
@@ -72,22 +73,29 @@ def _files(path: StrPath) -> list[str]:
     return find_files([path], _GOLD_SUFFIXES, "files of labelled triples")
 
 
+def corpus_files(path: str) -> list[str]:
+    """The files that one of `gold_files` stands for."""
+    return [*filter(_is_brat, _files(path))] if Path(path).is_dir() else [path]
+
+
 def gold_files(path: StrPath) -> list[str]:
     """The file itself, or the files of a folder that can hold labels. Its name stands for its brat files."""
     return list(dict.fromkeys(os.fspath(path) if _is_brat(file) else file for file in _files(path)))
 
 
-def read_gold(path: StrPath, options: ReadOptions, parse: bool = True, corpus: Corpus | None = None) -> Gold:
-    """One file's sentences and labelled triples. With `parse`, spaCy parses those that come as text.
-
-    A table of ids has no sentences, so it needs the `corpus` that it labels.
-    """
+def read_gold(path: StrPath, options: ReadOptions, parse: bool = True) -> Gold:
+    """One file's sentences and labelled triples. With `parse`, spaCy parses those that come as text."""
     source = os.fspath(path)
-    if corpus is None and suffix_of(source) in _CONLLU_SUFFIXES:
+    if suffix_of(source) in _CONLLU_SUFFIXES:
         return _commented(open_input(source, options.encoding), options)
-    if corpus is None and os.path.isdir(source) and (brat := [*filter(_is_brat, _files(source))]):  # noqa: PTH112
-        return _in_corpus(source, collect(read_batches(brat, options)), options)
-    return parse_gold(b"".join(read_bytes(source)), source, options, parse, corpus)
+    if os.path.isdir(source) and (brat := corpus_files(source)):  # noqa: PTH112
+        return in_corpus(source, collect(read_batches(brat, options)), options)
+    return parse_gold(b"".join(read_bytes(source)), source, options, parse)
+
+
+def labelled_by(table: pl.DataFrame, source: str, corpus: Corpus, options: ReadOptions) -> Gold:
+    """A corpus with the labels in an `id_table`."""
+    return _by_id(source, corpus, tabled_facts(table, corpus, options))
 
 
 def corpus_format(data: bytes, source: str, encoding: str | None) -> InputFormat | None:
@@ -118,7 +126,7 @@ def triple_comments(corpus: Corpus) -> pl.DataFrame:
     )
 
 
-def _in_corpus(source: str, corpus: Corpus, options: ReadOptions) -> Gold:
+def in_corpus(source: str, corpus: Corpus, options: ReadOptions) -> Gold:
     """The labels that a corpus keeps in its fields."""
     if (comments := triple_comments(corpus)).is_empty():
         return _by_id(source, corpus, own_facts(corpus, source))
@@ -128,22 +136,22 @@ def _in_corpus(source: str, corpus: Corpus, options: ReadOptions) -> Gold:
 def parse_gold(
     data: bytes, source: str, options: ReadOptions, parse: bool, corpus: Corpus | None = None
 ) -> Gold:
-    """As `read_gold`, for a file's content, which tells its format."""
+    """As `read_gold`, for a file's content, which tells its format. A table of ids needs `corpus`."""
     if corpus is not None:
-        return _by_id(source, corpus, tabled_facts(id_table(data, source, options), corpus, source, options))
+        return labelled_by(id_table(data, source, options), source, corpus, options)
     # Without its zero bytes, the start of UTF-16 text reads as ASCII.
     if _CONLLU_START.match(data[:100_000].replace(b"\0", b"")):
         return _commented(as_input(source, iter([data]), options.encoding), options)
     if kind := corpus_format(data, source, options.encoding):
         chunks = (data[at : at + BLOCK_BYTES] for at in range(0, len(data), BLOCK_BYTES))
-        return _in_corpus(source, collect(read_inputs([Input(source, kind, chunks)], options)), options)
+        return in_corpus(source, collect(read_inputs([Input(source, kind, chunks)], options)), options)
     invalid = Invalid(options.skip_invalid, "line")
     try:
         table = label_table(data, source, options, invalid)
     except MissingColumns as error:
         with suppress(MissingColumns):
             id_table(data, source, options)
-            hint = "give the corpus that it labels too, or put `relations` into that corpus's records"
+            hint = "name the corpus that it labels with --corpus, or in Python with corpus="
             raise RuledslError("this table of ids has no sentences", source, hint=hint) from None
         text = decode(data, source, options.encoding) if error.delimited else ""
         if not (found := read_benchmark(text, source, invalid.add)):
@@ -157,7 +165,9 @@ def parse_gold(
 
 
 def label_table(data: bytes, source: str, options: ReadOptions, invalid: Invalid) -> pl.DataFrame:
-    return parse_table(data, source, ["sentence", *SLOTS], options.encoding, _OPTIONAL, invalid.add)
+    required = ["sentence", *SLOTS]
+    table = parse_table(data, source, required, options.encoding, _OPTIONAL, invalid.add)
+    return with_fields(table, data, source, options.encoding, required)
 
 
 def parsed_table(
@@ -167,22 +177,22 @@ def parsed_table(
     sentences, triples = _tabled(table, source, options)
     corpus, kept = _corpus(sentences["sentence"].to_list(), sentences["file"].to_list(), options, parse)
     if (sentences["doc_id"] != "").any():
-        corpus.sentences = corpus.sentences.with_columns(doc_id=_documents(sentences).filter(kept))
+        names = pl.coalesce(_documents(sentences).filter(kept), LONE + col("sentence_id"))
+        corpus.sentences = corpus.sentences.with_columns(doc_id=names)
     return corpus, rows_in(triples, kept)
 
 
 def _documents(sentences: pl.DataFrame) -> pl.Series:
-    """Each sentence's `doc_id`. Where the table names no document, that is the table's own name."""
+    """Each sentence's `doc_id`. It is null where the table names no document."""
     several = sentences.select(col("source").n_unique().over("file") > 1).to_series()
-    rows = sentences.select("file", "source", "doc_id", several=several).rows()
+    rows = sentences.select("source", "doc_id", several=several).rows()
     # `extract` gives the name of a file for want of documents, and two files may use the same ids.
     return pl.Series(
-        f"{source}:{name}"
-        if name and several
-        else name
-        if name not in ("", file_name(source))
-        else file_name(printable(file))
-        for file, source, name, several in rows
+        [
+            f"{source}:{name}" if name and several else name if name not in ("", file_name(source)) else None
+            for source, name, several in rows
+        ],
+        dtype=pl.String,
     )
 
 
@@ -197,7 +207,7 @@ def _benchmark(found: Benchmark, source: str, options: ReadOptions, parse: bool)
 
 def _gold(source: str, corpus: Corpus, triples: pl.DataFrame) -> Gold:
     report_doubtful(corpus, triples.with_columns(file=pl.lit(source)))
-    labelled = triples.select(LABELLED_SCHEMA.names()).cast(LABELLED_SCHEMA)
+    labelled = triples.select(*LABELLED_SCHEMA, FIELD_COLUMNS).cast(LABELLED_SCHEMA)
     return Gold(printable(Path(source).name), corpus, labelled)
 
 

@@ -10,6 +10,7 @@ import polars as pl
 
 from ruledsl.evaluation.evaluation import CorpusScore, Evaluation, RuleScore, Score
 from ruledsl.render.text import causes
+from ruledsl.render.text.breakdown import breakdown_blocks
 from ruledsl.render.text.prose import figure, table
 from ruledsl.render.text.styles import BOLD, DIM, RED, YELLOW, paint, safe
 
@@ -23,6 +24,7 @@ def render(result: Evaluation, errors: bool) -> str:
         blocks += _errors(listed[corpus.corpus,]) if (corpus.corpus,) in listed else []
         title = f"{corpus.corpus} ({f'{corpus.part} part, ' if corpus.part else ''}{corpus.match} match)"
         blocks += [_summary(title, corpus) + _ranking(corpus), _rules(corpus)]
+        blocks += breakdown_blocks(corpus.breakdown)
     if len(result.corpora) > 1:
         blocks.append(_summary(f"all {len(result.corpora)} corpora", result))
     return "\n\n".join(filter(None, [*blocks, *causes.summary(result.errors)]))
