@@ -17,6 +17,7 @@ _EXPORTS = {
     "RuledslError": "errors",
     "RuledslWarning": "errors",
     "Table": "api.tables",
+    "calibrate": "api.calibration",
     "check": "api.checking",
     "count_by": "api.search",
     "evaluate": "api.evaluation",
@@ -51,6 +52,7 @@ __all__ = list(_EXPORTS)
 
 if TYPE_CHECKING:
     from ruledsl.ablation.datasets import Dataset as Dataset
+    from ruledsl.api.calibration import calibrate as calibrate
     from ruledsl.api.checking import check as check
     from ruledsl.api.clue_significance import significance_of_clues as significance_of_clues
     from ruledsl.api.evaluation import evaluate as evaluate
