@@ -107,7 +107,8 @@ class IncrementalRunner:
         first = ruleset.first_graph(self.corpus)
         # A test of an entity type does not compare the dictionaries behind it.
         entities = ruleset.entities or ir.Entities()
-        terms: Hashable = frozenset(entities.types), *((*d, file_stamp(d[1])) for d in entities.dictionaries)
+        files = tuple((kind, name, file_stamp(name)) for kind, name in entities.dictionaries)
+        terms = frozenset(entities.types), files
         now = enter((tuple(first.added.labels.strings), len(first.added.head), terms), lambda: first)
         for stage in ruleset.stages:
             graph = graphs[now]
