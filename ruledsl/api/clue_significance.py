@@ -15,10 +15,10 @@ from ruledsl.api.options import options_of, takes
 from ruledsl.api.reading import Readable
 from ruledsl.api.rules import Rules, load
 from ruledsl.api.significance import Tests, significance_of_scorers
+from ruledsl.corpus.knowledge.tables import Knowledge
 from ruledsl.errors import RuledslError
 from ruledsl.files import StrPath
 from ruledsl.ontology.clue_ablation import ClueScorer
-from ruledsl.ontology.knowledge.tables import Knowledge
 
 
 @takes(SignificanceOptions, without=("match", "part", "ignore_entities", "min_confidence"))

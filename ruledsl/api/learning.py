@@ -17,14 +17,14 @@ from ruledsl.api.reading import Readable, batches
 from ruledsl.api.rules import Names, Rules, load
 from ruledsl.corpus.batching import collect
 from ruledsl.corpus.corpus import Corpus
+from ruledsl.corpus.knowledge.labels import spaced
+from ruledsl.corpus.knowledge.tables import Knowledge, read_knowledge
 from ruledsl.corpus.options import DEFAULT_MODEL, ReadOptions
 from ruledsl.corpus.text.models import load_model
 from ruledsl.errors import RuledslError, RuledslWarning, abridged
 from ruledsl.files import StrPath
 from ruledsl.ontology.evidence.lexicon import Vectors
 from ruledsl.ontology.evidence.term_discovery import unknown_names
-from ruledsl.ontology.knowledge.labels import spaced
-from ruledsl.ontology.knowledge.tables import Knowledge, read_knowledge
 from ruledsl.ontology.learner import SETTINGS
 from ruledsl.ontology.learning_result import Learning
 from ruledsl.ontology.measures import ClassScorer

@@ -9,9 +9,9 @@ import polars as pl
 from polars import col
 
 from ruledsl.arrays import Bools, Ints, changes, distinct, row_keys, scramble
+from ruledsl.corpus.knowledge.hierarchy import TOP, sparse
 from ruledsl.evaluation.tally import Tally
 from ruledsl.ontology.evidence.clues import constructions
-from ruledsl.ontology.knowledge.hierarchy import TOP, sparse
 from ruledsl.ontology.learner import Learner
 from ruledsl.ontology.measures import ClassScorer
 from ruledsl.ontology.task import LearningTask

@@ -10,12 +10,12 @@ from urllib.parse import quote
 import polars as pl
 from polars import col
 
+from ruledsl.corpus.knowledge.axioms import table
+from ruledsl.corpus.knowledge.statements import Statements
+from ruledsl.corpus.knowledge.vocabularies import OWL, RDF, RDFS, Prefix
 from ruledsl.errors import RuledslError
 from ruledsl.files import StrPath, os_errors
 from ruledsl.ontology.evidence.clues import SCHEMA
-from ruledsl.ontology.knowledge.axioms import table
-from ruledsl.ontology.knowledge.statements import Statements
-from ruledsl.ontology.knowledge.vocabularies import OWL, RDF, RDFS, Prefix
 
 LEARN = Prefix("urn:ruledsl:learn#")
 PLACE = ("source", "sentence_id", "sentence")
@@ -87,7 +87,7 @@ def _stated(rdf: Statements, statements: Set[str]) -> set[tuple[str, ...]]:
 
 def _kept(rdf: Statements, renewed: set[str]) -> str:
     """What earlier knowledge bases hold, less what this run has worked out afresh."""
-    from ruledsl.ontology.knowledge.rdf import as_turtle
+    from ruledsl.corpus.knowledge.rdf import as_turtle
 
     statements = {node for node, term in rdf.pairs(LEARN.about) if term in renewed}
     evidence = {node for term in renewed for node in rdf.values(term, LEARN.evidence)}

@@ -10,11 +10,11 @@ import polars as pl
 from polars import col
 
 from ruledsl.arrays import Bools, Floats, Ints
+from ruledsl.corpus.knowledge.hierarchy import TOP, Hierarchy, Sparse, sparse
 from ruledsl.ontology.evidence.clues import OBJECT, SUBJECT
 from ruledsl.ontology.evidence.lexicon import OntologyLexicon
 from ruledsl.ontology.evidence.qualities import WEAK
 from ruledsl.ontology.evidence.readings import Interpreter, Known, Readings
-from ruledsl.ontology.knowledge.hierarchy import TOP, Hierarchy, Sparse, sparse
 from ruledsl.ontology.selection.calculus import Calculus, blocks
 from ruledsl.ontology.selection.calibration import calibrated
 from ruledsl.ontology.selection.posterior import Decision, Posterior

@@ -11,12 +11,12 @@ import polars as pl
 from polars import col
 
 from ruledsl.arrays import Floats, Ints
+from ruledsl.corpus.knowledge.hierarchy import TOP, Sparse
+from ruledsl.corpus.knowledge.labels import spaced
 from ruledsl.errors import RuledslError
 from ruledsl.files import StrPath, whole_file
 from ruledsl.ontology import knowledge_base, reasons, result_tables
 from ruledsl.ontology.evidence.clues import SIDE
-from ruledsl.ontology.knowledge.hierarchy import TOP, Sparse
-from ruledsl.ontology.knowledge.labels import spaced
 from ruledsl.ontology.learner import SETTINGS, Learner
 from ruledsl.ontology.measures import MEASURES, ClassScorer
 from ruledsl.ontology.selection.calculus import LABELS

@@ -11,7 +11,7 @@ import polars as pl
 from polars import col
 
 from ruledsl.arrays import Floats, Ints, row_keys
-from ruledsl.ontology.knowledge.hierarchy import Hierarchy, Sparse
+from ruledsl.corpus.knowledge.hierarchy import Hierarchy, Sparse
 from ruledsl.ontology.learner import Cycle
 
 
@@ -31,7 +31,7 @@ STEPS = 20  # that a curve shows before its end
 def accuracy(hierarchy: Hierarchy, predicted: int, gold: int) -> Accuracy:
     """The accuracy of one predicted class.
 
-    >>> from ruledsl.ontology.knowledge.hierarchy import ancestry
+    >>> from ruledsl.corpus.knowledge.hierarchy import ancestry
     >>> parents = {"object": [], "hardware": ["object"], "pc": ["hardware"], "printer": ["hardware"]}
     >>> tree = Hierarchy(*ancestry(parents))
     >>> [accuracy(tree, tree.index[name], tree.index["pc"]).strict for name in ("hardware", "printer")]

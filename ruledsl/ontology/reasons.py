@@ -7,8 +7,8 @@ import polars as pl
 from polars import col
 
 from ruledsl.arrays import Floats, Ints
+from ruledsl.corpus.knowledge.hierarchy import TOP, sparse
 from ruledsl.ontology.evidence.qualities import WEAK
-from ruledsl.ontology.knowledge.hierarchy import TOP, sparse
 from ruledsl.ontology.learner import Cycle
 from ruledsl.ontology.selection.calculus import blocks
 from ruledsl.ontology.selection.calibration import calibrated

@@ -7,10 +7,10 @@ import polars as pl
 from polars import col
 
 from ruledsl.arrays import Ints
+from ruledsl.corpus.knowledge.axioms import LITERAL
+from ruledsl.corpus.knowledge.hierarchy import Sparse, sparse
 from ruledsl.ontology.evidence.clues import SIDE
 from ruledsl.ontology.evidence.qualities import WEAK
-from ruledsl.ontology.knowledge.axioms import LITERAL
-from ruledsl.ontology.knowledge.hierarchy import Sparse, sparse
 from ruledsl.ontology.knowledge_base import term_iri
 from ruledsl.ontology.learner import Cycle
 from ruledsl.ontology.reasons import clue_weights

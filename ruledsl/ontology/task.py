@@ -10,6 +10,8 @@ import polars as pl
 from polars import col
 
 from ruledsl.corpus.corpus import Corpus
+from ruledsl.corpus.knowledge.hierarchy import TOP
+from ruledsl.corpus.knowledge.tables import Knowledge
 from ruledsl.corpus.mentions import find_mentions
 from ruledsl.engine.ruleset import RuleSet
 from ruledsl.ontology import knowledge_base
@@ -18,8 +20,6 @@ from ruledsl.ontology.evidence.collapsing import collapse
 from ruledsl.ontology.evidence.contexts import neighbours, surroundings, topics
 from ruledsl.ontology.evidence.lexicon import OntologyLexicon, Vectors
 from ruledsl.ontology.evidence.readings import Known
-from ruledsl.ontology.knowledge.hierarchy import TOP
-from ruledsl.ontology.knowledge.tables import Knowledge
 from ruledsl.ontology.learner import Learner
 from ruledsl.ontology.selection.posterior import initial_prior
 

@@ -13,12 +13,12 @@ from polars import col
 
 from ruledsl.corpus.formats.tables import parse_table
 from ruledsl.corpus.formats.workbooks import Row, is_workbook, read_sheets
+from ruledsl.corpus.knowledge.labels import spaced
+from ruledsl.corpus.knowledge.tables import Knowledge
+from ruledsl.corpus.knowledge.vocabularies import local_name
 from ruledsl.corpus.streams import read_bytes
 from ruledsl.errors import RuledslError, RuledslWarning
 from ruledsl.files import StrPath, decode
-from ruledsl.ontology.knowledge.labels import spaced
-from ruledsl.ontology.knowledge.tables import Knowledge
-from ruledsl.ontology.knowledge.vocabularies import local_name
 from ruledsl.syntax.spelling import nearest
 
 _TITLE_LINES = 10  # how far down the header may stand

@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 import pytest
 
+from ruledsl.corpus.knowledge.hierarchy import Hierarchy, ancestry, sparse
 from ruledsl.ontology.evidence.readings import Readings
-from ruledsl.ontology.knowledge.hierarchy import Hierarchy, ancestry, sparse
 from ruledsl.ontology.measures import accuracy
 from ruledsl.ontology.selection.calculus import Calculus
 from ruledsl.ontology.selection.posterior import Posterior

@@ -4,7 +4,7 @@ from rdflib import Graph
 
 import ruledsl
 from ruledsl import RuledslError, limits
-from ruledsl.ontology.knowledge.axioms import LITERAL
+from ruledsl.corpus.knowledge.axioms import LITERAL
 from ruledsl.ontology.terms import read_classes, read_terms
 from tests.ontology.sentences import is_a
 

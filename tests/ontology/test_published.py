@@ -6,9 +6,9 @@ import pytest
 from rdflib import Graph
 
 import ruledsl
-from ruledsl.ontology.knowledge import axioms, rdf, table_cache
-from ruledsl.ontology.knowledge.axioms import LITERAL
-from ruledsl.ontology.knowledge.dictionary import ontology_terms
+from ruledsl.corpus.knowledge import axioms, rdf, table_cache
+from ruledsl.corpus.knowledge.axioms import LITERAL
+from ruledsl.corpus.knowledge.dictionary import ontology_terms
 from tests.ontology.sentences import does, is_a
 from tests.parses import conllu
 

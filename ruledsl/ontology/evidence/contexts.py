@@ -8,8 +8,8 @@ from polars import col
 
 from ruledsl.arrays import Bools, Ints, ranges
 from ruledsl.corpus.corpus import Corpus
+from ruledsl.corpus.knowledge.hierarchy import Sparse, sparse
 from ruledsl.corpus.mentions import Spans
-from ruledsl.ontology.knowledge.hierarchy import Sparse, sparse
 
 NEIGHBOURS = 6
 COMMON = 200  # a word that more terms share says little, and would make the comparison quadratic

@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from polars import col
 
 from ruledsl.arrays import Floats
-from ruledsl.ontology.knowledge.hierarchy import Sparse, sparse
-from ruledsl.ontology.knowledge.tables import Knowledge
+from ruledsl.corpus.knowledge.hierarchy import Sparse, sparse
+from ruledsl.corpus.knowledge.tables import Knowledge
 
 # Gives a vector for each word, of zeros where the model has none.
 Vectors = Callable[[Sequence[str]], NDArray[Any]]

@@ -10,11 +10,11 @@ import polars as pl
 from polars import col
 
 from ruledsl.arrays import Ints, distinct
+from ruledsl.corpus.knowledge.axioms import LITERAL
+from ruledsl.corpus.knowledge.hierarchy import TOP
 from ruledsl.ontology.evidence.clues import OBJECT, SUBJECT
 from ruledsl.ontology.evidence.lexicon import OntologyLexicon
 from ruledsl.ontology.evidence.qualities import CLASS, PEER, ROLE, TOPIC, WEAK, quality
-from ruledsl.ontology.knowledge.axioms import LITERAL
-from ruledsl.ontology.knowledge.hierarchy import TOP
 
 ANALOGY = 2.0  # the weight of what known instances suggest, beside 1 for what the properties allow
 COOCCURRENCE = 0.8  # and that of what other terms with the same words suggest

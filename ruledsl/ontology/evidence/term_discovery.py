@@ -7,9 +7,9 @@ import polars as pl
 
 from ruledsl.arrays import Bools
 from ruledsl.corpus.corpus import Corpus
+from ruledsl.corpus.knowledge.tables import Knowledge
 from ruledsl.corpus.mentions import Spans, find_mentions, without_class_noun
 from ruledsl.ontology import knowledge_base
-from ruledsl.ontology.knowledge.tables import Knowledge
 
 # Entity labels of things that are not named individuals.
 _UNNAMED = {"CARDINAL", "DATE", "MONEY", "NORP", "ORDINAL", "PERCENT", "QUANTITY", "TIME"}

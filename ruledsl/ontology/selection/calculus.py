@@ -9,9 +9,9 @@ import numpy as np
 import polars as pl
 
 from ruledsl.arrays import Floats, Ints
+from ruledsl.corpus.knowledge.hierarchy import TOP, Hierarchy, Sparse, sparse
 from ruledsl.ontology.evidence.qualities import WEAK
 from ruledsl.ontology.evidence.readings import Readings
-from ruledsl.ontology.knowledge.hierarchy import TOP, Hierarchy, Sparse, sparse
 
 LABELS = ("tier 1", "tier 2", "tier 3", "M-DEDUCED", "SUPPORTED", "C-SUPPORTED", "ADD-FILLER", "INCONSISTENT")
 _CELLS = 500_000  # of a dense block of terms by classes

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import expit
 
 from ruledsl.arrays import Floats, Ints
-from ruledsl.ontology.knowledge.hierarchy import Sparse
+from ruledsl.corpus.knowledge.hierarchy import Sparse
 from ruledsl.ontology.selection.posterior import Posterior
 
 # Of a logistic regression on the last two `grounds`. benchmarks/concepts.py fits them.

@@ -10,10 +10,10 @@ from scipy.sparse import find
 from scipy.special import softmax
 
 from ruledsl.arrays import Bools, Floats, Ints
+from ruledsl.corpus.knowledge.hierarchy import TOP, Hierarchy, Sparse, sparse
+from ruledsl.corpus.knowledge.tables import Knowledge
 from ruledsl.ontology.evidence.qualities import PEER, WEAK
 from ruledsl.ontology.evidence.readings import Readings
-from ruledsl.ontology.knowledge.hierarchy import TOP, Hierarchy, Sparse, sparse
-from ruledsl.ontology.knowledge.tables import Knowledge
 from ruledsl.ontology.selection.calculus import blocks
 
 REPEAT = 0.5  # n equal clues count as n to this power

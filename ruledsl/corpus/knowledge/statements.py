@@ -15,11 +15,11 @@ import polars as pl
 from polars import col
 
 from ruledsl import limits
+from ruledsl.corpus.knowledge.obo import is_obo, read_obo
+from ruledsl.corpus.knowledge.table_cache import keep_tables, recall_tables
+from ruledsl.corpus.knowledge.vocabularies import OWL, RDF
 from ruledsl.errors import LimitError, RuledslError
 from ruledsl.files import StrPath, os_errors
-from ruledsl.ontology.knowledge.obo import is_obo, read_obo
-from ruledsl.ontology.knowledge.table_cache import keep_tables, recall_tables
-from ruledsl.ontology.knowledge.vocabularies import OWL, RDF
 
 _COLUMNS = dict.fromkeys(("subject", "predicate", "object", "tag"), pl.String)  # of a `Triple`
 _SUFFIXES = (".owl", ".ttl", ".rdf", ".obo", ".nt", ".n3", ".rdfs", ".xml", ".jsonld")
@@ -43,7 +43,7 @@ def _triples(path: StrPath) -> tuple[pl.DataFrame, str]:
     if is_obo(data, path):
         found = read_obo(data, path, base)
     else:
-        from ruledsl.ontology.knowledge.rdf import read_rdf
+        from ruledsl.corpus.knowledge.rdf import read_rdf
 
         found = read_rdf(data, path, base)
     try:

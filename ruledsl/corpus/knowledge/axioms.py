@@ -10,11 +10,10 @@ import polars as pl
 from polars import col
 from scipy.sparse.csgraph import connected_components
 
-from ruledsl.errors import RuledslError
-from ruledsl.ontology.knowledge.hierarchy import TOP, Hierarchy, ancestry, sparse
-from ruledsl.ontology.knowledge.labels import label_table
-from ruledsl.ontology.knowledge.statements import Statements
-from ruledsl.ontology.knowledge.vocabularies import (
+from ruledsl.corpus.knowledge.hierarchy import TOP, Hierarchy, ancestry, sparse
+from ruledsl.corpus.knowledge.labels import label_table
+from ruledsl.corpus.knowledge.statements import Statements
+from ruledsl.corpus.knowledge.vocabularies import (
     BLANK,
     BUILT_IN,
     DCAM,
@@ -27,6 +26,7 @@ from ruledsl.ontology.knowledge.vocabularies import (
     is_user_iri,
     schema_org,
 )
+from ruledsl.errors import RuledslError
 
 LITERAL = -1  # in place of a class, as the range of a property whose values are data
 

@@ -8,11 +8,11 @@ from typing import NamedTuple
 import polars as pl
 from polars import col
 
+from ruledsl.corpus.knowledge.hierarchy import TOP
+from ruledsl.corpus.knowledge.labels import LOOSE
+from ruledsl.corpus.knowledge.tables import read_knowledge
+from ruledsl.corpus.knowledge.vocabularies import local_name
 from ruledsl.files import StrPath
-from ruledsl.ontology.knowledge.hierarchy import TOP
-from ruledsl.ontology.knowledge.labels import LOOSE
-from ruledsl.ontology.knowledge.tables import read_knowledge
-from ruledsl.ontology.knowledge.vocabularies import local_name
 
 
 class OntologyTerms(NamedTuple):

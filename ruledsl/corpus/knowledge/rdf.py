@@ -14,9 +14,9 @@ from rdflib.plugins.parsers.jsonld import to_rdf
 from rdflib.plugins.parsers.notation3 import BadSyntax
 from rdflib.term import Node
 
+from ruledsl.corpus.knowledge.vocabularies import BLANK
 from ruledsl.errors import RuledslError
 from ruledsl.files import StrPath, decode_utf8
-from ruledsl.ontology.knowledge.vocabularies import BLANK
 
 # Subject, predicate, object and tag: None for a node, and "@language", the datatype or "" for a literal.
 Triple = tuple[str, str, str, str | None]

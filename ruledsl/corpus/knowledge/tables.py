@@ -11,14 +11,14 @@ from functools import cached_property
 import polars as pl
 from polars import col
 
+from ruledsl.corpus.knowledge.axioms import Axioms
+from ruledsl.corpus.knowledge.hierarchy import TOP, Hierarchy
+from ruledsl.corpus.knowledge.labels import FROM_IRI, LOOSE, MAIN, in_language
+from ruledsl.corpus.knowledge.statements import Statements
+from ruledsl.corpus.knowledge.table_cache import keep_tables, recall_tables
+from ruledsl.corpus.knowledge.vocabularies import local_name
 from ruledsl.errors import RuledslWarning, abridged
 from ruledsl.files import StrPath
-from ruledsl.ontology.knowledge.axioms import Axioms
-from ruledsl.ontology.knowledge.hierarchy import TOP, Hierarchy
-from ruledsl.ontology.knowledge.labels import FROM_IRI, LOOSE, MAIN, in_language
-from ruledsl.ontology.knowledge.statements import Statements
-from ruledsl.ontology.knowledge.table_cache import keep_tables, recall_tables
-from ruledsl.ontology.knowledge.vocabularies import local_name
 from ruledsl.results import Json
 
 _LABEL = col("text").str.to_lowercase().alias("label")

@@ -15,8 +15,8 @@ from scipy.sparse import csr_array
 
 from ruledsl import limits
 from ruledsl.arrays import Bools, Ints, offsets
+from ruledsl.corpus.knowledge.vocabularies import OWL, local_name
 from ruledsl.errors import LimitError
-from ruledsl.ontology.knowledge.vocabularies import OWL, local_name
 
 TOP = 0
 THING = OWL.Thing

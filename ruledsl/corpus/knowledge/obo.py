@@ -6,12 +6,12 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from ruledsl.corpus.knowledge.vocabularies import BLANK, OBO, OBO_IN_OWL, OWL, RDF, RDFS, XSD
 from ruledsl.errors import RuledslError
 from ruledsl.files import StrPath, decode_utf8
-from ruledsl.ontology.knowledge.vocabularies import BLANK, OBO, OBO_IN_OWL, OWL, RDF, RDFS, XSD
 
 if TYPE_CHECKING:
-    from ruledsl.ontology.knowledge.rdf import Triple
+    from ruledsl.corpus.knowledge.rdf import Triple
 
 _OPENING = re.compile(rb"(?:\xef\xbb\xbf)?(?:\s|![^\n]*+)*+(?:format-version:|\[Term\]|\[Typedef\])")
 _STANZAS = {"[Term]": OWL.Class, "[Typedef]": OWL.ObjectProperty, "[Instance]": OWL.NamedIndividual}

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 import polars as pl
 from polars import col
 
-from ruledsl.ontology.knowledge.statements import Statements
-from ruledsl.ontology.knowledge.vocabularies import (
+from ruledsl.corpus.knowledge.statements import Statements
+from ruledsl.corpus.knowledge.vocabularies import (
     OBO,
     OBO_IN_OWL,
     RDFS,
