@@ -11,6 +11,7 @@ from polars import col
 
 from ruledsl.arrays import Ints, row_keys
 from ruledsl.corpus.columns import encode_series
+from ruledsl.corpus.corpus import Corpus
 from ruledsl.corpus.entities import given
 from ruledsl.errors import RuledslError, RuledslWarning
 from ruledsl.evaluation.gold.fields import field_values
@@ -51,14 +52,13 @@ def spelled_out(triples: pl.DataFrame, gold: Gold, mode: str) -> tuple[pl.DataFr
     """Extractions and labels whose slots show all that is compared: ids beside names, and fields."""
     labels = gold.triples
     if mode == "ids":
-        spans = given(gold.corpus)
-        names = dict(
-            zip(spans["id"], gold.corpus.texts(*spans.select("first", "last").to_numpy().T), strict=True)
-        )
+        names = _names(triples, gold.corpus)
+        documents = gold.corpus.document.take(labels["sentence_index"].to_numpy()).tolist()
         for slot, name in ID_SLOTS.items():
-            names = dict(triples.select(name, slot).drop_nulls().rows()) | names
-            text = col(name).replace_strict(names, default=None, return_dtype=pl.String)
-            labels = labels.with_columns(pl.coalesce(pl.format("{} ({})", text, name), slot).alias(slot))
+            text = pl.Series([*map(names.get, zip(documents, labels[name], strict=True))], dtype=pl.String)
+            labels = labels.with_columns(
+                pl.coalesce(pl.lit(text) + pl.format(" ({})", name), slot).alias(slot)
+            )
             both = pl.when(col(slot) != col(name)).then(pl.format("{} ({})", slot, name))
             triples = triples.with_columns(pl.coalesce(both, slot).alias(slot))
 
@@ -68,6 +68,19 @@ def spelled_out(triples: pl.DataFrame, gold: Gold, mode: str) -> tuple[pl.DataFr
         return rows.with_columns(pl.concat_str("object", *parts, ignore_nulls=True))
 
     return with_fields(triples), replace(gold, triples=with_fields(labels))
+
+
+def _names(triples: pl.DataFrame, corpus: Corpus) -> dict[tuple[int, str], str]:
+    """By document and id, the first mention that the input marks, or else one that was extracted."""
+    spans, rows = given(corpus), triples["sentence_index"].to_numpy()
+    first, last = spans["first"].to_numpy(), spans["last"].to_numpy()
+    found = [(corpus.sentence.take(first), spans["id"], corpus.texts(first, last))]
+    found += [(rows, triples[name], triples[slot].to_list()) for slot, name in ID_SLOTS.items()]
+    names: dict[tuple[int, str], str] = {}
+    for sentences, ids, texts in found:
+        for document, name, text in zip(corpus.document.take(sentences).tolist(), ids, texts, strict=True):
+            names.setdefault((document, name), text)
+    return names
 
 
 def _distinct(relations: pl.Series) -> dict[str, str]:

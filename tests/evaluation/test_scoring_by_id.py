@@ -59,7 +59,7 @@ def test_a_table_beside_its_corpus_with_the_baselines(cli, write, corpus):
     assert score["reachable"] == {"sentence": 1 / 3, "document": 2 / 3}
     text = cli("evaluate", rules, corpus, table, "--errors").out
     assert "reachable recall" in text
-    assert "missed  Zinc (C1) | induces | fever (D2)" in text
+    assert "missed  Zinc (C1) | induces | D2" in text
     for command in ("significance", "select", "calibrate"):
         assert cli(command, rules, corpus, table).status == 0
 
@@ -88,6 +88,8 @@ def test_relations_that_differ_and_missing_ids_are_named(write, corpus):
         assert ruledsl.evaluate(write("a.rules", HEAD + CAUSES.replace('"induces"', "v")), gold).correct == 1
     with pytest.raises(RuledslError, match="the triples have no ids"):
         ruledsl.select("std:paper", gold)
+    with pytest.raises(RuledslError, match="no column is named `doc_id`"):
+        ruledsl.evaluate("std:paper", [corpus, write("x.csv", "subject_id,relation,object_id\na,r,b\n")])
     with pytest.raises(RuledslError, match=r"x.csv:2: the corpus has no documents with the id `z`"):
         ruledsl.read_gold(write("x.csv", COLUMNS + "z;C1;r;D1\n"), corpus=corpus)
 

@@ -14,7 +14,7 @@ from ruledsl.corpus.options import ReadOptions
 from ruledsl.corpus.streams import read_bytes
 from ruledsl.errors import RuledslError
 from ruledsl.evaluation.gold.fields import FIELD_COLUMNS, header_names
-from ruledsl.evaluation.gold.ids import ID_COLUMNS, annotated_table, id_table
+from ruledsl.evaluation.gold.ids import ID_SLOTS, annotated_table, id_table
 from ruledsl.evaluation.gold.reading import corpus_format
 
 _PARSED = (InputFormat.STORED, InputFormat.DOCBIN)
@@ -28,10 +28,11 @@ def _content(path: str) -> bytes:
 def is_id_table(path: str, encoding: str | None) -> bool:
     """Whether a file is a table of labels by id, which needs a corpus beside it."""
     start = next(read_bytes(path), b"") if Path(path).is_file() else b""
-    if not is_workbook(start) and not re.search(rb"(?i)object[ _-]id", start.replace(b"\0", b"")):
+    if not is_workbook(start) and not re.search(rb"(?i)bject[ _-]id", start.replace(b"\0", b"")):
         return False
     names = set(header_names(_content(path), path, encoding))
-    return names.issuperset(ID_COLUMNS) and names.isdisjoint(("relations", "sentence"))
+    # One that lacks a column counts too, so that its message names that column.
+    return not names.isdisjoint(ID_SLOTS.values()) and names.isdisjoint(("relations", "sentence", "text"))
 
 
 def has_offsets(path: str, encoding: str | None) -> bool:
