@@ -10,6 +10,7 @@ from timings.bench import Bench
 
 PARTS = {
     "udapi": matching.against_udapi,
+    "queries": matching.queries_against_udapi,
     "treesearch": matching.against_treesearch,
     "files": commands.large_files,
     "text": commands.raw_text,

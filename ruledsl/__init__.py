@@ -36,6 +36,7 @@ _EXPORTS = {
     "workers": "sharding",
     "read": "api.reading",
     "read_gold": "api.evaluation",
+    "rewrite": "api.rewriting",
     "search": "api.search",
     "select": "api.selection",
     "significance": "api.significance",
@@ -68,6 +69,7 @@ if TYPE_CHECKING:
     from ruledsl.api.learning import load_ontology as load_ontology
     from ruledsl.api.reading import read as read
     from ruledsl.api.report import Report as Report
+    from ruledsl.api.rewriting import rewrite as rewrite
     from ruledsl.api.rules import Rules as Rules
     from ruledsl.api.rules import load as load
     from ruledsl.api.rules import loads as loads

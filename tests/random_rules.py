@@ -163,6 +163,61 @@ class Writer:
                 continue
 
 
+class TreebankWriter(Writer):
+    """Also writes `or`, every kind of `where` condition, `set` and `attach`."""
+
+    def tests(self, share=0.15):
+        if not self.chance(share):
+            return ""
+        more = [*TESTS, "projective=no", "projective=yes", "token_id=1 | 2", "has >amod", "not has <@dep"]
+        a, b, c = self.rng.sample(more, 3)
+        return f"[{self.rng.choice([a, a, f'{a} or {b}', f'({a}, {b}) or {c}'])}]"
+
+    def condition(self, a, b):
+        one, other = self.rng.choice(
+            [("lemma", "lemma"), ("Tense", "Tense"), ("dep", "dep"), ("pos", "lemma")]
+        )
+        sign, near = self.rng.choice(["=", "!="]), f"{a} within {self.rng.randint(0, 3)} words of {b}"
+        return self.rng.choice(
+            [
+                near,
+                f"{a}.{one} {sign} {b}.{other}",
+                f"{a} crosses {b}",
+                f"{a} {sign} {b}",
+                *[f"{a} may be {b}"] * 2,
+            ]
+        )
+
+    def pattern(self, names, prefix="x", depth=0):
+        text, known = super().pattern(names, prefix, depth)
+        if len(known) < 4 and self.chance(0.15):
+            tie = self.rng.choice(["crosses", "within 2 words of", "within 0 sentences of"])
+            text += f" and {prefix}far{self.tests()} where {prefix}far {tie} {names[0]}"
+            known = [*known, f"{prefix}far"]
+        while len(known) > 1 and self.chance(0.35):
+            text += f" where {self.condition(*self.rng.sample(known, 2))}"
+        return text, known
+
+    def edit(self, kind, a, b):
+        if kind == "set":
+            values = ["lemma = a", "lemma = z", 'lemma = ""', "pos = NOUN", "Tense = Past", 'Tense = ""']
+            copies = [f"{name} = {b}.{name}" for name in ("lemma", "Tense", "dep")]
+            return f"{a}.{self.rng.choice([*values, *copies, 'dep = amod', 'dep = punct'])}"
+        label = self.rng.choice([*LABELS, "punct", "_"])
+        return f"_ >ROOT {a}, {a} >{label} {b}" if self.chance(0.2) else f"{a} >{label} {b}"
+
+    def body(self, kind):
+        if kind == "extract" or self.chance(0.35):
+            return super().body(kind)
+        premise, names = self.pattern(["x"])
+        if len(names) < 2 or self.chance(0.4):
+            steps = self.rng.choice(["<_ >_", ">_ >_", f"<{self.rng.choice(LABELS)}", ">nsubj"])
+            premise, names = f"x{self.tests(0.7)} {steps} y{self.tests(0.7)}", ["x", "y"]
+        kind, count = self.rng.choice(["set", "attach"]), self.rng.choice([1, 1, 2])
+        edits = (self.edit(kind, *self.rng.sample(names, 2)) for _ in range(count))
+        return f"{premise} -> {kind} {', '.join(edits)}"
+
+
 class ModuleWriter(Writer):
     """Writes three files whose definitions, links, `$names` and named slots often have the same names."""
 

@@ -20,9 +20,58 @@ class Sentence:
 
     def __post_init__(self):
         self.node = list(range(len(self.words)))
-        self.views = {}
-        self.parse = {(w["head"], i, w["dep"]) for i, w in enumerate(self.words) if w["head"] >= 0}
         self.links = self.links | {(a, b, ast.NEXT) for a, b in pairwise(self.node)}
+        self.take(self.words)
+
+    def take(self, words):
+        self.words, self.views = words, {}
+        self.parse = {(w["head"], i, w["dep"]) for i, w in enumerate(self.words) if w["head"] >= 0}
+
+    def rewrite(self, edits):
+        """Make a stage's (token, attribute, value) edits, unless they conflict or leave no tree."""
+        words = [dict(word) for word in self.words]
+        for token, name, value in edits:
+            if name in words[token]:
+                words[token][name] = value
+            else:
+                features = _features(words[token]) | {name: value}
+                words[token]["feats"] = "|".join(f"{k}={v}" for k, v in sorted(features.items()) if v)
+        heads = [word["head"] for word in words]
+        between_nodes = [head if head < 0 else self.node[head] for head in heads]
+        if (
+            len(edits) == len({edit[:2] for edit in edits})
+            and heads.count(-1) <= [word["head"] for word in self.words].count(-1)
+            and not any(t in _above(each, t) for each in (heads, between_nodes) for t in range(len(words)))
+        ):
+            self.take(words)
+
+    def values(self, token, name):
+        """An attribute's value, or each of a feature's."""
+        word, heads = self.words[token], [word["head"] for word in self.words]
+        if name == "projective":
+            between = (
+                range(min(token, word["head"]) + 1, max(token, word["head"])) if word["head"] >= 0 else ()
+            )
+            return ["yes" if all(word["head"] in _above(heads, each) for each in between) else "no"]
+        if name in ("lower", "token_id"):
+            return [word["form"].lower() if name == "lower" else str(token + 1)]
+        return [word[name]] if name in ast.ATTRIBUTES else _features(word).get(name, "").split(",")
+
+    def meets(self, condition, x, y):
+        if isinstance(condition, ast.Order):
+            return x < y
+        if isinstance(condition, ast.Identity):
+            return {"=": x == y, "!=": x != y, "may be": True}[condition.sign]
+        if isinstance(condition, ast.Comparison):
+            a, b = (
+                self.values(node, name.text) for node, name in zip((x, y), condition.attributes, strict=True)
+            )
+            return [""] not in (a, b) and (a == b) != condition.negated
+        if isinstance(condition, ast.Crossing):
+            (a, b), (c, d) = sorted(sorted((node, self.words[node]["head"])) for node in (x, y))
+            return 0 <= a < c < b < d
+        (a, *_, b), (c, *_, d) = ([*(self.members(n) or [n])] * 2 for n in (x, y))
+        return condition.unit != "word" or max(c - b, a - d) <= condition.most
 
     def nodes(self):
         return set(self.node) - self.dropped
@@ -119,18 +168,21 @@ def among(value, choice, label=False):
     )
 
 
-def _values(word, name):
-    if name == "lower":
-        return [word["form"].lower()]
-    if name in ast.ATTRIBUTES:
-        return [word[name]]
-    return dict(pair.split("=") for pair in word["feats"].split("|") if "=" in pair).get(name, "").split(",")
+def _features(word):
+    return dict(pair.split("=") for pair in word["feats"].split("|") if "=" in pair)
+
+
+def _above(heads, token):
+    found = []
+    while (token := heads[token]) >= 0 and token not in found:
+        found.append(token)
+    return found
 
 
 def _holds(view, node, test):
     sentence, names = view.sentence, view.sentence.names
     if isinstance(test, ast.ValueTest):
-        values, choice = _values(sentence.words[node], test.attribute.text), names.values(test.values)
+        values, choice = sentence.values(node, test.attribute.text), names.values(test.values)
         return any(among(value, choice, test.attribute.text == "dep") for value in values)
     view = sentence.view(view.complete or test.negated)
     if isinstance(test, ast.Has):
@@ -140,7 +192,12 @@ def _holds(view, node, test):
 
 
 def passes(view, node, tests):
-    return all(_holds(view, node, test) != test.negated for test in tests)
+    return all(
+        any(passes(view, node, branch) for branch in test.branches)
+        if isinstance(test, ast.Either)
+        else _holds(view, node, test) != test.negated
+        for test in tests
+    )
 
 
 def steps_from(view, edge, node):
@@ -254,9 +311,11 @@ def _chain_holds(view, chain, binding, ties):
     return bool(routes(view, items, binding[last]))
 
 
-def match_pattern(view, pattern, outer=None, loose=False):
+def match_pattern(view, pattern, outer=None, loose=False, sharing=()):
     """Every assignment, as a dict from name to node or None."""
     outer = outer or {}
+    identities = (each for each in pattern.conditions if isinstance(each, ast.Identity) and each.sign != "!=")
+    sharing = [*sharing, *((each.first.text, each.second.text) for each in identities)]
     if any(outer.get(name, 0) is None for name in pattern.required):
         return []
     new = [name for name in pattern.required if name not in outer]
@@ -265,15 +324,19 @@ def match_pattern(view, pattern, outer=None, loose=False):
         binding, ties = outer | dict(zip(new, nodes, strict=True)), [set(outer)]
         if not all(_chain_holds(view, chain, binding, ties) for chain in pattern.chains):
             continue
+        ties += ({a, b} for a, b in sharing if binding.get(a, a) == binding.get(b, b))
         if loose or all(binding[a] != binding[b] or b in _tied(a, ties) for a in new for b in binding):
             found.append(binding)
     for maybe in pattern.maybes:
         empty = dict.fromkeys(maybe.names)
-        found = [more for b in found for more in match_pattern(view, maybe, b, loose) or [empty | b]]
+        found = [more for b in found for more in match_pattern(view, maybe, b, loose, sharing) or [empty | b]]
     return [
         b
         for b in found
-        if all(None in (x := b[o.first.text], y := b[o.second.text]) or x < y for o in pattern.conditions)
+        if all(
+            None in (x := b[o.first.text], y := b[o.second.text]) or view.sentence.meets(o, x, y)
+            for o in pattern.conditions
+        )
         and not any(match_pattern(view.sentence.view(True), u, b, True) for u in pattern.unlesses)
     ]
 
@@ -332,7 +395,10 @@ def _triple(sentence, action, match):
     """Each slot as (text, tokens)."""
 
     def forms(tokens, lemma_of=None):
-        return [(sentence.words[t]["lemma" if t == lemma_of else "form"], t) for t in sorted(tokens)]
+        return [
+            ((t == lemma_of and sentence.words[t]["lemma"]) or sentence.words[t]["form"], t)
+            for t in sorted(tokens)
+        ]
 
     def fill(item):
         if isinstance(item, ast.Text):
@@ -378,6 +444,7 @@ def extract(words, program, chosen=None):
     for _, group in groupby(sorted(rules, key=lambda rule: (_stage(rule), rule.name.text)), _stage):
         stage = list(group)
         found |= {rule.name: _matches(sentence, rule) for rule in stage}
+        edits = set()
         for rule in stage:
             action = rule.action
             for match, nodes in found[rule.name]:
@@ -385,6 +452,8 @@ def extract(words, program, chosen=None):
                     triples.append((rule, nodes, _triple(sentence, action, match)))
                 elif not survives(rule, nodes):
                     continue
+                elif isinstance(action, ast.Set | ast.Attach):
+                    edits.update(_edits(sentence, action, match))
                 elif isinstance(action, ast.Drop):
                     sentence.dropped.add(match[action.name.text])
                 elif isinstance(action, ast.Link):
@@ -398,6 +467,8 @@ def extract(words, program, chosen=None):
                     sentence.merge([node for node in named if node is not None])
                 else:
                     sentence.merge(nodes)
+        if edits:
+            sentence.rewrite(edits)
     sources = {}
     for rule, nodes, triple in triples:
         if survives(rule, nodes):
@@ -405,5 +476,21 @@ def extract(words, program, chosen=None):
     return sorted((*(text for text, _ in triple), tuple(names)) for triple, names in sources.items())
 
 
+def _edits(sentence, action, match):
+    for each in getattr(action, "assignments", ()):
+        token, name = match[each.name.text], each.attribute.text
+        if isinstance(each.value, ast.Word):
+            yield from [(token, name, each.value.text)] * (token is not None)
+        elif None not in (token, source := match[each.value[0].text]):
+            yield token, name, ",".join(sentence.values(source, each.value[1].text))
+    for each in getattr(action, "attachments", ()):
+        head, token = match[each.head.text] if each.head else -1, match[each.dependent.text]
+        if None not in (head, token) and head != token:
+            yield token, "head", head
+            yield token, "dep", each.label.text if each.label else sentence.words[token]["dep"]
+
+
 def _stage(rule):
-    return -rule.priority, [ast.Link, ast.Drop, ast.Merge, ast.Extract].index(type(rule.action))
+    return -rule.priority, [ast.Set, ast.Attach, ast.Link, ast.Drop, ast.Merge, ast.Extract].index(
+        type(rule.action)
+    )

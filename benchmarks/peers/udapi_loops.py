@@ -125,3 +125,76 @@ PATHS = {
     "path only {nsubj, amod}": lambda nodes: path_only(nodes, {"nsubj", "amod"}),
     "path with obj nmod": lambda nodes: path_with(nodes, "obj", "nmod"),
 }
+
+
+def crossing(nodes):
+    """Pairs of dependents whose edges cross, of which one or both are non-projective."""
+    found = set()
+    for b in (node for node in nodes if node.is_nonprojective()):
+        low, high = sorted((b.ord, b.parent.ord))
+        for d in b.root.descendants:
+            left, right = sorted((d.ord, d.parent.ord))
+            if left and (low < left < high < right or left < low < right < high):
+                found |= {(b, d), (d, b)}
+    return found
+
+
+def agreeing(nodes, same):
+    numbers = ((v, s, v.feats["Number"], s.feats["Number"]) for v, s in subjects(nodes))
+    return [(v, s) for v, s, one, other in numbers if one and other and (one == other) == same]
+
+
+def near(nodes, most):
+    return [
+        (v, n)
+        for v in nodes
+        if v.upos == "VERB"
+        for n in v.root.descendants[max(v.ord - 1 - most, 0) : v.ord + most]
+        if n.upos == "PROPN"
+    ]
+
+
+QUERIES = {
+    "v >nsubj s where s.Number = v.Number": lambda nodes: agreeing(nodes, True),
+    "v >nsubj s where s.Number != v.Number": lambda nodes: agreeing(nodes, False),
+    "v[pos=VERB] and n[pos=PROPN] where n within 3 words of v": lambda nodes: near(nodes, 3),
+    "v >obj o unless (v where o within 3 words of v)": lambda nodes: [
+        (o.parent, o) for o in nodes if o.deprel == "obj" and abs(o.ord - o.parent.ord) > 3
+    ],
+    "x[projective=no]": lambda nodes: [x for x in nodes if x.is_nonprojective()],
+    "b and d where b crosses d": crossing,
+    "x[not has <@dep]": lambda nodes: [x for x in nodes if x.parent.is_root()],
+    "x[(pos=NOUN, Number=Plur) or pos=PRON]": lambda nodes: [
+        x for x in nodes if (x.upos == "NOUN" and x.feats["Number"] == "Plur") or x.upos == "PRON"
+    ],
+    "a <amod h >amod b where a may be b": lambda nodes: [
+        (a, a.parent, b) for a in nodes if a.deprel == "amod" for b in a.parent.children if b.deprel == "amod"
+    ],
+    "h >amod a unless (h >amod b where b != a)": lambda nodes: [
+        (a.parent, a)
+        for a in nodes
+        if a.deprel == "amod" and all(b is a or b.deprel != "amod" for b in a.parent.children)
+    ],
+    'x[Number!=Sing | ""]': lambda nodes: [x for x in nodes if x.feats["Number"] not in ("Sing", "")],
+    "x[token_id=2, pos=VERB]": lambda nodes: [x for x in nodes if x.ord == 2 and x.upos == "VERB"],
+    "x[surface=don't]": lambda nodes: [x for x in nodes if (x.multiword_token or x).form == "don't"],
+    "x[misc.SpaceAfter=No]": lambda nodes: [x for x in nodes if x.misc["SpaceAfter"] == "No"],
+    "x[meta.sent_id=/reviews.*/, pos=ADJ]": lambda nodes: [
+        x for x in nodes if x.upos == "ADJ" and x.root.sent_id.startswith("reviews")
+    ],
+}
+
+
+def attach(nodes):
+    moves = [(n, n.parent.parent) for n in nodes if n.deprel == "nmod" and n.parent.deprel == "obj"]
+    for n, v in moves:
+        n.parent, n.deprel = v, "obl"
+
+
+def set_number(nodes):
+    for d, number in [(d, d.parent.feats["Number"]) for d in nodes if d.deprel == "det"]:
+        d.feats["Number"] = number
+
+
+# These change the nodes.
+EDITS = {"v >obj >nmod n -> attach v >obl n": attach, "n >det d -> set d.Number = n.Number": set_number}

@@ -24,8 +24,9 @@ def compare(title, path, peer):
     for _ in range(3):
         corpus = ruledsl.read(path)
         # Loading, on both sides, includes the columns and knowing each word's head and children.
-        for name in ("lemma", "pos", "dep", "feats"):
+        for name in ("lemma", "pos", "dep", "feats", "misc"):
             _ = corpus.column(name).counts
+        _ = corpus.sentence_field("other_rows").codes
         ruledsl.search("x[form=a] >_ y", corpus)
         for premise, times in firsts.items():
             times.append(timed(ruledsl.search, premise, corpus, runs=1)[0])
@@ -54,6 +55,28 @@ def against_udapi(bench):
         runs = {premise: timed(loop, nodes) for premise, loop in loops.items()}
         peer = {premise: (len(found), seconds) for premise, (seconds, found) in runs.items()}
         compare(f"{title} on a million words, against udapi", path, peer)
+
+
+def queries_against_udapi(bench):
+    """What treebank queries and edits ask, on the same trees."""
+    path = bench.treebank(MILLION)
+    nodes = list(Document(str(path)).nodes)
+    for node in nodes:
+        _ = node.feats["Number"], node.misc["SpaceAfter"]  # udapi splits these on first use.
+    runs = {premise: timed(loop, nodes) for premise, loop in udapi_loops.QUERIES.items()}
+    peer = {premise: (len(found), seconds) for premise, (seconds, found) in runs.items()}
+    compare("Treebank queries on a million words, against udapi", path, peer)
+    rows = []
+    for rule, loop in udapi_loops.EDITS.items():
+        nodes, corpus = list(Document(str(path)).nodes), ruledsl.read(path)
+        theirs = timed(loop, nodes, runs=1)[0]
+        ours, graph = timed(ruledsl.loads(f"rule edit: {rule}").ruleset.rewrite, corpus, runs=7)
+        heads = corpus.word_ids(graph.heads).tolist()
+        edited = zip(heads, graph.column("dep").strings(), graph.column("Number").strings(), strict=True)
+        wanted = ((node.parent.ord, node.deprel, node.feats["Number"]) for node in nodes)
+        agree(f"words that differ after {rule}", sum(a != b for a, b in zip(edited, wanted, strict=True)), 0)
+        rows.append((rule, f"{1000 * ours:.1f}", f"{1000 * theirs:.0f}", f"{theirs / ours:.0f}x"))
+    show("Edits on a million words, against udapi", [("rule", "ms", "peer ms", "speed"), *rows])
 
 
 def against_treesearch(bench):

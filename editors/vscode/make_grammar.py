@@ -12,6 +12,7 @@ DECLARES, KEYWORD, OPERATOR = "storage.type", "keyword.control", "keyword.operat
 FUNCTION, LABEL, VALUE = "entity.name.function", "entity.name.tag", "string.unquoted"
 SEPARATOR = "punctuation.separator"
 ATTRIBUTE = "entity.other.attribute-name"
+TEST_END = r"(?=[,\]]|->|(?<=[^\s|=])\s+or\s)"
 
 
 def scoped(scope):
@@ -93,13 +94,11 @@ def grammar():
                 r"(\[)",
                 [SEPARATOR],
                 r"(\])|(?=->)",
-                region(rf"\b(is){END}", [KEYWORD], r"(?=[,\]]|->)", match(NAME, FUNCTION), "sign"),
-                region(
-                    rf"\b(has){END}", [KEYWORD], r"(?=[,\]]|->)", "edge", "tests", "literal", "node", "sign"
-                ),
+                region(rf"\b(is){END}", [KEYWORD], TEST_END, match(NAME, FUNCTION), "sign"),
+                region(rf"\b(has){END}", [KEYWORD], TEST_END, "edge", "tests", "literal", "node", "sign"),
                 match(rf"\b{keyword('test')}", KEYWORD),
                 match(rf"{lexer.KEY}(?=\s*!?=)", ATTRIBUTE),
-                region("(!?=)", [OPERATOR], r"(?=[,\]]|->)", *values),
+                region("(!?=)", [OPERATOR], TEST_END, *values),
                 "sign",
             )
         ],
@@ -118,9 +117,11 @@ def grammar():
             match(rf"\${NAME}", "variable.other.constant"),
         ],
         "word": [
-            match(rf"\b{lexer.BODY_KEYWORD}", KEYWORD),
+            match(rf"\b{lexer.IDENTITY}", KEYWORD, None, "variable.other", None, OPERATOR),
+            match(rf"\b(?:{lexer.BODY_KEYWORD}|{lexer.RELATION})", KEYWORD),
             match(rf"\b{lexer.DISTANCE}", KEYWORD, None, "constant.numeric", None, KEYWORD, None, KEYWORD),
             match(lexer.COMPARISON, None, ATTRIBUTE, None, OPERATOR, None, "variable.other", None, ATTRIBUTE),
+            match(lexer.ASSIGNMENT, None, ATTRIBUTE, None, OPERATOR, None, VALUE),
             match(lexer.FIELD, ATTRIBUTE),
             match(lexer.CALL, FUNCTION),
             match(r"(\.)\s*(lemma)\b", "punctuation.accessor", KEYWORD),

@@ -100,11 +100,16 @@ class Firing:
         return found
 
     def _possible(self, rule: int) -> Bools:
-        """The sentences with every label and kind of word that the rule needs, since edits make no others."""
+        """The sentences with every label and kind of word that the rule needs, unless edits make them."""
         links = (each.action for each in self.ruleset.rules if isinstance(each.action, ir.Link))
         made = {NEXT, *(link.label for link in links)}
         view, possible = View.of(Graph.of(self.corpus)), np.ones(len(self.corpus), bool)
-        for need in () if self.ruleset.spans_documents else ir.requirements(self.ruleset.rules[rule].premise):
+        rewritten = any(isinstance(each.action, ir.Set | ir.Attach) for each in self.ruleset.rules)
+        for need in (
+            ()
+            if rewritten or self.ruleset.spans_documents
+            else ir.requirements(self.ruleset.rules[rule].premise)
+        ):
             labels = need.labels.values if isinstance(need, ir.Edge) and need.labels else None
             if isinstance(need, ir.ValueTest) or (
                 labels and not labels.regexes and made.isdisjoint(labels.words)

@@ -13,6 +13,7 @@ from ruledsl.ablation.design import Tested
 from ruledsl.ablation.firing import Firing, sentences_of
 from ruledsl.arrays import NO_INTS, Bits, Bools, Floats, scramble
 from ruledsl.compiler import ir
+from ruledsl.engine.rewrites import edit_keys
 from ruledsl.engine.ruleset import Outcome, RuleSet
 from ruledsl.evaluation.gold.gold import LABELLED_SCHEMA, Gold
 from ruledsl.evaluation.modes import judge
@@ -107,8 +108,10 @@ class RuleRedundancy:
 
 
 def edits_of(outcome: Outcome) -> Bits:
-    """A key for each edge that a rule adds, or each node that it drops or merges."""
+    """A key for each edge that a rule adds, each value that it sets, or each node that it drops or merges."""
     action, matches = outcome.rule.action, outcome.survivors()
+    if isinstance(action, ir.Set | ir.Attach):
+        return edit_keys(outcome.graph, action, matches)
     if isinstance(action, ir.Link):
         head, dependent = matches[action.head.text], matches[action.dependent.text]
         label = int.from_bytes(min(spellings(action.label)).encode()) % (2**61 - 1)

@@ -147,15 +147,18 @@ class Rules:
         """Start a run that reports what `check --corpus` would."""
         return RunReport(self._reporter)
 
-    def corpora(self, corpus: Readable, options: ReadOptions, watch: RunReport) -> Iterator[Corpus]:
+    def corpora(
+        self, corpus: Readable, options: ReadOptions, watch: RunReport, whole: bool = False
+    ) -> Iterator[Corpus]:
         """The batches of an input, each admitted and the first of each source vetted.
 
-        Of a stored corpus, they may lack sentences that can't match.
+        Of a stored corpus, they may lack sentences that can't match, unless all is wanted `whole`.
         """
         sources: set[str] = set()
         tests = [(attribute, choice.values) for attribute, choice in self._reporter.survey.comparisons]
         prefilter = Prefilter(self.ruleset.rules, self.ruleset.reads_documents, tests)
-        for batch in batches(corpus, replace(self.reading(options), prefilter=prefilter)):
+        options = options if whole else replace(self.reading(options), prefilter=prefilter)
+        for batch in batches(corpus, options):
             if len(batch) and (source := batch.sentences["source"][0]) not in sources:
                 sources.add(source)
                 self.vet(batch)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
@@ -14,9 +13,9 @@ from ruledsl.api.options import Reading, read_options
 from ruledsl.api.reading import Inputs, Readable, Texts
 from ruledsl.api.rules import Names, Rules, load
 from ruledsl.api.tables import Table
-from ruledsl.authoring.concordance import Found, Key
+from ruledsl.authoring.concordance import Found
+from ruledsl.authoring.grouping import OF_SENTENCES, parse_keys
 from ruledsl.compiler import ir
-from ruledsl.compiler.checks.attributes import ADVICE, is_feature
 from ruledsl.compiler.program import PREMISE, premise_program
 from ruledsl.corpus.corpus import SENTENCE_SCHEMA
 from ruledsl.corpus.options import ReadOptions
@@ -24,17 +23,18 @@ from ruledsl.corpus.skipping import Invalid
 from ruledsl.engine.ruleset import RuleSet
 from ruledsl.errors import RuledslError
 from ruledsl.files import StrPath
-from ruledsl.syntax import ast
-from ruledsl.syntax.spelling import nearest
 
 
 class Query(Rules):
-    """A premise, run as an `extract` rule after all the links, drops and merges of `rules`."""
+    """A premise, run as an `extract` rule after all the edits of `rules`."""
 
     # These judge a rule by its action, and a premise has none.
     unreported = ("unused-name", "unused-let", "unused-def", "unseen-edit", "repeated-rule", "subsumed-rule")
 
-    def __init__(self, premise: str, rules: StrPath | Rules | None = None, group_by: Names = None) -> None:
+    def __init__(
+        self, premise: str, rules: StrPath | Rules | None = None, group_by: Names = None, saved: bool = False
+    ) -> None:
+        self._saved = saved  # whether the sentences will be written out, with all their attributes
         base = None if rules is None else load(rules)
         super().__init__(premise_program(premise, None if base is None else base.program))
         *others, own = self.program.rules
@@ -44,25 +44,13 @@ class Query(Rules):
         self.ruleset = RuleSet([*needed, own])
         self.nodes = None if own.premise.simple_path else own.premise.variables
         lists = [group_by] if isinstance(group_by, str) else group_by or ()
-        self.keys = list(dict.fromkeys(map(self._key, " ".join(lists).replace(",", " ").split())))
-
-    def _key(self, text: str) -> Key:
-        node, _, attribute = text.partition(".")
-        if not (node in self.nodes if self.nodes else re.fullmatch(r"node[1-9]\d*", node)):
-            names = self.nodes or ("node1", "node2")
-            hint = (
-                f"its nodes are {', '.join(names)}{'' if self.nodes else ', ...'}; write NODE or NODE.lemma"
-            )
-            raise RuledslError(f"cannot group by `{text}`: the premise has no node `{node}`", hint=hint)
-        if attribute and not ast.is_attribute(attribute) and not is_feature(attribute):
-            close = nearest(attribute, ast.ATTRIBUTES)
-            hint = f"did you mean `{node}.{close}`?" if close else ADVICE
-            raise RuledslError(f"cannot group by `{text}`: unknown attribute `{attribute}`", hint=hint)
-        return Key(node, attribute or None)
+        self.keys = parse_keys(" ".join(lists), self.nodes)
 
     def reading(self, options: ReadOptions) -> ReadOptions:
-        tested = super().reading(options).attributes or frozenset()
-        return replace(options, attributes=tested | {key.attribute for key in self.keys if key.attribute})
+        if self._saved:
+            return options
+        counted = {key.attribute for key in self.keys if key.attribute}.difference(OF_SENTENCES)
+        return replace(options, attributes=(super().reading(options).attributes or frozenset()) | counted)
 
     def run(self, corpus: Readable, options: ReadOptions, limit: int | None = None) -> Iterator[Found]:
         """The matches, a batch at a time. Reading stops at the `limit`."""
@@ -81,10 +69,12 @@ class Query(Rules):
     def counts(self, parts: Iterable[Found]) -> pl.DataFrame:
         """A row for each combination of the keys' values, with its `count`, the commonest first."""
         # A node may itself be named `count`.
-        names = [f"{key}{'_' * (str(key) == 'count')}" for key in self.keys]
-        total = pl.DataFrame(schema=dict.fromkeys(names, pl.String) | {"count": pl.Int64})
+        names = [key.text + "_" * (key.text == "count") for key in self.keys]
+        total = pl.DataFrame(
+            schema=[*zip(names, (k.dtype for k in self.keys), strict=True), ("count", pl.Int64)]
+        )
         for found in filter(len, parts):
-            rows = pl.DataFrame([found.values(k).alias(n) for k, n in zip(self.keys, names, strict=True)])
+            rows = pl.DataFrame([k.values(found).alias(n) for k, n in zip(self.keys, names, strict=True)])
             total = pl.concat([total, rows.with_columns(count=pl.lit(1, pl.Int64))]).group_by(names).sum()
         return total.sort(["count", *names], descending=[True, *[False] * len(names)], nulls_last=True)
 
@@ -94,7 +84,7 @@ _plain_query = lru_cache(256)(Query)
 
 
 class MatchTable(Table):
-    """Matches: the sentence, then each node's text and offsets. A path's nodes are `node1`, `node2`, ..."""
+    """Matches: the sentence, then each node's text, offsets and id. A path's nodes are `node1`, ..."""
 
     nouns = "match", "matches"
     parts: Sequence[Found]
@@ -116,7 +106,7 @@ def search(
 ) -> MatchTable:
     """The matches of a premise such as `v >nsubj s` in a corpus, or in anything that `read` takes.
 
-    With `rules`, it sees the graph as their links, drops and merges leave it, and may use their `$names`.
+    With `rules`, it sees the graph as their edits leave it, and may use their `$names`.
     """
     given = Inputs(corpus, text)
     query = _plain_query(premise) if rules is None else Query(premise, rules)
@@ -129,10 +119,17 @@ def count_by(
     group_by: Names,
     *,
     rules: StrPath | Rules | None = None,
+    shares: bool = False,
     **options: Unpack[Reading],
 ) -> pl.DataFrame:
-    """How many matches of a premise there are for each value of attributes such as `v.lemma`."""
+    """How many matches of a premise there are for each value of keys such as `v.lemma` or `order(s,v)`.
+
+    `shares` adds each count's `share` of the matches that agree with it in all keys but the last.
+    """
     query = Query(premise, rules, group_by)
     if not query.keys:
         raise RuledslError("there is nothing to group by", hint="name a node's attribute, such as v.lemma")
-    return query.counts(query.run(Inputs(corpus), read_options(options)))
+    counts = query.counts(query.run(Inputs(corpus), read_options(options)))
+    total = pl.col("count").sum().over(counts.columns[:-2] or pl.lit(0))
+    share = (pl.col("count") / total).alias("share" + "_" * ("share" in counts.columns))
+    return counts.with_columns(share) if shares else counts

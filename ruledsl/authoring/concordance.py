@@ -1,10 +1,9 @@
-"""Matches as text: in a table, counted by their attributes, or marked in their sentences."""
+"""Matches as text: in a table, or marked in their sentences."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -20,16 +19,6 @@ from ruledsl.syntax.ast import OF_MENTIONS
 
 # Each match carries a copy of its sentence, so matches are written out a few megabytes at a time.
 _CHUNK_WORDS = 500_000
-
-
-class Key(NamedTuple):
-    """An attribute of one node of a match; with no attribute, the node's text."""
-
-    node: str
-    attribute: str | None
-
-    def __str__(self) -> str:
-        return f"{self.node}.{self.attribute}" if self.attribute else self.node
 
 
 @dataclass(frozen=True)
@@ -58,8 +47,11 @@ class Found:
     def _order(self) -> Ints:
         return row_keys([*self.matches.columns, *self.matches.mentions.values()]).argsort()
 
+    def in_order(self, count: int | None = None) -> Found:
+        return Found(self.graph, self.matches.take(self._order()[:count]))
+
     def first(self, count: int) -> Found:
-        return self if count >= len(self) else Found(self.graph, self.matches.take(self._order()[:count]))
+        return self if count >= len(self) else self.in_order(count)
 
     def chunks(self) -> Iterator[Found]:
         """The matches in reading order, in parts of bounded size."""
@@ -69,7 +61,7 @@ class Found:
             for rows in np.split(order, np.flatnonzero(np.diff(words // _CHUNK_WORDS)) + 1):
                 yield Found(self.graph, self.matches.take(rows))
 
-    def _bound(self, name: str) -> Bound:
+    def bound(self, name: str) -> Bound:
         if name in self.matches.names:
             return self.matches.bound(name, self.graph)
         known = name in self.names
@@ -77,32 +69,30 @@ class Found:
             self.graph, self.matches.columns[self.names.index(name)] if known else np.full(len(self), -1)
         )
 
-    def values(self, key: Key) -> pl.Series:
-        """For each match; null where the node is empty."""
-        bound, entities = self._bound(key.node), self.matches.entities
+    def values(self, name: str, attribute: str | None = None) -> pl.Series:
+        """A node's attribute, or else its text, for each match; null where the node is empty."""
+        bound, entities = self.bound(name), self.matches.entities
         nodes = bound.nodes
-        if entities and bound.extent and key.attribute in OF_MENTIONS:
-            values = entities.column(key.attribute).strings(self.matches.mentions[key.node])
-        elif key.attribute or (self.graph.node is None and not bound.extent):
-            values = self.corpus.column(key.attribute or "form").strings(np.maximum(nodes, 0))
+        if entities and bound.extent and attribute in OF_MENTIONS:
+            values = entities.column(attribute or "").strings(self.matches.mentions[name])
+        elif attribute or (self.graph.node is None and not bound.extent):
+            values = self.graph.values(attribute or "form", np.maximum(nodes, 0)).strings()
         else:
             cells = render(self.corpus, [(len(nodes), [[Words(*bound.tokens())]])], 1)
             values = cells.series(np.arange(len(nodes)))
-        return values.scatter(np.flatnonzero(nodes < 0), None).alias(str(key))
+        return values.scatter(np.flatnonzero(nodes < 0), None).alias(name)
 
     def frame(self) -> pl.DataFrame:
-        """The sentence, then each node's text and character offsets."""
+        """The sentence, then each node's text, character offsets and head word's id."""
         columns = []
         for name, nodes in zip(self.names, self.matches.columns, strict=True):
-            row, token = self._bound(name).tokens()
-            every, empty = np.arange(len(nodes)), np.flatnonzero(nodes < 0)
-            token = np.append(token, 0)  # for the empty nodes to point at
-            first, last = token[row.searchsorted(every)], token[row.searchsorted(every, "right") - 1]
+            (first, last), empty = self.bound(name).ends(), np.flatnonzero(nodes < 0)
             label = name + "_" * (name in SENTENCE_SCHEMA)
             columns += [
-                self.values(Key(name, None)).alias(label),
+                self.values(name).alias(label),
                 pl.Series(f"{label}.start", self.corpus.begin.take(first), pl.Int64).scatter(empty, None),
                 pl.Series(f"{label}.end", self.corpus.end.take(last), pl.Int64).scatter(empty, None),
+                pl.Series(f"{label}.token_id", self.corpus.word_ids(nodes), pl.Int64).scatter(empty, None),
             ]
         return self.corpus.sentences[self.sentence].hstack(columns)
 
@@ -111,7 +101,7 @@ class Found:
 
         `sentences` is the corpus's column of that name, or one with strings of the same lengths.
         """
-        parts = [self._bound(name).tokens() for name in self.names]
+        parts = [self.bound(name).tokens() for name in self.names]
         row, token = map(np.concatenate, zip(*parts, strict=True))
         # From here on, a row is one sentence of one match.
         lines, row = np.unique(row * len(self.corpus) + self.corpus.sentence.take(token), return_inverse=True)

@@ -6,13 +6,15 @@ import numpy as np
 
 from ruledsl.arrays import Ints
 from ruledsl.compiler import ir
+from ruledsl.corpus.columns import Column
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.engine.cells import Cells, render
 from ruledsl.engine.edits import apply_edits
 from ruledsl.engine.matching.graph import Graph
-from ruledsl.engine.matching.matches import Matches
+from ruledsl.engine.matching.matches import Bound, Matches
+from ruledsl.engine.rewrites import assigned, attached
 from ruledsl.engine.ruleset import Outcome, RuleSet
-from ruledsl.engine.slots import fill_slots
+from ruledsl.engine.slots import Filling, Literals, Words, fill_slots
 from ruledsl.engine.triples import Triples, collect
 from ruledsl.syntax import ast
 
@@ -31,7 +33,8 @@ def outcomes_in_order(ruleset: RuleSet, corpus: Corpus) -> list[Outcome]:
 
 
 def effects(rule: ir.Rule, graph: Graph, matches: Matches) -> Triples:
-    """A link reads (head, label, dependent), a merge (text, "merge", "") and a drop (text, "drop", "")."""
+    """A link or an `attach` reads (head, label, dependent), a `set` (text, attribute, value), a merge
+    (text, "merge", "") and a drop (text, "drop", "")."""
     cells, sentence = _written(rule, graph, matches)
     return collect(graph.corpus, cells, sentence, np.zeros_like(sentence), [rule.name.text])
 
@@ -45,6 +48,30 @@ def effects_by_sentence(outcome: Outcome) -> dict[int, set[Triple]]:
     return found
 
 
+def _rewrites(action: ir.Attach | ir.Set, graph: Graph, matches: Matches) -> tuple[Cells, Ints]:
+    def node(nodes: Ints) -> Filling:
+        row, token = Bound(graph, nodes).tokens()
+        return [Words(row, graph.in_corpus(token))]
+
+    def text(column: Column) -> Filling:
+        return [Literals(np.arange(len(column.codes)), column.codes, column.vocabulary.strings)]
+
+    tables, tokens = [], []
+    for each in action.assignments if isinstance(action, ir.Set) else action.attachments:
+        if isinstance(each, ir.Assignment):
+            token, value = assigned(graph, each, matches)
+            token, value = token[token >= 0], value.take((token >= 0).nonzero()[0])
+            slots = [node(token), text(Column.constant(each.attribute.text, len(token))), text(value)]
+        else:
+            head, token = attached(each, matches)
+            head, token = head[token >= 0], token[token >= 0]
+            label = Column.constant(each.label.text, len(token)) if each.label else graph.values("dep", token)
+            slots = [node(head), text(label), node(token)]
+        tables.append((len(token), slots))
+        tokens.append(token)
+    return render(graph.corpus, tables), graph.sentence.take(np.concatenate(tokens))
+
+
 def _written(rule: ir.Rule, graph: Graph, matches: Matches) -> tuple[Cells, Ints]:
     """A row of slots for each effect, and its sentence."""
     action, span = rule.action, rule.span
@@ -55,6 +82,8 @@ def _written(rule: ir.Rule, graph: Graph, matches: Matches) -> tuple[Cells, Ints
     def word(text: str) -> ir.Slot:
         return (ir.Text(span, text),)
 
+    if isinstance(action, ir.Attach | ir.Set):
+        return _rewrites(action, graph, matches)
     if isinstance(action, ir.Link):
         head, dependent = matches[action.head.text], matches[action.dependent.text]
         matches = matches.take(((head >= 0) & (dependent >= 0) & (head != dependent)).nonzero()[0])

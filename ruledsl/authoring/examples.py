@@ -12,6 +12,9 @@ from ruledsl.corpus.corpus import Corpus
 from ruledsl.engine.ruleset import RuleSet
 from ruledsl.syntax import ast
 
+# A triple that is pasted from `explain` has these around right-to-left words.
+_ISOLATES = dict.fromkeys(range(0x2066, 0x206A))
+
 
 @dataclass(frozen=True)
 class ExampleResult:
@@ -97,5 +100,7 @@ def expected(example: ast.Example) -> tuple[Triple, ...]:
 
 def _as_parsed(triple: Triple) -> Triple:
     """Spacing and accents as the parser leaves them in a sentence."""
-    subject, relation, object_ = (" ".join(normalize("NFC", slot).split()) for slot in triple)
+    subject, relation, object_ = (
+        " ".join(normalize("NFC", slot).translate(_ISOLATES).split()) for slot in triple
+    )
     return subject, relation, object_

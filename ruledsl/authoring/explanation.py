@@ -45,7 +45,7 @@ class GraphNode:
 
 @dataclass(frozen=True)
 class ExplainedStage:
-    """The links, drops or merges of one priority: each rule's edits, and the graph that they leave."""
+    """The edits of one kind and priority: each rule's edits, and the graph that they leave."""
 
     priority: int
     action: str
@@ -186,7 +186,7 @@ class _Explainer:
                 incoming[node_of[dependent]][label, node_of[head] + 1] = None
         nodes = []
         for node, members in tokens.items():
-            above = int(graph.corpus.head[node])
+            above = int(graph.heads[node])
             head = 0 if above < 0 else node_of[above] + 1
             dep, lemma, pos, tag, feats, ent = (
                 text.value(name, node) for name in ("dep", "lemma", "pos", "tag", "feats", "ent")

@@ -54,8 +54,8 @@ class GraphText:
         return f'"{self.texts[token]}"' + f"#{token + 1}" * (self._namesakes[self.texts[token]] > 1)
 
     def value(self, attribute: str, token: int) -> str:
-        column = self.graph.corpus.column(attribute)
-        return column.vocabulary.strings[int(column.codes[token])]
+        column = self.graph.values(attribute, np.array([token]))
+        return column.vocabulary.strings[int(column.codes[0])]
 
     def dropped(self, token: int) -> bool:
         return self.graph.dropped is not None and bool(self.graph.dropped[self.node_of[token]])
@@ -63,7 +63,7 @@ class GraphText:
 
 @dataclass(frozen=True)
 class EditStage:
-    """A stage in which some link, drop or merge fired. `alone` has each rule's own result."""
+    """A stage in which some edit rule fired. `alone` has each rule's own result."""
 
     rules: list[ir.Rule]
     before: GraphText

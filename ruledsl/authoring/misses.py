@@ -270,7 +270,7 @@ class MissFinder:
                     if min(a, b) >= 0 and a % self.graph.size >= b % self.graph.size
                 )
                 return _miss("where", part, cases(reasons))
-            case ir.Distance() | ir.Comparison():
+            case ir.Distance() | ir.Comparison() | ir.Identity():
                 lost = np.setdiff1d(event.before.row, event.after.row)
                 names = [name.text for name in (part.first, part.second) if name.text in event.table]
                 rows = _rows(*(event.table[name].take(lost) for name in names))
@@ -382,6 +382,8 @@ class MissFinder:
             found = ((each, self.name(node), [node]) for each, node in zip(witnesses, nodes, strict=True))
             reason = cases(self._finds(*each) for each in found)
             return replace(_miss("test", test, reason), clauses=self._held(witnesses[0].calls, depths))
+        if not any(ir.find(test, ir.Edge)) and not any(ir.find(test, ir.Call)):
+            return _miss("test", test, f"it does not hold of {self.reasons.nodes(nodes)}")
         return self._failure(_follow(self.view, test.path, Walks.at(np.array(nodes)))[-1], depths)
 
     def _unless(self, atom: ir.Not, table: dict[str, Ints], found: dict[str, Ints], depths: Depths) -> Miss:

@@ -30,6 +30,8 @@ COLUMNS = (
     ),
     *(f"{slot}_{part}" for slot in SLOTS for part in ("start", "end", "id", "type", "sentence_id")),
 )
+# The attributes that `set` can change, besides a feature and `misc.KEY`.
+WHOLE_FIELDS = ("lemma", "pos", "tag", "dep", "feats")
 T = TypeVar("T")
 
 
@@ -219,6 +221,20 @@ class Distance(Node):
 
 
 @dataclass(frozen=True)
+class Crossing(Distance):
+    """The edges from two nodes' heads cross. That puts them in one sentence, so it ties chains too."""
+
+
+@dataclass(frozen=True)
+class Identity(Node):
+    """Two names must, must not or may take one node. `Distinct` spares those that must or may."""
+
+    first: Name
+    second: Name
+    sign: ast.Sameness
+
+
+@dataclass(frozen=True)
 class Comparison(Node):
     """An attribute of each of two nodes has a value, and these are equal, or if `negated` differ."""
 
@@ -228,7 +244,7 @@ class Comparison(Node):
     negated: bool
 
 
-Condition = Order | Distance | Comparison
+Condition = Order | Distance | Comparison | Identity
 
 
 @dataclass(frozen=True)
@@ -278,6 +294,12 @@ class Conjunction(Node):
     @cached_property
     def conditions(self) -> tuple[Condition, ...]:
         return tuple(atom for atom in self.atoms if isinstance(atom, Condition))
+
+    @cached_property
+    def sharing(self) -> tuple[tuple[str, str], ...]:
+        """The pairs of names that a condition lets take one node."""
+        pairs = (each for each in self.of_kind(Identity) if each.sign != "!=")
+        return tuple((each.first.text, each.second.text) for each in pairs)
 
     @cached_property
     def typed(self) -> dict[str, Mention]:
@@ -374,9 +396,40 @@ class Drop(Node):
     variable: Name
 
 
-Action = Link | Drop | Merge | Extract
+@dataclass(frozen=True)
+class Attachment(Node):
+    """With no `head`, the dependent becomes a root. With no `label`, it keeps its own."""
+
+    head: Name | None
+    label: ast.Word | None
+    dependent: Name
+
+
+@dataclass(frozen=True)
+class Attach(Node):
+    attachments: tuple[Attachment, ...]
+
+
+class NodeAttribute(NamedTuple):
+    variable: Name
+    attribute: Name
+
+
+@dataclass(frozen=True)
+class Assignment(Node):
+    variable: Name
+    attribute: Name
+    value: ast.Word | NodeAttribute
+
+
+@dataclass(frozen=True)
+class Set(Node):
+    assignments: tuple[Assignment, ...]
+
+
+Action = Set | Attach | Link | Drop | Merge | Extract
 # The order in which the actions of one priority run.
-ACTION_ORDER = (Link, Drop, Merge, Extract)
+ACTION_ORDER = (Set, Attach, Link, Drop, Merge, Extract)
 
 
 @dataclass(frozen=True)
@@ -460,7 +513,8 @@ def unqualified(label: str) -> str:
     return label.rpartition("@")[0] or label
 
 
-Part = Path | Atom | Conjunction | Action | Capture | Text | Phrase | NamedSlot | Rule | Clause
+_OfAction = Capture | Text | Phrase | Attachment | Assignment
+Part = Path | Atom | Conjunction | Action | _OfAction | NamedSlot | Rule | Clause
 
 
 def children(part: Part) -> tuple[Part, ...]:
@@ -468,7 +522,7 @@ def children(part: Part) -> tuple[Part, ...]:
     match part:
         case Edge() | ValueTest() | Is() | Mention() | Call() | Capture() | Text():
             return ()
-        case Order() | Distance() | Comparison() | Distinct():
+        case Order() | Distance() | Comparison() | Identity() | Distinct():
             return ()
         case RegularPath() | Has():
             return (part.path,)
@@ -490,7 +544,11 @@ def children(part: Part) -> tuple[Part, ...]:
             return tuple(item for slot in (*part.slots, *(each for _, each in part.fields)) for item in slot)
         case NamedSlot():
             return part.items
-        case Merge() | Link() | Drop():
+        case Attach():
+            return part.attachments
+        case Set():
+            return part.assignments
+        case Merge() | Link() | Drop() | Attachment() | Assignment():
             return ()
         case Rule():
             return part.premise, part.action
@@ -518,7 +576,9 @@ def called(part: Part) -> tuple[Predicate, ...]:
 
 
 def attributes(part: Part) -> tuple[Name, ...]:
-    """The attributes that a part itself tests or compares."""
+    """The attributes that a part itself tests, compares or copies."""
+    if isinstance(part, Assignment) and isinstance(part.value, NodeAttribute):
+        return (part.value.attribute,)
     if isinstance(part, ValueTest):
         return (part.attribute,)
     return part.attributes if isinstance(part, Comparison) else ()

@@ -124,8 +124,21 @@ class Lowering:
                     yield from self._is(test)
                 case ast.Has():
                     yield ir.Has(test.span, test.negated, self._items(test.items))
+                case ast.Either():
+                    yield self._either(test)
                 case _:
                     assert_never(test)
+
+    def _either(self, test: ast.Either) -> ir.Has:
+        """A choice of paths that take no edge."""
+        branches = [[*self._tests(branch)] or [ir.Is(test.span, False, ())] for branch in test.branches]
+        for each in (each for branch in branches for each in branch):
+            if isinstance(each, ir.Mention) and not each.negated:
+                message = f"`{each.types[0].text}` makes this node a mention, which `or` can't leave open"
+                hint = "write a choice of types as `is Gene | Protein`, or give each a rule of its own"
+                self.resolver.report(Diagnostic("bad-def", message, each.span, hint))
+        paths = (_concatenation(_spanning(each[0].span, each[-1].span), each) for each in branches)
+        return ir.Has(test.span, False, ir.Alternation(test.span, tuple(paths)))
 
     def _is(self, test: ast.Is) -> Iterator[ir.Test]:
         types = tuple(dict.fromkeys(filter(self.resolver.is_entity_type, test.names)))
@@ -153,6 +166,10 @@ class Lowering:
                 return ir.Link(action.span, action.head, label, action.dependent, action.label)
             case ast.Drop():
                 return ir.Drop(action.span, action.name)
+            case ast.Attach():
+                return ir.Attach(action.span, tuple(ir.Attachment(**vars(a)) for a in action.attachments))
+            case ast.Set():
+                return ir.Set(action.span, tuple(map(_assignment, action.assignments)))
             case _:
                 assert_never(action)
 
@@ -225,8 +242,17 @@ def _condition(written: ast.Condition) -> ir.Condition:
             return ir.Distance(**vars(written))
         case ast.Comparison():
             return ir.Comparison(**vars(written))
+        case ast.Crossing():
+            return ir.Crossing(**vars(written), unit="sentence", most=0)
+        case ast.Identity():
+            return ir.Identity(**vars(written))
         case _:
             assert_never(written)
+
+
+def _assignment(written: ast.Assignment) -> ir.Assignment:
+    value = written.value if isinstance(written.value, ast.Word) else ir.NodeAttribute(*written.value)
+    return ir.Assignment(written.span, written.name, written.attribute, value)
 
 
 def _spanning(first: Span, last: Span) -> Span:

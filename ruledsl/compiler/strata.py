@@ -83,6 +83,7 @@ def _joins_ends(clause: ir.Clause) -> bool:
         for each in paths
         if each.source and each.target and ir.is_nullable(each.path)
     ]
+    ties += ({each.first, each.second} for each in clause.premise.of_kind(ir.Identity) if each.sign != "!=")
     joined: set[Name | None] = {clause.parameters[0]}
     for _ in ties:
         joined = joined.union(*(tie for tie in ties if tie & joined))

@@ -93,6 +93,15 @@ def comparisons(parts: Iterable[ir.Part], partial: bool = True) -> list[Comparis
     return list(found.values())
 
 
+def given_values(rules: Iterable[ir.Rule]) -> Iterator[tuple[str, ast.Word | None]]:
+    """Each attribute that a `set` or an `attach` changes, with the value if the rule states one."""
+    for part in (part for rule in rules for part in ir.children(rule.action)):
+        if isinstance(part, ir.Attachment) and part.label:
+            yield "dep", part.label
+        elif isinstance(part, ir.Assignment):
+            yield part.attribute.text, part.value if isinstance(part.value, ast.Word) else None
+
+
 def labels_of(part: ir.Edge | ir.ValueTest) -> ir.Choice | None:
     """The labels that an edge or a `dep` test names."""
     if isinstance(part, ir.Edge):
@@ -122,6 +131,10 @@ def used_names(statement: Statement) -> list[ast.Name]:
                 names += part.variables
             case ir.Link():
                 names += part.head, part.dependent
+            case ir.Attachment():
+                names += filter(None, (part.head, part.dependent))
+            case ir.Assignment():
+                names += [part.variable] + ([] if isinstance(part.value, ast.Word) else [part.value.variable])
             case ir.Drop() | ir.Capture():
                 names.append(part.variable)
             case ir.Phrase():

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
@@ -12,6 +13,7 @@ import numpy as np
 
 from ruledsl.arrays import Bools, Ints, row_keys
 from ruledsl.corpus.columns import Column, Vocabulary, encode
+from ruledsl.corpus.heads import projective
 from ruledsl.corpus.options import DEFAULT_MODEL
 from ruledsl.corpus.text.models import load_model
 from ruledsl.syntax.ast import FLAGS, FROM_FORM
@@ -34,6 +36,9 @@ _PLAIN: dict[str, Callable[[str], object]] = {
     "is_title": str.istitle,
     "is_upper": str.isupper,
 }
+# Every sentence has these, whether or not its input has comments.
+_OWN_COMMENTS = {"meta.sent_id": "sentence_id", "meta.text": "sentence"}
+_RANGE = re.compile(r"^(\d+)-(\d+)\t([^\t]*)", re.MULTILINE)
 # A piece of a tokenizer's special case, between its neighbours there; "" where it has none.
 Piece = tuple[str, str, str]
 
@@ -50,15 +55,25 @@ def derive(corpus: Corpus, attribute: str) -> Column:
         return _norm(corpus)
     if attribute == "section":
         return corpus.sentence_field("section").map(lambda name: name or "body").take(corpus.sentence)
+    if attribute == "token_id":
+        sizes = np.diff(corpus.starts)
+        places = np.arange(len(corpus.head)) - corpus.starts[:-1].repeat(sizes)
+        return Column.encoded(places, Vocabulary([str(n + 1) for n in range(sizes.max(initial=0))]))
+    if attribute == "surface":
+        return _surface(corpus)
+    if attribute == "projective":
+        return flag(projective(corpus.head))
     holder, dot, key = attribute.partition(".")
+    if attribute.lower() in _OWN_COMMENTS:
+        return Column.of(corpus.sentences[_OWN_COMMENTS[attribute.lower()]]).take(corpus.sentence)
     if dot and holder == "meta":
         return corpus.sentence_field("meta").map(lambda meta: _meta(meta, key)).take(corpus.sentence)
     if dot and holder == "misc":
-        return corpus.column("misc").map(lambda misc: _feature(misc, key))
+        return corpus.column("misc").map(lambda misc: feature(misc, key))
     if attribute.islower() and attribute not in FROM_FORM:  # an optional column that this corpus lacks
         return Column.constant("", len(corpus.head))
     if attribute not in FROM_FORM:
-        return corpus.columns["feats"].map(lambda feats: _feature(feats, attribute))
+        return corpus.columns["feats"].map(lambda feats: feature(feats, attribute))
     value = _PLAIN.get(attribute) or _getter(_model(corpus), attribute)
     if attribute in FLAGS:
         return corpus.columns["form"].map(lambda form: "yes" if form and value(form) else "no")
@@ -69,8 +84,39 @@ def flag(holds: Bools) -> Column:
     return Column.encoded(holds.astype(np.int32), Vocabulary(["no", "yes"]))
 
 
-def _feature(feats: str, name: str) -> str:
+def feature(feats: str, name: str) -> str:
     return f"|{feats}".partition(f"|{name}=")[2].partition("|")[0]
+
+
+def with_feature(feats: str, name: str, value: str) -> str:
+    """A FEATS or MISC field with one item changed, added in alphabetical order, or removed if it is empty.
+
+    >>> with_feature("Case=Nom|Person=3", "Number", "Sing"), with_feature("Case=Nom", "Case", "")
+    ('Case=Nom|Number=Sing|Person=3', '')
+    """
+    items = [item for item in feats.split("|") if item not in ("", "_")]
+    keys = [item.partition("=")[0] for item in items]
+    later = (i for i, key in enumerate(keys) if key.lower() > name.lower())
+    at = keys.index(name) if name in keys else next(later, len(keys))
+    items[at : at + (name in keys)] = [f"{name}={value}"] if value else []
+    return "|".join(items)
+
+
+def _surface(corpus: Corpus) -> Column:
+    """The form of the multiword token that each word is in, or else its own."""
+    form, (first, last, fused) = corpus.columns["form"], corpus.contractions
+    runs = [*zip(first.tolist(), last.tolist(), fused.strings(), strict=True)]
+    # A range that merely joins its words' forms, as "don't", is no contraction.
+    rows = corpus.sentence_field("other_rows")
+    some = rows.apply(bool).nonzero()[0]
+    bounds = corpus.starts.take(some).tolist(), corpus.starts.take(some + 1).tolist()
+    for start, end, lines in zip(*bounds, rows.strings(some).to_list(), strict=True):
+        runs += ((start + int(a) - 1, min(start + int(b), end) - 1, t) for a, b, t in _RANGE.findall(lines))
+    known, vocabulary = encode([*form.vocabulary.strings, *(text for _, _, text in runs)])
+    codes = known.take(form.codes)
+    for (low, high, _), code in zip(runs, known[len(form.vocabulary) :].tolist(), strict=True):
+        codes[low : high + 1] = code
+    return Column.encoded(codes, vocabulary)
 
 
 def _meta(fields: str, key: str) -> str:

@@ -15,6 +15,7 @@ import polars as pl
 from ruledsl.arrays import NO_INTS, Bools, Ints, changes, offsets, ranges
 from ruledsl.corpus.attributes import derive
 from ruledsl.corpus.columns import Column, detokenize
+from ruledsl.corpus.heads import depths
 from ruledsl.corpus.spans import NO_SPANS, SpanLayers
 from ruledsl.errors import RuledslError
 
@@ -145,13 +146,8 @@ class Corpus:
 
     @cached_property
     def depth(self) -> Ints:
-        """Each token's distance from its root, by pointer jumping."""
-        depth = (self.head >= 0).astype(np.intp)
-        above = np.where(self.head >= 0, self.head, np.arange(len(self.head)))
-        while (further := depth.take(above)).any():
-            depth += further
-            above = above.take(above)
-        return depth
+        """Each token's distance from its root."""
+        return depths(self.head)
 
     def column(self, attribute: str) -> Column:
         """One of COLUMNS, an attribute that follows from them, or the value of a feature such as `Tense`."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ruledsl.arrays import Bools, Ints
+from ruledsl.arrays import Bools, Ints, ranges
 
 
 def in_cycles(head: Ints) -> Bools:
@@ -17,6 +17,52 @@ def in_cycles(head: Ints) -> Bools:
     marks = np.zeros(len(above), bool)
     marks[above[above >= 0]] = True
     return marks[:-1]
+
+
+def _reaches_out(head: Ints, low: Ints, high: Ints) -> Ints:
+    """The dependents whose edge passes over a token with a `low` or a `high` beyond the edge's ends."""
+    token = np.arange(len(head))
+    token = token[(head >= 0) & (abs(head - token) > 1)]
+    left, right = np.minimum(token, head.take(token)), np.maximum(token, head.take(token))
+    inside = np.column_stack([left + 1, right]).ravel()
+    lowest, highest = np.minimum.reduceat(low, inside)[::2], np.maximum.reduceat(high, inside)[::2]
+    found: Ints = token[(lowest < left) | (highest > right)]
+    return found
+
+
+def crossed(head: Ints) -> Bools:
+    """Mark the tokens whose edge from their head crosses another edge."""
+    token = np.arange(len(head))
+    above = np.where(head < 0, token, head)
+    low, high = np.minimum(token, above), np.maximum(token, above)
+    np.minimum.at(low, above, token)
+    np.maximum.at(high, above, token)
+    marks = np.zeros(len(head), bool)
+    marks[_reaches_out(head, low, high)] = True
+    return marks
+
+
+def projective(head: Ints) -> Bools:
+    """Mark the tokens whose head is above all the tokens between the two."""
+    marks, token = np.ones(len(head), bool), _reaches_out(head, head, head)
+    top = head.take(token)
+    row, inner = ranges(np.minimum(token, top) + 1, abs(top - token) - 1)
+    while len(row):
+        inner = head.take(inner)
+        marks[token.take(row[inner < 0])] = False
+        climbing = (inner >= 0) & (inner != top.take(row)) & marks.take(token.take(row))
+        row, inner = row[climbing], inner[climbing]
+    return marks
+
+
+def depths(head: Ints) -> Ints:
+    """Each token's distance from its root, by pointer jumping."""
+    depth = (head >= 0).astype(np.intp)
+    above = np.where(head >= 0, head, np.arange(len(head)))
+    while (further := depth.take(above)).any():
+        depth += further
+        above = above.take(above)
+    return depth
 
 
 def bypass(head: Ints, removed: Bools) -> Ints:

@@ -83,7 +83,7 @@ def _words(analysis: Analysis, cursor: Cursor, expected: frozenset[str] | None) 
         named = {each.span.text for each in cursor.of_kind(lexer.RULE)}
         yield from (each for each in _declared(analysis, "rule") if each.text not in named)
     elif kind is lexer.ATTRIBUTE:
-        for name in (*ast.ATTRIBUTES, "section", *ast.OF_MENTIONS, *schemes.FEATURES):
+        for name in (*ast.ATTRIBUTES, *ast.FROM_PLACE, *ast.OF_MENTIONS, *schemes.FEATURES):
             yield Completion(name, Kind.Property, descriptions.of_attribute(name))
     elif kind in (lexer.LABEL, lexer.VALUE, lexer.REF):
         yield from _values(analysis, cursor.attribute)

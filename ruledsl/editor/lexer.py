@@ -50,6 +50,11 @@ DISTANCE = r"(within)(\s+)([0-9]*)(\s*)(words?|sentences?|document)(\s+)(of)\b"
 KEY = r"\w+(?:\[\w+\]|\.\w+(?:[-:]\w+)*)?"  # an attribute
 # From the first dot on.
 COMPARISON = rf"(\.)({KEY})(\s*)(!?=)(\s*)({WORD})(\.)({KEY})"
+# The words of `x crosses y` and `x may be y`, which are likely names elsewhere.
+RELATION = r"(?:(crosses)|(may)(\s+)(be))(?=[ \t]+\w)"
+IDENTITY = rf"(where|and)(\s+)({WORD})(\s*)(!?=)"
+# From the dot on, in a `set`, unless its value is another node's attribute.
+ASSIGNMENT = rf"(\.)({KEY})(\s*)(=)(\s*)({WORD}|)"
 FIELD = r"\w+(?=\s*=)"
 NUMBER = r"[-+]?[0-9]*\.?[0-9]+"
 # The filters of a phrase that take labels.
@@ -135,6 +140,9 @@ class RuledslLexer(RegexLexer):
                     Punctuation, ATTRIBUTE, Whitespace, Operator, Whitespace, NODE, Punctuation, ATTRIBUTE
                 ),
             ),
+            (ASSIGNMENT, bygroups(Punctuation, ATTRIBUTE, Whitespace, Operator, Whitespace, VALUE)),
+            (IDENTITY, bygroups(Keyword, Whitespace, NODE, Whitespace, Operator)),
+            (RELATION, bygroups(Keyword, Keyword, Whitespace, Keyword)),
             (rf"({FIELD})(\s*)(=)", bygroups(Name.Property, Whitespace, Operator)),
             (r"=", Operator, "values"),
             (r"->", Operator),
@@ -200,13 +208,13 @@ class RuledslLexer(RegexLexer):
             (keyword("test"), Keyword),
             (KEY, ATTRIBUTE),
             (r"!?=", Operator, "values"),
-            (r",", Punctuation),
+            (r"[(),]", Punctuation),
             (r"\]", Punctuation, "#pop"),
             default("#pop"),
         ],
         "steps": [
             include("inside"),
-            (r"(?=,)", Punctuation, "#pop"),
+            (rf"(?=,|or{END})", Punctuation, "#pop"),
             (r"[<>]", Operator, "edge"),
             include("signs"),
             (WORD, NODE),

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
-from ruledsl.arrays import NO_INTS, Bools, Ints, offsets, ranges
+from ruledsl.arrays import NO_INTS, Bools, Ints, changes, offsets, ranges
 from ruledsl.compiler.ir import SLOTS
+from ruledsl.corpus.columns import Column, Vocabulary
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.engine.punctuation import is_punctuation
 from ruledsl.engine.slots import Filling, Words
@@ -17,6 +20,8 @@ from ruledsl.lazy import lazy
 
 # What goes before a piece of text when all are joined into one string.
 SEPARATORS = np.array(["", " ", "\n"], object)
+# A character of a script that has no spaces between words. The ranges are kana and full-width signs.
+UNSPACED = r"[\p{Han}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\u3001-\u30ff\uff01-\uff9f]"
 
 
 @dataclass(frozen=True)
@@ -56,18 +61,19 @@ def render(corpus: Corpus, tables: Iterable[tuple[int, list[Filling]]], width: i
     forms = corpus.columns["form"]
     strings = [*forms.vocabulary.strings, ""]
     cell_parts, token_parts, text_parts = [NO_INTS], [NO_INTS], [NO_INTS]
-    lemmas = size = 0
+    lemmas: dict[Vocabulary, int] = {}  # where each vocabulary of lemmas starts in `strings`
+    size = 0
     for rows, slots in tables:
         for slot, filling in enumerate(slots):
             for item in filling:
                 cell_parts.append(width * item.row + (width * size + slot))
                 if isinstance(item, Words):
                     text = forms.codes.take(item.token)
-                    if item.as_lemma is not None:
-                        if not lemmas:
-                            lemmas = len(strings)
-                            strings += corpus.columns["lemma"].vocabulary.strings
-                        text = _lemmatise(corpus, item.token, item.as_lemma, text, lemmas)
+                    if item.lemma:
+                        if (vocabulary := item.lemma[1].vocabulary) not in lemmas:
+                            lemmas[vocabulary] = len(strings)
+                            strings += vocabulary.strings
+                        text = _lemmatise(*item.lemma, text, lemmas[vocabulary])
                     token_parts.append(item.token)
                     text_parts.append(text)
                 else:
@@ -80,6 +86,8 @@ def render(corpus: Corpus, tables: Iterable[tuple[int, list[Filling]]], width: i
     cell, token, text = (
         column.take(order) for column in (cell, *map(np.concatenate, (token_parts, text_parts)))
     )
+    if width > 1 and len(corpus.contractions.first):
+        cell, token, text = _with_articles_moved(corpus, cell, token, text, width)
     count = np.bincount(cell, minlength=width * size)
 
     # A cell of one piece points at its string; the others are joined.
@@ -92,10 +100,50 @@ def render(corpus: Corpus, tables: Iterable[tuple[int, list[Filling]]], width: i
     return Cells(offsets(count), token, cell_text, strings, width)
 
 
-def _lemmatise(corpus: Corpus, token: Ints, wanted: Bools, text: Ints, offset: int) -> Ints:
+def _with_articles_moved(corpus: Corpus, cell: Ints, token: Ints, text: Ints, width: int) -> list[Ints]:
+    """Where two cells of a row divide a contraction, its article joins the word before: "am | Montag".
+
+    A pronoun, as in "dele", is an argument of its own. So is an article that is all of its cell.
+    """
+    first, last, _ = corpus.contractions
+    articles = last[(last == first + 1) & corpus.columns["dep"].among(["det"], last)]
+    plain = (token >= 0) & (text == corpus.columns["form"].codes.take(token))
+    follows = ~changes(cell) & (token == np.roll(token, 1) + 1)
+    cut = np.flatnonzero(plain & np.isin(token, articles) & ~follows & (np.bincount(cell).take(cell) > 1))
+    hosts = np.flatnonzero(plain & np.isin(token + 1, token.take(cut)) & ~np.roll(follows, -1))
+    keys = cell // width * len(corpus.head) + token
+    _, at, host = np.intersect1d(keys.take(cut), keys.take(hosts) + 1, return_indices=True)
+    cut, hosts = cut[at], hosts[host]
+    cell, place = cell.copy(), 2 * np.arange(len(cell))
+    cell[cut], place[cut] = cell.take(hosts), place.take(hosts) + 1
+    order = place.argsort()
+    return [column.take(order) for column in (cell, token, text)]
+
+
+def _unspaced(corpus: Corpus, token: Ints, pieces: NDArray[Any], gaps: Ints) -> Ints:
+    """Those of the gaps after some pieces that have no space, since their script is written without."""
+    left, right = token[gaps], token[gaps + 1]
+    ends_sentence = np.append(corpus.is_first, True).take(left + 1)
+    tight = (left < 0) | ends_sentence | ~corpus.space.take(left)
+    gaps = gaps[
+        tight & ((right < 0) | corpus.is_first.take(right) | ~corpus.space.take(right - 1, mode="clip"))
+    ]
+    if not len(gaps):
+        return NO_INTS
+    before, after = (
+        pl.Series(pieces[at].tolist(), dtype=pl.String).str.contains(pattern).to_numpy()
+        for at, pattern in [(gaps, f"{UNSPACED}$"), (gaps + 1, f"^{UNSPACED}")]
+    )
+    # A rule's own text, such as "is a", keeps its spaces unless it is in such a script itself.
+    found: Ints = gaps[
+        (before | after) & (before | (token.take(gaps) >= 0)) & (after | (token.take(gaps + 1) >= 0))
+    ]
+    return found
+
+
+def _lemmatise(wanted: Bools, lemma: Column, text: Ints, offset: int) -> Ints:
     """Point the wanted pieces at their lemmas. A token with no lemma keeps its form."""
-    lemma = corpus.columns["lemma"]
-    codes = lemma.codes.take(token)
+    codes = lemma.codes
     return np.where(wanted & (codes != lemma.vocabulary.codes.get("", -1)), codes + offset, text)
 
 
@@ -115,6 +163,8 @@ def _join(corpus: Corpus, cell: Ints, token: Ints, text: Ints, strings: list[str
         # "isn't" becomes "be n't", not "ben't"; a hyphen stays glued.
         mark = is_punctuation(corpus, token)
         glued &= ~(respelled[1:] | respelled[:-1]) | mark[1:] | mark[:-1]
+
+    glued[_unspaced(corpus, token, parts[:, 1], (same_cell & ~glued).nonzero()[0])] = True
 
     first, last, surface = corpus.contractions
     if len(first):

@@ -1,4 +1,4 @@
-"""What the matches of `link`, `drop` and `merge` rules do to the graph."""
+"""What the matches of `set`, `attach`, `link`, `drop` and `merge` rules do to the graph."""
 
 from __future__ import annotations
 
@@ -10,11 +10,16 @@ from ruledsl.arrays import Ints
 from ruledsl.compiler import ir
 from ruledsl.engine.matching.graph import Graph
 from ruledsl.engine.matching.matches import Matches
+from ruledsl.engine.rewrites import Refuse, attach, set_values
 
 
-def apply_edits(graph: Graph, fired: Sequence[tuple[ir.Action, Matches]]) -> Graph:
+def apply_edits(graph: Graph, fired: Sequence[tuple[ir.Action, Matches]], refuse: Refuse = None) -> Graph:
     """Carry out the actions of one stage together. An empty name takes no part."""
     fired = [(action, matches) for action, matches in fired if len(matches)]
+    if assignments := [(each, m) for a, m in fired if isinstance(a, ir.Set) for each in a.assignments]:
+        return set_values(graph, assignments, refuse)
+    if attachments := [(each, m) for a, m in fired if isinstance(a, ir.Attach) for each in a.attachments]:
+        return attach(graph, attachments, refuse)
     if links := [(action, matches) for action, matches in fired if isinstance(action, ir.Link)]:
         head = np.concatenate([matches[link.head.text] for link, matches in links])
         dependent = np.concatenate([matches[link.dependent.text] for link, matches in links])

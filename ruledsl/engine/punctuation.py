@@ -6,6 +6,7 @@ import numpy as np
 
 from ruledsl.arrays import Bools, Ints, changes
 from ruledsl.compiler.ir import Values
+from ruledsl.corpus.columns import Column
 from ruledsl.corpus.corpus import Corpus
 
 OPENING = Values(frozenset({"(", "[", "{", "«", "``", "„", "-LRB-", "-LSB-", "-LCB-"}))
@@ -22,8 +23,10 @@ def _has(corpus: Corpus, attribute: str, values: Values, tokens: Ints) -> Bools:
     return column.vocabulary.mask(values).take(column.codes.take(tokens))
 
 
-def is_punctuation(corpus: Corpus, tokens: Ints) -> Bools:
-    return _has(corpus, "dep", PUNCT, tokens) | _has(corpus, "form", MARKS, tokens)
+def is_punctuation(corpus: Corpus, tokens: Ints, dep: Column | None = None) -> Bools:
+    """`dep` has these tokens' labels, if edits may have changed them."""
+    dep = dep or corpus.columns["dep"].take(tokens)
+    return dep.vocabulary.mask(PUNCT).take(dep.codes) | _has(corpus, "form", MARKS, tokens)
 
 
 def partners(corpus: Corpus, groups: Ints, tokens: Ints) -> Ints:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import groupby
@@ -25,10 +26,13 @@ from ruledsl.engine.matching.matcher import Matcher
 from ruledsl.engine.matching.matches import Matches
 from ruledsl.engine.matching.mentions import dictionaries
 from ruledsl.engine.overrides import covered
+from ruledsl.engine.rewrites import Refuse, RefusedEdit
 from ruledsl.engine.slots import fill_fields, fill_slots, only_node, sentences_of
 from ruledsl.engine.triples import FieldCells, Triples, collect
+from ruledsl.errors import RuledslWarning
 from ruledsl.lazy import lazy
 from ruledsl.syntax.ast import NEXT
+from ruledsl.syntax.source import Span
 
 
 class Outcome(NamedTuple):
@@ -66,6 +70,7 @@ class RuleSet:
         # Names break ties, so that the order of rules in a file shows nowhere in the output.
         order = sorted(range(len(rules)), key=lambda i: (rules[i].stage, self.names[i]))
         self.stages = [list(stage) for _, stage in groupby(order, lambda i: rules[i].stage)]
+        self._refused: set[frozenset[Span]] = set()
         # Dictionaries are read now, so that a fault shows before any parsing, and workers get them.
         if self.entities:
             dictionaries(self.entities)
@@ -138,11 +143,28 @@ class RuleSet:
         }
         return Outcome(self.rules[index], graph, matches, suppressed)
 
-    def edit(self, stage: Sequence[int], graph: Graph, found: Mapping[int, Matches]) -> Graph:
-        """The graph after a stage of links, drops or merges."""
-        return apply_edits(
-            graph, [(self.rules[i].action, self.outcome(i, graph, found).survivors()) for i in stage]
-        )
+    def edit(
+        self, stage: Sequence[int], graph: Graph, found: Mapping[int, Matches], refuse: Refuse = None
+    ) -> Graph:
+        """The graph after a stage of edits. Those that can't be made go to `refuse`, or get a warning."""
+        fired = [(self.rules[i].action, self.outcome(i, graph, found).survivors()) for i in stage]
+        return apply_edits(graph, fired, refuse or self._warn)
+
+    def _warn(self, refused: RefusedEdit) -> None:
+        if refused.places not in self._refused:
+            self._refused.add(refused.places)
+            note = "such a sentence gets no edit of this kind and priority"
+            warnings.warn(f"{refused}; {note}", RuledslWarning, stacklevel=1)
+
+    def rewrite(self, corpus: Corpus, refuse: Refuse = None) -> Graph:
+        """The graph after all the edits."""
+        graph, found = self.first_graph(corpus), dict[int, Matches]()
+        needed = {other for i, each in enumerate(self.overriders) if not self.extracts[i] for other in each}
+        for stage in self.stages:
+            found.update((i, self.matchers[i](graph)) for i in stage if i in needed or not self.extracts[i])
+            if not self.extracts[stage[0]]:
+                graph = self.edit(stage, graph, found, refuse)
+        return graph
 
     def run(self, corpus: Corpus, edits: bool = True) -> Iterator[Outcome]:
         """Every rule's outcome in running order, the `extract` rules last; without `edits`, only theirs."""

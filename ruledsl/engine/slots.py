@@ -11,7 +11,7 @@ import numpy as np
 from ruledsl import limits
 from ruledsl.arrays import Bools, Ints, changes, distinct
 from ruledsl.compiler import ir
-from ruledsl.corpus.columns import Vocabulary
+from ruledsl.corpus.columns import Column, Vocabulary
 from ruledsl.corpus.referents import referents
 from ruledsl.engine.matching.budget import SentenceTooLarge, claim
 from ruledsl.engine.matching.edges import Edges
@@ -30,7 +30,7 @@ class Words(NamedTuple):
 
     row: Ints
     token: Ints
-    as_lemma: Bools | None = None
+    lemma: tuple[Bools, Column] | None = None  # which tokens are written as their lemmas, and those
 
 
 class Literals(NamedTuple):
@@ -162,7 +162,8 @@ def _sorted(row: Ints, token: Ints) -> tuple[Ints, Ints]:
 
 def _words(bound: Bound, lemma: bool = False) -> Words:
     row, token = _members(bound)
-    return Words(row, bound.graph.in_corpus(token), token == bound.nodes.take(row) if lemma else None)
+    lemmas = (token == bound.nodes.take(row), bound.graph.values("lemma", token)) if lemma else None
+    return Words(row, bound.graph.in_corpus(token), lemmas)
 
 
 def _labels(route: ir.Route, edges: Edges) -> Bools:
@@ -256,7 +257,7 @@ def _phrase(phrase: ir.Phrase, graph: Graph, matches: Matches) -> Words:
     row, token = (_along if phrase.route else _subtree)(phrase, graph, own, cuts)
     words = Words(row, graph.in_corpus(token))
     kept = own.has(row, token) if own.extent else token == own.nodes.take(row)
-    solid = ~is_punctuation(graph.corpus, words.token) | kept
+    solid = ~is_punctuation(graph.corpus, words.token, graph.values("dep", token)) | kept
     if solid.all():
         return words
     keep = _between(row, solid)

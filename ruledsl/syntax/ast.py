@@ -17,6 +17,8 @@ FLAGS = (
 # These follow from the words and their spacing.
 FROM_FORM = ("lower", "norm", "shape", "prefix", "suffix", "length", *FLAGS)
 ATTRIBUTES = ("form", "lemma", "pos", "tag", "dep", "feats", "ent", "iob", *FROM_FORM)
+# These follow from a word's place in its sentence or document.
+FROM_PLACE = ("section", "token_id", "surface", "projective")
 # These take a key, as in `meta.year`.
 KEYED = ("meta", "misc")
 # Only a mention has these.
@@ -31,6 +33,7 @@ DEFAULT_WITHIN = 4
 
 Direction = Literal[">", "<", ""]
 Unit = Literal["word", "sentence", "document"]
+Sameness = Literal["=", "!=", "may be"]
 T = TypeVar("T")
 
 
@@ -89,7 +92,14 @@ class Has(Syntax):
     items: tuple[Step | Node, ...]
 
 
-Test = ValueTest | Is | Has
+@dataclass(frozen=True)
+class Either(Syntax):
+    """`a or (b, c)`: all the tests of some branch hold."""
+
+    branches: tuple[tuple[Test, ...], ...]
+
+
+Test = ValueTest | Is | Has | Either
 
 
 @dataclass(frozen=True)
@@ -169,7 +179,20 @@ class Comparison(Syntax):
     negated: bool
 
 
-Condition = Order | Distance | Comparison
+@dataclass(frozen=True)
+class Crossing(Syntax):
+    first: Name
+    second: Name
+
+
+@dataclass(frozen=True)
+class Identity(Syntax):
+    first: Name
+    second: Name
+    sign: Sameness
+
+
+Condition = Order | Distance | Comparison | Crossing | Identity
 
 
 @dataclass(frozen=True)
@@ -265,7 +288,35 @@ class Drop(Syntax):
     name: Name
 
 
-Action = Link | Drop | Merge | Extract
+@dataclass(frozen=True)
+class Attachment(Syntax):
+    """`head` is None for `_`, which makes a root. `label` is None for `_`, which keeps the label."""
+
+    head: Name | None
+    label: Word | None
+    dependent: Name
+
+
+@dataclass(frozen=True)
+class Attach(Syntax):
+    attachments: tuple[Attachment, ...]
+
+
+@dataclass(frozen=True)
+class Assignment(Syntax):
+    """`name.attribute = value`, where the value may be another node and its attribute."""
+
+    name: Name
+    attribute: Name
+    value: Word | tuple[Name, Name]
+
+
+@dataclass(frozen=True)
+class Set(Syntax):
+    assignments: tuple[Assignment, ...]
+
+
+Action = Set | Attach | Link | Drop | Merge | Extract
 
 
 @dataclass(frozen=True)
@@ -368,7 +419,7 @@ class File:
 def is_attribute(name: str) -> bool:
     """Whether a name is a node's attribute, and not a feature, which may have several values at once."""
     holder, dot, _ = name.partition(".")
-    return holder in KEYED if dot else name in ATTRIBUTES or name in ("section", *OF_MENTIONS)
+    return holder in KEYED if dot else name in ATTRIBUTES or name in (*FROM_PLACE, *OF_MENTIONS)
 
 
 def stored_column(attribute: str) -> str:

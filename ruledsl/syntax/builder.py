@@ -76,7 +76,7 @@ class Builder:
     def _all(self, span: Span, *children: object) -> tuple[object, ...]:
         return children
 
-    file = search = path_steps = branch = tests = values = slot = slot_body = names = _all
+    file = search = path_steps = branch = tests = test_group = values = slot = slot_body = names = _all
 
     def choice(self, span: Span, values: ast.Choice) -> ast.Choice:
         return values
@@ -222,6 +222,13 @@ class Builder:
     ) -> ast.Comparison:
         return ast.Comparison(span, first, second, (one, other), sign == "!=")
 
+    def crossing(self, span: Span, first: ast.Name, second: ast.Name) -> ast.Crossing:
+        return ast.Crossing(span, first, second)
+
+    def identity(self, span: Span, first: ast.Name, *parts: Any) -> ast.Identity:
+        *sign, second = parts
+        return ast.Identity(span, first, second, cast(ast.Sameness, "".join(sign) or "may be"))
+
     def chain(self, span: Span, *items: ast.Node | ast.Step) -> ast.Chain:
         return ast.Chain(span, items)
 
@@ -274,6 +281,9 @@ class Builder:
     def value_test(self, span: Span, attribute: ast.Name, sign: Token, values: ast.Choice) -> ast.ValueTest:
         return ast.ValueTest(span, attribute, sign == "!=", values)
 
+    def either(self, span: Span, *branches: tuple[ast.Test, ...]) -> ast.Either:
+        return ast.Either(span, branches)
+
     def is_test(self, span: Span, negated: Token | None, *names: Token) -> ast.Is:
         return ast.Is(span, bool(negated), tuple(map(self._named, names)))
 
@@ -319,6 +329,22 @@ class Builder:
 
     def drop(self, span: Span, name: ast.Name) -> ast.Drop:
         return ast.Drop(span, name)
+
+    def attach(self, span: Span, *attachments: ast.Attachment) -> ast.Attach:
+        return ast.Attach(span, attachments)
+
+    def attachment(self, span: Span, *parts: Any) -> ast.Attachment:
+        arc = self.link(span, *parts)
+        head, label = (None if each.span.text == "_" else each for each in (arc.head, arc.label))
+        return ast.Attachment(span, cast(ast.Name | None, head), cast(ast.Word | None, label), arc.dependent)
+
+    def set(self, span: Span, *assignments: ast.Assignment) -> ast.Set:
+        return ast.Set(span, assignments)
+
+    def assignment(
+        self, span: Span, name: ast.Name, attribute: ast.Name, _sign: Token, *value: Any
+    ) -> ast.Assignment:
+        return ast.Assignment(span, name, attribute, value[0] if len(value) == 1 else value)
 
     def capture(self, span: Span, name: ast.Name, lemma: Token | None, *_: None) -> ast.Capture:
         return ast.Capture(span, name, lemma is not None)

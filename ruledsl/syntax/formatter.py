@@ -138,7 +138,7 @@ def _space(tokens: Sequence[Piece]) -> None:
             or left.role in ("(", "[", "{", ".", "DIRECTION")
             or right.role in (")", "[", "]", "}", ".", ",", ":", "?", "*", "+")
             or call
-            or (brackets and (in_slots or brackets[-1] == "[") and {left.role, right.role} & {"=", "!="})
+            or (brackets and (in_slots or "[" in brackets) and {left.role, right.role} & {"=", "!="})
         )
         right.depth = len(brackets)
         if right.role in ("(", "[", "{"):

@@ -14,6 +14,7 @@ Role = Literal[
     "clause",
     "order",
     "distance",
+    "relation",
     "test",
     "action",
     "slot",
@@ -51,7 +52,7 @@ KEYWORDS: dict[Role, dict[str, str]] = {
     "clause": {
         "unless": "rejects a match for which this pattern holds",
         "maybe": "adds these nodes to a match where they exist",
-        "where": "a condition on the order, distance or attributes of two nodes",
+        "where": "a condition on the order, distance, edges, identity or attributes of two nodes",
     },
     "order": {
         "before": "the first node comes earlier in the sentence",
@@ -66,16 +67,23 @@ KEYWORDS: dict[Role, dict[str, str]] = {
         "document": "anywhere in the same document",
         "of": "the node that the distance is measured from",
     },
+    "relation": {
+        "crosses": "the edges from the two nodes' heads cross",
+        **dict.fromkeys(("may", "be"), "`x may be y` lets two names take one node"),
+    },
     "test": {
         "is": "the node fits one of these one-place definitions, or is a mention of one of these types",
         "has": "these steps can be taken from the node",
         "not": "negates an `is` or a `has` test",
+        "or": "one of these tests, or bracketed lists of tests, holds",
     },
     "action": {
         "extract": "gives a (subject, relation, object) triple",
         "merge": "joins the nodes into one",
         "link": "adds an edge, which later rules can follow",
         "drop": "hides a node from later rules",
+        "attach": "gives a node another head, in place of the one that it has",
+        "set": "changes an attribute of a node",
     },
     "slot": {
         "phrase": "a node's words, with those of the nodes below it",

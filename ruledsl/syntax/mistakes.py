@@ -37,7 +37,8 @@ FORMS = {
     "path": "write `path a b`, `path with a b` or `path only {a, b}`",
     "chain": "write a chain such as `s <nsubj v >dobj o`",
     "tests": "write `[pos=NOUN, lemma=dose | amount]`, `[is NAME]` or `[has >label]`",
-    "action": "write `extract`, `extract (s, v, o)`, `merge`, `merge (a, b)`, `link a >label b` or `drop a`",
+    "action": "write `extract`, `extract (s, v, o)`, `merge`, `merge (a, b)`, `link a >label b`, `drop a`, "
+    "`attach a >label b` or `set a.lemma = word`",
     "example": 'write `example "…" gives ("…", "…", "…")` or `example "…" gives nothing`',
 }
 _ACTION = any_keyword("action") + r"\b"
@@ -299,7 +300,13 @@ SHAPES = (
         _OPTION, "`$found` goes before the colon", "write `rule NAME $found …:`", section="action|example"
     ),
     # Tests
-    Mistake(r"or\b", "a choice of values has `|` between them", "write `[lemma=buy | sell]`", "|", "tests"),
+    Mistake(
+        r"[],]|or\b",
+        "a choice of values has `|` between them",
+        "write `[lemma=buy | sell]`; `or` stands between whole tests",
+        section="tests",
+        after=r"or \S+",
+    ),
     Mistake(r"&+|and\b|;", "tests have commas between them", "write `[pos=NOUN, lemma=dose]`", ",", "tests"),
     Mistake(
         r"[],]",
@@ -487,6 +494,19 @@ SHAPES = (
     Mistake(r"\)", "`merge` needs two names or more", "write `merge (a, b)`", after=r"-> merge \( \S+"),
     Mistake(
         "", "this link is not complete", "write `link HEAD >label DEPENDENT`", after=r"-> link(?: \S+){0,3}"
+    ),
+    Mistake(
+        "",
+        "this `attach` is not complete",
+        "write `attach HEAD >label DEPENDENT`",
+        after=r"-> attach(?: .* ,)?(?: \S+){0,3}",
+    ),
+    Mistake(
+        "",
+        "this is no assignment",
+        "write `set x.lemma = word`, or `set x.Number = y.Number`",
+        section="action",
+        after=r"-> set(?: .*)?",
     ),
     Mistake(
         r"[^\W\d]\w*", "the text of an example needs quotes", 'write "…"', section="example", wants="STRING"

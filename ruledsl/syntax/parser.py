@@ -22,8 +22,8 @@ from ruledsl.syntax.syntax_errors import describe
 # Where no name could stand, the lexer takes a keyword from the start of a longer word, as in `rules:`.
 WHOLE_WORDS = {word.upper() for word in keywords()} | {"NEXT", "DEP"}
 WORD_GOES_ON = re.compile(r"\w")
-# Keywords that can follow a whole statement, and that are names where the statement is not yet whole.
-FOLLOWERS = {*keywords("statement", "modifier"), "example"}
+# Keywords that can follow a whole statement, test or name in some places, and that are names in the others.
+FOLLOWERS = {*keywords("statement", "modifier", "relation"), "example", "or", "within"}
 
 
 def _parse(builder: Builder, span: Span, start: str, tokens: list[Token]) -> Any:

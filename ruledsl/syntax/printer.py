@@ -192,6 +192,10 @@ def _condition(condition: ast.Condition) -> str:
         case ast.Comparison():
             one, other = condition.attributes
             return f"{first}.{one.text} {'!' * condition.negated}= {second}.{other.text}"
+        case ast.Crossing():
+            return f"{first} crosses {second}"
+        case ast.Identity():
+            return f"{first} {condition.sign} {second}"
         case _:
             assert_never(condition)
 
@@ -238,6 +242,9 @@ def _test(test: ast.Test) -> str:
             return f"{'not ' * test.negated}is {_names(test.names, ' | ')}"
         case ast.Has():
             return f"{'not ' * test.negated}has {_items(test.items)}"
+        case ast.Either():
+            lists = ((", ".join(map(_test, branch)), len(branch)) for branch in test.branches)
+            return " or ".join(f"({text})" if count > 1 else text for text, count in lists)
         case _:
             assert_never(test)
 
@@ -256,8 +263,22 @@ def _action(action: ast.Action) -> str:
             return f"link {action.head.text} >{_label(action.label)} {action.dependent.text}"
         case ast.Drop():
             return f"drop {action.name.text}"
+        case ast.Attach():
+            return f"attach {', '.join(map(_attachment, action.attachments))}"
+        case ast.Set():
+            return f"set {', '.join(map(_assignment, action.assignments))}"
         case _:
             assert_never(action)
+
+
+def _attachment(arc: ast.Attachment) -> str:
+    head, label = arc.head.text if arc.head else "_", _label(arc.label) if arc.label else "_"
+    return f"{head} >{label} {arc.dependent.text}"
+
+
+def _assignment(each: ast.Assignment) -> str:
+    value = _value(each.value) if isinstance(each.value, ast.Word) else ".".join(n.text for n in each.value)
+    return f"{each.name.text}.{each.attribute.text} = {value}"
 
 
 def _slot(slot: ast.Slot) -> str:

@@ -46,6 +46,8 @@ def test_the_lexer_reads_as_the_parser_does(name):
     assert starts(lexer.LABEL) >= {word.span.start for word in labels if word.span.text == word.text}
     assert starts(lexer.NODE) >= {node.span.start for node in ast.find(statements, ast.Node)}
     compared = [name for each in ast.find(statements, ast.Comparison) for name in each.attributes]
+    for each in ast.find(statements, ast.Assignment):
+        compared += [each.attribute, *(each.value[1:] if isinstance(each.value, tuple) else ())]
     assert starts(lexer.ATTRIBUTE) == {
         each.span.start for each in [*ast.find(statements, ast.ValueTest), *compared]
     }

@@ -122,7 +122,7 @@ def test_a_whole_contraction_shows_its_surface_form(write):
         "de.conllu", "".join("{}\t{}\t_\t_\t_\t_\t{}\t{}\t_\t_\n".format(*row.split()) for row in rows)
     )
     rules = ruledsl.loads("rule r: v >obl o >case c -> extract (v c, phrase(o), phrase(o without case))")
-    assert rules.extract(path).tuples() == [("geht zu", "zum Arzt", "dem Arzt")]
+    assert rules.extract(path).tuples() == [("geht zum", "zum Arzt", "Arzt")]
 
 
 def test_a_repeated_sentence_gives_a_triple_each_time(read):

@@ -58,6 +58,7 @@ ODD = [
 ]
 REGEXES = ["a", ".*", "(?i)a", "(?i)", "(?i)(?i)a", r"a\/b", r"a\\", '"#', " ", "[^|]+", "a(?i)"]
 NODES = ["a", "b2", "é", "_x", "i", "4", "x-y", "lemma", "is", "has", "not", "as", "fixed", "nothing", "only"]
+NODES += ["or", "may", "be", "crosses", "set", "attach", "within"]
 DECLARED = ["r", "_", "a-b", "en.a", "é.2", "is", "has", "not", "rule", "priority", "fixed", "path"]
 ATTRIBUTES = ["lemma", "dep", "Number[psor]", "meta.year", "misc.is"]
 BOUNDS = [*[(1, 1)] * 6, (0, 1), (0, None), (1, None), (2, None), (0, 0), (2, 2), (0, 2), (3, 1)]
@@ -98,6 +99,10 @@ class Trees(random.Random):
                 return ast.Is(AT, self.flag(), self.some(self.declared))
             if kind < 0.4 and depth:
                 return ast.Has(AT, self.flag(), self.branch(depth - 1))
+            if kind < 0.5 and depth:
+                plain = (each for _ in range(999) for each in self.tests(depth - 1))
+                plain = (each for each in plain if not isinstance(each, ast.Either))
+                return ast.Either(AT, self.some(lambda: self.some(plain.__next__, 1, 2), 2))
             return ast.ValueTest(AT, self.name(ATTRIBUTES), self.flag(), self.values())
 
         return self.some(test) if self.flag() else ()
@@ -146,6 +151,8 @@ class Trees(random.Random):
                 ast.Order(AT, *names),
                 ast.Distance(AT, *names, *far),
                 ast.Comparison(AT, *names, attributes, self.flag()),
+                ast.Crossing(AT, *names),
+                ast.Identity(AT, *names, self.choice(["=", "!=", "may be"])),
             ]
         )
 
@@ -169,6 +176,14 @@ class Trees(random.Random):
         ]
         return self.some(lambda: self.choice(kinds)())
 
+    def attachment(self):
+        head, label = (None if self.flag() else make() for make in (self.name, self.word))
+        return ast.Attachment(AT, head, label, self.name())
+
+    def assignment(self):
+        value = (self.name(), self.name(ATTRIBUTES)) if self.flag() else self.word()
+        return ast.Assignment(AT, self.name(), self.name(ATTRIBUTES), value)
+
     def action(self):
         return self.choice(
             [
@@ -179,6 +194,8 @@ class Trees(random.Random):
                 ast.Merge(AT, () if self.flag() else self.some(self.name, 2)),
                 ast.Link(AT, self.name(), self.word(), self.name()),
                 ast.Drop(AT, self.name()),
+                ast.Attach(AT, self.some(self.attachment)),
+                ast.Set(AT, self.some(self.assignment)),
             ]
         )
 
@@ -238,6 +255,8 @@ def test_every_awkward_word_comes_back_in_every_place():
         rule b: path with X -> merge
         rule c: path only {X, (X | X)} -> merge
         rule d: a[lemma=X, has >X] >X >(X | X) b -> link a >X b
+        rule f: a >X b -> attach a >X b
+        rule g: a -> set a.lemma = X
         def e(a) = phrase(a along X with X without X)
         """
     )

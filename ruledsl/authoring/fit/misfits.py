@@ -14,7 +14,7 @@ from ruledsl.compiler.checks.values import CLOSED, NEAR_MISS, KnownValues
 from ruledsl.compiler.lints.blockers import Blockers, Leaf
 from ruledsl.compiler.loading import is_bundled
 from ruledsl.compiler.silencing import Silences
-from ruledsl.compiler.survey import Survey, labels_of
+from ruledsl.compiler.survey import Survey, given_values, labels_of
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.corpus.entities import given
 from ruledsl.errors import abridged
@@ -81,6 +81,7 @@ class Fit:
             (attribute, word)
             for attribute, word in words
             if not self.known.knows(attribute, word)
+            and (attribute, word.text) not in self.known.given
             and not self.silences.covers(CLOSED[attribute][0], word.span)
         ]
         self.labels = {word.text for attribute, word in words if attribute == "dep"} - self.known.linked
@@ -90,6 +91,8 @@ class Fit:
                 column = _column(part)
                 if column in COLUMN_NAMES and not self._silenced("missing-column", statement.span, part.span):
                     self.readers.setdefault(column, []).append((statement, part.span))
+        for name, _ in given_values(survey.rules):
+            self.readers.pop(ast.stored_column(name), None)
         listed = {name.lower() for name in (*dict(self.program.loaded.dictionaries), *self.known.declared)}
         types = (name for test in survey.find(ir.Mention) for name in test.types)
         types = (name for name in types if not self._silenced("unknown-entity", name.span))

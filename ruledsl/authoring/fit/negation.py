@@ -14,7 +14,7 @@ from ruledsl.compiler.lints.blockers import Blockers, Leaf
 from ruledsl.compiler.lints.edits import follows_links
 from ruledsl.compiler.lints.paths import split
 from ruledsl.compiler.strata import components
-from ruledsl.compiler.survey import Survey, labels_of
+from ruledsl.compiler.survey import Survey, given_values, labels_of
 from ruledsl.corpus.columns import Vocabulary
 from ruledsl.syntax.ast import Word
 from ruledsl.syntax.schemes import NEGATION, NOT, UD, schemes_of
@@ -107,6 +107,8 @@ def _stands_in(helper: ir.Rule, rule: ir.Rule, role: str, word: Word) -> bool:
     """Whether an edit that finds the corpus's negation makes up for a guard that doesn't."""
     if isinstance(helper.action, ir.Link) and helper.action.label == word.text:
         return helper is rule or (helper.stage < rule.stage and follows_links(rule))
+    if ("dep", word) in given_values([helper]):
+        return helper.stage < rule.stage
     return role == helper.kind
 
 
@@ -116,6 +118,7 @@ class _GuardFinder:
     def __init__(self, survey: Survey, annotation: Annotation, excused: Callable[[Span, Word], bool]) -> None:
         self._labels, self._excused = annotation.negations, excused
         linked = {rule.action.label for rule in survey.rules if isinstance(rule.action, ir.Link)}
+        linked |= {word.text for name, word in given_values(survey.rules) if word and name == "dep"}
 
         def is_foreign(leaf: Leaf) -> bool:
             labels = labels_of(leaf)
@@ -247,7 +250,7 @@ class _GuardFinder:
                 case ir.Optional() | ir.Not():
                     name = "unless" if isinstance(atom, ir.Not) or role.name == "unless" else "maybe"
                     yield from self._in_pattern(atom.body, GuardRole(name), nodes)
-                case ir.Order() | ir.Distance() | ir.Comparison() | ir.Distinct():
+                case ir.Order() | ir.Distance() | ir.Comparison() | ir.Identity() | ir.Distinct():
                     pass
                 case _:
                     assert_never(atom)

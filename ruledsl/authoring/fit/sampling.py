@@ -19,7 +19,7 @@ from ruledsl.compiler.checks.values import TEXTUAL, KnownValues
 from ruledsl.compiler.codes import CLEARED_BY_CORPUS
 from ruledsl.compiler.program import Program
 from ruledsl.compiler.silencing import Silences
-from ruledsl.compiler.survey import Survey, comparisons
+from ruledsl.compiler.survey import Survey, comparisons, given_values
 from ruledsl.corpus.columns import Vocabulary
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.engine.ruleset import RuleSet
@@ -78,6 +78,7 @@ class CorpusValues:
     def __init__(self, survey: Survey, corpus: Corpus) -> None:
         self.survey, self.corpus = survey, corpus
         self._usable = KnownValues(survey.program)
+        self._given = [*given_values(survey.program.rules)]
         self.known = partial(values_in, corpus)
         self._searches = 0
 
@@ -120,6 +121,12 @@ class CorpusValues:
 
     def _occurs(self, attribute: str, value: ast.Word | ast.Regex) -> bool:
         linked = self._usable.linked if attribute == "dep" else ()
+        if any(
+            name in (attribute, ast.stored_column(attribute))
+            for name, word in self._given
+            if not word or name == "feats" or isinstance(value, ast.Regex) or word.text == value.text
+        ):
+            return True  # An edit may give it.
         if isinstance(value, ast.Regex):
             regex = ir.Values(frozenset(), (value.pattern,))
             # The engine has worked this mask out anyway, and it nearly always settles the matter.

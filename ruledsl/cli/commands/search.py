@@ -22,6 +22,7 @@ class MatchFormat(StrEnum):
     json = "json"
     jsonl = "jsonl"
     tsv = "tsv"
+    conllu = "conllu"
 
 
 def command(
@@ -30,7 +31,11 @@ def command(
     count: Annotated[bool, Option("--count", "-c", help="Print only the number of matches.")] = False,
     group_by: Annotated[
         list[str] | None,
-        Option("--group-by", metavar="NODE.ATTR,...", help="Count the matches by these, such as v.lemma."),
+        Option(
+            "--group-by",
+            metavar="KEY,...",
+            help="Count the matches by keys such as v.lemma, source, meta.KEY or order(a,b).",
+        ),
     ] = None,
     limit: Annotated[
         int | None,
@@ -38,7 +43,7 @@ def command(
     ] = None,
     rules: Annotated[
         str | None,
-        Option("--rules", metavar="RULES", help="Apply this file's links, drops and merges; use its $names."),
+        Option("--rules", metavar="RULES", help="Apply this file's edits; use its $names."),
     ] = None,
     output_format: Annotated[
         MatchFormat, Option("--format", case_sensitive=False, help="How to print the result.")
@@ -53,14 +58,20 @@ def command(
     Examples:
       ruledsl search 's <nsubj v >dobj o' examples/health.conllu
       ruledsl search 'v >dobj o' examples/health.conllu --group-by v.lemma --limit 5
+      ruledsl search 'v >dobj o' examples/health.conllu --group-by 'o.pos,distance(v,o)'
     """
     from ruledsl.api.rules import load
     from ruledsl.api.search import Query
-    from ruledsl.render.text.matches import counts_text, flat_frames, print_frames, print_highlighted
+    from ruledsl.authoring.treebanks import marked_sentences
+    from ruledsl.corpus.conllu.amending import write_amended
+    from ruledsl.render.text.counts import counts_text
+    from ruledsl.render.text.matches import flat_frames, print_frames, print_highlighted
 
     if rules is None and (only or without):
         raise RuledslError("--only and --without choose among the rules of --rules FILE")
-    query = Query(premise, None if rules is None else load(rules).choose(only, without), group_by)
+    if (saved := output_format == MatchFormat.conllu) and (group_by or count):
+        raise RuledslError("--format conllu writes sentences, so it can't go with --group-by or --count")
+    query = Query(premise, None if rules is None else load(rules).choose(only, without), group_by, saved)
     if query.nodes == (premise.strip(),) and not query.keys:
         name = premise.strip()
         warnings.warn(
@@ -72,13 +83,14 @@ def command(
     with os_errors("standard output"):
         if query.keys:
             counts = query.counts(parts)
-            shown = counts.head(limit or len(counts))
             if output_format == MatchFormat.text:
-                print(counts_text(shown, int(counts["count"].sum())))
+                print(counts_text(counts, limit))
             else:
-                print_frames([shown], output_format)
+                print_frames([counts[:limit]], output_format)
         elif count:
             print(sum(map(len, parts)))
+        elif saved:
+            write_amended(marked_sentences(parts), sys.stdout.buffer)
         elif output_format == MatchFormat.tsv:
             print_frames(flat_frames(parts, query.nodes), output_format)
         elif output_format != MatchFormat.text:

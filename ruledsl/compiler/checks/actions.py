@@ -7,8 +7,18 @@ from collections.abc import Iterator
 
 from ruledsl.compiler import ir
 from ruledsl.compiler.survey import Survey, crossed, used_names
+from ruledsl.syntax import ast
 from ruledsl.syntax.ast import DEP, NEXT
+from ruledsl.syntax.labels import spellings
 from ruledsl.syntax.source import Diagnostic
+
+# For some attributes, a regex for the values that an edit may give, and a hint.
+_WRITABLE = {
+    "dep": (r"[^\s|@]+", "give a label such as `nsubj`"),
+    "lemma": (r"(\S+( \S+)*)?", 'write words with single spaces between them; "" removes it'),
+    "tag": (r"\S*", 'write it without spaces; "" removes it'),
+    "feats": (r"([^\s|=]+=[^\s|=]+(\|[^\s|=]+=[^\s|=]+)*)?", 'write "Number=Sing|Person=3", or "" for none'),
+}
 
 
 def check_actions(survey: Survey) -> Iterator[Diagnostic]:
@@ -22,6 +32,11 @@ def check_actions(survey: Survey) -> Iterator[Diagnostic]:
             yield Diagnostic("bad-action", message, action.span, f"give the slots: `extract ({slots})`")
         if isinstance(action, ir.Link):
             yield from _link(action)
+        for part in ir.children(action):
+            if isinstance(part, ir.Attachment):
+                yield from _attachment(part)
+            elif isinstance(part, ir.Assignment):
+                yield from _assignment(part)
         if isinstance(action, ir.Extract):
             yield from _fields(action)
         elif rule.confidence is not None:
@@ -62,6 +77,38 @@ def _link(link: ir.Link) -> Iterator[Diagnostic]:
     if link.written.text.strip() in ("", "_", NEXT, DEP):
         span, hint = link.written.span, "give it a label such as `nsubj`, or a new one"
         yield Diagnostic("bad-link", f"a link cannot have the label `{span.text}`", span, hint)
+
+
+def _attachment(arc: ir.Attachment) -> Iterator[Diagnostic]:
+    if arc.head == arc.dependent:
+        message = f"this attaches `{arc.dependent.text}` to itself"
+        yield Diagnostic("bad-action", message, arc.span, "a word's head is another word")
+    if arc.label and arc.head and arc.label.text in spellings("ROOT"):
+        hint = f"to make it the root, write `attach _ >root {arc.dependent.text}`"
+        yield Diagnostic("bad-action", "a word with a head is no root", arc.label.span, hint)
+    elif arc.label:
+        yield from _unwritable("dep", arc.label)
+
+
+def _assignment(assignment: ir.Assignment) -> Iterator[Diagnostic]:
+    name, value = assignment.attribute, assignment.value
+    # The text decides the spacing, and entities are layers of spans.
+    keyed = name.text.startswith("misc.") and name.text.lower() not in ("misc.spaceafter", "misc.ner")
+    if ast.is_attribute(name.text) and not keyed and name.text not in ir.WHOLE_FIELDS:
+        hint = f"it changes {', '.join(ir.WHOLE_FIELDS)}, a feature such as Tense, or misc.KEY"
+        yield Diagnostic("bad-action", f"`set` can't change `{name.text}`", name.span, hint)
+    elif isinstance(value, ast.Word):
+        yield from _unwritable(name.text, value)
+    elif value.attribute.text in ast.OF_MENTIONS or (name.text == "feats" != value.attribute.text):
+        message = f"`set` can't copy `{value.attribute.text}` into `{name.text}`"
+        yield Diagnostic("bad-action", message, value.attribute.span, "copy another attribute of the word")
+
+
+def _unwritable(attribute: str, value: ast.Word) -> Iterator[Diagnostic]:
+    """A value that CoNLL-U could not hold."""
+    pattern, hint = _WRITABLE.get(attribute, (r"[^\s|]*", 'write it without spaces or `|`; "" removes it'))
+    if not re.fullmatch(pattern, value.text) or (value.text == "_" and attribute in ir.WHOLE_FIELDS):
+        yield Diagnostic("bad-action", f"`{attribute}` can't be `{value.span.text}`", value.span, hint)
 
 
 def check_label_places(survey: Survey) -> Iterator[Diagnostic]:

@@ -14,11 +14,13 @@ from ruledsl.syntax.spelling import nearest
 
 # What spaCy, CoNLL-U and Semgrex call our attributes.
 SYNONYMS = {
-    **{attribute: attribute for attribute in (*ast.ATTRIBUTES, "section")},
+    **{attribute: attribute for attribute in (*ast.ATTRIBUTES, *ast.FROM_PLACE)},
     **dict.fromkeys(("text", "orth", "word", "token"), "form"),
     **dict.fromkeys(("upos", "cpos"), "pos"),
     **dict.fromkeys(("deprel", "rel", "label"), "dep"),
     **dict.fromkeys(("ent_type", "ner", "entity"), "ent"),
+    **dict.fromkeys(("idx", "ord"), "token_id"),
+    "textform": "surface",
     "xpos": "tag",
     "morph": "feats",
     "ent_iob": "iob",
@@ -27,14 +29,14 @@ SYNONYMS = {
 }
 ADVICE = (
     f"the attributes are {', '.join(name for name in ast.ATTRIBUTES if name not in ast.FLAGS)}, "
-    "section, meta.KEY, misc.KEY, flags such as is_title, and features such as Tense"
+    f"{', '.join(ast.FROM_PLACE)}, meta.KEY, misc.KEY, flags such as is_title, and features such as Tense"
 )
 # The attributes whose values are fixed: a regex for them, and how a hint names them.
 FIXED = {
-    **dict.fromkeys(ast.FLAGS, ("yes|no", "`yes` or `no`")),
+    **dict.fromkeys((*ast.FLAGS, "projective"), ("yes|no", "`yes` or `no`")),
     "iob": ("[BIO]", "`B`, `I` or `O`"),
     "length": ("[1-9][0-9]*", "a number of characters"),
-    **dict.fromkeys(("mentions", "rank"), ("[1-9][0-9]*", "a number from 1")),
+    **dict.fromkeys(("mentions", "rank", "token_id"), ("[1-9][0-9]*", "a number from 1")),
 }
 ANSWERS = {**dict.fromkeys(("true", "yes", "1"), "yes"), **dict.fromkeys(("false", "no", "0"), "no")}
 
@@ -53,6 +55,8 @@ def check_attributes(survey: Survey) -> Iterator[Diagnostic]:
     declared = survey.program.declared_labels
     for comparison in survey.find(ir.Comparison):
         yield from (error for name in comparison.attributes for error in _unknown(name))
+    for each in survey.find(ir.Assignment):
+        yield from (error for name in (each.attribute, *ir.attributes(each)) for error in _unknown(name))
     for test in survey.find(ir.ValueTest):
         name = test.attribute.text
         if name == "Form":
@@ -81,6 +85,6 @@ def _fixed_values(name: str, choice: ir.Choice) -> Iterator[Diagnostic]:
     pattern, described = FIXED[name]
     for word in choice.words:
         if not re.fullmatch(pattern, word.text):
-            fix = ANSWERS.get(word.text.lower()) if name in ast.FLAGS else None
+            fix = ANSWERS.get(word.text.lower()) if pattern == "yes|no" else None
             message = f"`{name}` is never `{word.text}`"
             yield Diagnostic("unknown-attribute", message, word.span, f"it is {described}", fix=fix)

@@ -11,7 +11,7 @@ from ruledsl import limits
 from ruledsl.compiler import ir
 from ruledsl.compiler.checks.attributes import is_feature
 from ruledsl.compiler.program import Program
-from ruledsl.compiler.survey import Survey
+from ruledsl.compiler.survey import Survey, given_values
 from ruledsl.syntax import ast, schemes
 from ruledsl.syntax.builder import written
 from ruledsl.syntax.labels import spellings
@@ -33,9 +33,10 @@ NEAR_MISS = 0.8
 
 
 def linked_labels(program: Program) -> frozenset[str]:
-    """The labels that `link` rules make, as written and in every other spelling."""
-    links = (rule.action for rule in program.rules if isinstance(rule.action, ir.Link))
-    return frozenset(spelling for link in links for spelling in spellings(link.written.text))
+    """The labels that edits make, as written and in every other spelling."""
+    words = [rule.action.written for rule in program.rules if isinstance(rule.action, ir.Link)]
+    words += (word for name, word in given_values(program.rules) if word and name == "dep")
+    return frozenset(spelling for word in words for spelling in spellings(word.text))
 
 
 class KnownValues:
@@ -47,6 +48,8 @@ class KnownValues:
             program.declared_labels,
             linked_labels(program),
         )
+        # The values that `set` and `attach` give. A typo in one is reported where it is given.
+        self.given = {(name, word.text) for name, word in given_values(program.rules) if word}
         self._guesses: dict[tuple[str, str], str | None] = {}
 
     def knows(self, attribute: str, word: ast.Word) -> bool:
@@ -123,8 +126,9 @@ def check_values(survey: Survey) -> Iterator[Diagnostic]:
         for attribute, choice in survey.comparisons
         if attribute not in (*TEXTUAL, "Form")
         for word in choice.words
-        if word.text not in loaded.broken
+        if word.text not in loaded.broken and (attribute, word.text) not in known.given
     }
+    words |= {(name, id(word)): word for name, word in given_values(survey.rules) if word}
     for (attribute, _), word in words.items():
         for found in _value(known, attribute, word):
             # A file that could not be read may declare it, so only a likely typo is reported then.
@@ -134,8 +138,8 @@ def check_values(survey: Survey) -> Iterator[Diagnostic]:
 
 def check_features(survey: Survey) -> Iterator[Diagnostic]:
     known = KnownValues(survey.program)
-    for test in survey.find(ir.ValueTest):
-        name = test.attribute
+    parts: list[ir.ValueTest | ir.Assignment] = [*survey.find(ir.ValueTest), *survey.find(ir.Assignment)]
+    for name in (part.attribute for part in parts):
         base = name.text.partition("[")[0]
         if is_feature(name.text) and base not in schemes.FEATURES and base not in known.declared:
             close = known.guess("", base, schemes.FEATURES, cutoff=0.7)

@@ -88,7 +88,7 @@ class LintContext:
                     for label in spellings(rule.action.label):
                         self.linked.setdefault(label, edits + 1)
                     self.first_link = min(self.first_link, edits + 1)
-                elif not isinstance(rule.action, ir.Extract):
+                elif isinstance(rule.action, ir.Drop | ir.Merge):
                     self.first_hidden = min(self.first_hidden, edits + 1)
                 if isinstance(rule.action, ir.Merge) and not self._keeps_tree(each, rule.action):
                     self._first_not_tree = min(self._first_not_tree, edits + 1)

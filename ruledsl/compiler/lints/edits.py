@@ -8,7 +8,7 @@ from functools import partial
 from ruledsl.compiler import ir
 from ruledsl.compiler.lints.blockers import Blockers, Leaf
 from ruledsl.compiler.lints.context import LintContext, Staged, warning
-from ruledsl.compiler.survey import crossed, used_names
+from ruledsl.compiler.survey import crossed, given_values, used_names
 from ruledsl.syntax.ast import NEXT, Word
 from ruledsl.syntax.labels import spellings
 from ruledsl.syntax.source import Diagnostic
@@ -25,6 +25,11 @@ def check_merged(context: LintContext) -> Iterator[Diagnostic]:
             merges |= dict.fromkeys(_always_merged(each) - merges.keys(), each)
     if not merges or context.enhanced:
         return
+
+    # An edit of the parse can bring a label back.
+    for name, word in given_values(context.program.rules):
+        for label in () if name != "dep" else spellings(word.text) if word else [*merges]:
+            merges.pop(label, None)
 
     def hidden(edits: int, leaf: Leaf) -> bool:
         labels = leaf.values if isinstance(leaf, ir.Edge) else None

@@ -32,8 +32,9 @@ class QueryGraph:
         self.arcs: list[StepArc] = []
         # For each node, the steps that come down to it by one edge or more, each with its upper end first.
         self.heads: dict[Key, list[StepArc]] = {}
-        # The pairs of names that can be one node, because the path between them may take no edge.
-        self.ties: list[tuple[Key, Key]] = []
+        # The pairs of names that can be one node, because the path between them may take no edge,
+        # or because a condition says so.
+        self.ties: list[tuple[Key, Key]] = [*premise.sharing]
         self.maybes: list[QueryGraph] = []
         self.unlesses: list[QueryGraph] = []
         self.orders = premise.of_kind(ir.Order)
@@ -53,7 +54,7 @@ class QueryGraph:
                 case ir.SimplePath():
                     for step in atom.steps if atom.form != "only" else ():
                         self._add(str(len(self.arcs)), step, None)
-                case ir.Distinct() | ir.Order() | ir.Distance() | ir.Comparison():
+                case ir.Distinct() | ir.Order() | ir.Distance() | ir.Comparison() | ir.Identity():
                     pass
                 case _:
                     assert_never(atom)

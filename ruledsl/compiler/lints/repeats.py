@@ -118,6 +118,10 @@ class _ComparedRule:
             self.kind = (*(tuple(map(_wording, slot)) for slot in action.slots), *fields)
         elif isinstance(action, ir.Link):
             self.kind = spellings(action.label)[0]
+        elif isinstance(action, ir.Attach):
+            self.kind = tuple((bool(each.head), each.label) for each in action.attachments)
+        elif isinstance(action, ir.Set):
+            self.kind = tuple((a.attribute, ir.attributes(a) or a.value) for a in action.assignments)
         elif not self.roles:
             self.roles = list(self.rule.premise.variables)
 

@@ -1,4 +1,4 @@
-"""The `where` conditions: the order of two nodes, their distance, and comparisons of their attributes."""
+"""The `where` conditions: the order, distance, edges, identity and attributes of two nodes."""
 
 from __future__ import annotations
 
@@ -28,23 +28,51 @@ class Conditions:
             case ir.Order():
                 size = self.graph.size
                 return empty | (first % size < second % size if self.mentions else first < second)
+            case ir.Crossing():
+                (a, b), (c, d) = self._edge(first), self._edge(second)
+                crossing: Bools = ((a < c) & (c < b) & (b < d)) | ((c < a) & (a < d) & (d < b))
+                return empty | crossing
+            case ir.Identity():
+                same = self.same(first, second)
+                return empty | {"=": same, "!=": ~same, "may be": ~empty}[condition.sign]
             case ir.Distance():
                 (low, high), (start, end) = self._reach(condition, first), self._extent(second)
                 return empty | ((end >= low) & (start <= high))
             case ir.Comparison():
                 pairs = zip(condition.attributes, (first, second), strict=True)
-                (one, a), (other, b) = (self._values(name.text, nodes) for name, nodes in pairs)
+                one, other = (self._values(name.text, nodes) for name, nodes in pairs)
                 # The empty string comes first, so a missing value has the code 0.
                 codes, _ = encode(["", *one.vocabulary.strings, *other.vocabulary.strings])
-                a = codes[1:].take(one.codes.take(a))
-                b = codes[1 + len(one.vocabulary) :].take(other.codes.take(b))
+                a = codes[1:].take(one.codes)
+                b = codes[1 + len(one.vocabulary) :].take(other.codes)
                 holds: Bools = (a > 0) & (b > 0) & ((a == b) != condition.negated)
                 return empty | holds
             case _:
                 assert_never(condition)
 
+    def same(self, one: Ints, other: Ints) -> Bools:
+        same: Bools = self.mentions.coincide(one, other) if self.mentions else one == other
+        return same
+
+    def _edge(self, nodes: Ints) -> tuple[Ints, Ints]:
+        """The left and the right end of the edge from each node's head. A root's has no length."""
+        token = nodes % self.graph.size
+        head = self.graph.heads.take(token)
+        head = np.where(head < 0, token, head)
+        return np.minimum(token, head), np.maximum(token, head)
+
     def near(self, distance: ir.Distance, sources: Ints, candidates: Ints) -> tuple[Ints, Ints]:
         """Each row of `sources` with each of the candidates that is within the distance."""
+        if not isinstance(distance, ir.Crossing):
+            return self._near(distance, sources, candidates)
+        # Few edges cross any, which saves pairing all the words of each sentence.
+        rows, kept = (
+            self.graph.parse.crossed.take(each, mode="wrap").nonzero()[0] for each in (sources, candidates)
+        )
+        row, node = self._near(distance, sources.take(rows), candidates.take(kept))
+        return rows.take(row), node
+
+    def _near(self, distance: ir.Distance, sources: Ints, candidates: Ints) -> tuple[Ints, Ints]:
         start, end = self._extent(candidates)
         order = start.argsort(kind="stable")
         start, end, (low, high) = start.take(order), end.take(order), self._reach(distance, sources)
@@ -55,13 +83,12 @@ class Conditions:
         inside = end.take(place) >= low.take(row)
         return row[inside], candidates.take(order.take(place[inside]))
 
-    def _values(self, attribute: str, nodes: Ints) -> tuple[Column, Ints]:
-        """A column, and each node's row in it."""
+    def _values(self, attribute: str, nodes: Ints) -> Column:
         if self.mentions and attribute in OF_MENTIONS:
             if not len(self.mentions.table):
-                return Column.constant("", 1), np.zeros_like(nodes)
-            return self.mentions.table.column(attribute), self.mentions.rows(nodes)
-        return self.graph.corpus.column(attribute), self.graph.in_corpus(nodes % self.graph.size)
+                return Column.constant("", len(nodes))
+            return self.mentions.table.column(attribute).take(self.mentions.rows(nodes))
+        return self.graph.values(attribute, nodes % self.graph.size)
 
     def _extent(self, nodes: Ints) -> tuple[Ints, Ints]:
         """Each node's first and last token."""

@@ -166,7 +166,7 @@ def _fixpoint(members: Sequence[ir.Definition], table: ir.Definitions, complete:
 
 def _pairs(plan: _Plan, graph: Graph, complete: bool) -> Ints:
     for attribute, words in plan.needs:
-        vocabulary = graph.corpus.column(attribute).vocabulary if attribute else graph.added.labels
+        vocabulary = graph.column(attribute).vocabulary if attribute else graph.added.labels
         if vocabulary.codes.keys().isdisjoint(words):
             return NO_INTS
     matches = plan.match(graph, complete)

@@ -10,6 +10,7 @@ import numpy as np
 from ruledsl.arrays import Bools, Ints, changes, offsets, positions, ranges
 from ruledsl.compiler.ir import Values
 from ruledsl.corpus.columns import Vocabulary
+from ruledsl.corpus.heads import crossed
 from ruledsl.lazy import lazy
 from ruledsl.syntax.ast import NEXT
 
@@ -103,6 +104,18 @@ class Edges:
     def _label_counts(self) -> list[int]:
         counts: list[int] = np.bincount(self.label, minlength=len(self.labels)).tolist()
         return counts
+
+    @lazy
+    def heads(self) -> Ints:
+        """In a tree, each token's head, or -1."""
+        heads = np.full(self.size, -1)
+        heads[self.dependent] = self.head
+        return heads
+
+    @lazy
+    def crossed(self) -> Bools:
+        """In a tree, whether the edge from each token's head crosses another."""
+        return crossed(self.heads)
 
     def count(self, labels: Labels) -> int:
         count = self._counts.get(labels)

@@ -1,9 +1,9 @@
-"""The graph that rules match: the parse, as links, drops and merges have left it."""
+"""The graph that rules match: the parse, as the edit rules have left it."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -11,11 +11,13 @@ import numpy as np
 
 from ruledsl.arrays import NO_INTS, Bools, Ints, offsets, ranges
 from ruledsl.compiler.ir import Definition, Entities
-from ruledsl.corpus.columns import Vocabulary
+from ruledsl.corpus.attributes import feature, flag
+from ruledsl.corpus.columns import Column, Vocabulary
 from ruledsl.corpus.corpus import Corpus
+from ruledsl.corpus.heads import depths, projective
 from ruledsl.engine.matching.edges import Adjacency, Edges
 from ruledsl.lazy import lazy
-from ruledsl.syntax.ast import NEXT
+from ruledsl.syntax.ast import NEXT, stored_column
 from ruledsl.syntax.labels import spellings
 
 # A corpus's edges carry their indexes, which later runs on that corpus reuse.
@@ -36,6 +38,8 @@ class Graph:
     origin: Ints | None = None  # each token's index in the corpus, where that differs
     node: Ints | None = None  # each token's node, once there has been a merge
     dropped: Bools | None = None
+    # The columns that `set` and `attach` have changed, over this graph's tokens. New heads show as `dep`.
+    edited: Mapping[str, Column] = field(default_factory=dict)
 
     @classmethod
     def of(cls, corpus: Corpus, word_order: bool = False) -> Graph:
@@ -73,6 +77,42 @@ class Graph:
 
     def in_corpus(self, tokens: Ints) -> Ints:
         return tokens if self.origin is None else self.origin.take(tokens)
+
+    @property
+    def heads(self) -> Ints:
+        """Each token's head in the parse, or -1."""
+        return self.parse.heads
+
+    @lazy
+    def _columns(self) -> dict[str, Column]:
+        return dict(self.edited)
+
+    def _is_edited(self, attribute: str) -> bool:
+        return (
+            bool(self.edited)
+            and ("dep" if attribute == "projective" else stored_column(attribute)) in self.edited
+        )
+
+    def column(self, attribute: str) -> Column:
+        """An attribute as edits have left it. `codes` knows where a token is in it."""
+        if not self._is_edited(attribute):
+            return self.corpus.column(attribute)
+        if attribute == "projective" and attribute not in self._columns:
+            self._columns[attribute] = flag(projective(self.heads))
+        elif attribute not in self._columns:
+            key = attribute.removeprefix("misc.")
+            self._columns[attribute] = self.edited[stored_column(attribute)].map(lambda s: feature(s, key))
+        return self._columns[attribute]
+
+    def codes(self, attribute: str, tokens: Ints | None = None) -> Ints:
+        """For these tokens, or for all, the attribute's codes in its column's vocabulary."""
+        codes = self.column(attribute).codes
+        if not self._is_edited(attribute):
+            tokens = self.origin if tokens is None else self.in_corpus(tokens)
+        return codes if tokens is None else codes.take(tokens)
+
+    def values(self, attribute: str, tokens: Ints | None = None) -> Column:
+        return Column.encoded(self.codes(attribute, tokens), self.column(attribute).vocabulary)
 
     def node_of(self, tokens: Ints) -> Ints:
         return tokens if self.node is None else self.node.take(tokens)
@@ -173,18 +213,42 @@ class Graph:
 
     # Edits. Each returns a new graph.
 
-    def link(self, head: Ints, dependent: Ints, label: Ints, names: list[str]) -> Graph:
-        """Add edges labelled `names[label]`, in the graph's own spelling where it has one."""
+    def spelled(self, names: list[str]) -> list[str]:
+        """Labels in the graph's own spelling where it has one."""
         known = self.added.labels.codes
-        names = [
-            name if name in known else next((s for s in spellings(name) if s in known), name)
-            for name in names
-        ]
+        return [next((s for s in (name, *spellings(name)) if s in known), name) for name in names]
+
+    def _encoded(self, label: Ints, names: list[str]) -> tuple[Ints, Vocabulary]:
+        """The codes of `names[label]`, in a vocabulary that extends the graph's."""
         labels = self.added.labels
-        if any(name not in known for name in names):
+        if any(name not in labels.codes for name in names):
             labels = Vocabulary(list(dict.fromkeys([*labels.strings, *names])))
-        kept = (head != dependent).nonzero()[0]
-        codes = np.array([labels.codes[name] for name in names], np.int32).take(label.take(kept))
+        return np.array([labels.codes[name] for name in names], np.int32).take(label), labels
+
+    def with_column(self, name: str, column: Column) -> Graph:
+        return replace(self, edited={**self.edited, name: column})
+
+    def attach(self, head: Ints, dependent: Ints, label: Ints, names: list[str]) -> Graph:
+        """Give tokens these heads and the labels `names[label]`, which must leave a tree."""
+        (codes, labels), dep = self._encoded(label, names), self.codes("dep").astype(np.int32)
+        dep[dependent], old = codes, self.parse
+        if min(head.min(), self.heads.take(dependent).min()) >= 0:
+            # The roots stay, so each edge keeps its row. Rows are in the order of their dependents.
+            rows = old.dependent.searchsorted(dependent)
+            parse = Edges(old.head.copy(), old.dependent, old.label.astype(np.int32), labels, self.size, True)
+            parse.head[rows], parse.label[rows] = head, codes
+        else:
+            heads = self.heads.copy()
+            heads[dependent] = head
+            below = (heads >= 0).nonzero()[0]
+            parse = Edges(heads.take(below), below, dep.take(below), labels, self.size, True)
+        added = parse.with_edges(self.added.head, self.added.dependent, self.added.label)
+        return replace(self, parse=parse, added=added).with_column("dep", Column.encoded(dep, labels))
+
+    def link(self, head: Ints, dependent: Ints, label: Ints, names: list[str]) -> Graph:
+        """Add edges labelled `names[label]`."""
+        names, kept = self.spelled(names), (head != dependent).nonzero()[0]
+        codes, labels = self._encoded(label.take(kept), names)
         new = Edges(head.take(kept), dependent.take(kept), codes, labels, self.size, False)
         graph = replace(self, added=_union(self.added, new))
         for (definition, complete), relation in self.relations.items():
@@ -200,10 +264,12 @@ class Graph:
     def merge(self, left: Ints, right: Ints) -> Graph:
         """Join each pair of nodes. The highest token, and then the earliest, heads the result."""
         node = np.arange(self.size) if self.node is None else self.node.copy()
+        own = depths(self.heads) if "dep" in self.edited else None
         while len(apart := (left != right).nonzero()[0]):
             left, right = left.take(apart), right.take(apart)
             left_rank, right_rank = (
-                self.corpus.depth.take(self.in_corpus(n)) * self.size + n for n in (left, right)
+                (self.corpus.depth.take(self.in_corpus(n)) if own is None else own.take(n)) * self.size + n
+                for n in (left, right)
             )
             lower = np.where(left_rank > right_rank, left, right)
             # Where a node has several partners one wins now, and the others in a later round.
@@ -230,6 +296,7 @@ class Graph:
             self.in_corpus(tokens),
             None if self.node is None else self.node.take(tokens) - tokens + np.arange(size),
             None if self.dropped is None else self.dropped.take(tokens),
+            {name: column.take(tokens) for name, column in self.edited.items()},
         )
 
 

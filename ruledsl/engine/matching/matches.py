@@ -74,6 +74,12 @@ class Bound(NamedTuple):
         row, token = self.graph.members(self.nodes.take(present), reserve)
         return present.take(row), token
 
+    def ends(self) -> tuple[Ints, Ints]:
+        """Each node's first and last token. Those of an empty name mean nothing."""
+        row, token = self.tokens()
+        every, token = np.arange(len(self.nodes)), np.append(token, 0)
+        return token[row.searchsorted(every)], token[row.searchsorted(every, "right") - 1]
+
     def has(self, row: Ints, token: Ints) -> Bools:
         """Whether each token belongs to the node of its row."""
         if self.extent:

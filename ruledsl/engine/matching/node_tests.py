@@ -11,9 +11,9 @@ import numpy as np
 from ruledsl.arrays import Bools, Ints, positions
 from ruledsl.compiler import ir
 from ruledsl.corpus.columns import encode
-from ruledsl.corpus.corpus import Corpus
 from ruledsl.engine.matching.definitions import Relation, relation
-from ruledsl.engine.matching.joins import leading_anywhere
+from ruledsl.engine.matching.graph import Graph
+from ruledsl.engine.matching.joins import from_everywhere, leading_anywhere
 from ruledsl.engine.matching.operators import Operator, set_out
 from ruledsl.engine.matching.walks import View, Walks
 from ruledsl.syntax.ast import is_attribute
@@ -51,9 +51,9 @@ class ValueFilter(Filter):
     def __init__(self, test: ir.ValueTest) -> None:
         self.attribute, self.values, self.negated = test.attribute.text, test.choice.values, test.negated
 
-    def _mask(self, corpus: Corpus) -> Bools:
+    def _mask(self, graph: Graph) -> Bools:
         """Which strings of the attribute's vocabulary pass."""
-        vocabulary = corpus.column(self.attribute).vocabulary
+        vocabulary = graph.column(self.attribute).vocabulary
         mask = vocabulary.mask(self.values)
         if not is_attribute(self.attribute):
             # A feature such as `PronType=Int,Rel` has each of its values.
@@ -64,31 +64,24 @@ class ValueFilter(Filter):
         return ~mask if self.negated else mask
 
     def cost(self, view: View) -> float:
-        corpus = view.graph.corpus
-        share = int(corpus.column(self.attribute).counts.dot(self._mask(corpus))) / max(len(corpus.head), 1)
+        column = view.graph.column(self.attribute)
+        share = int(column.counts.dot(self._mask(view.graph))) / max(len(column.codes), 1)
         # The second term is the scan, which a label's index doesn't need.
         return (share + 0.01) * view.graph.size
 
     def possible(self, view: View) -> bool:
         if self.negated or not is_attribute(self.attribute):
             return True  # These are not worth the look.
-        vocabulary = view.graph.corpus.column(self.attribute).vocabulary
+        vocabulary = view.graph.column(self.attribute).vocabulary
         if self.values.regexes:
             return bool(vocabulary.find(self.values))
         return not vocabulary.codes.keys().isdisjoint(self.values.words)
 
     def holds(self, view: View, nodes: Ints) -> Bools:
-        graph = view.graph
-        return self._mask(graph.corpus).take(
-            graph.corpus.column(self.attribute).codes.take(graph.in_corpus(nodes))
-        )
+        return self._mask(view.graph).take(view.graph.codes(self.attribute, nodes))
 
     def tokens(self, view: View) -> Ints:
-        graph = view.graph
-        codes = graph.corpus.column(self.attribute).codes
-        return positions(
-            codes if graph.origin is None else codes.take(graph.origin), self._mask(graph.corpus)
-        )
+        return positions(view.graph.codes(self.attribute), self._mask(view.graph))
 
 
 class DefinitionFilter(Filter):
@@ -138,3 +131,12 @@ class PathFilter(Filter):
         if self.operator.possible(view := self._view(view)):
             found[leading_anywhere(view, self.operator, nodes)] = True
         return ~found if self.negated else found
+
+    def tokens(self, view: View) -> Ints:
+        """Where the operator takes at most one edge, listing its walks beats trying it from each node."""
+        if self.operator.longest not in (0, 1) or not self.operator.pools(view):
+            return super().tokens(view)
+        found = np.full(view.graph.size, self.negated)
+        if self.operator.possible(view := self._view(view)):
+            found[from_everywhere(view, self.operator, lambda nodes: nodes).row] = not self.negated
+        return found.nonzero()[0]

@@ -60,9 +60,18 @@ def _filter(
 
 
 class PatternMatcher:
-    """`outer` are the names bound outside. Each that takes mentions comes with the test of its type."""
+    """`outer` are the names bound outside. Each that takes mentions comes with the test of its type.
 
-    def __init__(self, pattern: ir.Conjunction, outer: Mapping[str, ir.Mention | None] = {}) -> None:
+    `sharing` has the pairs of names that the patterns around a `maybe` let take one node.
+    """
+
+    def __init__(
+        self,
+        pattern: ir.Conjunction,
+        outer: Mapping[str, ir.Mention | None] = {},
+        sharing: Sequence[tuple[str, str]] = (),
+    ) -> None:
+        sharing = (*sharing, *pattern.sharing)
         self.names, self.required, self.outer = pattern.variables, pattern.required, tuple(outer)
         self.pattern = pattern
         self.distinct: ir.Distinct | None = None
@@ -73,6 +82,7 @@ class PatternMatcher:
         self.types = types = {name: pattern.mention_variables.get(name) for name in self.names} | dict(outer)
         self.entities = next((test.entities for test in types.values() if test), None)
         scope = {name: types[name] for name in (*outer, *self.required)}
+        self.sharing = [pair for pair in sharing if scope.keys() >= set(pair)]
         for atom in pattern.atoms:
             match atom:
                 case ir.NodeTest():
@@ -82,10 +92,10 @@ class PatternMatcher:
                     self.hops.append(Hop(source, self._operator(atom), target))
                 case ir.Distinct():
                     self.distinct = atom
-                case ir.Order() | ir.Distance() | ir.Comparison():
+                case ir.Order() | ir.Distance() | ir.Comparison() | ir.Identity():
                     pass
                 case ir.Optional():
-                    self.maybes.append(PatternMatcher(atom.body, scope))
+                    self.maybes.append(PatternMatcher(atom.body, scope, sharing))
                     scope = scope | {name: types[name] for name in atom.body.variables}
                 case ir.Not():
                     bound = {name: types[name] for name in (*outer, *self.names)}
@@ -95,9 +105,10 @@ class PatternMatcher:
                 case _:
                     assert_never(atom)
         self.operators = cheap_first([*chain(*self.tests.values()), *(hop.operator for hop in self.hops)])
-        # Two names may share a node only through hops that can take no edge.
+        # Two names may share a node only through hops that can take no edge, or by a condition.
         self.nullable = [hop for hop in self.hops if not hop.operator.shortest and hop.source and hop.target]
         self.may_coincide = {name for hop in self.nullable for name in (hop.source, hop.target) if name}
+        self.may_coincide.update(*self.sharing)
         if not self.may_coincide.isdisjoint(outer):
             self.may_coincide.update(outer)
 
@@ -131,9 +142,15 @@ class PatternMatcher:
         test = self.types[name]
         return Accept(test).nodes(view) if test else view.nodes()
 
+    def _candidates(self, view: View, name: str) -> Ints:
+        """As `_every`, narrowed by the rarest of the name's tests."""
+        if self.types[name] or not self.tests[name]:
+            return self._every(view, name)
+        test = min(self.tests[name], key=lambda each: each.cost(view))
+        return from_everywhere(view, test, lambda nodes: nodes).node
+
     def _same(self, view: View, one: Ints, other: Ints) -> Bools:
-        same: Bools = mentions.coincide(one, other) if (mentions := self._mentions(view)) else one == other
-        return same
+        return Conditions(view, self._mentions(view)).same(one, other)
 
     def trace(self, view: View, table: Table, observe: Observer) -> None:
         """Match from a table that binds one name, in the order written instead of the cheapest.
@@ -233,7 +250,7 @@ class PatternMatcher:
             nodes = nodes[walks.row == walks.node] if source == target else nodes
             table = {source or target or "": nodes.take(distinct(nodes)) if operator.longest else nodes}
         for name in list(table):
-            table = self._admit(view, table, name, list(table)[: list(table).index(name)])
+            table = self._admit(view, table, name, list(table)[: list(table).index(name)], operator)
         return table, hops
 
     def extend(self, view: View, outer: Table) -> Table | None:
@@ -253,9 +270,11 @@ class PatternMatcher:
         """The `unless` clauses that read no name beyond a table's."""
         return [(atom, unless) for atom, unless in self.unlesses if table.keys() >= set(unless.reads)]
 
-    def _admit(self, view: View, table: Table, name: str, others: Sequence[str]) -> Table:
+    def _admit(
+        self, view: View, table: Table, name: str, others: Sequence[str], passed: Operator | None = None
+    ) -> Table:
         """Keep the rows in which a name's node passes its tests and differs from the others'."""
-        for test in self.tests[name]:
+        for test in (each for each in self.tests[name] if each is not passed):
             table = _take(table, test.walk(view, Walks.at(table[name])).row)
         return self._apart(view, table, name, others) if others and self.distinct else table
 
@@ -274,7 +293,7 @@ class PatternMatcher:
             ]
             if not ways:
                 distance, known, new = self._bridge(table)
-                candidates = self._wanted(view, new.text, hops)(self._every(view, new.text))
+                candidates = self._wanted(view, new.text, hops)(self._candidates(view, new.text))
                 row, node = self._near(view, table, distance, known.text, candidates)
                 table = self._admit(view, _take(table, row) | {new.text: node}, new.text, list(table))
                 continue
@@ -291,7 +310,8 @@ class PatternMatcher:
             for known, new in [(each.first, each.second), (each.second, each.first)]
             if known.text in table and new.text in self.required and new.text not in table
         ]
-        return min(bridges, key=lambda each: (get_args(ast.Unit).index(each[0].unit), each[0].most))
+        crossings = [each for each in bridges if isinstance(each[0], ir.Crossing)]
+        return min(crossings or bridges, key=lambda b: (get_args(ast.Unit).index(b[0].unit), b[0].most))
 
     def _near(
         self, view: View, table: Table, distance: ir.Distance, name: str, candidates: Ints
@@ -300,7 +320,7 @@ class PatternMatcher:
 
     def _conclude(self, view: View, table: Table, observe: Observer | None = None) -> Table:
         """Apply the clauses to a table that binds all the required names."""
-        if self.nullable and self.distinct:
+        if self.may_coincide and self.distinct:
             table = _filter(view, table, self._rightly_shared(view, table), self.distinct, observe)
         for maybe in self.maybes:
             table = maybe._left_join(view, table)
@@ -356,7 +376,7 @@ class PatternMatcher:
         return self._admit(view, _take(table, walks.row) | {hop.target: walks.node}, hop.target, list(table))
 
     def _rightly_shared(self, view: View, table: Table) -> Bools:
-        """The rows in which names share a node only across hops that took no edge."""
+        """The rows in which names share a node only across hops that took no edge, or by a condition."""
         names = sorted(self.may_coincide)
         # The outer names were checked among themselves, so they count as tied.
         tie = {name: np.full(_size(table), 0 if name in self.outer else i) for i, name in enumerate(names, 1)}
@@ -369,6 +389,7 @@ class PatternMatcher:
             for source, operator, target in self.nullable
             if source and target
         ]
+        empty += ((a, b, self._same(view, table[a], table[b])) for a, b in self.sharing)
         for source, target, taken in empty * len(empty):
             lowest = np.minimum(tie[source], tie[target])
             tie[source], tie[target] = (

@@ -133,8 +133,11 @@ def _signatures(action: ir.Extract, graph: Graph, matches: Matches, node_hashes:
         signature = scramble(signature + node_hashes.take(column))
     for column in matches.mentions.values():
         signature = scramble(signature + scramble(column))
-    # The words of the nodes decide every slot, except a phrase that follows links.
-    routed = tuple(phrase for phrase in ir.find(action, ir.Phrase) if phrase.route)
+    # The words of the nodes decide every slot, unless it follows links or reads what edits have changed.
+    for capture in ir.find(action, ir.Capture) if "lemma" in graph.edited else ():
+        nodes = matches[capture.variable.text]
+        signature = scramble(signature + scramble(graph.codes("lemma", nodes) * (nodes >= 0) * capture.lemma))
+    routed = tuple(phrase for phrase in ir.find(action, ir.Phrase) if phrase.route or "dep" in graph.edited)
     for row, token, _ in fill_slots(ir.Extract(action.span, (routed,)), graph, matches)[0] if routed else ():
         signature = scramble(signature + set_hashes(row, scramble(token), len(matches)))
     return signature

@@ -11,6 +11,7 @@ from ruledsl.corpus.formats.parquet import write_parquet
 from ruledsl.render.files.columns import PLACE, flat_columns, flattened, holds_triples, triple_frame
 from ruledsl.render.files.formats import TableFormat
 from ruledsl.render.files.turtle import write_turtle
+from ruledsl.render.text.bidi import CLOSE, FIRST, RIGHT_TO_LEFT
 
 if TYPE_CHECKING:
     from ruledsl.engine.triples import Triples
@@ -41,6 +42,13 @@ def _quote_runs(column: pl.Series) -> pl.Series:
     return column if (column == _quote_any(column[:1]).first()).all() else _quote_any(column)
 
 
+def isolated_cells(frame: pl.DataFrame) -> pl.DataFrame:
+    """For a terminal, which would otherwise swap neighbouring cells of Arabic or Hebrew."""
+    return frame.with_columns(
+        pl.col(pl.String).str.replace(f"(?s)^.*{RIGHT_TO_LEFT}.*$", f"{FIRST}${{0}}{CLOSE}")
+    )
+
+
 def _write_rows(frames: Iterable[pl.DataFrame], names: Sequence[str], stream: BinaryIO, csv: bool) -> None:
     """The header waits for the first batch, so that a run that fails at once prints nothing."""
     separator, end = (",", "\r\n") if csv else ("\t", "\n")
@@ -49,7 +57,7 @@ def _write_rows(frames: Iterable[pl.DataFrame], names: Sequence[str], stream: Bi
     for frame in frames:
         stream.write(header)
         header = b""
-        frame.write_csv(
+        (isolated_cells(frame) if stream.isatty() else frame).write_csv(
             stream,
             include_header=False,
             separator=separator,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import textwrap
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -15,9 +16,11 @@ from ruledsl.authoring.explanation import (
     ExplainedRule,
     ExplainedStage,
     Explanation,
+    GraphNode,
 )
 from ruledsl.authoring.misses import Miss
 from ruledsl.errors import abridged
+from ruledsl.render.text.bidi import CLOSE, OPEN, READS_FROM_RIGHT, isolated_runs
 from ruledsl.render.text.prose import counted, line_width
 from ruledsl.render.text.styles import BOLD, DIM, GREEN, RED, YELLOW, as_written, paint, safe
 from ruledsl.render.text.tree import tree_lines
@@ -25,10 +28,27 @@ from ruledsl.render.text.tree import tree_lines
 # How much an overview shows of a large rule set.
 GRAPHS, MATCHES, MISSES, HELD = 3, 5, 10, 8
 PIECE_WIDTH = 60
+# For each kind of edit, its heading and how one is written.
+EDITS = {
+    "set": ("Values set", '"{}".{} = "{}"'),
+    "attach": ("Attachments", '"{}" >{} "{}"'),
+    "link": ("Links", '"{}" >{} "{}"'),
+    "drop": ("Drops", '"{}"'),
+    "merge": ("Merges", '"{}"'),
+}
 
 
 def overview(explanation: Explanation, everything: bool, features: bool) -> Iterator[str]:
     """The parse, the edits, the rules that matched, and the others, the nearest first."""
+    return map(isolated_runs, _overview(explanation, everything, features))
+
+
+def detail(explanation: Explanation, everything: bool, features: bool) -> Iterator[str]:
+    """For each rule or clause: the graph that it saw, its text with the failed piece marked, its matches."""
+    return map(isolated_runs, _detail(explanation, everything, features))
+
+
+def _overview(explanation: Explanation, everything: bool, features: bool) -> Iterator[str]:
     yield from _parse(explanation, features)
     stages = explanation.stages
     # Links leave the tree as it is, so a run of them is drawn once.
@@ -37,7 +57,7 @@ def overview(explanation: Explanation, everything: bool, features: bool) -> Iter
     for stage in stages:
         yield from _edits(stage)
         if stage in drawn:
-            yield from ("", *tree_lines(stage.graph))
+            yield from ("", *tree_lines(stage.graph, _changed(explanation, stage.graph)))
     yield from _definitions(explanation, everything)
     # The stages above have told what the edits did, unless something held them back.
     matched = [
@@ -56,8 +76,7 @@ def overview(explanation: Explanation, everything: bool, features: bool) -> Iter
     yield from (f"  {paint(as_written(triple), GREEN)}" for triple in explanation.triples)
 
 
-def detail(explanation: Explanation, everything: bool, features: bool) -> Iterator[str]:
-    """For each rule or clause: the graph that it saw, its text with the failed piece marked, its matches."""
+def _detail(explanation: Explanation, everything: bool, features: bool) -> Iterator[str]:
     yield from _parse(explanation, features)
     told = 0
     for rule in [*explanation.rules, *(each for asked in explanation.definitions for each in asked.clauses)]:
@@ -65,7 +84,7 @@ def detail(explanation: Explanation, everything: bool, features: bool) -> Iterat
             yield from _edits(stage)
         if rule.stage > told:
             yield from _heading(f"The graph that {rule.rule} sees")
-            yield from tree_lines(explanation.graph_seen(rule))
+            yield from tree_lines(graph := explanation.graph_seen(rule), _changed(explanation, graph))
         told = rule.stage
         yield from ("", _title(rule), *_source(rule), "")
         if rule.miss:
@@ -85,14 +104,22 @@ def _title(rule: ExplainedRule) -> str:
 
 
 def _parse(explanation: Explanation, features: bool) -> Iterator[str]:
-    yield from (paint(explanation.sentence, BOLD), "")
+    sentence = paint(explanation.sentence, BOLD)
+    yield from (OPEN + sentence + CLOSE if re.match(READS_FROM_RIGHT, explanation.sentence) else sentence, "")
     yield from tree_lines(explanation.parse, ["lemma", "pos", "tag", "ent", *["feats"] * features])
 
 
+def _changed(explanation: Explanation, graph: list[GraphNode]) -> list[str]:
+    """The attributes in which a graph differs from the parse."""
+    pairs = [(vars(node), vars(explanation.parse[node.id - 1])) for node in graph]
+    return [name for name in ("lemma", "pos", "tag", "feats") if any(a[name] != b[name] for a, b in pairs)]
+
+
 def _edits(stage: ExplainedStage) -> Iterator[str]:
-    yield from _heading(f"{stage.action.capitalize()}s at priority {stage.priority}")
+    title, form = EDITS[stage.action]
+    yield from _heading(f"{title} at priority {stage.priority}")
     for rule, edits in stage.edits.items():
-        texts = (f'"{a}" >{label} "{b}"' if stage.action == "link" else f'"{a}"' for a, label, b in edits)
+        texts = (form.format(*edit).replace('"" >', "_ >") for edit in edits)
         yield from _wrapped(f"{rule}: {', '.join(texts) or 'no change'}", "  ")
 
 

@@ -8,11 +8,11 @@ from collections.abc import Iterable, Iterator, Sequence
 import polars as pl
 from polars import col
 
-from ruledsl.authoring.concordance import Found, Key
+from ruledsl.authoring.concordance import Found
 from ruledsl.corpus.corpus import SENTENCE_SCHEMA
 from ruledsl.render.files.columns import PLACE
-from ruledsl.render.files.writers import quote_openers
-from ruledsl.render.text.prose import table
+from ruledsl.render.files.writers import isolated_cells, quote_openers
+from ruledsl.render.text.bidi import CLOSE, OPEN, READS_FROM_RIGHT
 from ruledsl.render.text.styles import (
     BLUE,
     BOLD,
@@ -51,13 +51,11 @@ def print_highlighted(parts: Iterable[Found], with_source: bool) -> int:
     place = pl.concat_str(["source", "sentence_id"] if with_source else ["sentence_id"], separator=":")
     for found in filter(len, parts):
         sentences = _safe(found.corpus.sentences)
+        from_right = sentences["sentence"].str.contains(READS_FROM_RIGHT)
         for chunk in found.chunks():
-            lines = sentences[chunk.sentence].select(
-                pl.lit(before)
-                + place
-                + pl.lit(f":{after} ")
-                + chunk.marked(sentences["sentence"], _marks(chunk))
-            )
+            marked = chunk.marked(sentences["sentence"], _marks(chunk))
+            marked = (OPEN + marked + CLOSE).zip_with(from_right.gather(chunk.sentence), marked)
+            lines = sentences[chunk.sentence].select(pl.lit(before) + place + pl.lit(f":{after} ") + marked)
             lines.write_csv(sys.stdout.buffer, include_header=False, quote_style="never")
         sys.stdout.buffer.flush()
         count += len(found)
@@ -69,7 +67,7 @@ def flat_frames(parts: Iterable[Found], nodes: Sequence[str] | None) -> Iterator
     names = [name + "_" * (name in SENTENCE_SCHEMA) for name in nodes or ["path"]]
     yield pl.DataFrame(schema=dict.fromkeys([*names, *PLACE, "doc_id"], pl.String))
     for chunk in (chunk for found in parts for chunk in found.chunks()):
-        texts = pl.DataFrame([chunk.values(Key(name, None)) for name in chunk.names])
+        texts = pl.DataFrame([chunk.values(name) for name in chunk.names])
         if nodes is None:
             texts = texts.select(pl.concat_str(pl.all(), separator=" | ", ignore_nulls=True))
         texts.columns = names
@@ -82,6 +80,7 @@ def print_frames(frames: Iterable[pl.DataFrame], output_format: str) -> None:
     for frame in map(_safe, frames) if sys.stdout.isatty() else frames:
         if output_format == "tsv":
             frame = pl.DataFrame([quote_openers(column.cast(pl.String)) for column in frame])
+            frame = isolated_cells(frame) if sys.stdout.isatty() else frame
             frame.write_csv(stream, separator="\t", include_header=not started, quote_style="never")
             started = True
         elif output_format == "jsonl":
@@ -93,13 +92,3 @@ def print_frames(frames: Iterable[pl.DataFrame], output_format: str) -> None:
         stream.flush()
     if output_format == "json":
         stream.write(b"\n]\n" if started else b"[]\n")
-
-
-def counts_text(counts: pl.DataFrame, total: int) -> str:
-    """`total` is the number of all matches, of which `counts` may show only some."""
-    *keys, _ = counts.columns
-    rows = [
-        (f"{count:,}", f"{count / total:.1%}", *(value or "-" for value in values))
-        for *values, count in _safe(counts).iter_rows()
-    ]
-    return table([("count", "share", *keys), *rows], ">>" + "<" * len(keys))

@@ -8,6 +8,8 @@ from collections.abc import Sequence
 from math import ceil
 from textwrap import fill
 
+from ruledsl.render.text.bidi import isolated
+
 WIDTH = 100
 
 
@@ -24,11 +26,22 @@ def table(rows: Sequence[Sequence[object]], align: str, indent: str = "") -> str
     svo   0.5
     """
     cells = [[str(cell) for cell in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    return "\n".join(
-        indent + "  ".join(f"{c:{a}{w}}" for c, a, w in zip(row, align, widths, strict=True)).rstrip()
-        for row in cells
-    )
+    widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
+
+    def padded(cell: str, side: str, width: int) -> str:
+        text, gap = isolated(cell), " " * (width - _width(cell))
+        return text + gap if side == "<" else gap + text
+
+    return "\n".join(indent + "  ".join(map(padded, row, align, widths)).rstrip() for row in cells)
+
+
+def _width(text: str) -> int:
+    """In a terminal's columns, of which a Chinese character takes two."""
+    if text.isascii():
+        return len(text)
+    from rich.cells import cell_len
+
+    return cell_len(text)
 
 
 def line_width() -> int:

@@ -1,0 +1,143 @@
+"""Counting and saving matches, and how other scripts and contractions are shown."""
+
+import io
+import subprocess
+import sys
+
+import pytest
+
+import ruledsl
+from ruledsl.render.files.formats import TableFormat
+from ruledsl.render.files.writers import write_triples
+from ruledsl.render.text.counts import counts_text
+from ruledsl.render.text.explanation import overview
+from tests.parses import conllu
+
+CLAUSES = conllu(
+    "# genre = news\nAnn/2/nsubj saw/0/root the/4/det dog/2/obj",
+    "# genre = blog\nthat/3/obj Bo/3/nsubj saw/0/root",
+    "# genre = news\nit/2/nsubj rains/0/root",
+)
+SVO = "s <nsubj v maybe v >obj o"
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(text, name="c.conllu"):
+        (tmp_path / name).write_text(text, encoding="utf-8")
+        return tmp_path / name
+
+    return save
+
+
+def search(*arguments):
+    command = [sys.executable, "-m", "ruledsl", "search", *arguments]
+    return subprocess.run(command, capture_output=True, encoding="utf-8", check=True).stdout
+
+
+@pytest.mark.parametrize(
+    ("keys", "rows"),
+    [
+        ("order", [("o s v", 1), ("s v", 1), ("s v o", 1)]),
+        ("order(o, v)", [("o v", 1), ("v", 1), ("v o", 1)]),
+        ("distance(v,o)", [(2, 2), (None, 1)]),
+        ("label(v,o) label(s,v)", [("obj", "<nsubj", 2), (None, "<nsubj", 1)]),
+        ("meta.genre,doc_id", [("news", "c.conllu", 2), ("blog", "c.conllu", 1)]),
+        ("s.token_id", [("1", 2), ("2", 1)]),
+    ],
+)
+def test_keys(keys, rows, saved):
+    assert ruledsl.count_by(SVO, saved(CLAUSES), keys).rows() == rows
+
+
+def test_labels_include_links_and_a_node_hides_a_key(saved):
+    rules, path = ruledsl.loads("rule l: v >obj o -> link v >theme o"), saved(CLAUSES)
+    assert ruledsl.count_by("v >theme o", path, "label", rules=rules).rows() == [("obj|theme", 2)]
+    assert ruledsl.count_by("path det", path, "source").rows() == [(str(path), 1)]
+    assert ruledsl.count_by("_ >det source", path, "source").rows() == [("the", 1)]
+    for keys, message in ("distance", "takes two nodes"), ("order(x)", "no node `x`"), ("f(s)", "no `f"):
+        with pytest.raises(ruledsl.RuledslError, match=message):
+            ruledsl.count_by(SVO, path, keys)
+
+
+def test_two_keys_give_a_cross_table(saved):
+    counts = ruledsl.count_by(SVO, saved(CLAUSES), "meta.genre,v", shares=True)
+    assert counts["share"].to_list() == [1, 0.5, 0.5]
+    assert counts_text(counts.drop("share"), None).splitlines() == [
+        r"meta.genre \ v       saw     rains  total",
+        "news            1  50.0%  1  50.0%      2",
+        "blog            1 100.0%  0   0.0%      1",
+        "total           2  66.7%  1  33.3%      3",
+    ]
+
+
+def test_matches_have_token_ids(saved):
+    assert ruledsl.search(SVO, saved(CLAUSES)).to_polars()["o.token_id"].to_list() == [4, 1, None]
+
+
+def test_saved_sentences_have_their_matches_marked(saved):
+    first = saved(search("v >(obj | nsubj) d and v >obj _", saved(CLAUSES), "--format", "conllu"), "1.conllu")
+    marks = ruledsl.read(first).column("misc.Match").strings().to_list()
+    assert marks == ["1:d", "1:v,2:v", "", "2:d", "3:d", "4:d", "3:v,4:v"]
+    again = search("x[lower=the]", first, "--format", "conllu")
+    assert again == CLAUSES.split("\n\n")[0].replace("det\t_\t_", "det\t_\tMatch=1:x") + "\n\n"
+
+
+def contracted(sentence, first, surface):
+    row = f"{first}-{first + 1}\t{surface}" + "\t_" * 8
+    return conllu(sentence).replace(f"\n{first}\t", f"\n{row}\n{first}\t")
+
+
+def test_slots_do_not_divide_a_contraction(saved):
+    path = saved(contracted("Er/2/nsubj schrieb/0/root an/5/case dem/5/det Montag/2/obl", 3, "am"))
+
+    def triple(slots):
+        return (
+            ruledsl.loads(f"rule r: s <nsubj v >obl o >case c -> extract (s, {slots}, case=c)")
+            .extract(path)
+            .tuples()
+        )
+
+    assert triple("v c, phrase(o without case)") == [("Er", "schrieb am", "Montag")]
+    assert triple("v, phrase(o)") == [("Er", "schrieb", "am Montag")]
+    assert triple("v c, phrase(o)") == [("Er", "schrieb an", "am Montag")]
+    assert triple("v, phrase(o without case)") == [("Er", "schrieb", "dem Montag")]
+    assert [match.x for match in ruledsl.search("x[surface=am]", path)] == ["an", "dem"]
+
+
+def test_a_contracted_pronoun_stays_an_argument(saved):
+    path = saved(contracted("Eu/2/nsubj gosto/0/root de/4/case ele/2/obl mesmo/4/amod", 3, "dele"))
+    rules = ruledsl.loads("rule r: s <nsubj v >obl o >case c -> extract (s, v c, phrase(o without case))")
+    assert rules.extract(path).tuples() == [("Eu", "gosto de", "ele mesmo")]
+
+
+@pytest.mark.parametrize(
+    ("words", "gap", "expected"),
+    [
+        (["他", "不", "常", "喝", "茶"], "", ("他", "不喝", "是茶 is")),
+        (["猫", "もう", "魚を", "たべた", "よ"], "", ("猫", "もうたべた", "是よ is")),
+        (["他", "不", "常", "喝", "茶"], " ", ("他", "不 喝", "是 茶 is")),
+    ],
+)
+def test_a_slot_has_spaces_only_if_its_text_does(words, gap, expected, saved):
+    parse = "{}/4/nsubj {}/4/advmod {}/4/dep {}/0/root {}/4/obj".format(*words)
+    path = saved(conllu(f"# text = {gap.join(words)}\n{parse}"))
+    rules = ruledsl.loads('rule r: s <nsubj v >obj o and v >advmod n -> extract (s, n v, "是" o "is")')
+    assert rules.extract(path).tuples() == [expected]
+
+
+def test_arabic_is_isolated_for_people_and_plain_for_programs(saved):
+    class Terminal(io.BytesIO):
+        def isatty(self):
+            return True
+
+    path = saved(conllu("كتب/0/root الولد/1/nsubj رسالة/1/obj"))
+    rules = ruledsl.loads("rule r: s <nsubj v >obj o -> extract (s, v, o)")
+    for stream, cell in (Terminal(), "\u2068الولد\u2069\t"), (io.BytesIO(), "\nالولد\t"):
+        write_triples([rules.ruleset.extract(ruledsl.read(path))], rules.schema, TableFormat.tsv, stream)
+        assert cell in stream.getvalue().decode()
+    assert search("v >obj _", path) == "1: \u2067[v: كتب] الولد رسالة\u2069\n"
+    assert "\u2067" not in search("v >obj _", path, "--format", "json")
+    lines = list(overview(ruledsl.explain(rules, path), False, False))
+    assert lines[-1] == '  ("\u2067الولد\u2069", "\u2067كتب\u2069", "\u2067رسالة\u2069")'
+    assert "\u2067كتب\u2069" in counts_text(ruledsl.count_by("v >obj _", path, "v"), None)
