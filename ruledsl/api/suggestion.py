@@ -24,6 +24,7 @@ from ruledsl.files import StrPath
 from ruledsl.synthesis.induction import suggestions
 from ruledsl.synthesis.induction.single import from_example
 from ruledsl.synthesis.induction.suggestions import Suggestions
+from ruledsl.synthesis.relations.suggestions import suggest_relations
 
 MIN_PRECISION = 0.2
 
@@ -43,7 +44,7 @@ def suggest(
 ) -> Suggestions:
     """New rules for the labelled triples that `rules` miss. The result's `text` can be added to their file.
 
-    `seed` deals the sentences into folds. `reading` takes the options of `read`.
+    `seed` deals the documents, or else the sentences, into folds. `reading` takes the options of `read`.
     """
     match = None if match is None else checked_mode(match)
     floor = MIN_PRECISION if min_precision is None else min_precision
@@ -52,7 +53,7 @@ def suggest(
     if seed < 0:
         raise RuledslError(f"--seed must not be negative, but it is {seed}")
     chosen, options = load(rules).choose(only, without), read_options(reading)
-    gold = _pooled(golds_for(chosen, golds, options, part, needs={"pos", "lower"}))
+    gold = _pooled(golds_for(chosen, golds, options, part, needs={"pos", "tag", "ent", "lower"}))
 
     def parse(sentences: list[str]) -> Corpus | None:
         try:
@@ -64,6 +65,8 @@ def suggest(
             return None
 
     mode = mode_for(gold, match)
+    if mode == "ids":
+        return suggest_relations(chosen.program, chosen.ruleset, gold, seed, floor, progress)
     return suggestions.suggest(chosen.program, chosen.ruleset, gold, mode, parse, seed, floor, progress)
 
 

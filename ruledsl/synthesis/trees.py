@@ -27,6 +27,10 @@ def value_test(attribute: str, values: ast.Choice, negated: bool = False) -> ast
     return ast.ValueTest(BUILT, name(attribute), negated, values)
 
 
+def is_test(*names: str, negated: bool = False) -> ast.Is:
+    return ast.Is(BUILT, negated, tuple(map(name, names)))
+
+
 def node(called: str | None, *tests: ast.Test) -> ast.Node:
     return ast.Node(BUILT, name(called) if called else None, tests)
 

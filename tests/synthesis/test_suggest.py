@@ -11,6 +11,7 @@ from ruledsl.api import suggestion
 from ruledsl.errors import RuledslError
 from ruledsl.evaluation.evaluation import score
 from ruledsl.synthesis.induction import search
+from ruledsl.synthesis.induction.entity_types import usable_mentions
 from ruledsl.synthesis.induction.graphs import graphs
 from ruledsl.synthesis.induction.shapes import Dependents, PhraseShape, best_shape
 from tests.parses import conllu
@@ -163,7 +164,8 @@ def test_odd_words_and_labels_are_written_safely(learn, write):
 def test_the_text_extracts_what_the_search_counted(examples, write, no_model, match):
     gold, rules = ruledsl.read_gold(examples / "health.conllu"), ruledsl.loads(MERGE)
     stages = graphs(rules.program, rules.ruleset, gold.corpus)
-    state = search.RuleSearch(gold, match, rules.ruleset.extract(gold.corpus).frame, stages, 0, 0.2)
+    mentions = usable_mentions(rules.program, gold.corpus)
+    state = search.RuleSearch(gold, match, rules.ruleset.extract(gold.corpus).frame, stages, mentions, 0, 0.2)
     state.findings()
     counted = state.triples.filter(state.covered[-1].take(state.key))
     found = ruledsl.suggest(rules, gold, match)

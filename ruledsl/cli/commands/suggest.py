@@ -37,7 +37,7 @@ def command(
     min_precision: Annotated[
         float | None, Option(metavar="P", help="The least precision that is worth having. Default: 0.2.")
     ] = None,
-    seed: Annotated[int, Option(metavar="N", help="The seed for dealing sentences into folds.")] = 0,
+    seed: Annotated[int, Option(metavar="N", help="The seed for dealing documents into folds.")] = 0,
     output: Annotated[
         Path | None, Option("-o", "--output", metavar="FILE", help="Write here, not to standard output.")
     ] = None,
@@ -103,8 +103,9 @@ def _summary(result: Suggestions) -> str | None:
     if result.before is None or result.after is None:
         return None
     if not result.rules:
-        return "No rule helps under cross-validation. Each needs three sentences with the same path."
+        needed = "sentences with the same path" if result.validated is None else "documents that are alike"
+        return f"No rule helps under cross-validation. Each needs three {needed}."
     return (
         f"{counted(len(result), 'rule')}. On the labels that they were fitted to, "
         f"F1 goes from {figure(result.before.f1)} to {figure(result.after.f1)}."
-    )
+    ) + ("" if result.validated is None else f" Expect {figure(result.validated)} on new documents.")

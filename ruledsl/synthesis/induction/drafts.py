@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import lru_cache
@@ -41,7 +41,7 @@ class Draft:
     tests: tuple[tuple[int, ast.ValueTest], ...] = ()  # at either end of the path, they test the argument
     distance: tuple[Distance, Distance] = (Distance.TRANSPARENT, Distance.TRANSPARENT)
     barring: tuple[bool, bool] = (False, False)  # whether subject and object avoid the barred words
-    named: bool = False  # whether both must be among the known names
+    named: bool = False  # whether both must be of the known types, or among the known names
     subject_first: bool | None = None
     guarded: bool = False
 
@@ -50,14 +50,22 @@ class Draft:
         names[0], names[self.skeleton.length] = "s", "o"
         return names
 
-    def premise(self, names: Sequence[str], lists: WordLists, listed: Listing = trees.words) -> ast.Pattern:
-        """The premise less its guard."""
+    def premise(
+        self,
+        names: Sequence[str],
+        lists: WordLists,
+        listed: Listing = trees.words,
+        typed: Mapping[int, str] = {},
+    ) -> ast.Pattern:
+        """The premise less its guard. `typed` has the test that replaces the known names at either end."""
         length = self.skeleton.length
         steps = [ast.Step(BUILT, edge) for edge in self.skeleton.edges]
 
         def node(i: int) -> ast.Node:
-            tests = []
-            if i in (0, length) and self.named:
+            tests: list[ast.Test] = []
+            if i in (0, length) and (i > 0) in typed:
+                tests.append(trees.is_test(typed[i > 0]))
+            elif i in (0, length) and self.named:
                 tests.append(trees.value_test(lists.attribute, listed(lists.names)))
             if i in (0, length) and self.barring[i > 0]:
                 tests.append(trees.value_test(lists.attribute, listed(lists.barred[i > 0]), negated=True))

@@ -58,10 +58,11 @@ class Guard(NamedTuple):
             _pattern(trees.node(names[node]), trees.step(">", trees.words(labels)), trees.node("w"))
             for node, labels in self.kept_in_triple(draft)
         )
-        denials = (self._denial(node, "w" if excuses else None, listed) for node in "so")
+        denials = (self.denial(node, "w" if excuses else None, listed) for node in "so")
         return replace(premise, unlesses=tuple(replace(each, unlesses=excuses) for each in denials))
 
-    def _denial(self, node: str, word: str | None, listed: Listing) -> ast.Pattern:
+    def denial(self, node: str, word: str | None, listed: Listing) -> ast.Pattern:
+        """The way from a node to a word that denies it."""
         steps = trees.step("<", None, 0, None), trees.step(">", listed(self.markers), 0, 2)
         return _pattern(
             trees.node(node), *steps, trees.node(word, trees.value_test("lower", listed(self.words)))
@@ -69,7 +70,7 @@ class Guard(NamedTuple):
 
     def blocked(self, graph: Graph) -> Bools:
         """The nodes that are rejected if no word is excused."""
-        return _rejected(self._denial("x", None, trees.words), graph)
+        return _rejected(self.denial("x", None, trees.words), graph)
 
     def marked(self, graph: Graph) -> Bools:
         """The nodes that have one of the words themselves."""

@@ -11,6 +11,7 @@ import numpy as np
 from ruledsl.arrays import Bools, Floats, Ints
 from ruledsl.compiler.ir import Values
 from ruledsl.corpus.corpus import Corpus
+from ruledsl.corpus.entities import Mentions
 from ruledsl.engine.matching.graph import Graph
 from ruledsl.engine.matching.matches import Matches
 from ruledsl.syntax import ast
@@ -39,13 +40,18 @@ class Feature(NamedTuple):
 class ArgumentFilters:
     """What one training set's word lists say of the nodes at the ends of a path, in one graph."""
 
-    def __init__(self, graph: Graph, lists: WordLists) -> None:
+    def __init__(self, graph: Graph, lists: WordLists, mentions: Mentions) -> None:
         self._size = graph.size
         words = graph.corpus.column(lists.attribute)
-        *self.barred, self.named = (
+        *self.barred, named = (
             words.vocabulary.mask(Values(frozenset(each))).take(words.codes)
             for each in (*lists.barred, lists.names)
         )
+        self.named = [named, named]
+        for end, types in enumerate(lists.types):
+            if types:
+                typed = mentions.kind.among(map(str.lower, types), np.arange(len(mentions)))
+                self.named[end] = np.bincount(graph.node_of(mentions.head[typed]), minlength=graph.size) > 0
         self._pairs = {}
         for end, distance in product((0, 1), (Distance.CONJUNCTS, Distance.TRANSPARENT)):
             between, argument = approach(end, distance, lists), trees.node(_ENDS[end])
@@ -89,7 +95,7 @@ def narrow(
     passed = within[0, Distance.TRANSPARENT] & within[1, Distance.TRANSPARENT]
     passed &= ~ends.barred[0].take(matches["s"]) & ~ends.barred[1].take(matches["o"])
     if draft.named:
-        passed &= ends.named.take(matches["s"]) & ends.named.take(matches["o"])
+        passed &= ends.named[0].take(matches["s"]) & ends.named[1].take(matches["o"])
     features, before = list(features), matches["s"] < matches["o"]
     # A switch sets the word order, or one end's distance.
     switches: list[tuple[bool | tuple[int, Distance], Bools]] = [

@@ -13,6 +13,7 @@ import polars as pl
 
 from ruledsl.activity import Progress
 from ruledsl.arrays import Bools, Ints, distinct
+from ruledsl.corpus.entities import Mentions
 from ruledsl.engine.matching.graph import Graph
 from ruledsl.errors import RuledslWarning
 from ruledsl.evaluation.carb import Pairing, pack
@@ -58,7 +59,14 @@ class RuleSearch:
     """The candidates for one set of labels, and the triples that the rules so far give in each fit."""
 
     def __init__(
-        self, gold: Gold, mode: str, found: pl.DataFrame, graphs: Mapping[int, Graph], seed: int, floor: float
+        self,
+        gold: Gold,
+        mode: str,
+        found: pl.DataFrame,
+        graphs: Mapping[int, Graph],
+        mentions: Mentions,
+        seed: int,
+        floor: float,
     ) -> None:
         """`found` has the triples of the present rules. `floor` is the least precision worth having."""
         self.gold, self.mode, self.graphs = gold, mode, graphs
@@ -69,13 +77,13 @@ class RuleSearch:
         cases, nouns = cases_of(gold, mode, graphs), nouns_of(gold.corpus)
         # After a merge, "X therapy" goes by "therapy" even where the label is X alone.
         unmerged = [case for case in cases if case.seed.skeleton.priority == max(graphs)]
-        self.lists = learn_word_lists(unmerged, gold.corpus, self.training[-1], nouns)
+        self.lists = learn_word_lists(unmerged, gold.corpus, self.training[-1], nouns, mentions)
         self.denials = Denials(gold, cases, graphs, self.lists)
         self.ends = {priority: list[ArgumentFilters]() for priority in graphs}
         for marks in self.training:
-            own = learn_word_lists(unmerged, gold.corpus, marks, nouns)
+            own = learn_word_lists(unmerged, gold.corpus, marks, nouns, mentions)
             for priority, graph in graphs.items():
-                self.ends[priority].append(ArgumentFilters(graph, own))
+                self.ends[priority].append(ArgumentFilters(graph, own, mentions))
         barred = np.all([ends.barred for ends in next(iter(self.ends.values()))], axis=0)
         hits = set(verdicts(found, gold, mode).hit.tolist())
         cases = usable([case for case in cases if case.label not in hits], mode, self.lists, nouns)

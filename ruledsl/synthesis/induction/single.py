@@ -25,7 +25,7 @@ from ruledsl.synthesis.induction.sentences import Sentences
 from ruledsl.synthesis.induction.shapes import PhraseShape
 from ruledsl.synthesis.induction.suggestions import EARLY, Suggestion, Suggestions
 from ruledsl.synthesis.induction.word_lists import WordLists, word_attribute
-from ruledsl.synthesis.induction.writing import Additions, rule_text
+from ruledsl.synthesis.induction.writing import DraftAdditions, rule_text
 
 Triple = tuple[str, str, str]
 
@@ -49,7 +49,7 @@ def from_example(program: Program, ruleset: RuleSet, corpus: Corpus, triple: Tri
         if seed is None or None in seed.slots or len(seed.skeleton.edges) > MOST_STEPS:
             continue
         for draft, words in product(_drafts(seed, corpus), (NEGATION + DOUBT, NEGATION, ())):
-            additions = Additions(program, corpus, WordLists(), guard_for(corpus, words))
+            additions = DraftAdditions(program, corpus, WordLists(), guard_for(corpus, words))
             rule = additions.add(replace(draft, guarded=bool(words)), np.array([seed.nodes]))
             triples = additions.after(ruleset).extract(corpus).frame
             own = triples.filter(pl.col("rules").list.contains(rule.name.text))

@@ -20,10 +20,11 @@ from ruledsl.evaluation.gold.gold import Gold
 from ruledsl.syntax import ast
 from ruledsl.syntax.printer import print_file
 from ruledsl.synthesis.induction.drafts import Draft, matcher_of, path_of
+from ruledsl.synthesis.induction.entity_types import usable_mentions
 from ruledsl.synthesis.induction.graphs import graphs
 from ruledsl.synthesis.induction.search import FOLDS, Finding, RuleSearch
 from ruledsl.synthesis.induction.word_lists import WordLists, nouns_of
-from ruledsl.synthesis.induction.writing import Additions, rule_text
+from ruledsl.synthesis.induction.writing import DraftAdditions, rule_text
 from ruledsl.synthesis.trees import BUILT
 
 EARLY = "It runs before the merges, and builds its own phrases."
@@ -56,6 +57,7 @@ class Suggestions:
     rules: tuple[Suggestion, ...]
     before: Score | None = None
     after: Score | None = None
+    validated: float | None = None  # for labels by id, the cross-validated F1
 
     def __len__(self) -> int:
         return len(self.rules)
@@ -66,6 +68,7 @@ class Suggestions:
             "suggestions": [each.to_json() for each in self.rules],
             "before": self.before and self.before.figures(),
             "after": self.after and self.after.figures(),
+            "validated": self.validated,
             "text": self.text,
         }
 
@@ -85,12 +88,13 @@ def suggest(
     before = score((), found, gold, mode)
     # Below half of the F1, a rule's precision costs more than its triples bring.
     floor = max(floor, (before.f1 or 0) / 2)
-    search = RuleSearch(gold, mode, found, graphs(program, ruleset, gold.corpus), seed, floor)
+    mentions = usable_mentions(program, gold.corpus)
+    search = RuleSearch(gold, mode, found, graphs(program, ruleset, gold.corpus), mentions, seed, floor)
     findings = search.findings(progress)
     if not findings:
         return Suggestions("", (), before, before)
     drafts, lists = _barring([each.draft for each in findings], search)
-    additions = Additions(program, gold.corpus, lists, search.denials.guard)
+    additions = DraftAdditions(program, gold.corpus, lists, search.denials.guard)
     added = [additions.add(draft, finding.nodes) for draft, finding in zip(drafts, findings, strict=True)]
     extended = additions.after(ruleset)
     after = score((), extended.extract(gold.corpus).frame, gold, mode)

@@ -12,15 +12,19 @@ from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
+import polars as pl
 
 from ruledsl.arrays import Bools
 from ruledsl.corpus.corpus import Corpus
+from ruledsl.corpus.entities import Mentions
+from ruledsl.synthesis.induction.entity_types import type_names
 from ruledsl.synthesis.induction.seeds import Case, Seed
 from ruledsl.synthesis.trees import texts
 
 SHARE = 0.15  # of a word's uses: if it fills a slot in fewer it is barred from it, and otherwise it is a name
 BARRED_USES = 4
 NAME_USES = 2
+TYPED_SHARE = 0.7  # of the arguments: if so many are mentions, their types say more than a list of names
 LEAST_SENTENCES = 3  # for a transparent noun, or a way to attach to one
 MOST_ATTACHMENTS = 6
 _LONGEST_ATTACHMENT = 3
@@ -40,6 +44,7 @@ class WordLists(NamedTuple):
     transparent: tuple[TransparentNouns, TransparentNouns] = (TransparentNouns(), TransparentNouns())
     barred: tuple[tuple[str, ...], tuple[str, ...]] = ((), ())
     names: tuple[str, ...] = ()  # known arguments, for domains in which the path alone says too little
+    types: tuple[tuple[str, ...], tuple[str, ...]] = ((), ())  # of entities, which then replace the names
 
 
 def word_attribute(corpus: Corpus) -> str:
@@ -53,7 +58,7 @@ def nouns_of(corpus: Corpus) -> list[str | None]:
 
 
 def learn_word_lists(
-    cases: Sequence[Case], corpus: Corpus, sentences: Bools, nouns: list[str | None]
+    cases: Sequence[Case], corpus: Corpus, sentences: Bools, nouns: list[str | None], mentions: Mentions
 ) -> WordLists:
     own = [case for case in cases if sentences[case.sentence]]
     subject, object_ = (
@@ -74,7 +79,16 @@ def learn_word_lists(
 
     barred = [listed((uses >= BARRED_USES) & (each < SHARE * uses)) for each in filled]
     names = listed((either >= NAME_USES) & (either >= SHARE * uses))
-    return WordLists(attribute, (subject, object_), (barred[0], barred[1]), names)
+    types = [_types(each, mentions) for each in heads]
+    return WordLists(attribute, (subject, object_), (barred[0], barred[1]), names, (types[0], types[1]))
+
+
+def _types(heads: list[int], mentions: Mentions) -> tuple[str, ...]:
+    """The entity types of these arguments, if most have one."""
+    found = mentions.frame.with_columns(head=mentions.head).filter(np.isin(mentions.head, heads))
+    found = found.filter(pl.col("head").n_unique().over("kind") >= LEAST_SENTENCES)
+    enough = found["head"].n_unique() >= TYPED_SHARE * len(set(heads))
+    return type_names(mentions, found["kind"]) if enough else ()
 
 
 def _above(seed: Seed, end: int, nouns: list[str | None]) -> Iterator[tuple[Attachment, str]]:

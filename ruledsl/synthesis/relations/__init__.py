@@ -1,0 +1,1 @@
+"""Rules for named relations between mentions, learned from labels by id."""
