@@ -43,10 +43,7 @@ def calibrate(
         raise RuledslError("there is no `extract` rule to rate", main)
     if write and output is None:
         extracts = _editable(extracts, main)
-    dictionaries = (file for _, file in program.loaded.dictionaries)
-    refuse_overwrite(
-        Path(output) if output else None, [*input_paths(given), *files_of(program), *dictionaries]
-    )
+    refuse_overwrite(Path(output) if output else None, [*input_paths(given), *files_of(program)])
 
     names = [rule.name.text for rule in extracts]
     loaded = Rules(program, loaded.ruleset.rules)

@@ -17,6 +17,7 @@ from ruledsl.api.overwriting import files_of, refuse_overwrite
 from ruledsl.api.reading import Inputs, Readable, Texts
 from ruledsl.api.rules import Names, Rules, load
 from ruledsl.api.tables import Table
+from ruledsl.engine.matching.entity_types import dictionaries
 from ruledsl.errors import RuledslWarning
 from ruledsl.files import StrPath, os_errors, whole_file
 from ruledsl.render.facts import FactCollector
@@ -39,6 +40,7 @@ class KnowledgeGraph(Tabular):
     left_out: dict[str, int]
     base: str
     inputs: Sequence[StrPath]
+    classes: Sequence[pl.DataFrame] = ()  # of ontologies: an `id`, its `type` and that class's `iri`
 
     def __len__(self) -> int:
         return len(self.edges)
@@ -73,9 +75,18 @@ class KnowledgeGraph(Tabular):
         if form is GraphFormat.csv:
             write_neo4j(nodes, edges, self.fields, (streams[0], streams[1]))
         elif form is GraphFormat.ttl:
-            write_rdf(nodes, edges, self.fields, self.base, streams[0])
+            write_rdf(_with_class_iris(nodes, self.classes), edges, self.fields, self.base, streams[0])
         else:
             write_frames([edges], edges.schema, TableFormat(form), streams[0])
+
+
+def _with_class_iris(nodes: pl.DataFrame, classes: Sequence[pl.DataFrame]) -> pl.DataFrame:
+    if not classes:
+        return nodes
+    types = nodes.select("key", "id", type="types").explode("type")
+    types = types.join(pl.concat(classes), on=["id", "type"], how="left", maintain_order="left")
+    iris = pl.coalesce("iri", "type").drop_nulls().unique(maintain_order=True)
+    return nodes.with_columns(types.group_by("key", maintain_order=True).agg(types=iris)["types"])
 
 
 def _remove_if_empty(folder: StrPath) -> None:
@@ -107,4 +118,6 @@ def graph(
         warnings.warn(f"the graph leaves out {', and '.join(counts)}", RuledslWarning, stacklevel=2)
     nodes, inputs = facts.nodes(), [*given.paths, *files_of(chosen.program)]
     tables = Table.of(nodes, inputs), Table.of(facts.edges(nodes), inputs)
-    return KnowledgeGraph(*tables, facts.qualifiers, left_out, base, inputs)
+    listed = dictionaries(chosen.ruleset.entities) if chosen.ruleset.entities else []
+    classes = [each.classes for each in listed if each.classes is not None]
+    return KnowledgeGraph(*tables, facts.qualifiers, left_out, base, inputs, classes)

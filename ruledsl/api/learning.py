@@ -16,7 +16,6 @@ from ruledsl.api.options import Reading, read_options
 from ruledsl.api.reading import Readable, batches
 from ruledsl.api.rules import Names, Rules, load
 from ruledsl.corpus.batching import collect
-from ruledsl.corpus.corpus import Corpus
 from ruledsl.corpus.knowledge.labels import spaced
 from ruledsl.corpus.knowledge.tables import Knowledge, read_knowledge
 from ruledsl.corpus.options import DEFAULT_MODEL, ReadOptions
@@ -30,7 +29,6 @@ from ruledsl.ontology.learning_result import Learning
 from ruledsl.ontology.measures import ClassScorer
 from ruledsl.ontology.task import LearningTask
 from ruledsl.ontology.terms import gold_classes, read_classes, read_terms
-from ruledsl.syntax.ast import Scope
 
 Paths = StrPath | Sequence[StrPath]
 Terms = StrPath | Iterable[str] | None
@@ -65,13 +63,6 @@ def _vectors(model: str) -> Vectors | None:
     return look_up
 
 
-def _language(corpus: Corpus, rules: Rules) -> str:
-    """The text's language: that of its parser, or else the first that the rules are for, or English."""
-    scopes = (each for file in reversed(rules.program.files) for each in file.statements)
-    stated = (each.values[0].text for each in scopes if isinstance(each, Scope) and each.kind == "language")
-    return corpus.language or next(stated, "en")
-
-
 def _warn_of(names: Sequence[str], what: str) -> None:
     if names:
         warnings.warn(f"{what}: {', '.join(abridged(names, 5))}", RuledslWarning, stacklevel=4)
@@ -104,7 +95,7 @@ def prepare(
     # Each batch is admitted alone, since a joined corpus forgets its parsers if they differ.
     parsed = collect(map(rules.admit, batches(corpus, replace(options, attributes=None))))
     rules.vet(parsed)
-    knowledge = knowledge.in_language(_language(parsed, rules))
+    knowledge = knowledge.in_language(parsed.language or rules.program.loaded.language)
     if listed is None and gold is None:
         names = unknown_names(parsed, knowledge)
     task = LearningTask(parsed, knowledge, names, _vectors(options.model))

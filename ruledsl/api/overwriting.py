@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 def files_of(program: Program) -> list[str]:
-    return [file.source.name for file in program.files]
+    return [*(file.source.name for file in program.files), *(file for _, file in program.loaded.dictionaries)]
 
 
 def refuse_overwrite(output: Path | None, inputs: Iterable[object]) -> None:

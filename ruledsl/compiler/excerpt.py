@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_left
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from itertools import pairwise
 from pathlib import Path
 
@@ -24,14 +24,24 @@ Cut = tuple[int, int]
 Edit = tuple[int, int, str]
 
 
-def excerpt(program: Program, kept: Collection[str], fixed: Collection[str] = ()) -> str:
-    """The `kept` rules with all that they use, from every file. The `fixed` ones get that option."""
-    return _Excerpt(program, kept, fixed).text()
+def excerpt(
+    program: Program,
+    kept: Collection[str],
+    fixed: Collection[str] = (),
+    copies: Mapping[str, str] | None = None,
+) -> str:
+    """The `kept` rules with all that they use, from every file. The `fixed` ones get that option.
+
+    A dictionary goes by its path in `copies`, or else by its absolute one.
+    """
+    return _Excerpt(program, kept, fixed, copies or {}).text()
 
 
 class _Excerpt:
-    def __init__(self, program: Program, kept: Collection[str], fixed: Collection[str]) -> None:
-        self.program, self.fixed = program, fixed
+    def __init__(
+        self, program: Program, kept: Collection[str], fixed: Collection[str], copies: Mapping[str, str]
+    ) -> None:
+        self.program, self.fixed, self.copies = program, fixed, copies
         self.rule_names = {rule.span: rule.name.text for rule in program.rules if rule.name.text in kept}
         rules = (each for file in program.files for each in file.statements if isinstance(each, ast.Rule))
         statements: list[Declaration] = [rule for rule in rules if rule.span in self.rule_names]
@@ -119,8 +129,8 @@ class _Excerpt:
             elif isinstance(statement, ast.Scope):
                 self._scopes.add(statement)
             elif isinstance(statement, ast.Entities):
-                place = statement.file.span
-                yield place.start, place.end, quote(Path(dictionary_file(statement)).resolve().as_posix())
+                place, path = statement.file.span, dictionary_file(statement)
+                yield place.start, place.end, quote(self.copies.get(path) or Path(path).resolve().as_posix())
             elif isinstance(statement, Declaration) and span not in self.uses:
                 yield *_line(text, *_with_comments(span, comments)), ""
             elif isinstance(statement, Declaration):

@@ -489,6 +489,8 @@ class Entities:
 
     types: set[str] = field(default_factory=set)
     dictionaries: list[tuple[str, str]] = field(default_factory=list)
+    places: dict[str, Span] = field(default_factory=dict)  # where each type gets a dictionary
+    language: str = "en"  # of an ontology's labels
     loaded: Any = None
 
 

@@ -20,7 +20,8 @@ from ruledsl.syntax.source import Diagnostic, Source, Span
 from ruledsl.syntax.spelling import nearest
 
 STD = "std:"
-DICTIONARIES = (".tsv", ".csv", ".txt", ".xlsx", ".jsonl", ".gz")
+ONTOLOGIES = (".owl", ".ttl", ".rdf", ".obo", ".nt", ".n3", ".rdfs", ".xml", ".jsonld")
+DICTIONARIES = (".tsv", ".csv", ".txt", ".xlsx", ".jsonl", ".gz", *ONTOLOGIES)
 Reader = Callable[[str], Source]
 Parser = Callable[[Source], tuple[ast.File, list[Diagnostic]]]
 _TREE_CLASSES = (Source, Span, ast.File, *ast.Syntax.__subclasses__())
@@ -46,6 +47,13 @@ class Loaded:
         """Whether a name may be missing only because of a mistake already reported."""
         unprefixed = "$" * name.startswith("$") + name.rpartition(".")[2]
         return self._unread or name in self.broken or unprefixed in self.broken
+
+    @property
+    def language(self) -> str:
+        """The first language that the rules state, or English."""
+        lines = (each for file in reversed(self.files) for each in file.statements)
+        scopes = (each for each in lines if isinstance(each, ast.Scope) and each.kind == "language")
+        return next((each.values[0].text for each in scopes), "en")
 
     @cached_property
     def _unread(self) -> bool:
@@ -184,6 +192,10 @@ def load_files(source: Source, read: Reader, parse: Parser) -> Loaded:
 
 def dictionary_file(line: ast.Entities) -> str:
     return str(Path(line.span.source.name).parent / line.file.text)
+
+
+def is_ontology(dictionary: str) -> bool:
+    return dictionary.lower().endswith(ONTOLOGIES)
 
 
 def _usable(name: str, written: str, suffixes: Sequence[str] = (".rules",)) -> Path:

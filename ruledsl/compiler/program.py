@@ -65,10 +65,16 @@ def compile_file(file: ast.File) -> Program:
     return compile_files(Loaded((file,), {}, ()))
 
 
+def _entities(loaded: Loaded) -> ir.Entities:
+    lines = [each for file in reversed(loaded.files) for each in file.statements]
+    places = {each.type.text.lower(): each.type.span for each in lines if isinstance(each, ast.Entities)}
+    return ir.Entities(set(), list(loaded.dictionaries), places, loaded.language)
+
+
 @collector_paused()
 def compile_files(loaded: Loaded, appended: Sequence[ast.File] = ()) -> Program:
     names = Names(loaded.files, loaded.imports, appended)
-    resolver = Resolver(names, loaded.may_lack, ir.Entities(dictionaries=list(loaded.dictionaries)))
+    resolver = Resolver(names, loaded.may_lack, _entities(loaded))
     lowering = Lowering(resolver)
     rules: dict[str, ir.Rule] = {}
     slots: list[ir.NamedSlot] = []

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
 from pathlib import Path
 from traceback import walk_stack
@@ -17,6 +17,7 @@ from ruledsl.compiler.checker import blocking
 from ruledsl.compiler.excerpt import excerpt
 from ruledsl.compiler.loading import read_source
 from ruledsl.compiler.program import Program, load_program
+from ruledsl.component.dictionaries import copy_dictionaries
 from ruledsl.component.triples import Stored, register, store
 from ruledsl.errors import RuledslError
 from ruledsl.files import StrPath, decode, os_errors, whole_file
@@ -134,7 +135,7 @@ class Extractor:
     @property
     def text(self) -> str:
         """The rules, with those of every file that they use."""
-        return self._saved.text if self._saved else _one_file(self._checked())
+        return _one_file(self._checked())
 
     def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
         return self.text.encode()
@@ -143,7 +144,8 @@ class Extractor:
         return self._restore(Source(f"<{self.name}>", decode(data, self.name)))
 
     def to_disk(self, path: StrPath, *, exclude: Iterable[str] = ()) -> None:
-        data = self.to_bytes()
+        program = self._checked()
+        data = _one_file(program, copy_dictionaries(program, Path(path))).encode()
         with os_errors(path):
             Path(path).mkdir(parents=True, exist_ok=True)
         with whole_file(Path(path, SAVED)) as stream:
@@ -166,8 +168,8 @@ class Extractor:
         register(self.attribute)
 
 
-def _one_file(program: Program) -> str:
-    """Rule text that needs no other file."""
+def _one_file(program: Program, copies: Mapping[str, str] | None = None) -> str:
+    """Rule text that needs no other file but its dictionaries."""
     if len(program.files) == 1 and not program.loaded.dictionaries:
         return program.files[0].source.text
-    return excerpt(program, {rule.name.text for rule in program.rules})
+    return excerpt(program, {rule.name.text for rule in program.rules}, copies=copies)

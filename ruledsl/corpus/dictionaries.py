@@ -6,14 +6,13 @@ a match doesn't depend on the tokeniser or on spacing. A run of pieces goes by a
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
 import numpy as np
 import polars as pl
 
 from ruledsl.arrays import NO_INTS, Bits, Bools, Ints, distinct, offsets, ranges, scramble
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.corpus.formats.tables import read_table
+from ruledsl.corpus.spans import ID_SEPARATOR
 from ruledsl.errors import RuledslError
 from ruledsl.syntax.parser import collector_paused
 
@@ -79,20 +78,9 @@ class Dictionary:
             prefixes.append(keys.take(rows[pieces.count.take(rows) > len(prefixes)]))
         unfinished = np.concatenate(prefixes)
         self._prefixes = _Table(unfinished, np.zeros(len(unfinished), np.int8))
-        capitals = (_in_capitals(terms) & (terms.str.len_chars() <= SHORT)).to_numpy()
+        capitals = _needs_capitals(terms).to_numpy()
         self._tables = [_Table(keys[rows], rows.nonzero()[0]) for rows in (capitals, ~capitals)]
         self.ids = ids
-
-    @classmethod
-    def read(cls, files: Sequence[str]) -> Dictionary:
-        """The tables with a `term` column and, optionally, `id`."""
-        tables = []
-        for file in files:
-            with collector_paused():
-                tables.append(table := read_table(file, ["term"], optional=["id"]))
-            if len(blank := table.filter(term="")):
-                raise RuledslError("this row has an id but no term", file, blank["line"][0])
-        return cls(*pl.concat(tables).select("term", "id"))
 
     def find(self, corpus: Corpus) -> tuple[Ints, Ints, Ints]:
         """The first token, last token and row of every match over whole tokens of one sentence."""
@@ -121,8 +109,25 @@ class Dictionary:
         return np.where(in_capitals & (exact >= 0), exact, loose)
 
 
-def _in_capitals(strings: pl.Series) -> pl.Series:
-    return (strings == strings.str.to_uppercase()) & (strings != strings.str.to_lowercase())
+def _needs_capitals(terms: pl.Series) -> pl.Series:
+    in_capitals = (terms == terms.str.to_uppercase()) & (terms != terms.str.to_lowercase())
+    return in_capitals & (terms.str.len_chars() <= SHORT)
+
+
+def read_terms(file: str) -> pl.DataFrame:
+    """A table's `term` and `id`, which is optional."""
+    with collector_paused():
+        table = read_table(file, ["term"], optional=["id"])
+    if len(blank := table.filter(term="")):
+        raise RuledslError("this row has an id but no term", file, blank["line"][0])
+    return table.select("term", "id")
+
+
+def with_homonyms(rows: pl.DataFrame) -> pl.DataFrame:
+    """Each `term` once, with every `id` that it has."""
+    terms = rows["term"].zip_with(_needs_capitals(rows["term"]), rows["term"].str.to_lowercase())
+    ids = pl.col("id").unique(maintain_order=True).str.join(ID_SEPARATOR)
+    return rows.with_columns(terms).group_by("term", maintain_order=True).agg(ids)
 
 
 def longest(first: Ints, last: Ints, tokens: int) -> Ints:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -18,8 +19,20 @@ from ruledsl.lazy import lazy
 
 # Where two sources mark the same words with one type, the first of these that has an id counts.
 _GIVEN, _ABBREVIATION, _DICTIONARY, _MODEL = range(4)
-_KIND = col("type").str.to_lowercase()
+# A mention has a row for each tested type that it is of. That is its `kind`, in lower case.
+_KIND = col("kind")
+_OWN_KIND = col("type").str.to_lowercase().alias("kind")
 _SCHEMA = {name: SPAN_SCHEMA[name] for name in ("first", "last", "type", "id")}
+
+
+class TypeDictionary(NamedTuple):
+    """The terms of one entity type. The other fields are for a class of an ontology."""
+
+    name: str
+    dictionary: Dictionary
+    classes: pl.DataFrame | None = None  # each `id` with each `kind`, and its own class's `type` and `iri`
+    subtypes: pl.DataFrame | None = None  # each `name` of a class, in lower case, with each `kind`
+    names: Sequence[str] = ()  # of the class and its subclasses
 
 
 def span_heads(corpus: Corpus, first: Ints, last: Ints) -> Ints:
@@ -50,8 +63,8 @@ class Mentions:
 
     @lazy
     def kind(self) -> Column:
-        """The type in lower case."""
-        return self.column("type").map(str.lower)
+        """The tested type that the row stands for, in lower case."""
+        return self.column("kind")
 
 
 def tagged(corpus: Corpus) -> pl.DataFrame:
@@ -70,13 +83,29 @@ def given(corpus: Corpus) -> pl.DataFrame:
     return corpus.spans.frame.filter(layer=ENTITY).select(*_SCHEMA)
 
 
-def _listed(corpus: Corpus, name: str, dictionary: Dictionary) -> pl.DataFrame:
-    first, last, row = dictionary.find(corpus)
+def _listed(corpus: Corpus, listed: TypeDictionary) -> pl.DataFrame:
+    first, last, row = listed.dictionary.find(corpus)
     kept = longest(first, last, len(corpus.head))
-    ids = dictionary.ids.gather(row[kept])
-    return pl.DataFrame(
-        {"first": first[kept], "last": last[kept], "type": [name] * len(ids), "id": ids}, _SCHEMA
+    ids = listed.dictionary.ids.gather(row[kept])
+    found = pl.DataFrame(
+        {"first": first[kept], "last": last[kept], "type": [listed.name] * len(ids), "id": ids}, _SCHEMA
+    ).with_columns(_OWN_KIND)
+    if listed.classes is None:
+        return found
+    found = found.with_columns(col("id").str.split(ID_SEPARATOR)).explode("id")
+    classified = found.join(listed.classes, on="id", how="left", maintain_order="left")
+    classified = classified.with_columns(
+        **{own: pl.coalesce(f"{own}_right", own) for own in ("type", "kind")}
     )
+    return classified.select(found.columns)
+
+
+def _with_supertypes(rows: pl.DataFrame, dictionaries: Sequence[TypeDictionary]) -> pl.DataFrame:
+    """Marked entities, each also of the kinds that an ontology has above its type."""
+    rows = rows.with_columns(_OWN_KIND)
+    named = rows.rename({"kind": "name"})
+    above = (named.join(each.subtypes, on="name") for each in dictionaries if each.subtypes is not None)
+    return pl.concat([rows, *(each.select(rows.columns) for each in above)])
 
 
 def _one_source_each(frame: pl.DataFrame) -> pl.DataFrame:
@@ -87,24 +116,24 @@ def _one_source_each(frame: pl.DataFrame) -> pl.DataFrame:
 def _abbreviated(corpus: Corpus, frame: pl.DataFrame) -> pl.DataFrame:
     """The uses of abbreviations, less those that are only part of a longer mention of their type."""
     uses = abbreviations(corpus, frame["first"].to_numpy(), frame["last"].to_numpy())
-    uses = uses.hstack(frame[uses["row"]].select("type", "id", origin=pl.lit(_ABBREVIATION)))
+    uses = uses.hstack(frame[uses["row"]].select("type", "id", "kind", origin=pl.lit(_ABBREVIATION)))
     # An abbreviation that is defined twice keeps its first meaning.
+    defined = pl.lit(frame.select(pl.struct("first", "last").rank("dense")).to_series()).gather(col("row"))
+    uses = uses.with_columns(row=defined)
     uses = uses.filter(col("row") == col("row").min().over("first", "last", _KIND)).drop("row")
-    words = frame.select("first", "last", kind=_KIND, at=pl.int_ranges("first", col("last") + 1)).explode(
-        "at"
-    )
+    words = frame.select("first", "last", "kind", at=pl.int_ranges("first", col("last") + 1)).explode("at")
     inside = uses.join(words, left_on=["first", _KIND], right_on=["at", "kind"]).filter(
         col("last_right") - col("first_right") > col("last") - col("first")
     )
-    return uses.join(inside, on=["first", "last", "type"], how="anti")
+    return uses.join(inside, on=["first", "last", "kind"], how="anti")
 
 
-def find_entities(corpus: Corpus, types: Collection[str], dictionaries: Mapping[str, Dictionary]) -> Mentions:
-    """The mentions of some types, which are given in lower case. `dictionaries` goes by type."""
+def find_entities(corpus: Corpus, types: Collection[str], dictionaries: Sequence[TypeDictionary]) -> Mentions:
+    """The mentions of some types, which are given in lower case."""
     sources = [
-        (_GIVEN, given(corpus)),
-        *((_DICTIONARY, _listed(corpus, *each)) for each in dictionaries.items()),
-        (_MODEL, tagged(corpus)),
+        (_GIVEN, _with_supertypes(given(corpus), dictionaries)),
+        *((_DICTIONARY, _listed(corpus, each)) for each in dictionaries),
+        (_MODEL, _with_supertypes(tagged(corpus), dictionaries)),
     ]
     frame = pl.concat([rows.with_columns(origin=pl.lit(origin)) for origin, rows in sources])
     frame = _one_source_each(frame.filter(_KIND.is_in(list(types)))).sort(
@@ -113,7 +142,7 @@ def find_entities(corpus: Corpus, types: Collection[str], dictionaries: Mapping[
     if len(frame):
         frame = _one_source_each(pl.concat([frame, _abbreviated(corpus, frame)]))
     frame = (
-        frame.with_columns(col("id").str.split(ID_SEPARATOR), kind=_KIND)
+        frame.with_columns(col("id").str.split(ID_SEPARATOR))
         .explode("id")
         .with_columns(col("id").fill_null("").str.strip_chars())
         .unique(["first", "last", "kind", "id"], keep="first")

@@ -21,10 +21,10 @@ from ruledsl.engine.cells import render
 from ruledsl.engine.dividing import in_parts
 from ruledsl.engine.edits import apply_edits
 from ruledsl.engine.matching.budget import claim
+from ruledsl.engine.matching.entity_types import dictionaries
 from ruledsl.engine.matching.graph import Graph
 from ruledsl.engine.matching.matcher import Matcher
 from ruledsl.engine.matching.matches import Matches
-from ruledsl.engine.matching.mentions import dictionaries
 from ruledsl.engine.overrides import covered
 from ruledsl.engine.rewrites import Refuse, RefusedEdit
 from ruledsl.engine.slots import fill_fields, fill_slots, only_node, sentences_of

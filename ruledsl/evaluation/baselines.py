@@ -7,7 +7,7 @@ from polars import col
 
 from ruledsl.compiler import ir
 from ruledsl.corpus.entities import find_entities, given
-from ruledsl.engine.matching.mentions import dictionaries
+from ruledsl.engine.matching.entity_types import dictionaries
 from ruledsl.evaluation.gold.gold import Gold
 from ruledsl.evaluation.gold.wording import folded
 
@@ -19,7 +19,7 @@ def _mentions(gold: Gold, entities: ir.Entities | None) -> pl.DataFrame:
     """The ids in each sentence, as the rules see them. An id keeps its first type within a document."""
     corpus = gold.corpus
     types = {*given(corpus)["type"].str.to_lowercase().unique(), *(entities.types if entities else ())}
-    found = find_entities(corpus, types, dictionaries(entities) if entities else {})
+    found = find_entities(corpus, types, dictionaries(entities) if entities else [])
     rows = found.frame.with_columns(sentence=corpus.sentence.take(found.first)).filter(col("id") != "")
     return rows.select("document", "sentence", "id", col("kind").first().over("document", "id")).unique()
 

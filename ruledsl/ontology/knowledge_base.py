@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator, Set
 from itertools import product
 from pathlib import Path
@@ -12,12 +13,11 @@ from polars import col
 
 from ruledsl.corpus.knowledge.axioms import table
 from ruledsl.corpus.knowledge.statements import Statements
-from ruledsl.corpus.knowledge.vocabularies import OWL, RDF, RDFS, Prefix
+from ruledsl.corpus.knowledge.vocabularies import LEARN, OWL, RDF, RDFS
 from ruledsl.errors import RuledslError
 from ruledsl.files import StrPath, os_errors
 from ruledsl.ontology.evidence.clues import SCHEMA
 
-LEARN = Prefix("urn:ruledsl:learn#")
 PLACE = ("source", "sentence_id", "sentence")
 
 _CLUE = {name: kind for name, kind in SCHEMA.items() if name not in ("term", "place", "other")}
@@ -114,12 +114,23 @@ def _iri(iris: pl.Series) -> pl.Series:
     return iris.replace_strict(distinct, safe, default=None, return_dtype=pl.String)
 
 
-def turtle(rdf: Statements, terms: pl.DataFrame, clues: pl.DataFrame, facts: pl.DataFrame) -> Iterator[str]:
-    """The knowledge base, in parts.
+def _sources(rdf: Statements, path: StrPath) -> Iterator[str]:
+    """Where the ontology's files are, from the folder of the knowledge base."""
+    for file in (Path(file).resolve() for file in rdf.files if file not in _bases(rdf)):
+        folder = Path(path).resolve().parent
+        place = Path(os.path.relpath(file, folder)).as_posix() if file.drive == folder.drive else file.name
+        yield f'learn:base learn:ontology "{quote(place)}" .\n'
+
+
+def turtle(
+    rdf: Statements, path: StrPath, terms: pl.DataFrame, clues: pl.DataFrame, facts: pl.DataFrame
+) -> Iterator[str]:
+    """The knowledge base to be saved at `path`, in parts.
 
     `terms` has the term, name, iri and class; `clues` and `facts` have their sentences.
     """
     yield _HEAD
+    yield from _sources(rdf, path)
     terms = terms.with_columns(_iri(terms["iri"]), _iri(terms["class"]))
     place = pl.format(
         "learn:sentence {} ;\n        learn:source {} ; learn:sentenceId {}",

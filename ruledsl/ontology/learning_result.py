@@ -233,5 +233,5 @@ class Learning:
         terms = task.entities.head(len(self)).rename({"entity": "term"}).hstack([self.terms["class"]])
         terms = terms.filter(col("term").is_in(pl.concat([clues["term"], self._facts["term"]]).implode()))
         with whole_file(path) as stream:
-            for part in knowledge_base.turtle(said, terms, clues, self._facts):
+            for part in knowledge_base.turtle(said, path, terms, clues, self._facts):
                 stream.write(part.encode())

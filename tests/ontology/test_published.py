@@ -8,7 +8,6 @@ from rdflib import Graph
 import ruledsl
 from ruledsl.corpus.knowledge import axioms, rdf, table_cache
 from ruledsl.corpus.knowledge.axioms import LITERAL
-from ruledsl.corpus.knowledge.dictionary import ontology_terms
 from tests.ontology.sentences import does, is_a
 from tests.parses import conllu
 
@@ -236,17 +235,3 @@ def test_terms_that_the_text_lacks(cli, megaline, write):
     command = "learn", megaline / "text.conllu", "--ontology", megaline / "ontology.ttl", "--terms", terms
     found = json.loads(cli(*command, "--format", "json").out)["terms"]
     assert [each["class_name"] for each in found] == ["Thing", "Computer", "Thing"]
-
-
-def test_an_ontology_and_a_knowledge_base_as_a_dictionary(megaline, tmp_path):
-    ontology, base = megaline / "ontology.ttl", tmp_path / "kb.ttl"
-    ruledsl.learn(megaline / "text.conllu", ontology).save(base)
-    learned = ("Megaline", "urn:ruledsl:term:Megaline", IT + "Computer")
-    assert learned in ontology_terms([base], "en").terms.rows()
-    terms, subclasses, names = ontology_terms([ontology, base], "en")
-    assert {learned, ("unit", IT + "Hardware", IT + "Hardware")} <= set(terms.rows())
-    above = subclasses.filter(**{"class": IT + "Computer"}).join(
-        names, left_on="superclass", right_on="class"
-    )
-    assert {"Computer", "Hardware", "unit", "Object"} <= set(above["name"])
-    assert "Printer" not in above["name"]

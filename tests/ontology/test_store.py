@@ -112,12 +112,17 @@ def test_the_first_releases_base_gives_its_clues_and_facts(megaline):
     ]
 
 
+def earlier_part(written):
+    """Less what a run about Zork adds."""
+    return (written - written.cbd(ZORK)).remove((None, URIRef("urn:ruledsl:learn#ontology"), None))
+
+
 def test_the_first_releases_base_is_kept_whole_when_it_grows(learn, kb):
     shutil.copy(VERSION_1, kb)
     learn([is_a("Zork", "printer")], "-o", kb)
     written = graph(kb)
     assert (ZORK, RDF.type, IT.Printer) in written
-    assert isomorphic(written - written.cbd(ZORK), graph(VERSION_1))
+    assert isomorphic(earlier_part(written), graph(VERSION_1))
 
 
 def test_a_base_that_the_first_release_grew_over_two_runs_opens_whole(learn, kb):
@@ -125,7 +130,7 @@ def test_a_base_that_the_first_release_grew_over_two_runs_opens_whole(learn, kb)
     before = graph(kb)
     learn([is_a("Zork", "printer")], "-o", kb)
     written = graph(kb)
-    assert isomorphic(written - written.cbd(ZORK), before)
+    assert isomorphic(earlier_part(written), before)
     again = learn([f"{name}/0/ROOT/PROPN" for name in ("Zorbex", "Nordia", "Megaline")], "--known", kb)
     assert [again[name]["name"] for name in ("Zorbex", "Nordia", "Megaline")] == [
         "Printer",

@@ -17,6 +17,7 @@ from ruledsl.compiler.silencing import Silences
 from ruledsl.compiler.survey import Survey, given_values, labels_of
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.corpus.entities import given
+from ruledsl.engine.matching.entity_types import dictionaries
 from ruledsl.errors import abridged
 from ruledsl.syntax import ast
 from ruledsl.syntax.labels import spellings
@@ -182,6 +183,9 @@ class Fit:
             return
         present = values_in(corpus, "ent").union(given(corpus)["type"].unique())
         known = {name.lower() for name in (*present, *(ENTITIES if present or _from_model(corpus) else ()))}
+        listed = dictionaries(next(iter(self.survey.find(ir.Mention))).entities)
+        known.update(kind for each in listed if each.subtypes is not None for kind in each.subtypes["kind"])
+        present = present.union(*(each.names for each in listed))
         for name in (name for name in self.types if name.text.lower() not in known):
             message = f"the corpus has no entity of the type `{name.text}`"
             if close := nearest(name.text, present, NEAR_MISS):

@@ -15,14 +15,15 @@ import polars as pl
 from polars import col
 
 from ruledsl import limits
+from ruledsl.compiler.loading import ONTOLOGIES
 from ruledsl.corpus.knowledge.obo import is_obo, read_obo
 from ruledsl.corpus.knowledge.table_cache import keep_tables, recall_tables
-from ruledsl.corpus.knowledge.vocabularies import OWL, RDF
+from ruledsl.corpus.knowledge.vocabularies import LEARN, OWL, RDF
 from ruledsl.errors import LimitError, RuledslError
 from ruledsl.files import StrPath, os_errors
 
 _COLUMNS = dict.fromkeys(("subject", "predicate", "object", "tag"), pl.String)  # of a `Triple`
-_SUFFIXES = (".owl", ".ttl", ".rdf", ".obo", ".nt", ".n3", ".rdfs", ".xml", ".jsonld")
+CATALOG = "catalog-v001.xml"
 
 
 def _content(path: StrPath) -> bytes:
@@ -61,7 +62,7 @@ def _catalog(folder: Path) -> dict[str, str]:
     parser = expat.ParserCreate()
     parser.StartElementHandler = lambda _, each: entries.update({each.get("name", ""): each.get("uri", "")})
     with suppress(expat.ExpatError, LookupError, ValueError):
-        if os.path.isfile(path := folder / "catalog-v001.xml"):  # noqa: PTH113
+        if os.path.isfile(path := folder / CATALOG):  # noqa: PTH113
             parser.Parse(_content(path), True)
     return entries
 
@@ -74,12 +75,12 @@ def _local_copy(iri: str, importer: Path) -> Path:
     # A path that starts with two slashes is on another machine, to Windows.
     is_local = not re.match(r"\w\w+:|[/\\]{2}", path)
     name = path.replace("\\", "/").rstrip("/").rpartition("/")[2]
-    names = [name, *(stem + suffix for stem in (name, name.rpartition(".")[0]) for suffix in _SUFFIXES)]
+    names = [name, *(stem + suffix for stem in (name, name.rpartition(".")[0]) for suffix in ONTOLOGIES)]
     nearby = [place / each for place in (folder, folder / "imports") for each in names]
     for each in [folder / path] * is_local + nearby:
         # Unlike the method, this function is false for a name that is too long.
         is_file = os.path.isfile(each)  # noqa: PTH113
-        if is_file and each.resolve().suffix.lower() in _SUFFIXES and not each.samefile(importer):
+        if is_file and each.resolve().suffix.lower() in ONTOLOGIES and not each.samefile(importer):
             return each
     raise RuledslError("nothing is downloaded, so save it beside the file that imports it")
 
@@ -89,9 +90,14 @@ def _objects(triples: pl.DataFrame, predicate: str) -> list[str]:
 
 
 class Statements:
-    """The triples of some files, by predicate and subject."""
+    """The triples of some files, by predicate and subject.
 
-    def __init__(self, paths: Sequence[StrPath]) -> None:
+    `with_sources` also imports the files that a knowledge base was learned from.
+    """
+
+    def __init__(self, paths: Sequence[StrPath], with_sources: bool = False) -> None:
+        self._links = [OWL.imports, *[LEARN.ontology] * with_sources]
+        self.imported: dict[str, Path] = {}  # the file that was found for each import
         self.files: dict[str, pl.DataFrame] = {}
         self.key = ""  # equal for the same triples
         self._index: dict[tuple[str, bool], dict[str, list[str]]] = {}
@@ -102,7 +108,8 @@ class Statements:
             if iri.rstrip("#/") in self._loaded or iri in failures:
                 continue
             try:
-                imports += self._add(_local_copy(iri, importer))
+                imports += self._add(path := _local_copy(iri, importer))
+                self.imported[iri] = path
                 self._loaded.add(iri.rstrip("#/"))
             except RuledslError as error:
                 failures[iri] = str(error).partition("\n")[0]
@@ -120,7 +127,7 @@ class Statements:
         self.key += f"[{key}]"
         own = triples.filter(predicate=RDF.type, object=OWL.Ontology)["subject"]
         self._loaded |= {iri.rstrip("#/") for iri in (place, *own, *_objects(triples, OWL.versionIRI))}
-        return [(iri, Path(path)) for iri in _objects(triples, OWL.imports)]
+        return [(iri, Path(path)) for iri in triples.filter(col("predicate").is_in(self._links))["object"]]
 
     def of(self, predicate: str, literal: bool = False) -> dict[str, list[str]]:
         """Each subject's values: the nodes, or else the literals' texts."""

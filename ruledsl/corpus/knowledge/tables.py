@@ -147,9 +147,9 @@ class Knowledge:
         }
 
 
-def read_knowledge(paths: Sequence[StrPath]) -> Knowledge:
+def read_knowledge(paths: Sequence[StrPath], with_sources: bool = False) -> Knowledge:
     """Read some files and their imports, or recall what the same content gave before."""
-    rdf = Statements(paths)
+    rdf = Statements(paths, with_sources)
     for iri, why in rdf.missing.items():
         message = f"the import <{iri}> is missing: {why}"
         warnings.warn(message, RuledslWarning, stacklevel=3)

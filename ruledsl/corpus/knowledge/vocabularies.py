@@ -24,6 +24,7 @@ SKOSXL = Prefix("http://www.w3.org/2008/05/skos-xl#")
 DCAM = Prefix("http://purl.org/dc/dcam/")
 OBO = Prefix("http://purl.obolibrary.org/obo/")
 OBO_IN_OWL = Prefix("http://www.geneontology.org/formats/oboInOwl#")
+LEARN = Prefix("urn:ruledsl:learn#")  # of the knowledge bases that `learn` writes
 
 BLANK = "_:"  # what a blank node starts with
 BUILT_IN = tuple(each.namespace for each in (RDF, RDFS, OWL, XSD, SKOS, SKOSXL, OBO_IN_OWL))

@@ -17,28 +17,15 @@ import polars as pl
 from ruledsl.arrays import Bools, Ints, distinct, offsets, ranges
 from ruledsl.compiler import ir
 from ruledsl.corpus.corpus import Corpus
-from ruledsl.corpus.dictionaries import Dictionary
 from ruledsl.corpus.entities import Mentions, find_entities
 from ruledsl.engine.matching.edges import Adjacency
+from ruledsl.engine.matching.entity_types import dictionaries
 from ruledsl.engine.matching.graph import Graph
 from ruledsl.engine.matching.node_tests import Filter
 from ruledsl.engine.matching.operators import Operator
 from ruledsl.engine.matching.walks import NODE_BITS, TooManyMatches, View, Walks, stack
 
 _FOUND: WeakKeyDictionary[Corpus, WeakKeyDictionary[ir.Entities, Mentions]] = WeakKeyDictionary()
-
-
-def dictionaries(entities: ir.Entities) -> dict[str, Dictionary]:
-    """The dictionary of each type that is tested, read on first use."""
-    if entities.loaded is None:
-        names = {name.lower(): name for name, _ in reversed(entities.dictionaries)}
-        entities.loaded = {
-            name: Dictionary.read([file for own, file in entities.dictionaries if own.lower() == kind])
-            for kind, name in names.items()
-            if kind in entities.types
-        }
-    loaded: dict[str, Dictionary] = entities.loaded
-    return loaded
 
 
 def mentions_in(corpus: Corpus, entities: ir.Entities) -> Mentions:

@@ -79,7 +79,10 @@ def write_rdf(
     prefixes = _VOCABULARIES | {prefix: base + path for prefix, path in _OWN.items()}
     out.write("".join(f"@prefix {prefix}: <{iri}> .\n" for prefix, iri in prefixes.items()).encode())
     iris = _each(nodes["key"], node)
-    kinds = {kind: name("type", kind) for kind in nodes["types"].explode().drop_nulls().unique()}
+    kinds = {
+        kind: node(kind) if _IRI.match(kind) else name("type", kind)
+        for kind in nodes["types"].explode().drop_nulls().unique()
+    }
     types = col("types").list.eval(", " + pl.element().replace(kinds)).list.join("")
     write(
         nodes.with_columns(iri=iris),
