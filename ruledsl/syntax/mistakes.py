@@ -339,7 +339,8 @@ SHAPES = (
         section="chain",
         after=r"where \S+ \. \S+ !?=(?: \S+)?",
     ),
-    Mistake(r"[=[]|!=", *_WHERE, section="chain", after=r"where \S+"),
+    Mistake(r"\[", *_WHERE, section="chain", after=r"where \S+"),
+    Mistake(r"\S*", *_WHERE, section="chain", after=r"where \S+ !?="),
     Mistake(
         r"\S*",
         "this is no distance",

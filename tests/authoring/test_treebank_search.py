@@ -71,6 +71,21 @@ def test_two_keys_give_a_cross_table(saved):
     ]
 
 
+@pytest.mark.parametrize(
+    ("premise", "message"),
+    [
+        ("v >obj o where v = buy", r"write `v\[lemma=buy\]`"),
+        ('v >obj o where v = "buy"', "`where` compares two nodes"),
+        ("v[is Drug or pos=X]", "makes this node a mention"),
+        ("v[projective=maybe]", "`yes` or `no`"),
+        ("v where v crosses w", "unknown node `w`"),
+    ],
+)
+def test_mistakes(premise, message, saved):
+    with pytest.raises(ruledsl.RuledslError, match=message):
+        ruledsl.search(premise, saved(CLAUSES))
+
+
 def test_matches_have_token_ids(saved):
     assert ruledsl.search(SVO, saved(CLAUSES)).to_polars()["o.token_id"].to_list() == [4, 1, None]
 

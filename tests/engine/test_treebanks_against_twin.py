@@ -62,6 +62,20 @@ def test_each_subset_gives_what_it_gives_alone(forest, seed):
     assert compared > 500
 
 
+def test_subsets_tell_apart_merged_nodes_that_differ_in_their_head():
+    words = [("as", "a", -1, "ROOT"), ("bs", "b", 0, "amod")]
+    corpus = corpus_of(
+        [[{"form": f, "lemma": m, "head": h, "dep": d, "pos": "X", "feats": "_"} for f, m, h, d in words]]
+    )
+    rules = ruledsl.loads(
+        "rule turn: a >amod b -> attach _ >ROOT b, b >amod a\n"
+        "rule join: path amod -> merge\n"
+        'rule r: x -> extract (x.lemma, "is", "")'
+    )
+    traced = trace(rules.ruleset, corpus, np.array([[False, True, True], [True, True, True]]))
+    assert sorted(traced.triples["subject"]) == ["a bs", "as b"]
+
+
 def test_a_saved_file_gives_what_the_edits_gave(forest, tmp_path):
     corpus, writer, changed = forest[1], TreebankWriter(random.Random(5)), 0
     reader = "rule all: h >_ d -> extract (phrase(h), d.lemma, phrase(d with amod))\n"

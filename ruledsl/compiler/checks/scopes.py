@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from ruledsl.compiler import ir
 from ruledsl.compiler.checks.sizes import oversized
@@ -67,7 +68,11 @@ def _scope(pattern: ir.Conjunction, outside: frozenset[str], keyword: str) -> It
     for unless in pattern.of_kind(ir.Not):
         yield from _scope(unless.body, visible, "unless")
     for condition in pattern.conditions:
-        yield from _unbound((condition.first, condition.second), visible, pattern)
+        first, second = condition.first.text, condition.second.text
+        for error in _unbound((condition.first, condition.second), visible, pattern):
+            if isinstance(condition, ir.Identity) and first in visible and not error.fix:
+                error = replace(error, hint=f"to test a word, write `{first}[lemma={second}]`")
+            yield error
 
 
 def _connected(pattern: ir.Conjunction, anchor: frozenset[str]) -> Iterator[Diagnostic]:

@@ -121,9 +121,10 @@ def _record(explorer: Explorer, fields: Sequence[str], variants: Variants) -> Pr
 
 
 def _node_hashes(graph: Graph) -> Bits:
-    """A hash of each node's corpus tokens. The extra entry at the end is for empty names."""
+    """A hash of each node's corpus tokens, and of which one heads it. The last entry is for empty names."""
     tokens = np.arange(graph.size)
-    return set_hashes(graph.node_of(tokens), scramble(graph.in_corpus(tokens)), graph.size + 1)
+    node = graph.node_of(tokens)
+    return set_hashes(node, scramble(2 * graph.in_corpus(tokens) + (node == tokens)), graph.size + 1)
 
 
 def _signatures(action: ir.Extract, graph: Graph, matches: Matches, node_hashes: Bits) -> Bits:
