@@ -107,13 +107,13 @@ def _distance(one: Bound, other: Bound) -> pl.Series:
 
 def _label(one: Bound, other: Bound) -> pl.Series:
     """The labels of the edges and links from one node to another. One that runs back has `<` in front."""
-    edges, tables = one.graph.visible, []
+    edges, tables = one.graph.visible.among(None), []
     for sign, head, dependent in ("", one, other), ("<", other, one):
         rows, tokens = (
             dependent.tokens() if dependent.extent else (np.arange(len(one.nodes)), dependent.nodes)
         )
         rows, tokens = rows[tokens >= 0], tokens[tokens >= 0]
-        found, edge = edges.follow(None, False, tokens)
+        found, edge = edges.follow(False, tokens)
         joins = head.has(rows.take(found), edges.head.take(edge))
         labels = pl.Series([sign + ir.unqualified(each) for each in edges.labels.strings], dtype=pl.String)
         tables.append(

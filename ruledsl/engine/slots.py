@@ -205,7 +205,7 @@ def _subtree(phrase: ir.Phrase, graph: Graph, own: Bound, cuts: list[Bound]) -> 
     levels, words = [(row, token)], _WordCount(graph)
     while len(row):
         words.add(token)
-        found, edge = graph.parse.follow(None, True, token, words.reserve)
+        found, edge = graph.parse.follow(True, token, words.reserve)
         row, token = row.take(found), graph.parse.dependent.take(edge)
         keep = np.ones(len(row), bool)
         for stop in cuts if graph.node is None and not own.extent else [own, *cuts]:
@@ -230,7 +230,7 @@ def _along(phrase: ir.Phrase, graph: Graph, own: Bound, cuts: list[Bound]) -> tu
     words = _WordCount(graph)
     while len(row):
         words.add(reached)
-        found, edge = edges.follow(None, True, reached, words.reserve)
+        found, edge = edges.follow(True, reached, words.reserve)
         if not len(found):
             break
         row, reached = row.take(found), graph.node_of(edges.dependent.take(edge))

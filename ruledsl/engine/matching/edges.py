@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ruledsl.arrays import Bools, Ints, changes, offsets, positions, ranges
 from ruledsl.compiler.ir import Values
@@ -19,6 +20,7 @@ Labels = Values | None
 
 # Up to this many pairs of a node and an edge, comparing them all is quicker than an index.
 FEW_PAIRS = 4000
+_BLOCK_BITS = 7  # so that a place in a block of nodes fits a byte
 
 
 class Adjacency:
@@ -39,11 +41,24 @@ class Adjacency:
         first = changes(self.source).nonzero()[0]
         return self.source.take(first), first, np.diff(first, append=len(self.source))
 
-    def _find(self, nodes: Ints) -> tuple[Ints, Ints, Ints]:
-        """For the nodes that are sources: their rows, where their values start, and how many they have."""
+    @lazy
+    def _ranks(self) -> tuple[NDArray[np.uint8], Ints]:
+        """For each node, its place among its block's sources, or 0. For each block, the run before it."""
+        sources = self._runs[0]
+        block = sources >> _BLOCK_BITS
+        before = offsets(np.bincount(block)) - 1
+        places = np.zeros(self.size, np.uint8)
+        places[sources] = np.arange(len(sources)) - before.take(block)
+        return places, before
+
+    def _find(self, nodes: Ints) -> tuple[Ints, Ints, Ints | None]:
+        """For the nodes that are sources: their rows, where their values start, and how many they have.
+
+        The last is None if it is known to be one each.
+        """
         if 4 * len(self.source) > self.size:
             first, end = self._starts.take(nodes), self._starts[1:].take(nodes)
-        elif len(nodes) < 200 + self.size // 200:
+        elif len(nodes) < 200 + self.size // 500:
             first, end = self.source.searchsorted(nodes), self.source.searchsorted(nodes, "right")
         else:
             return self._find_many(nodes)
@@ -51,20 +66,22 @@ class Adjacency:
         first = first.take(rows)
         return rows, first, end.take(rows) - first
 
-    def _find_many(self, nodes: Ints) -> tuple[Ints, Ints, Ints]:
-        """A throw-away table over all tokens beats binary search, and keeping one per label is too dear."""
-        sources, first, count = self._runs
-        table = np.zeros(self.size, np.int32)
-        table[sources] = np.arange(1, len(sources) + 1, dtype=np.int32)
-        found = table.take(nodes)
-        rows = (found > 0).nonzero()[0]
-        run = found.take(rows).astype(np.intp) - 1
-        return rows, first.take(run), count.take(run)
+    def _find_many(self, nodes: Ints) -> tuple[Ints, Ints, Ints | None]:
+        """A table over all tokens beats binary search, and one of bytes is cheap to keep for each label."""
+        (sources, first, count), (places, before) = self._runs, self._ranks
+        place = places.take(nodes)
+        rows = (place > 0).nonzero()[0]
+        run = before.take(nodes.take(rows) >> _BLOCK_BITS) + place.take(rows)
+        return (
+            (rows, run, None)
+            if len(sources) == len(self.source)
+            else (rows, first.take(run), count.take(run))
+        )
 
     def follow(self, nodes: Ints, reserve: Callable[[Ints, Ints], None] | None = None) -> tuple[Ints, Ints]:
         """Every (row of `nodes`, value of that node)."""
         rows, first, count = self._find(nodes)
-        if count.sum() > len(count):
+        if count is not None and count.sum() > len(count):
             if reserve:
                 reserve(nodes.take(rows), count)
             found, first = ranges(first, count)
@@ -86,8 +103,8 @@ class Edges:
     links: Edges | None = None
     _counts: dict[Labels, int] = field(default_factory=dict, init=False)
     _drifts: dict[Labels, frozenset[bool]] = field(default_factory=dict, init=False)
-    _selections: dict[Labels, Ints] = field(default_factory=dict, init=False)
-    _adjacencies: dict[tuple[Labels, bool], Adjacency] = field(default_factory=dict, init=False)
+    _subsets: dict[Labels, Edges] = field(default_factory=dict, init=False)
+    _adjacencies: dict[bool, Adjacency] = field(default_factory=dict, init=False)
 
     def with_edges(self, head: Ints, dependent: Ints, label: Ints, tree: bool = False) -> Edges:
         return Edges(head, dependent, label, self.labels, self.size, tree)
@@ -128,8 +145,7 @@ class Edges:
     def drift(self, labels: Labels) -> frozenset[bool]:
         """The ways in which these edges run: True for a dependent after its head, False for one before."""
         if labels not in self._drifts:
-            chosen = self.select(labels)
-            head, dependent = self.head.take(chosen), self.dependent.take(chosen)
+            head, dependent = self.among(labels).head, self.among(labels).dependent
             found = {True: (head <= dependent).any(), False: (head >= dependent).any()}
             self._drifts[labels] = frozenset(way for way in found if found[way])
         return self._drifts[labels]
@@ -138,24 +154,36 @@ class Edges:
         """Whether the edges with these labels are known to form a tree."""
         return self.tree or (self.links is not None and not self.links.count(labels))
 
+    @lazy
+    def _narrow_label(self) -> Ints:
+        """A scan of bytes is several times quicker."""
+        return self.label.astype(np.int8) if len(self.labels) < 128 else self.label
+
     def select(self, labels: Labels) -> Ints:
         """Which edges have these labels."""
-        chosen = self._selections.get(labels)
-        if chosen is None:
-            chosen = self._selections[labels] = positions(self.label, self.mask(labels))
-        return chosen
+        return positions(self._narrow_label, self.mask(labels))
+
+    def among(self, labels: Labels) -> Edges:
+        """The edges with these labels, in arrays of their own, which fit the processor's cache."""
+        if self.count(labels) == len(self.head):
+            return self
+        if labels not in self._subsets:
+            chosen = self.select(labels)
+            ends = self.head.take(chosen), self.dependent.take(chosen)
+            self._subsets[labels] = self.with_edges(*ends, self._narrow_label.take(chosen).astype(np.int32))
+        return self._subsets[labels]
 
     def follow(
-        self, labels: Labels, down: bool, nodes: Ints, reserve: Callable[[Ints, Ints], None] | None = None
+        self, down: bool, nodes: Ints, reserve: Callable[[Ints, Ints], None] | None = None
     ) -> tuple[Ints, Ints]:
-        """Every (row of `nodes`, edge with these labels that leaves that node), by row and then by edge.
+        """Every (row of `nodes`, edge that leaves that node), by row and then by edge.
 
         `reserve` hears of the nodes and their numbers of edges before any large table is made.
         """
-        source, chosen = self.head if down else self.dependent, self.select(labels)
-        if len(nodes) * len(chosen) < FEW_PAIRS:
-            rows, found = (nodes[:, None] == source.take(chosen)).nonzero()
-            return rows, chosen.take(found)
-        if (labels, down) not in self._adjacencies:
-            self._adjacencies[labels, down] = Adjacency(source.take(chosen), chosen, self.size)
-        return self._adjacencies[labels, down].follow(nodes, reserve)
+        source = self.head if down else self.dependent
+        if len(nodes) * len(source) < FEW_PAIRS:
+            rows, found = (nodes[:, None] == source).nonzero()
+            return rows, found
+        if down not in self._adjacencies:
+            self._adjacencies[down] = Adjacency(source, np.arange(len(source)), self.size)
+        return self._adjacencies[down].follow(nodes, reserve)

@@ -88,7 +88,8 @@ class MentionNodes:
         return np.append(self.index, -1).take(self.mention(nodes))
 
     def is_accepted(self, nodes: Ints) -> Bools:
-        return (nodes >= self.size) & (nodes // self.size % 2 == 0)
+        accepted: Bools = (nodes >= self.size) & (nodes // self.size % 2 == 0)
+        return accepted
 
     def headed_by(self, nodes: Ints) -> tuple[Ints, Ints]:
         return ranges(self._starts.take(nodes), np.diff(self._starts).take(nodes))

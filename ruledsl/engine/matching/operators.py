@@ -93,10 +93,8 @@ class Traverse(Operator):
         return crossed if crossed.size < 2 or self.in_tree(view) else crossed.distinct()
 
     def _cross(self, view: View, walks: Walks, down: bool) -> Walks:
-        edges, width = self.edges(view), len(walks.trail)
-        rows, edge = edges.follow(
-            self.labels, down, walks.node, lambda at, count: view.reserve(at, count, width)
-        )
+        edges, width = self.edges(view).among(self.labels), len(walks.trail)
+        rows, edge = edges.follow(down, walks.node, lambda at, count: view.reserve(at, count, width))
         node = (edges.dependent if down else edges.head).take(edge)
         if not width:
             return Walks(walks.row.take(rows), node)
@@ -125,10 +123,9 @@ class Traverse(Operator):
         return self.edges(view).count(self.labels) * len(self.directions)
 
     def start(self, view: View, blank: Walks) -> Walks:
-        edges, chosen = self.edges(view), self.edges(view).select(self.labels)
-        head, dependent = edges.head.take(chosen), edges.dependent.take(chosen)
-        label = None if blank.labels is None else edges.label.take(chosen)
-        ends = {True: (head, dependent), False: (dependent, head)}
+        edges = self.edges(view).among(self.labels)
+        label = None if blank.labels is None else edges.label
+        ends = {True: (edges.head, edges.dependent), False: (edges.dependent, edges.head)}
         crossed = stack([_arrive(set_out(ends[d][0], blank), ends[d][1], label, d) for d in self.directions])
         return crossed if self.in_tree(view) else crossed.distinct()
 

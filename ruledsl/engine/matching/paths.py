@@ -100,7 +100,7 @@ def _crosses(view: View, walks: Walks, edge: Traverse) -> Bools:
     if edge.labels and not edge.labels.regexes:
         labels[edges.mask(edge.labels).nonzero()[0]] = True
     else:  # A mask would also take in the labels that stand for definitions.
-        labels[edges.label.take(edges.select(edge.labels))] = True
+        labels[edges.among(edge.labels).label] = True
     mask = np.append(np.outer(labels, ways).ravel(), False)
     found = np.zeros(walks.size, bool)
     for column in walks.labels or ():
