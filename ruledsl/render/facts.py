@@ -10,6 +10,7 @@ import polars as pl
 from polars import col
 
 from ruledsl.compiler.ir import COLUMNS, SLOTS
+from ruledsl.corpus.entities import given
 from ruledsl.corpus.spans import ID_SEPARATOR
 from ruledsl.engine.triples import Triples
 from ruledsl.evaluation.gold.wording import folded
@@ -28,6 +29,7 @@ _REFERENT = "subject_referent"
 _PRONOUNS = "i|me|we|us|you|he|him|she|her|it|they|them|this|that|these|those|who|whom|which"
 _OPTIONAL = (*(f"{end}_{part}" for end in ENDS for part in ("id", "type")), _REFERENT)
 _MERGED_ROWS = 50_000
+_NUMBERING = "^[Te]?"  # as in brat's T1, SemEval's e1 and BioC's 1
 
 
 def _key(text: pl.Expr) -> pl.Expr:
@@ -82,20 +84,14 @@ class FactCollector:
 
     def add(self, triples: Triples) -> None:
         if len(triples):
-            self._add(triple_frame(triples), {end: _is_pronoun(triples, end) for end in ENDS})
+            rows = _without_mention_numbers(triple_frame(triples), triples)
+            self._add(rows, {end: _is_pronoun(triples, end) for end in ENDS})
 
     def _add(self, rows: pl.DataFrame, pronoun: dict[str, pl.Expr]) -> None:
         missing = {name: pl.lit(None, pl.String) for name in _OPTIONAL if name not in self._schema}
         rows = rows.rename(self._fields).with_columns(
             **missing,
             confidence=col("confidence") if "confidence" in self._schema else pl.lit(None, pl.Float64),
-        )
-        # A brat mention with no normalisation is known by its number, which holds only in its own file.
-        rows = rows.with_columns(
-            pl.when(~(col("source").str.contains(r"(?i)\.ann$") & col(name).str.contains(r"^T\d+$"))).then(
-                name
-            )
-            for name in ("subject_id", "object_id")
         )
         unresolved = (pronoun["subject"] & col("subject_id").is_null() & col(_REFERENT).is_null()) | (
             pronoun["object"] & col("object_id").is_null()
@@ -169,6 +165,24 @@ def column_of(field: str) -> str:
 def _node_key(end: str) -> pl.Expr:
     """The id, or else the type and text around a character that no id has."""
     return pl.coalesce(f"{end}_id", _key(col(f"{end}_type").fill_null("")) + ID_SEPARATOR + _key(col(end)))
+
+
+def _without_mention_numbers(rows: pl.DataFrame, triples: Triples) -> pl.DataFrame:
+    """Clear the ids that only number a document's mentions, since the next document uses them again."""
+    if "subject_id" not in rows.columns:
+        return rows
+    corpus, spans = triples.corpus, given(triples.corpus)
+    firsts = spans.filter(col("id").str.contains(f"{_NUMBERING}[01]$"))["first"].to_numpy()
+    numbered = np.isin(
+        corpus.document.take(triples.sentence), corpus.document.take(corpus.sentence.take(firsts))
+    )
+    in_brat = col("source").str.contains(r"(?i)\.ann$")
+    return rows.with_columns(
+        pl.when(~(pl.lit(pl.Series(numbered)) & own.str.contains(rf"{_NUMBERING}\d{{1,3}}$"))).then(
+            pl.when(~(in_brat & own.str.contains(r"^T\d+$"))).then(own)
+        )
+        for own in (col("subject_id"), col("object_id"))
+    )
 
 
 def _is_pronoun(triples: Triples, end: str) -> pl.Expr:

@@ -160,3 +160,18 @@ def test_batches_that_split_documents_agree_with_a_plain_count(write, monkeypatc
     assert {(s.lower(), o): (n, len(evidence)) for s, o, n, evidence in found} == {
         fact: (len(set(each)), min(len(each), facts.MOST_EVIDENCE)) for fact, each in expected.items()
     }
+
+
+@pytest.mark.model
+@pytest.mark.parametrize(
+    ("ids", "edges"),
+    [(("e1", "e2"), 2), (("T1", "T2"), 2), (("0", "1"), 2), (("Q1", "Q2"), 1), (("71", "72"), 1)],
+)
+def test_ids_that_number_mentions_join_no_documents(write, ids, edges):
+    spans = [
+        {"start": 0, "end": 4, "type": "X", "id": ids[0]},
+        {"start": 9, "end": 13, "type": "X", "id": ids[1]},
+    ]
+    records = (json.dumps({"text": text, "entities": spans}) for text in ("Owls eat mice.", "Cats eat fish."))
+    rules = ruledsl.loads('rule r: a[is X] >@next{2} b[is X] -> extract (a, "eat", b)')
+    assert len(ruledsl.graph(rules, write("a.jsonl", "\n".join(records)))) == edges
