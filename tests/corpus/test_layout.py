@@ -71,6 +71,7 @@ LEAD_INS = {
         "Nobody has shown that Tea harms. | Nobody has shown that Owls talk."
     ),
     "MYTH: Owls talk. FACT: Owls hoot.": "MYTH: Owls talk. | H>FACT: | Owls hoot.",
+    "Common myths: Owls talk. Bees sing.": "Common myths: Owls talk. | Common myths: Bees sing.",
 }
 
 MENDED = {

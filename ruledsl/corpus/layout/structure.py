@@ -13,10 +13,6 @@ from ruledsl.corpus.layout.lines import SECTION_NAME, has_stop
 _HEADING_WORDS = 12
 _LEAD_IN_CHARACTERS = 500  # It is parsed again with each item.
 
-_LABEL = re.compile(
-    rf"(?:\A|(?<=[.!?)])\s++)((?:[A-Z]{{4,}}+(?:[\s,/&-]{{1,3}}[A-Z]++){{0,6}}(?:\(S\))?|AIMS?"
-    rf"|(?=[A-Z])(?i:{SECTION_NAME})) ?:)\s++"
-)
 _SENTENCE_END = re.compile(
     r"""(?<=[^\W_A-Z]{2}[.!?])["'”’)]?\s++(?=["“(]?[A-ZÀ-Þ])(?<!\b[A-Z][a-z]{2}\.\s)"""
 )
@@ -28,6 +24,11 @@ _DOUBT = re.compile(
     r"|debunk\w*|dispro\w+|reject\w*|claim\w*|alleg\w+|belie[fv]\w*|hypothes\w+|assum\w+|suppos\w+|imagine"
     r"|if|unless|whether|avoid|nicht|kein\w*|falsch\w*|pas|aucun\w*|faux|nunca|não|fals[ao]s?)\b",
     re.IGNORECASE,
+)
+# In capitals, or a section's name, or one or two words that cast doubt.
+_LABEL = re.compile(
+    rf"(?:\A|(?<=[.!?)])\s++)((?:[A-Z]{{4,}}+(?:[\s,/&-]{{1,3}}[A-Z]++){{0,6}}(?:\(S\))?|AIMS?"
+    rf"|(?=[A-Z])(?i:{SECTION_NAME}|(?=(?:\w++ )?\w++:)(?=(?:\w++ )?(?:{_DOUBT.pattern}))[\w ]++)) ?:)\s++"
 )
 _CLAUSE_FOLLOWS = re.compile(r"\b(?:that|whether|if|unless|when|dass|ob|que|che)\s?:?\Z", re.IGNORECASE)
 _VOUCHING = re.compile(
