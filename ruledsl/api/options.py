@@ -20,8 +20,8 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 READING = {field.name: field.default for field in fields(ReadOptions)}
-# `parse` sets this itself, so no message or signature offers it.
-_UNLISTED = {"resumable"}
+# A run sets these itself, so no message or signature offers them.
+_UNLISTED = {"resumable", "prefilter"}
 
 
 def read_options(given: Mapping[str, Any]) -> ReadOptions:

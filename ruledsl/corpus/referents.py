@@ -112,9 +112,8 @@ def _is_empty(words: _Words) -> Bools:
         "pos", "ADJ"
     )
     passive = words.among("dep", *_SUBJECTS[1:]) & words.heading(words.among("dep", "ccomp")).take(words.head)
-    return (words.pronoun == _IT) & (
-        (clause & linking).take(words.head) | passive | words.among("dep", "expl")
-    )
+    is_it: Bools = words.pronoun == _IT
+    return is_it & ((clause & linking).take(words.head) | passive | words.among("dep", "expl"))
 
 
 def _scores(words: _Words, pronoun: Ints, word: Ints, entity: Ints, person: Bools) -> Floats:

@@ -13,7 +13,6 @@ from polars import col
 from ruledsl.ablation.results import Significance
 from ruledsl.api.significance import significance
 from ruledsl.arrays import Bools
-from ruledsl.corpus.columns import Column
 from ruledsl.errors import RuledslError
 from ruledsl.evaluation.evaluation import Score, score
 from ruledsl.evaluation.gold.gold import Gold, rows_in
@@ -70,8 +69,6 @@ class Figures:
         marked = np.zeros(len(self.project.corpus), bool)
         marked[labels["sentence_index"].to_numpy()] = True
         gold = Gold("labels", self.project.corpus, labels.filter(verdict="right")[TRIPLE]).take(marked)
-        # The checks of rules against a corpus expect its vocabularies to hold its own words alone.
-        gold.corpus.columns = {name: Column.of(each.strings()) for name, each in gold.corpus.columns.items()}
         return gold, marked
 
     def verdicts(self, state: State) -> Verdicts:

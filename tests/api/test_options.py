@@ -17,7 +17,8 @@ COMMANDS = {"evaluate": EvaluateOptions, "significance": SignificanceOptions, "s
 
 
 def test_type_checkers_know_every_reading_option():
-    assert set(ruledsl.Reading.__annotations__) == {each.name for each in fields(ReadOptions)} - {"resumable"}
+    public = {each.name for each in fields(ReadOptions)} - {"resumable", "prefilter"}
+    assert set(ruledsl.Reading.__annotations__) == public
 
 
 @pytest.mark.parametrize("name", COMMANDS)

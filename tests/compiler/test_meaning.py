@@ -122,6 +122,12 @@ def test_two_rules(one, two, expected):
     assert codes(f"rule one: {one}\nrule two: {two}") == expected
 
 
+@pytest.mark.parametrize(("confidence", "expected"), [(0.9, []), (0.5, ["subsumed-rule"])])
+def test_a_narrower_rule_earns_its_place_by_being_surer(confidence, expected):
+    wide = f"rule wide confidence 0.5: {SVO} {OUT}\n"
+    assert codes(f"{wide}rule narrow confidence {confidence}: {SVO} unless v >neg _ {OUT}") == expected
+
+
 @pytest.mark.parametrize("header", ["quality high", "priority 9"])
 def test_a_repeat_with_a_job_of_its_own(header):
     assert not codes(f"rule one: {SVO} {OUT} rule m: path nn -> merge rule two {header}: {SVO} {OUT}")

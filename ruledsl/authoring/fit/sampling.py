@@ -153,7 +153,8 @@ class CorpusValues:
             return None
         lower = word.text.lower()
         code = self.corpus.column("lower").vocabulary.codes.get(lower)
-        if code is not None:
+        # A part of a corpus keeps the vocabulary of the whole.
+        if code is not None and self.corpus.column("lower").counts[code]:
             column = self.corpus.column(attribute)
             counts = np.bincount(column.codes[self.corpus.column("lower").codes == code])
             usual = column.vocabulary.strings[counts.argmax()]

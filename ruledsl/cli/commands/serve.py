@@ -22,7 +22,7 @@ def command(
     port: Annotated[int | None, Option("--port", metavar="N", min=0, max=65535, help=_PORT)] = None,
     reading: ReadOptions = options.READING,
 ) -> None:
-    """Open the workbench, a local web page for writing rules and labelling.
+    """Open the workbench, a local page for writing rules.
 
     The page follows each save of RULES. It shows the triples and their parses, searches and explains,
     and says from your labels which rules to keep. The first line of output is its address.

@@ -45,7 +45,8 @@ def check_repeats(context: LintContext) -> Iterator[Diagnostic]:
                 search.tries -= 5
                 # A file cannot be blamed for the rules of those that use it.
                 ours = rank[special.rule.span.source.name] >= rank[general.rule.span.source.name]
-                if ours and general.covers(special, search):
+                surer = (special.rule.confidence or 0) > (general.rule.confidence or 0)
+                if ours and not surer and general.covers(special, search):
                     gone |= bit
                     search = Homomorphisms(general.graph)
                     yield _report(general, special)
@@ -210,7 +211,7 @@ _ANY: Any = None  # stands for a name that is compared apart
 Clauses = tuple[tuple[Hashable, ...], frozenset[Hashable], frozenset[Hashable]]
 
 
-def _wording(item: ir.Capture | ir.Text | ir.Phrase) -> Hashable:
+def _wording(item: ir.Capture | ir.Text | ir.Phrase) -> object:
     """An item of a slot, less the nodes that it reads."""
     if isinstance(item, ir.Phrase):
         return *(each and frozenset(each) for each in (item.route, item.keep, item.omit)), len(item.cut)
