@@ -84,6 +84,8 @@ Without = Annotated[list[str] | None, _option("without")]
 MinConfidence = Annotated[float, _option("min_confidence")]
 Match = Annotated[str | None, _option("match")]
 Part = Annotated[str | None, _option("part")]
+LabelledCorpus = Annotated[list[str] | None, _option("corpus")]
+IgnoreEntities = Annotated[bool, _option("ignore_entities")]
 Model = Annotated[str, _option("model")]
 
 # The default of a command's parameter of the type ReadOptions.
