@@ -5,12 +5,13 @@ from __future__ import annotations
 import warnings
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Unpack
+from typing import Any, Unpack
 
 import polars as pl
 
 from ruledsl.activity import Progress
-from ruledsl.api.evaluation import Golds, golds_for
+from ruledsl.api.evaluation import Golds, scored_golds
+from ruledsl.api.labels import gold_inputs
 from ruledsl.api.options import Reading, read_options
 from ruledsl.api.rules import Names, Rules, load, loads
 from ruledsl.corpus.batching import concatenate
@@ -20,6 +21,7 @@ from ruledsl.errors import RuledslError, RuledslWarning
 from ruledsl.evaluation.gold.gold import Gold
 from ruledsl.evaluation.gold.reading import split_triples
 from ruledsl.evaluation.modes import checked_mode, mode_for
+from ruledsl.evaluation.options import EvaluateOptions
 from ruledsl.files import StrPath
 from ruledsl.synthesis.induction import suggestions
 from ruledsl.synthesis.induction.single import from_example
@@ -35,6 +37,8 @@ def suggest(
     match: str | None = None,
     *,
     part: str | None = None,
+    corpus: Any = None,
+    ignore_entities: bool = False,
     seed: int = 0,
     min_precision: float | None = None,
     only: Names = None,
@@ -44,7 +48,8 @@ def suggest(
 ) -> Suggestions:
     """New rules for the labelled triples that `rules` miss. The result's `text` can be added to their file.
 
-    `seed` deals the documents, or else the sentences, into folds. `reading` takes the options of `read`.
+    `seed` deals the documents, or else the sentences, into folds. `corpus` and `ignore_entities` are as in
+    `evaluate`, and `reading` takes the options of `read`.
     """
     match = None if match is None else checked_mode(match)
     floor = MIN_PRECISION if min_precision is None else min_precision
@@ -53,7 +58,11 @@ def suggest(
     if seed < 0:
         raise RuledslError(f"--seed must not be negative, but it is {seed}")
     chosen, options = load(rules).choose(only, without), read_options(reading)
-    gold = _pooled(golds_for(chosen, golds, options, part, needs={"pos", "tag", "ent", "lower"}))
+    labels = EvaluateOptions(part=part, corpus=corpus, ignore_entities=ignore_entities, reading=options)
+    read = scored_golds(
+        chosen, gold_inputs(golds, labels), labels, ("pos", "tag", "ent", "lower"), require=False
+    )
+    gold = _pooled([each.counting(()) for each in read])  # New rules have no fields.
 
     def parse(sentences: list[str]) -> Corpus | None:
         try:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from ruledsl.api.overwriting import refuse_overwrite
+from ruledsl.api.overwriting import files_of, refuse_overwrite
 from ruledsl.cli import options
 from ruledsl.cli.output import progress
 from ruledsl.corpus.options import ReadOptions
@@ -34,6 +34,8 @@ def command(
     triple: Annotated[str | None, Option(metavar='"S | R | O"', help="What --example should give.")] = None,
     match: options.Match = None,
     part: options.Part = None,
+    corpus: options.LabelledCorpus = None,
+    ignore_entities: options.IgnoreEntities = False,
     min_precision: Annotated[
         float | None, Option(metavar="P", help="The least precision that is worth having. Default: 0.2.")
     ] = None,
@@ -59,14 +61,15 @@ def command(
     from ruledsl.api.suggestion import suggest, suggest_rule
 
     loaded = None if rules is None else load(rules)
-    rule_files = [] if loaded is None else [file.source.name for file in loaded.program.files]
-    refuse_overwrite(output, [*(golds or ()), *rule_files])
+    refuse_overwrite(
+        output, [*(golds or ()), *(corpus or ()), *(() if loaded is None else files_of(loaded.program))]
+    )
     if example is not None or triple is not None:
         if example is None or triple is None:
             raise RuledslError("--example and --triple go together")
-        if golds or match or part or min_precision is not None:
+        if golds or match or part or corpus or ignore_entities or min_precision is not None:
             raise RuledslError(
-                "--example needs no labels, so GOLD, --match, --part and --min-precision can't go with it"
+                "--example needs no labels, so GOLD and its options, such as --match, can't go with it"
             )
         result = suggest_rule(example, triple, loaded, only=only, without=without, **vars(reading))
     elif loaded is not None and golds:
@@ -76,6 +79,8 @@ def command(
                 golds,
                 match,
                 part=part,
+                corpus=corpus or None,
+                ignore_entities=ignore_entities,
                 seed=seed,
                 min_precision=min_precision,
                 only=only,

@@ -50,17 +50,26 @@ def by_group(table: FeatureTable, group: Ints, size: int) -> FeatureTable:
 
 
 class Covering:
-    """The search among the `training` groups. `negatable` marks the columns that a rule may ask to be absent.
+    """The search among the `training` groups.
+
+    `wanted` marks for each relation the columns that its rules may ask for, and `negatable` those that any
+    rule may ask to be absent.
 
     A rule's merit is its precision with `doubt` wrong facts added, so that few facts count for little.
     """
 
     def __init__(
-        self, table: FeatureTable, negatable: Bools, labels: PairLabels, training: Bools, doubt: int
+        self,
+        table: FeatureTable,
+        wanted: Bools,
+        negatable: Bools,
+        labels: PairLabels,
+        training: Bools,
+        doubt: int,
     ) -> None:
         self.labels, self._columns, self._doubt = labels, table.tocsc(), doubt
         self._rise = min(LEAST_RISE, TEST_COST / doubt)
-        self._table, self._barred = table, np.where(negatable, 0, np.inf)
+        self._table, self._wanted, self._negatable = table, wanted, negatable
         self._grouped = by_group(table, labels.group, len(training)).sign()
         self._open = np.zeros_like(labels.labelled)
         np.logical_or.at(self._open, labels.group, labels.fits)
@@ -96,7 +105,7 @@ class Covering:
     def _counted(self, groups: Ints) -> Floats:
         """For each column and relation, the correct facts and all the facts that are open in these groups."""
         weights = np.hstack([self._open[groups] & self.labels.labelled[groups], self._open[groups]])
-        counts: Floats = self._grouped[groups].T @ weights.astype(np.float32)
+        counts: Floats = self._grouped[groups].T @ weights.astype("f")
         return counts.T.reshape(2, self._open.shape[1], -1).copy()
 
     def _close(self, rule: GrownRule) -> None:
@@ -109,11 +118,12 @@ class Covering:
         self._counts += self._counted(groups)
 
     def _grow(self, relation: int) -> GrownRule:
-        correct, total = self._counts[:, relation]
+        correct, total = self._counts[0, relation] * self._wanted[relation], self._counts[1, relation]
         starts = (
             int(column)
             for times, count in _STARTS
             for column in np.argsort(-correct / (total + times * self._doubt), kind="stable")[:count]
+            if correct[column] > 0
         )
         empty = GrownRule(relation, (), 0)
         rows = self.matches(empty, self._open[self.labels.group, relation])
@@ -144,9 +154,10 @@ class Covering:
             merits = np.stack(
                 [
                     (kept[:, 0] - TEST_COST) / (kept[:, 1] + doubt),
-                    (correct - lost[:, 0] - NEGATED_COST) / (total - lost[:, 1] + doubt) - self._barred,
+                    (correct - lost[:, 0] - NEGATED_COST) / (total - lost[:, 1] + doubt),
                 ]
             )
+            merits *= [self._wanted[relation], self._negatable]
             if merits.max() <= correct / (total + doubt) + self._rise:
                 break
             negated, column = divmod(int(merits.argmax()), merits.shape[1])

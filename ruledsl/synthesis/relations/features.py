@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from functools import cache
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -22,7 +22,7 @@ from ruledsl.synthesis import trees
 from ruledsl.synthesis.induction.word_lists import word_attribute
 from ruledsl.synthesis.relations.pairs import WINDOWS, MentionPairs, Window
 
-FeatureTable = sparse.csr_array[np.float32, tuple[int, int]]
+FeatureTable = sparse.csr_array[Any, tuple[int, int]]
 
 VALUE = "\t"  # where a feature's text takes its value; no word or label has a tab
 LONGEST_PATH = 5
@@ -36,6 +36,7 @@ ROLES = {
     "over_subject": "Words after the object and above the subject",
 }
 _WORDS_APART = (1, 2, 3, 4, 6, 9)
+_NEAR = 7  # words; a part of speech is too common to be looked for at any distance
 _EDGES_APART = (2, 3, 4)
 _FEW = (1, 2, 3, 5)  # bounds on `rank` and `mentions`
 # A type's mentions are names if this share of the same texts has the same id, or of their words is marked.
@@ -155,11 +156,13 @@ class _Describer:
         if not apart:
             yield from self._in_tree(s, o)
             between = range(min(subject.stop, object_.stop), max(subject.start, object_.start))
-            gap, role = (">@next+", "between") if forward else ("<@next+", "reversed")
+            step, role = (">@next", "between") if forward else ("<@next", "reversed")
+            gap, near = f"{step}+", f"{step}{{1,{_NEAR}}}"
             for token in between:
                 if self.word[token]:
                     yield PairFeature("steps", f"{gap} _[{self.is_word}] {gap}", self.word[token], role)
-                yield PairFeature("steps", f"{gap} _[pos={VALUE}] {gap}", self.values["pos"][token])
+                if max(token - between.start, between.stop - 1 - token) < _NEAR:
+                    yield PairFeature("steps", f"{near} _[pos={VALUE}] {near}", self.values["pos"][token])
             yield from (_within(0, most) for most in _WORDS_APART if len(between) < most)
         yield from (_within(most) for most, _ in WINDOWS if most is not None and apart <= most)
         yield PairFeature("where", "s before o" if forward else "s after o")

@@ -67,7 +67,7 @@ class LearnedRule(NamedTuple):
 
 
 class ListLearner:
-    """Learns from a table of features. `units` has a random number for each document, which decides its fold."""
+    """Learns from a table of features. `units` has for each document a number that decides its fold."""
 
     def __init__(
         self,
@@ -81,9 +81,9 @@ class ListLearner:
         self.labels, self._unit, self._place = labels, units.take(document), pairs.places()
         self._forward = pairs.subject < pairs.object
         grouped = by_group(table, labels.group, len(document)).sign()
-        support = by_group(grouped, document, document.max(initial=0) + 1).sign().sum(axis=0)
+        support: Floats = by_group(grouped, document, document.max(initial=0) + 1).sign().sum(axis=0)
         listed = np.array([bool(each.role) for each in features], bool) & (support >= _LISTED_SUPPORT)
-        plain, words = (support >= _SUPPORT).nonzero()[0], listed.nonzero()[0]
+        plain, words = (support >= _SUPPORT).nonzero()[0].tolist(), listed.nonzero()[0].tolist()
         self._plain, self._features = table[:, plain], [features[i] for i in plain]
         self._words, self._grouped_words = table[:, words], grouped[:, words]
         self._values = np.array([features[i].value for i in words], object)
@@ -135,7 +135,10 @@ class ListLearner:
             return None
         merit, number = np.unique([row[0] for row in rows], return_inverse=True)
         extracted, correct = (np.bincount(number, counts) for counts in np.array(rows).T[1:])
-        precision = isotonic_regression(correct / extracted, weights=extracted).x
+        rising = isotonic_regression(correct / extracted, weights=extracted)
+        # With one right and one wrong fact added, a few facts give no high confidence.
+        sizes = rising.weights.repeat(np.diff(rising.blocks))
+        precision = (rising.x * sizes + 1) / (sizes + 2)
         totals = zip(extracted[::-1].cumsum(), correct[::-1].cumsum(), strict=True)
         scores = np.array([_f1(base, *total) for total in totals])[::-1] * (precision >= floor)
         cut = int(scores.argmax())
@@ -161,29 +164,24 @@ class ListLearner:
         parts = [(each, (part.take(self.labels.group) == each).nonzero()[0]) for each in np.unique(part)]
         listed = sparse.vstack([self._words[rows] @ self._lists(training & (part != i)) for i, rows in parts])
         order = np.concatenate([rows for _, rows in parts]).argsort()
-        table = sparse.hstack([self._plain, listed.tocsr()[order].sign()], format="csr")
-        lists = self._lists(training).tocsc()
-        names = product(self._kinds, GRADES, range(self.labels.fits.shape[1]))
-        columns = [
-            *self._features,
-            *(
-                ListedFeature(kind, relation, grade, tuple(sorted(self._values[words])))
-                for (kind, grade, relation), words in zip(
-                    names, np.split(lists.indices, lists.indptr[1:-1]), strict=False
-                )
-            ),
-        ]
-        negatable = np.array(
-            [isinstance(each, ListedFeature) or each.place != "where" for each in columns], bool
+        lists, relations = self._lists(training).tocsc(), range(self.labels.fits.shape[1])
+        words = (tuple(sorted(self._values[each])) for each in np.split(lists.indices, lists.indptr[1:-1]))
+        names = product(self._kinds, GRADES, relations)
+        found = [ListedFeature(kind, relation, grade, next(words)) for kind, grade, relation in names]
+        filled = np.diff(lists.indptr).nonzero()[0]
+        table = sparse.hstack([self._plain, listed.tocsr()[order][:, filled].sign()], format="csr")
+        columns = [*self._features, *(found[i] for i in filled)]
+        negatable = [each.place != "where" for each in self._features] + [True] * len(filled)
+        # A rule that asked for the words of another relation would puzzle its reader.
+        wanted = [[True] * len(self._features) + [found[i].relation == r for i in filled] for r in relations]
+        search = Covering(
+            table, np.array(wanted, bool), np.array(negatable, bool), self.labels, training, doubt
         )
-        usable = np.array([not isinstance(each, ListedFeature) or bool(each.words) for each in columns], bool)
-        table, columns = table[:, usable], [each for each, kept in zip(columns, usable, strict=True) if kept]
-        search = Covering(table, negatable[usable], self.labels, training, doubt)
         rules, everything = list(search.rules(least)), np.ones(len(self.labels.group), bool)
         return FittedList(rules, columns, [search.matches(rule, everything) for rule in rules])
 
     def _right(self, rule: GrownRule, pairs: Ints) -> Bools:
-        return self.labels.labelled[self.labels.group.take(pairs), rule.relation]
+        return self.labels.labelled[:, rule.relation].take(self.labels.group.take(pairs))
 
     def _overrides(self, fit: FittedList, groups: Bools) -> list[list[int]]:
         """For each rule, the later ones that contradict it in these groups, and are then mostly wrong."""

@@ -95,7 +95,7 @@ def pairs_of(gold: Gold, mentions: Mentions) -> MentionPairs:
             ids.unique().rename({"id": f"{slot}_id", "kind": slot}), on=["document", f"{slot}_id"]
         )
     if typed.is_empty():
-        hint = 'mentions come from the input, or from a dictionary: entities Drug from "drugs.tsv"'
+        hint = 'mentions need a type of one word, from the input or a dictionary: entities Drug from "a.tsv"'
         raise RuledslError("no labelled fact has mentions of both its ids", gold.name, hint=hint)
     kinds = typed.group_by("key").agg(col("relation").min(), col("subject", "object").unique().sort())
     kinds = kinds.sort("key")
@@ -120,8 +120,8 @@ def pairs_of(gold: Gold, mentions: Mentions) -> MentionPairs:
             types,
         )
 
-    options = [pairs for window in WINDOWS if (pairs := within(window))] or [within(_CROWDED)]
-    reached = [(pairs.stated(gold.triples, corpus).sum(), pairs) for pairs in options if pairs]
+    options = [*filter(None, map(within, WINDOWS))] or [*filter(None, [within(_CROWDED)])]
+    reached = [(pairs.stated(gold.triples, corpus).sum(), pairs) for pairs in options]
     return next(pairs for count, pairs in reached if count >= _ENOUGH * reached[-1][0])
 
 

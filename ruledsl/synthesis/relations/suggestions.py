@@ -69,11 +69,12 @@ def suggest_relations(
         for own, rule in zip(learned, added, strict=True)
     )
     lists = (test.words for rule in learned for test, _ in rule.tests if isinstance(test, ListedFeature))
+    words = len(set[str]().union(*lists))
     title = (
-        f"Suggested from {gold.name}: {len(rules):,} rules, the surest first, with lists of "
-        f"{len(set().union(*lists)):,} different words. F1 is {validated:.3f} under {FOLDS}-fold cross-validation by "
-        f"document (seed {seed}), which also gives the confidences. A rule's counts are what it adds to the "
-        "rules above it."
+        f"Suggested from {gold.name}, the best rule first. Rules: {len(rules):,}. Different words in their "
+        f"lists: {words:,}. F1 is {validated:.3f} under {FOLDS}-fold cross-validation by document (seed "
+        f"{seed}), which also gives the confidences. A rule's counts are what it adds to the rules above it, "
+        "on the documents that it was fitted to."
     ) + " The rules have no guard: facts are labelled in negated sentences too." * (not guarded)
     texts = print_file(textwrap.wrap(title, _WIDTH)), *(each.text for each in rules), additions.shared_text()
     return Suggestions("\n".join(filter(None, texts)), rules, before, after, validated)
