@@ -241,3 +241,12 @@ def test_each_feature_holds_where_the_engine_says(gold, seed):
         column = int(outcome.rule.name.text[1:])
         counted = {*map(tuple, ends[table[:, [column]].nonzero()[0]].tolist())}
         assert counted == {*zip(outcome.matches["s"], outcome.matches["o"], strict=True)}, lines[column]
+
+
+@pytest.mark.parametrize(
+    "documents",
+    [trials()[:1], [(["drug1/0/ROOT/NOUN"], [("drug1", "is", "drug1")])] * 9],
+    ids=["one document", "no pairs"],
+)
+def test_too_little_gives_no_rule(learn, documents):
+    assert not learn(documents)[0].rules

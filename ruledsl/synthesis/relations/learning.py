@@ -81,7 +81,7 @@ class ListLearner:
         self.labels, self._unit, self._place = labels, units.take(document), pairs.places()
         self._forward = pairs.subject < pairs.object
         grouped = by_group(table, labels.group, len(document)).sign()
-        support: Floats = by_group(grouped, document, document.max(initial=0) + 1).sign().sum(axis=0)
+        support: Ints = by_group(grouped, document, document.max(initial=0) + 1).sign().sum(axis=0)
         listed = np.array([bool(each.role) for each in features], bool) & (support >= _LISTED_SUPPORT)
         plain, words = (support >= _SUPPORT).nonzero()[0].tolist(), listed.nonzero()[0].tolist()
         self._plain, self._features = table[:, plain], [features[i] for i in plain]
@@ -95,6 +95,8 @@ class ListLearner:
 
     def learn(self, base: Score, floor: float, progress: Progress | None) -> tuple[list[LearnedRule], float]:
         """The rules that raise `base` on unseen documents, and the cross-validated F1."""
+        if not self.labels.labelled.any():
+            return [], _f1(base)
         # Merit is lower than precision, by much for a small rule.
         least, best, steps = 0.75 * floor, None, len(DOUBTS) + 1
         for step, doubt in enumerate(DOUBTS):
@@ -170,7 +172,7 @@ class ListLearner:
         found = [ListedFeature(kind, relation, grade, next(words)) for kind, grade, relation in names]
         filled = np.diff(lists.indptr).nonzero()[0]
         table = sparse.hstack([self._plain, listed.tocsr()[order][:, filled].sign()], format="csr")
-        columns = [*self._features, *(found[i] for i in filled)]
+        columns: list[PairFeature | ListedFeature] = [*self._features, *(found[i] for i in filled)]
         negatable = [each.place != "where" for each in self._features] + [True] * len(filled)
         # A rule that asked for the words of another relation would puzzle its reader.
         wanted = [[True] * len(self._features) + [found[i].relation == r for i in filled] for r in relations]
