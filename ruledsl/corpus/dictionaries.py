@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 
 from ruledsl.arrays import NO_INTS, Bits, Bools, Ints, distinct, offsets, ranges, scramble
+from ruledsl.corpus.columns import Column
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.corpus.formats.tables import read_table
 from ruledsl.corpus.spans import ID_SEPARATOR
@@ -26,9 +27,9 @@ _PLAIN_MARKS = {"’": "'", "′": "'", **dict.fromkeys("‐‑–−", "-")}
 class _Pieces:
     """The hashes of some strings' pieces, one string after another."""
 
-    def __init__(self, strings: pl.Series) -> None:
-        plain = strings.str.normalize("NFC").str.to_lowercase().str.replace_many(_PLAIN_MARKS)
-        pieces = plain.str.extract_all(_PIECE)
+    def __init__(self, strings: pl.Series, cased: bool) -> None:
+        plain = strings.str.normalize("NFC").str.replace_many(_PLAIN_MARKS)
+        pieces = (plain if cased else plain.str.to_lowercase()).str.extract_all(_PIECE)
         self.count: Ints = pieces.list.len().to_numpy().astype(np.intp)
         self.first = offsets(self.count)[:-1]
         self.hashes: Bits = pieces.explode().drop_nulls().hash().to_numpy()
@@ -66,10 +67,13 @@ class _Table:
 
 
 class Dictionary:
-    """Terms with their ids. Of rows that match the same words, one in capitals wins, and then the first."""
+    """Terms with their ids. Of rows that match the same words, one in capitals wins, and then the first.
 
-    def __init__(self, terms: pl.Series, ids: pl.Series) -> None:
-        pieces = _Pieces(terms)
+    If it is `cased`, letter case counts in every term.
+    """
+
+    def __init__(self, terms: pl.Series, ids: pl.Series, *, cased: bool = False) -> None:
+        pieces = _Pieces(terms, cased)
         keys, prefixes = np.zeros(len(terms), np.uint64), [np.zeros(1, np.uint64)]
         rows = np.arange(len(terms))
         while len(rows := rows[pieces.count.take(rows) >= len(prefixes)]):
@@ -80,13 +84,16 @@ class Dictionary:
         self._prefixes = _Table(unfinished, np.zeros(len(unfinished), np.int8))
         capitals = _needs_capitals(terms).to_numpy()
         self._tables = [_Table(keys[rows], rows.nonzero()[0]) for rows in (capitals, ~capitals)]
-        self.ids = ids
+        self.ids, self._cased = ids, cased
 
-    def find(self, corpus: Corpus) -> tuple[Ints, Ints, Ints]:
-        """The first token, last token and row of every match over whole tokens of one sentence."""
-        form = corpus.column("form")
+    def find(self, corpus: Corpus, form: Column | None = None) -> tuple[Ints, Ints, Ints]:
+        """The first token, last token and row of every match over whole tokens of one sentence.
+
+        `form` stands in for the corpus's own words.
+        """
+        form = corpus.column("form") if form is None else form
         words = pl.Series(form.vocabulary.strings, dtype=pl.String)
-        pieces, lower = _Pieces(words), (words != words.str.to_uppercase()).to_numpy()
+        pieces, lower = _Pieces(words, self._cased), (words != words.str.to_uppercase()).to_numpy()
         lower_before = offsets(lower.take(form.codes).astype(np.intp))
         goes_on = ~np.append(corpus.is_first[1:], True)
         # The first step is taken once for each distinct word.

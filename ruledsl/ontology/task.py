@@ -12,7 +12,6 @@ from polars import col
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.corpus.knowledge.hierarchy import TOP
 from ruledsl.corpus.knowledge.tables import Knowledge
-from ruledsl.corpus.mentions import find_mentions
 from ruledsl.engine.ruleset import RuleSet
 from ruledsl.ontology import knowledge_base
 from ruledsl.ontology.evidence.clues import SCHEMA, deduplicate, find_clues, lemmas_of
@@ -20,6 +19,7 @@ from ruledsl.ontology.evidence.collapsing import collapse
 from ruledsl.ontology.evidence.contexts import neighbours, surroundings, topics
 from ruledsl.ontology.evidence.lexicon import OntologyLexicon, Vectors
 from ruledsl.ontology.evidence.readings import Known
+from ruledsl.ontology.evidence.term_mentions import find_mentions
 from ruledsl.ontology.learner import Learner
 from ruledsl.ontology.selection.posterior import initial_prior
 
@@ -62,7 +62,7 @@ class LearningTask:
         self._names = pl.concat([listed, aliases.select(listed.columns)])
 
         # Only the sentences that mention a term, or may go on about one, are kept.
-        spans = find_mentions(corpus, self._names, knowledge.class_nouns)
+        spans, indirect = find_mentions(corpus, self._names, self.entities, len(terms), knowledge.class_nouns)
         sentence = corpus.sentence.take(spans.first)
         is_term = spans.entity < len(terms)
         self.mentions = pl.DataFrame({"term": spans.entity[is_term], "place": sentence[is_term]}).unique(
@@ -77,7 +77,11 @@ class LearningTask:
         shift = part.starts.take(wanted.searchsorted(sentence[kept])) - corpus.starts.take(sentence[kept])
         spans = spans.take(kept)
         self.corpus, self._entity = collapse(
-            part, spans._replace(first=spans.first + shift), len(terms), knowledge.class_nouns
+            part,
+            spans._replace(first=spans.first + shift, last=spans.last + shift),
+            indirect[kept],
+            len(terms),
+            knowledge.class_nouns,
         )
         self.mentions = self.mentions.with_columns(
             place=wanted.searchsorted(self.mentions["place"].to_numpy())

@@ -1,4 +1,7 @@
-"""Collapsing each mention into one token, so that the clue rules need not know how long a name is."""
+"""Collapsing each mention into one token, so that the clue rules need not know how long a name is.
+
+The engine's merge would not do: a merged node has its head word's attributes, and `unless` sees its words.
+"""
 
 from __future__ import annotations
 
@@ -7,10 +10,10 @@ from collections.abc import Set
 import numpy as np
 import polars as pl
 
-from ruledsl.arrays import Ints, changes, offsets, ranges
+from ruledsl.arrays import Bools, Ints, changes, offsets, ranges
 from ruledsl.corpus.columns import Column, encode
 from ruledsl.corpus.corpus import Corpus, Enhanced
-from ruledsl.corpus.mentions import Spans
+from ruledsl.ontology.evidence.term_mentions import Spans
 
 # A parser takes the foreign prepositions in a name for nouns.
 _STOPS = {",", "(", ":", "de", "di", "da", "do", "du", "del", "des"}
@@ -35,15 +38,20 @@ def _head_phrases(corpus: Corpus, spans: Spans) -> Spans:
     inside = is_word & (stops == stops.take(offsets(spans.size).take(row)))
     size = np.ones(len(spans.size), np.intp)
     np.maximum.at(size, row[inside], (token - spans.first.take(row) + 1)[inside])
-    return spans._replace(size=size)
+    return spans._replace(last=spans.first + size - 1)
 
 
-def collapse(corpus: Corpus, spans: Spans, terms: int, class_nouns: Set[str]) -> tuple[Corpus, Ints]:
+def collapse(
+    corpus: Corpus, spans: Spans, indirect: Bools, terms: int, class_nouns: Set[str]
+) -> tuple[Corpus, Ints]:
     """The corpus with each span as one word, and each of its words' entity, or -1.
 
     The word has the place and the attributes of the span's highest token. A term, which is an entity
     below `terms`, is a proper noun. A name's lemma is its head phrase: "Nobel Prize" for
     "Nobel Prize in Physics". The features `NameLength` and `ClassNoun` are added.
+
+    An `indirect` span is an abbreviation or a pronoun, whose entity label says nothing of the term: parsers
+    take most acronyms for organisations.
     """
     row, token = ranges(spans.first, spans.size)
     order = np.lexsort((-token, corpus.depth.take(token), row))
@@ -54,13 +62,13 @@ def collapse(corpus: Corpus, spans: Spans, terms: int, class_nouns: Set[str]) ->
     moved = np.full(len(node), -1)
     moved[kept] = np.arange(len(kept))
     moved = moved.take(node)
-    place, last = moved.take(top), spans.first + spans.size - 1
+    place, last = moved.take(top), spans.last
     entity = np.full(len(kept), -1)
     entity[place] = spans.entity
 
     columns = {name: column.take(kept) for name, column in corpus.columns.items()}
-    texts = pl.Series(spans.texts(corpus), dtype=pl.String)
-    heads = pl.Series(_head_phrases(corpus, spans).texts(corpus), dtype=pl.String)
+    texts = pl.Series(corpus.texts(spans.first, spans.last), dtype=pl.String)
+    heads = pl.Series(corpus.texts(*_head_phrases(corpus, spans)[:2]), dtype=pl.String)
     # A catalogue tells namesakes apart by their kind, as in "Mercury (planet)".
     heads = texts.str.extract(r"\( ?(\p{Ll}[^()]*?) ?\)$").fill_null(heads).str.replace_all("-", " ")
     columns["lemma"] = _overwritten(columns["lemma"], place, heads)
@@ -68,11 +76,16 @@ def collapse(corpus: Corpus, spans: Spans, terms: int, class_nouns: Set[str]) ->
     proper = place[(spans.entity < terms) | (spans.size > 1)]
     columns["pos"] = _overwritten(columns["pos"], proper, pl.repeat("PROPN", len(proper), eager=True))
 
+    columns["ent"] = _overwritten(
+        columns["ent"], place[indirect], pl.Series([""] * indirect.sum(), dtype=pl.String)
+    )
+
     feature = np.zeros(len(kept), np.intp)  # an index into _FEATURES
     for column in corpus.column("form"), corpus.column("lemma"):
         feature |= column.take(kept).apply(lambda word: word.lower() in class_nouns)
     is_long = (spans.size > 1) | heads.str.contains(" ", literal=True).to_numpy()
-    feature[place] = np.where(spans.entity < terms, 2 + is_long, 0)
+    pronoun = indirect & corpus.column("pos").among(["PRON"], top)
+    feature[place] = np.where((spans.entity < terms) & ~pronoun, 2 + is_long, 0)
     feats = columns["feats"]
     codes, vocabulary = encode(
         f"{old}|{new}".strip("|") for old in feats.vocabulary.strings for new in _FEATURES

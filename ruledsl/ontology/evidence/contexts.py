@@ -6,10 +6,10 @@ import numpy as np
 import polars as pl
 from polars import col
 
-from ruledsl.arrays import Bools, Ints, ranges
+from ruledsl.arrays import Ints, ranges
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.corpus.knowledge.hierarchy import Sparse, sparse
-from ruledsl.corpus.mentions import Spans
+from ruledsl.ontology.evidence.term_mentions import Spans, passages
 
 NEIGHBOURS = 6
 COMMON = 200  # a word that more terms share says little, and would make the comparison quadratic
@@ -18,20 +18,14 @@ _BLOCK = 1000  # terms that are compared with all others at once
 
 
 def topics(corpus: Corpus, terms: Spans) -> Ints:
-    """For each sentence, the term that the one before has as its subject or its head, or -1.
-
-    The two must be in one document. A lone file may hold unrelated lines, so there it takes one paragraph.
-    """
+    """For each sentence, the term that the one before has as its subject or its head, or -1."""
     row, token = ranges(terms.first, terms.size)
     depth = corpus.depth.take(token)
     is_subject = corpus.column("dep").among({"nsubj", "nsubjpass", "nsubj:pass", "sb"}, token)
     chief = (depth == 0) | (is_subject & (depth == 1))
     topic = np.full(len(corpus) + 1, -1)
     topic[corpus.sentence.take(token[chief]) + 1] = terms.entity.take(row[chief])
-    block = corpus.sentence_field("block")
-    same_block = (block.codes == np.roll(block.codes, 1)) & block.apply(bool)
-    goes_on: Bools = (np.diff(corpus.document, prepend=-1) == 0) & (corpus.has_documents | same_block)
-    return np.where(goes_on, topic[:-1], -1)
+    return np.where(np.diff(passages(corpus), prepend=0) == 0, topic[:-1], -1)
 
 
 def _profiles(uses: pl.DataFrame, terms: int) -> Sparse:
