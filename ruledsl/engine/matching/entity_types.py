@@ -54,17 +54,11 @@ def _of_class(
     if terms.is_empty() and not tables:
         message = f"{place.source.name}:{place.line}: the class `{name}` has no instance and no subclass"
         warnings.warn(message, RuledslWarning, stacklevel=2)
-    classes = terms.join(kinds, on="class").sort("class").unique(["id", "kind"], keep="first")
-    return TypeDictionary(
-        name,
-        Dictionary(*pl.concat([*tables, with_homonyms(terms)])),
-        terms.select("id")
-        .unique()
-        .join(classes, on="id", how="left")
-        .select("id", "type", "iri", col("kind").fill_null("")),
-        ontology.subtypes(kinds),
-        names,
-    )
+    # A term of no tested kind keeps a row, so that it is not taken for a table's.
+    classes = terms.join(kinds, on="class", how="left").select("id", "type", "iri", col("kind").fill_null(""))
+    classes = classes.sort("iri").unique(["id", "kind"], keep="first", maintain_order=True)
+    dictionary = Dictionary(*pl.concat([*tables, with_homonyms(terms)]))
+    return TypeDictionary(name, dictionary, classes, ontology.subtypes(kinds), names)
 
 
 def _unknown_class(name: str, place: Span, known: set[str]) -> Diagnostic:
