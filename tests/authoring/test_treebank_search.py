@@ -120,6 +120,20 @@ def test_slots_do_not_divide_a_contraction(saved):
     assert [match.x for match in ruledsl.search("x[surface=am]", path)] == ["an", "dem"]
 
 
+def test_a_report_quotes_contractions_and_shows_edits(saved):
+    parse = "Er/2/nsubj schrieb/0/root an/5/case dem/5/det Montag/1/nmod"
+    path = saved(contracted(f"# triple = Er | schrieb am | Montag\n{parse}", 3, "am"))
+    rules = ruledsl.loads(
+        "rule a: v >nsubj >nmod o -> attach v >obl o\n"
+        "rule b: v >nsubj _ -> set v.Tense = Past\n"
+        "rule r: s <nsubj v >obl o >case c -> extract (s, v c, phrase(o without case))"
+    )
+    ruledsl.evaluate(rules, path, report=(page := path.with_suffix(".html")))
+    text = page.read_text("utf-8")
+    assert '<mark class="s1">schrieb am</mark> <mark class="s2">Montag</mark>' in text
+    assert "1 attachment" in text and "1 assignment" in text
+
+
 def test_a_contracted_pronoun_stays_an_argument(saved):
     path = saved(contracted("Eu/2/nsubj gosto/0/root de/4/case ele/2/obl mesmo/4/amod", 3, "dele"))
     rules = ruledsl.loads("rule r: s <nsubj v >obl o >case c -> extract (s, v c, phrase(o without case))")

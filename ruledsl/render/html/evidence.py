@@ -70,6 +70,11 @@ class RuleEvidence:
     edits: list[int]
     groups: list[TripleSample]
 
+    @property
+    def noun(self) -> str:
+        """What one of its edits is called."""
+        return {"attach": "attachment", "set": "assignment"}.get(self.action, self.action)
+
 
 def group_size(rules: LoadedRules | None) -> int:
     extracting = sum(rules.ruleset.extracts) if rules else 0
@@ -173,7 +178,7 @@ def _example(kind: str, pool: TriplePool, row: dict[str, Any]) -> SampledTriple:
         corpus.sentences["sentence_id"][sentence],
         slots,
         words(corpus, sentence, roles),
-        draw(corpus, sentence, roles, slots[1] if kind == "link" else None),
+        draw(corpus, sentence, roles, slots[1] if kind in ("link", "attach") else None),
         row["credit"] if 0 < row.get("credit", 0) < 1 else None,
         labelled.head(GROUP).rows(),
         len(labelled),

@@ -72,10 +72,20 @@ def words(corpus: Corpus, sentence: int, roles: Roles) -> list[DrawnWord]:
     start = max(first, min(min(roles, default=first) - 10, end - QUOTED))
     stop = min(end, start + QUOTED)
     runs = [DrawnWord("… ", None)] * (start > first)
-    for role, tokens in groupby(range(start, stop), roles.get):
-        text = "".join(_cut(_value(corpus, "form", t), 200) + " " * int(corpus.space[t]) for t in tokens)
+    # A contraction is quoted as it was written, with the role of the first of its words that has one.
+    forms = {token: _value(corpus, "form", token) for token in range(start, stop)}
+    lows, highs, surface = corpus.contractions
+    for run in ((lows >= start) & (highs < stop)).nonzero()[0]:
+        *inner, last = parts = range(lows[run], highs[run] + 1)
+        if marked := [token for token in parts if token in roles]:
+            roles = {**roles, last: roles[marked[0]]}
+        forms = {token: form for token, form in forms.items() if token not in inner}
+        forms[last] = surface.vocabulary.strings[surface.codes[run]]
+    for role, tokens in groupby(forms, roles.get):
+        text = "".join(_cut(forms[token], 200) + " " * int(corpus.space[token]) for token in tokens)
         runs += [DrawnWord(text.rstrip(" "), role), DrawnWord(" " * text.endswith(" "), None)]
-    return runs + [DrawnWord("…", None)] * (stop < end)
+    # A last space would show at the wrong end of a sentence that reads from the right.
+    return [*runs, DrawnWord("…", None)] if stop < end else runs[:-1]
 
 
 def draw(
