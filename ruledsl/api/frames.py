@@ -14,14 +14,13 @@ from ruledsl.compiler.ir import SLOTS
 from ruledsl.corpus.batching import sized
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.corpus.formats.records import ID_FIELDS
-from ruledsl.corpus.formats.tables import OTHER_RELATION_NAMES, column_name
+from ruledsl.corpus.formats.tables import column_name
 from ruledsl.corpus.inputs import Input, InputFormat
 from ruledsl.corpus.options import ReadOptions
 from ruledsl.corpus.reading import read_inputs
 from ruledsl.corpus.streams import BLOCK_BYTES
 from ruledsl.errors import RuledslError
 from ruledsl.evaluation.gold.gold import Gold
-from ruledsl.evaluation.gold.marks import MARKS
 from ruledsl.evaluation.gold.reading import parse_gold
 
 
@@ -103,7 +102,7 @@ def gold_of(frame: Frame, options: ReadOptions, parse: bool, corpus: Corpus | No
     columns = columns_of(frame, ())
     if corpus is None and ("subject" in columns or columns.keys().isdisjoint(("entities", "subject_id"))):
         needed = [(name,) for name in ("sentence", *SLOTS)]
-        columns = columns_of(frame, needed, (*OTHER_RELATION_NAMES, *MARKS))
+        columns = columns_of(frame, needed)
     if not (data := b"".join(json_lines(columns))):
         raise RuledslError("this frame has no rows", FRAME)
     return parse_gold(data, FRAME, replace(options, encoding=None), parse, corpus)

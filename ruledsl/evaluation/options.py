@@ -19,7 +19,7 @@ _MATCH = (
 _CORPUS = "The documents that GOLD labels by id, if it is a table; repeatable."
 _IGNORE = "Ignore the entities that the input marks, to score the rules' dictionaries."
 _LEAST = "Leave out triples whose confidence is below this."
-_PART = "Use two thirds of GOLD's sentences, or the other third."
+_PART = "Use two thirds of GOLD's documents or sentences, or the other third."
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -122,3 +122,22 @@ def test_a_bad_frame_is_explained(rules, library):
 def test_a_wrong_argument_is_named(rules, arguments, message):
     with pytest.raises(TypeError, match=message):
         rules.extract(**arguments)
+
+
+@pytest.mark.model
+def test_a_frame_of_labels_keeps_its_documents_and_fields(tmp_path):
+    frame = pl.DataFrame(
+        {
+            "sentence": ["Owls eat mice.", "Cats never eat hay.", "Bees make honey."],
+            "subject": ["Owls", "Cats", "Bees"],
+            "relation": ["eat", "eat", "make"],
+            "object": ["mice", "hay", "honey"],
+            "negated": [None, "never", "not"],
+            "doc_id": ["a", "a", "b"],
+        }
+    )
+    frame.write_csv(tmp_path / "labels.csv")
+    rules = ruledsl.loads("rule r: s <nsubj v >dobj o maybe v >neg n -> extract (s, v, o, negated=n)")
+    for labels in frame, tmp_path / "labels.csv":
+        gold = ruledsl.read_gold(labels)
+        assert (gold.documents.n_unique(), ruledsl.evaluate(rules, gold).correct) == (2, 2)
