@@ -128,8 +128,8 @@ def test_a_wrong_argument_is_named(rules, arguments, message):
 def test_a_frame_of_labels_keeps_its_documents_and_fields(tmp_path):
     frame = pl.DataFrame(
         {
-            "sentence": ["Owls eat mice.", "Cats never eat hay.", "Bees make honey."],
-            "subject": ["Owls", "Cats", "Bees"],
+            "sentence": ["The owls eat the mice.", "Cats never eat hay.", "Bees make honey."],
+            "subject": ["owls", "Cats", "Bees"],
             "relation": ["eat", "eat", "make"],
             "object": ["mice", "hay", "honey"],
             "negated": [None, "never", "not"],
