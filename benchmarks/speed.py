@@ -24,6 +24,7 @@ PARTS = {
     "start": commands.start_up,
     "everything": commands.every_command,
     "python": functions.every_function,
+    "rare": scale.rare_word,
     "scale": scale.memory_and_growth,
 }
 

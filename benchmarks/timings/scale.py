@@ -1,16 +1,11 @@
-"""Time and memory from a million words to a hundred million.
-
-By itself it times the index: `PYTHONPATH=benchmarks python -m timings.scale DATA --words 100000000`.
-"""
+"""Time and memory from a million words to a hundred million."""
 
 import sys
-import tempfile
 from functools import partial
-from pathlib import Path
 
 import patterns
-from harness import TREEBANK_WORDS, agree, parser, show, timed
-from timings.bench import RULEDSL, Bench, output
+from harness import TREEBANK_WORDS, agree, show, timed
+from timings.bench import RULEDSL, output
 
 import ruledsl
 
@@ -64,14 +59,3 @@ def rare_word(bench, words=10**8, uses=20):
         megabytes = stored.stat().st_size / 10**6
         rows.append((f"{size:,}", f"{megabytes:.0f}", f"{seconds:.2f}", f"{seconds / times[0]:.2f}"))
     show(f"A word with {uses} uses", rows)
-
-
-if __name__ == "__main__":
-    arguments = parser(rare_word.__doc__)
-    arguments.add_argument("--words", type=int, default=10**8, help="the large corpus's size")
-    arguments.add_argument("--uses", type=int, default=20, help="how often the word occurs")
-    arguments.add_argument("--folder", type=Path, help="keep the generated corpora here between runs")
-    given = arguments.parse_args()
-    with tempfile.TemporaryDirectory() as scratch:
-        (folder := given.folder or Path(scratch)).mkdir(exist_ok=True)
-        rare_word(Bench(given.data.resolve(), folder.resolve(), None), given.words, given.uses)
