@@ -21,7 +21,7 @@ _SUBSETS = (
     "The subsets to score: N for each test, drawn in pairs; all; or those in FILE, one a line. "
     "Default: all up to ten rules, and 512 pairs beyond."
 )
-_METRIC = "ratio, precision or f1. Default: ratio for the chi-square, f1 for effects."
+_METRIC = "ratio (or recall), precision or f1. Default: ratio for the chi-square, f1 for effects."
 _CLASSES = "The bounds between classes. Default: 0.2,0.5,0.8."
 
 
@@ -68,7 +68,7 @@ class SignificanceOptions(EvaluateOptions):
 class SelectOptions(EvaluateOptions):
     """How a set of rules is chosen, and how the choice is cross-validated."""
 
-    metric: Annotated[str, Flag("The score of a set: f1, ratio or precision.", "NAME")] = "f1"
+    metric: Annotated[str, Flag("The score of a set: f1, ratio (or recall) or precision.", "NAME")] = "f1"
     folds: Annotated[int, Flag("The number of folds for cross-validation.", "N")] = 5
     seed: Annotated[int, Flag("The seed for the folds and the search.", "N")] = 0
 

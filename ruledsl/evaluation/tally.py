@@ -62,10 +62,10 @@ class Tally:
 
 
 def checked_metric(name: str) -> str:
-    """One of METRICS, from its name in any letter case."""
-    if (name := name.lower()) not in METRICS:
+    """One of METRICS, from its name in any letter case. `recall` is the ratio."""
+    if (name := name.lower()) not in (*METRICS, "recall"):
         raise RuledslError(f"unknown metric `{name}`", hint=f"the metrics are {', '.join(METRICS)}")
-    return name
+    return "ratio" if name == "recall" else name
 
 
 def _share(part: Counts, whole: Counts) -> Floats:

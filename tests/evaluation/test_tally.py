@@ -34,4 +34,8 @@ def test_counts_broadcast_and_small_integers_do_not_overflow():
 
 def test_unknown_metric():
     with pytest.raises(RuledslError, match="ratio, precision, f1"):
-        Tally.of(1, 1, 1).metric("recall")
+        Tally.of(1, 1, 1).metric("accuracy")
+
+
+def test_recall_is_the_ratio():
+    assert Tally.of(4, 2, 1).metric("Recall") == 0.25
