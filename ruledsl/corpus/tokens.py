@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import json
 import re
+from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import count, groupby
-from typing import TYPE_CHECKING, Any, NamedTuple
+from operator import itemgetter
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeGuard
 
 import numpy as np
 import polars as pl
@@ -71,6 +73,7 @@ class DocDetails(NamedTuple):
     id: str
     spans: Sequence[DocSpan]
     fields: Mapping[str, str]  # `meta` and `relations`, as a corpus holds them
+    sections: Sequence[tuple[int, str]]  # each one's first token and its name, in order
 
     @classmethod
     def of(cls, number: int, user_data: Mapping[Any, Any], groups: bytes, strings: StringStore) -> DocDetails:
@@ -81,13 +84,23 @@ class DocDetails(NamedTuple):
         fields, meta, facts = {}, user_data.get("meta"), user_data.get("relations")
         if isinstance(meta, Mapping) and meta:
             fields["meta"] = json.dumps({str(key): str(value) for key, value in meta.items()})
-        if isinstance(facts, list | tuple) and all(map(_is_fact, facts)):
+        if _is_table(facts, str, str, str):
             fields["relations"] = json.dumps(facts)
-        return cls(printable(name) or str(number), list(group_spans(groups, strings)), fields)
+        sections = (
+            sorted(map(tuple, marks)) if _is_table(marks := user_data.get("sections"), int, str) else []
+        )
+        return cls(printable(name) or str(number), list(group_spans(groups, strings)), fields, sections)
+
+    def section_at(self, token: int) -> str:
+        begun = bisect_right(self.sections, token, key=itemgetter(0))
+        return self.sections[begun - 1][1] if begun else ""
 
 
-def _is_fact(item: object) -> bool:
-    return isinstance(item, list | tuple) and [*map(type, item)] == [str] * 3
+def _is_table(rows: object, *types: type) -> TypeGuard[Sequence[Sequence[Any]]]:
+    """Whether a value in `user_data` is a list of rows with these types, and not something of the user's."""
+    return isinstance(rows, list | tuple) and all(
+        isinstance(row, list | tuple) and tuple(map(type, row)) == types for row in rows
+    )
 
 
 def _column(keys: Bits, strings: StringStore, name: str) -> Column:
@@ -196,6 +209,10 @@ def to_corpus(
         name: Column.of([each.fields.get(name, "") for each in details]).take(document.take(first))
         for name in {name for each in details for name in each.fields}
     }
+    if any(each.sections for each in details):
+        rows = document.take(first)
+        places = zip(rows.tolist(), (kept.take(first) - firsts.take(rows)).tolist(), strict=True)
+        fields["section"] = Column.of([details[row].section_at(token) for row, token in places])
     return Corpus(table, starts, head, columns, space, begin, begin + length, fields=fields, spans=spans)
 
 

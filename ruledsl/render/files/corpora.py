@@ -5,7 +5,8 @@ from __future__ import annotations
 import json
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from itertools import pairwise
+from itertools import groupby, pairwise
+from operator import itemgetter
 from typing import TYPE_CHECKING, BinaryIO
 
 import numpy as np
@@ -37,17 +38,33 @@ def _token_values(corpus: Corpus, vocab: Vocab) -> Bits:
     return np.stack([*columns, shift.astype(np.uint64), iob.astype(np.uint64)], axis=1)
 
 
-def _user_data(corpus: Corpus) -> Iterator[dict[str, object]]:
-    """Each document's id, the fields that all its sentences share, its labels and its sentences' comments."""
+class _DocumentIds:
+    """Ids for Docs. Neighbours with one id would be read as one, so the second takes its source's name."""
+
+    def __init__(self) -> None:
+        self._document, self._id = ("", ""), ""
+
+    def of(self, source: str, name: str) -> str:
+        if (source, name) != self._document:
+            self._document, self._id = (source, name), source if name == self._id else name
+        return self._id
+
+
+def _user_data(corpus: Corpus, ids: _DocumentIds) -> Iterator[dict[str, object]]:
+    """Each document's id, the fields that all its sentences share, its labels, sections and comments."""
     fields = {name: corpus.sentence_field(name).strings().to_list() for name in FIELDS}
     for first, end in pairwise(corpus.document_starts.tolist()):
         metas = [json.loads(each or "{}").items() for each in dict.fromkeys(fields["meta"][first:end])]
-        data = {
-            "doc_id": corpus.sentences["doc_id"][first],
+        data: dict[str, object] = {
+            "doc_id": ids.of(corpus.sentences["source"][first], corpus.sentences["doc_id"][first]),
             "meta": dict(pair for pair in metas[0] if all(pair in meta for meta in metas)),
         }
         if relations := fields["relations"][first]:
             data["relations"] = json.loads(relations)
+        if any(sections := fields["section"][first:end]):
+            words = (corpus.starts[first:end] - corpus.starts[first]).tolist()
+            runs = groupby(zip(words, sections, strict=True), itemgetter(1))
+            data["sections"] = [next(run) for _, run in runs]
         if any(comments := fields["comments"][first:end]):
             data["comments"] = comments
         yield data
@@ -58,13 +75,13 @@ def write_docbin(batches: Iterable[Corpus], stream: BinaryIO) -> None:
     from spacy.tokens import Doc, DocBin, Span
     from spacy.vocab import Vocab
 
-    vocab, docs = Vocab(), DocBin(store_user_data=True)
+    vocab, docs, ids = Vocab(), DocBin(store_user_data=True), _DocumentIds()
     for corpus in pooled(batches):
         values, spans = _token_values(corpus, vocab), corpus.spans.frame.sort("first", maintain_order=True)
         words, spaces = corpus.columns["form"].strings().to_list(), corpus.space.tolist()
         bounds, rows = corpus.starts.take(corpus.document_starts), spans.rows()
         places = pairwise(zip(bounds.tolist(), spans["first"].to_numpy().searchsorted(bounds), strict=True))
-        for ((start, low), (end, high)), user_data in zip(places, _user_data(corpus), strict=True):
+        for ((start, low), (end, high)), user_data in zip(places, _user_data(corpus, ids), strict=True):
             doc = Doc(vocab, words[start:end], spaces[start:end], user_data=user_data)
             doc.from_array(_WRITTEN, values[start:end])  # type: ignore[arg-type]
             layers = defaultdict(list)
