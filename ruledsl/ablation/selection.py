@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, Generic, Protocol, Self, TypeVar
 
 import numpy as np
@@ -19,7 +20,7 @@ from ruledsl.ablation.intervals import FEWEST_DIFFERING
 from ruledsl.ablation.pareto import FrontSearch, best, front
 from ruledsl.activity import Progress
 from ruledsl.arrays import Bools, Floats, Ints
-from ruledsl.compiler.excerpt import excerpt
+from ruledsl.compiler.excerpt import dictionary_paths, excerpt
 from ruledsl.compiler.program import Program
 from ruledsl.engine.ruleset import RuleSet
 from ruledsl.errors import RuledslError
@@ -118,16 +119,20 @@ class Selection(Result, Generic[Source]):
         """The recommended set, ready to run."""
         return self.source.choose(self.recommended.rules)
 
-    def text(self, rules: Iterable[str] | None = None) -> str:
-        """The recommended set, or other rules, as the text of a `.rules` file that needs no other file."""
+    def text(self, rules: Iterable[str] | None = None, path: StrPath | None = None) -> str:
+        """The recommended set, or other rules, as the text of a `.rules` file that uses no other one.
+
+        Its dictionaries are named relative to the `path` that it will have, or else by absolute paths.
+        """
         kept = self.source.choose(self.recommended.rules if rules is None else rules)
         fixed = {each.rule for each in self.kept if each.reason == "fixed"}
-        return excerpt(self.source.program, set(kept.ruleset.names), fixed)
+        near = None if path is None else dictionary_paths(self.source.program, Path(path))
+        return excerpt(self.source.program, set(kept.ruleset.names), fixed, near)
 
     def write(self, path: StrPath) -> None:
         """Save the recommended set."""
         with whole_file(path) as stream:
-            stream.write(self.text().encode())
+            stream.write(self.text(path=path).encode())
 
     def to_polars(self) -> pl.DataFrame:
         """A row for each non-dominated set, with its score on each corpus."""

@@ -6,6 +6,7 @@ in front, as in `facts.topic`.
 
 from __future__ import annotations
 
+import os
 import re
 from bisect import bisect_left
 from collections.abc import Collection, Iterator, Mapping
@@ -35,6 +36,17 @@ def excerpt(
     A dictionary goes by its path in `copies`, or else by its absolute one.
     """
     return _Excerpt(program, kept, fixed, copies or {}).text()
+
+
+def dictionary_paths(program: Program, output: Path) -> dict[str, str]:
+    """Paths to the dictionaries from a new rule file, so that a project can be moved as a whole.
+
+    One that shares no folder with it is left out.
+    """
+    folder = output.parent.resolve()
+    paths = {name: Path(name).resolve() for _, name in program.loaded.dictionaries}
+    near = {name: path for name, path in paths.items() if path.parts[:2] == folder.parts[:2]}
+    return {name: Path(os.path.relpath(path, folder)).as_posix() for name, path in near.items()}
 
 
 class _Excerpt:

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from ruledsl.compiler import ir
-from ruledsl.compiler.excerpt import excerpt
+from ruledsl.compiler.excerpt import dictionary_paths, excerpt
 from ruledsl.compiler.loading import STD, read_source
 from ruledsl.compiler.program import Program, load_program
 from ruledsl.files import BOM
@@ -66,4 +66,4 @@ def rated_copy(rated: Program, path: Path) -> str:
     fixed = [
         r.name.text for r in rated.rules if rated.is_library(r.span) and not isinstance(r.action, ir.Extract)
     ]
-    return excerpt(rated, {rule.name.text for rule in rated.rules}, fixed)
+    return excerpt(rated, {rule.name.text for rule in rated.rules}, fixed, dictionary_paths(rated, path))
