@@ -43,6 +43,8 @@ class Query(Rules):
         needed = [r for r in others if not edits.isdisjoint(name.text for name in (r.name, *r.overrides))]
         self.ruleset = RuleSet([*needed, own])
         self.nodes = None if own.premise.simple_path else own.premise.variables
+        self.mentions = [name for name in self.nodes or () if name in own.premise.mention_variables]
+        self._crosses = RuleSet([own]).crosses_sentences
         lists = [group_by] if isinstance(group_by, str) else group_by or ()
         self.keys = parse_keys(" ".join(lists), self.nodes)
 
@@ -59,7 +61,7 @@ class Query(Rules):
         watch, empty = self.watch(), True
         corpora = filter(len, self.corpora(corpus, options, watch))
         for outcome in self.ruleset.outcomes(PREMISE, corpora, Invalid(options.skip_invalid)):
-            found = Found(outcome.graph, outcome.matches)
+            found = Found(outcome.graph, outcome.matches, self._crosses)
             empty &= not len(found)
             yield found if limit is None else found.first(limit)
             if limit is not None and (limit := limit - len(found)) <= 0:

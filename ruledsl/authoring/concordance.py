@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -27,6 +27,7 @@ class Found:
 
     graph: Graph
     matches: Matches
+    crosses: bool = False  # whether a match's nodes may be in different sentences
 
     def __len__(self) -> int:
         return len(self.matches)
@@ -48,7 +49,7 @@ class Found:
         return row_keys([*self.matches.columns, *self.matches.mentions.values()]).argsort()
 
     def in_order(self, count: int | None = None) -> Found:
-        return Found(self.graph, self.matches.take(self._order()[:count]))
+        return replace(self, matches=self.matches.take(self._order()[:count]))
 
     def first(self, count: int) -> Found:
         return self if count >= len(self) else self.in_order(count)
@@ -59,7 +60,7 @@ class Found:
             order = self._order()
             words = np.diff(self.corpus.starts).take(self.sentence.take(order)).cumsum()
             for rows in np.split(order, np.flatnonzero(np.diff(words // _CHUNK_WORDS)) + 1):
-                yield Found(self.graph, self.matches.take(rows))
+                yield replace(self, matches=self.matches.take(rows))
 
     def bound(self, name: str) -> Bound:
         if name in self.matches.names:
@@ -83,7 +84,7 @@ class Found:
         return values.scatter(np.flatnonzero(nodes < 0), None).alias(name)
 
     def frame(self) -> pl.DataFrame:
-        """The sentence, then each node's text, character offsets and head word's id."""
+        """The sentence, then each node's text, offsets, and the ids of its word, mention and sentence."""
         columns = []
         for name, nodes in zip(self.names, self.matches.columns, strict=True):
             (first, last), empty = self.bound(name).ends(), np.flatnonzero(nodes < 0)
@@ -94,6 +95,11 @@ class Found:
                 pl.Series(f"{label}.end", self.corpus.end.take(last), pl.Int64).scatter(empty, None),
                 pl.Series(f"{label}.token_id", self.corpus.word_ids(nodes), pl.Int64).scatter(empty, None),
             ]
+            if name in self.matches.mentions:
+                columns += [self.values(name, each).alias(f"{label}.{each}") for each in ("id", "type")]
+            if self.crosses:
+                ids = self.corpus.sentences["sentence_id"].gather(self.corpus.sentence.take(first))
+                columns.append(ids.scatter(empty, None).alias(f"{label}.sentence_id"))
         return self.corpus.sentences[self.sentence].hstack(columns)
 
     def marked(self, sentences: pl.Series, marks: Sequence[tuple[str, str]]) -> pl.Series:

@@ -92,7 +92,7 @@ def command(
         elif saved:
             write_amended(marked_sentences(parts), sys.stdout.buffer)
         elif output_format == MatchFormat.tsv:
-            print_frames(flat_frames(parts, query.nodes), output_format)
+            print_frames(flat_frames(parts, query.nodes, query.mentions), output_format)
         elif output_format != MatchFormat.text:
             print_frames((chunk.frame() for found in parts for chunk in found.chunks()), output_format)
         else:

@@ -62,16 +62,24 @@ def print_highlighted(parts: Iterable[Found], with_source: bool) -> int:
     return count
 
 
-def flat_frames(parts: Iterable[Found], nodes: Sequence[str] | None) -> Iterator[pl.DataFrame]:
-    """Tables that all have the same columns, so a path's nodes share one. The first is empty."""
+def flat_frames(
+    parts: Iterable[Found], nodes: Sequence[str] | None, mentions: Sequence[str]
+) -> Iterator[pl.DataFrame]:
+    """Tables that all have the same columns, so a path's nodes share one. The first is empty.
+
+    The nodes in `mentions` have their ids at the end.
+    """
     names = [name + "_" * (name in SENTENCE_SCHEMA) for name in nodes or ["path"]]
-    yield pl.DataFrame(schema=dict.fromkeys([*names, *PLACE, "doc_id"], pl.String))
+    yield pl.DataFrame(
+        schema=dict.fromkeys([*names, *PLACE, "doc_id", *map("{}.id".format, mentions)], pl.String)
+    )
     for chunk in (chunk for found in parts for chunk in found.chunks()):
         texts = pl.DataFrame([chunk.values(name) for name in chunk.names])
         if nodes is None:
             texts = texts.select(pl.concat_str(pl.all(), separator=" | ", ignore_nulls=True))
         texts.columns = names
-        yield texts.hstack(chunk.corpus.sentences[chunk.sentence].select(*PLACE, "doc_id"))
+        ids = (chunk.values(name, "id").alias(f"{name}.id") for name in mentions)
+        yield texts.hstack(chunk.corpus.sentences[chunk.sentence].select(*PLACE, "doc_id", *ids))
 
 
 def print_frames(frames: Iterable[pl.DataFrame], output_format: str) -> None:
