@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import os
 import re
+import warnings
+from itertools import pairwise
 from typing import Unpack
 
 import numpy as np
@@ -20,7 +22,7 @@ from ruledsl.corpus.inputs import SUFFIXES
 from ruledsl.corpus.options import ReadOptions
 from ruledsl.engine.matching.mentions import sentence_with_mentions
 from ruledsl.engine.ruleset import RuleSet
-from ruledsl.errors import LimitError, RuledslError
+from ruledsl.errors import LimitError, RuledslError, RuledslWarning
 from ruledsl.files import StrPath
 
 _FILE_NAME = re.compile(rf"-|\S*({'|'.join(map(re.escape, SUFFIXES))})(\.gz)?")
@@ -48,6 +50,10 @@ def explain(
             raise RuledslError("the sentence is empty")
         corpus = parse_examples([sentence], reading, "<sentence>", crosses)
         vet_on_few(loaded, corpus)
+        words = pairwise(corpus.column("form").strings())
+        if not crosses and any(a in (".", "?", "!") and b[0].isupper() for a, b in words):
+            message = "this text is parsed as one sentence, but `extract` may split it; give one at a time"
+            warnings.warn(message, RuledslWarning, stacklevel=2)
     else:
         batch, row = _find(sentence, sentence_id, reading)
         loaded.vet(batch)

@@ -16,7 +16,7 @@ from ruledsl.authoring.reasons import SHOWN, GraphReasons, by_rules, cases, list
 from ruledsl.authoring.witnesses import Witness, holding_clause
 from ruledsl.compiler import ir
 from ruledsl.engine.matching.matcher import Matcher
-from ruledsl.engine.matching.mentions import MentionNodes
+from ruledsl.engine.matching.mentions import InMention, MentionNodes
 from ruledsl.engine.matching.operators import series
 from ruledsl.engine.matching.planning import compile_path
 from ruledsl.engine.matching.tracing import TraceEvent, is_guard, trace_path
@@ -181,7 +181,13 @@ class MissFinder:
         return events
 
     def _first_name(self, pattern: ir.Conjunction) -> str:
-        """A name that asks for a certain word and finds it is where the author expects a match."""
+        """A name that asks for a certain word and finds it is where the author expects a match.
+
+        One whose type has no mention goes first, or a sound step towards it would get the blame.
+        """
+        for name in pattern.required:
+            if name in pattern.typed and not InMention(pattern.typed[name]).possible(self.view):
+                return name
         for name in pattern.required:
             tests = [atom.test for atom in pattern.of_kind(ir.NodeTest) if atom.variable.text == name]
             tests = [test for test in tests if not is_guard(test) and name not in pattern.typed]

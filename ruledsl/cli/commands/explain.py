@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
-from itertools import pairwise
 from typing import Annotated
 
 from typer import Argument, Option
@@ -12,7 +10,6 @@ import ruledsl
 from ruledsl.cli import options
 from ruledsl.cli.output import print_json
 from ruledsl.corpus.options import ReadOptions
-from ruledsl.errors import RuledslWarning
 
 _TABLES = (".csv", ".tsv", ".xlsx")
 
@@ -52,10 +49,6 @@ def command(
     labelled = sentence.lower().removesuffix(".gz").endswith(_TABLES)
     given = ruledsl.read_gold(sentence, **flags).corpus if labelled else sentence
     explanation = explain(chosen, given, sentence_id, rule=rule, **flags)
-    words = pairwise(node.text for node in explanation.parse)
-    if explanation.source == "<sentence>" and any(a in (".", "?", "!") and b[0].isupper() for a, b in words):
-        message = "this text is parsed as one sentence, but `extract` may split it; give one at a time"
-        warnings.warn(message, RuledslWarning, stacklevel=1)
     if output_format == options.ResultFormat.json:
         print_json(explanation.to_json())
     elif rule:
