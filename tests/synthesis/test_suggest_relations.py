@@ -10,7 +10,7 @@ import pytest
 
 import ruledsl
 from ruledsl.corpus.spans import ENTITY, SPAN_SCHEMA, SpanLayers
-from ruledsl.errors import RuledslError
+from ruledsl.errors import RuledslError, RuledslWarning
 from ruledsl.evaluation.gold.gold import LABELLED_SCHEMA, Gold
 from ruledsl.syntax.printer import print_choice
 from ruledsl.synthesis import trees
@@ -250,3 +250,24 @@ def test_each_feature_holds_where_the_engine_says(gold, seed):
 )
 def test_too_little_gives_no_rule(learn, documents):
     assert not learn(documents)[0].rules
+
+
+def test_a_type_that_no_rule_can_name_is_reported(learn, gold):
+    types = TYPES | {"by": "Cell line"}
+    labels = gold(trials(), lambda word: (types.get(word.rstrip("0123456789")), word))
+    with pytest.warns(RuledslWarning, match="can't follow `is`: `Cell line`;"):
+        assert learn(labels)[0].after.f1 == 1
+
+
+def test_ignoring_entities_leaves_the_dictionaries_mentions(gold, write, tmp_path):
+    ruledsl.parse(gold(trials()).corpus, tmp_path / "texts.parquet")
+    facts = (f"d{i}\t{s}\t{r}\t{o}\n" for i, (_, own) in enumerate(trials()[:20]) for s, r, o in own)
+    table = write("facts.tsv", "doc_id\tsubject_id\trelation\tobject_id\n" + "".join(facts))
+    for name in TYPES:
+        write(f"{name}.tsv", "term\tid\n" + "".join(f"{name}{i}\t{name}{i}\n" for i in range(5)))
+    rules = write("my.rules", 'entities Drug from "drug.tsv"\nentities Disease from "ill.tsv"\n')
+    given, listed = (
+        ruledsl.suggest(rules, table, corpus=tmp_path / "texts.parquet", ignore_entities=ignored).after
+        for ignored in (False, True)
+    )
+    assert (given.ratio, listed.ratio) == (1, 0.5)

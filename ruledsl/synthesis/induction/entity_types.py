@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import warnings
 from collections.abc import Iterable
 
 from ruledsl.compiler import ir
@@ -10,17 +11,22 @@ from ruledsl.compiler.program import Program
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.corpus.entities import Mentions, given
 from ruledsl.engine.matching.mentions import mentions_in
+from ruledsl.errors import RuledslWarning
 
 _NAME = re.compile(r"[^\W\d_]\w*(?:[-.]\w+)*")
+_NAMED = 8
 
 
 def usable_mentions(program: Program, corpus: Corpus) -> Mentions:
     """The mentions from every source, of the types that can be written after `is`."""
     dictionaries = list(program.loaded.dictionaries)
     types = {*given(corpus)["type"], *corpus.column("ent").vocabulary.strings, *dict(dictionaries)}
-    return mentions_in(
-        corpus, ir.Entities({each.lower() for each in types if _NAME.fullmatch(each)}, dictionaries)
-    )
+    usable = {each for each in types if _NAME.fullmatch(each)}
+    if others := sorted(types - usable - {""}):
+        names = ", ".join(f"`{each[:40]}`" for each in others[:_NAMED]) + ", ..." * (len(others) > _NAMED)
+        message = f"no rule is suggested for a type that can't follow `is`: {names}; give it a one-word name"
+        warnings.warn(message, RuledslWarning, stacklevel=2)
+    return mentions_in(corpus, ir.Entities({each.lower() for each in usable}, dictionaries))
 
 
 def type_names(mentions: Mentions, kinds: Iterable[str]) -> tuple[str, ...]:
