@@ -40,7 +40,7 @@ def test_a_stored_corpus_cannot_name_code_to_load(here, write, monkeypatch):
     assert len(ruledsl.search("v[norm=zinc]", "a.parquet")) == 1
 
 
-def test_an_ontologys_imports_are_not_followed(cli, here, write, examples, monkeypatch):
+def test_a_broken_import_neither_stops_learn_nor_uses_the_network(cli, here, write, examples, monkeypatch):
     calls = []
     for owner, name in ((socket, "getaddrinfo"), (socket.socket, "connect")):
         monkeypatch.setattr(owner, name, lambda *given, **_: calls.append(given))

@@ -25,6 +25,12 @@ _LABEL = col("text").str.to_lowercase().alias("label")
 _IS_MAIN = col("rank").is_in([MAIN, FROM_IRI])
 
 
+def _stated(labels: pl.DataFrame) -> pl.DataFrame:
+    """The labels that the files give. One that was also split into words counts once."""
+    stated = labels.filter(col("rank") < FROM_IRI)
+    return stated.with_columns(col("text").str.replace_all("[ _]", "")).unique()
+
+
 def _readable(iris: Sequence[str], names: Sequence[str], labels: pl.DataFrame) -> dict[str, str]:
     """The names to show. An id, which is a local name with a digit, gives way to the main label."""
     ids = labels.filter(col("iri").str.contains(r"\d[^#/:]*[#/]?$"), rank=MAIN)
@@ -123,9 +129,8 @@ class Knowledge:
     def summary(self) -> Json:
         """How much of each kind was read, and what was passed over."""
         kinds = "class labels", "property labels", "instance labels"
-        labels = pl.concat(self.tables[kind] for kind in kinds).filter(col("rank") < FROM_IRI)
-        used = pl.concat(in_language(self.tables[k], self.language, k == kinds[-1]) for k in kinds)
-        used = used.filter(col("rank") < FROM_IRI)
+        labels = _stated(pl.concat(self.tables[kind] for kind in kinds))
+        used = _stated(pl.concat(in_language(self.tables[k], self.language, k == kinds[-1]) for k in kinds))
         described = self.properties.group_by("property").agg((col("domain", "range") != TOP).any())
         read = {
             "classes": len(self.hierarchy) - 1,
