@@ -140,15 +140,6 @@ def _confident(triples: pl.DataFrame, least: float, file: StrPath) -> pl.DataFra
     return triples.filter(pl.col("confidence") >= least) if least else triples
 
 
-def golds_for(
-    rules: Rules, given: Golds, options: ReadOptions, part: str | None = None, needs: Iterable[str] = ()
-) -> list[Gold]:
-    """As `scored_golds`, for new rules that have no fields."""
-    settings = EvaluateOptions(part=part, reading=options)
-    golds = scored_golds(rules, gold_inputs(given, settings), settings, needs, require=False)
-    return [gold.counting(()) for gold in golds]
-
-
 def scored_golds(
     rules: Rules,
     given: Sequence[GoldInput],

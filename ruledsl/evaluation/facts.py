@@ -13,6 +13,7 @@ from ruledsl.arrays import Ints, row_keys
 from ruledsl.corpus.columns import encode_series
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.corpus.entities import given
+from ruledsl.corpus.spans import ID_SEPARATOR
 from ruledsl.errors import RuledslError, RuledslWarning
 from ruledsl.evaluation.gold.fields import field_values
 from ruledsl.evaluation.gold.gold import Gold
@@ -78,8 +79,9 @@ def _names(triples: pl.DataFrame, corpus: Corpus) -> dict[tuple[int, str], str]:
     found += [(rows, triples[name], triples[slot].to_list()) for slot, name in ID_SLOTS.items()]
     names: dict[tuple[int, str], str] = {}
     for sentences, ids, texts in found:
-        for document, name, text in zip(corpus.document.take(sentences).tolist(), ids, texts, strict=True):
-            names.setdefault((document, name), text)
+        for document, joined, text in zip(corpus.document.take(sentences).tolist(), ids, texts, strict=True):
+            for name in (joined or "").split(ID_SEPARATOR):
+                names.setdefault((document, name), text)
     return names
 
 

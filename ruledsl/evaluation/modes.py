@@ -39,7 +39,11 @@ def checked_mode(mode: str) -> str:
 
 def mode_for(gold: Gold, mode: str | None) -> str:
     """The mode asked for, or else the gold's own."""
-    return checked_mode(gold.mode if mode is None else mode)
+    mode = checked_mode(gold.mode if mode is None else mode)
+    if gold.mode == "ids" != mode:
+        cause = f"these labels are by id, and have no words for the match mode `{mode}` to compare"
+        raise RuledslError(cause, gold.name, hint="leave out --match")
+    return mode
 
 
 def distinct_triples(triples: pl.DataFrame) -> pl.DataFrame:

@@ -11,6 +11,7 @@ from polars import col
 
 from ruledsl.compiler.ir import SLOTS
 from ruledsl.corpus.corpus import Corpus
+from ruledsl.corpus.formats.parquet import MAGIC
 from ruledsl.corpus.formats.tables import MissingColumns, parse_table
 from ruledsl.corpus.streams import read_bytes
 from ruledsl.errors import RuledslError, RuledslWarning
@@ -36,6 +37,8 @@ def read_extractions(path: StrPath, encoding: str | None = None) -> pl.DataFrame
     """
     source = os.fspath(path)
     data = b"".join(read_bytes(source))
+    if data.startswith(MAGIC):
+        data, encoding = _json_lines(data, source), None
     header = set(header_names(data, source, encoding))
     required = ID_COLUMNS if header.issuperset(ID_COLUMNS) else SLOTS
     optional = [name for name in (*SLOTS, *_NAMES, "confidence") if name not in required]
@@ -61,6 +64,13 @@ def read_extractions(path: StrPath, encoding: str | None = None) -> pl.DataFrame
     for line, text in table.filter(~numbers.is_finite()).select("line", "confidence").head(1).rows():
         raise RuledslError(f"the confidence `{text[:50]}` is not a number", source, line)
     return table.with_columns(confidence=numbers)
+
+
+def _json_lines(parquet: bytes, source: str) -> bytes:
+    try:
+        return pl.read_parquet(parquet).write_ndjson().encode()
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
+        raise RuledslError("this Parquet file is damaged, or holds no table of triples", source) from None
 
 
 def _headerless(text: str | None, source: str, error: MissingColumns) -> pl.DataFrame:

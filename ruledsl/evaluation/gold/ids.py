@@ -13,7 +13,7 @@ from ruledsl.corpus.corpus import Corpus, file_name
 from ruledsl.corpus.formats.annotations import AnnotationFaults, Fact
 from ruledsl.corpus.formats.records import FACT_FIELDS
 from ruledsl.corpus.formats.tables import parse_table
-from ruledsl.corpus.inputs import Input
+from ruledsl.corpus.inputs import SUFFIXES, Input
 from ruledsl.corpus.options import ReadOptions
 from ruledsl.corpus.reading import documents_of
 from ruledsl.corpus.skipping import Invalid
@@ -82,7 +82,8 @@ def documents_by_name(corpus: Corpus) -> dict[str, list[int]]:
     firsts = corpus.sentences[corpus.document_starts[:-1]].select("source", "doc_id")
     for document, (source, name) in enumerate(firsts.rows()):
         named.setdefault(name, []).append(document)
-        if name == file_name(source):
+        # In CoNLL-U or a DocBin, the name is all that is left of the file.
+        if name == file_name(source) or PurePath(name).suffix.lower() in SUFFIXES:
             stems.setdefault(PurePath(name).stem, []).append(document)
     return stems | named
 
