@@ -79,6 +79,8 @@ def _words(analysis: Analysis, cursor: Cursor, expected: frozenset[str] | None) 
             yield from _declared(analysis, "slot")
     elif kind is lexer.TEST:
         yield from _declared(analysis, "test")
+        for each in analysis.statements(ast.Entities):
+            yield Completion(each.type.text, Kind.Class, each.file.text)
     elif kind is lexer.RULE and cursor.token is not cursor.declared:
         named = {each.span.text for each in cursor.of_kind(lexer.RULE)}
         yield from (each for each in _declared(analysis, "rule") if each.text not in named)

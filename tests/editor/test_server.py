@@ -143,6 +143,7 @@ def test_completion(editor, main, text, present, absent):
         ("‸", "def private", "as near"),
         ("private ‸", "def let rule", "use"),
         ('use "words.rules" ‸', "as", "near"),
+        ('entities Drug from "drugs.tsv"\nrule a: x[is ‸', "Drug big", "near"),
         ("def f(v): v >‸", "near en.actor en.peer @dep $en.noun", "actor big en.hop en.twin $en.secret"),
         ("def f(v): v >en.‸", "en.actor", "en.denied en.noun"),
         ("def f(verb, o): verb >dobj ‸", "verb o", "whole"),
