@@ -67,7 +67,7 @@ def test(
         sentences.setdefault(example.sentence, len(sentences))
     if not sentences:
         return ExampleReport([], untested, None)
-    crosses = any(running.ruleset.crosses_sentences for running, _, _ in suites)
+    crosses = any(each.ruleset.crosses_sentences or RuleSet(own).crosses_sentences for each, own, _ in suites)
     corpus = parse_examples(
         list(sentences), ReadOptions(model, pretokenized=pretokenized), "<examples>", crosses
     )

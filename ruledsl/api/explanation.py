@@ -15,6 +15,7 @@ from ruledsl.api.examples import named, parse_examples, vet_on_few
 from ruledsl.api.options import Reading, read_options
 from ruledsl.api.reading import Readable, batches
 from ruledsl.api.rules import Names, Rules, load
+from ruledsl.authoring.definitions import as_rules
 from ruledsl.authoring.explanation import Explanation, explain_sentence
 from ruledsl.compiler import ir
 from ruledsl.corpus.corpus import Corpus
@@ -43,7 +44,9 @@ def explain(
     """
     loaded, reading = load(rules), read_options(options)
     chosen = None if rule is None else named(rule, [loaded], definitions=True)
-    shown = loaded.ruleset if chosen is None else RuleSet([r for r in chosen if isinstance(r, ir.Rule)])
+    asked = as_rules(loaded.program, (each for each in chosen or () if isinstance(each, ir.Definition)))
+    asked += (each for each in chosen or () if isinstance(each, ir.Rule))
+    shown = loaded.ruleset if chosen is None else RuleSet(asked)
     crosses, entities = shown.crosses_sentences, loaded.ruleset.entities
     if isinstance(sentence, str) and sentence_id is None and not _names_a_file(sentence):
         if not sentence.strip():

@@ -109,3 +109,21 @@ def test_explain_takes_several_sentences_for_rules_that_cross_them(cli, write):
     rules = write("project/near.rules", f'{RULES}rule near: {NEAR} -> extract (c, "CID", d)')
     assert "one sentence" not in cli("explain", rules, text).err
     assert "one sentence" in cli("explain", "my.rules", text).err
+
+
+def test_explain_gives_a_definition_the_document_that_it_looks_at(cli, write):
+    rules = write("project/near.rules", f"{RULES}def near(c, d): {NEAR}")
+    out = cli("explain", rules, "a.conllu", "--sentence", "s1", "--rule", "near").out
+    assert 'c="Lithium" d="cramps"' in out
+
+
+@pytest.mark.model
+def test_a_definitions_example_is_split_into_sentences(write):
+    example = 'example "She took lithium. It rained. It snowed. She had cramps." gives nothing'
+    assert ruledsl.test(write("project/near.rules", f"{RULES}def near(c, d): {NEAR}\n    {example}")).passed
+
+
+@pytest.mark.model
+def test_explain_reads_a_table_of_texts(cli, write):
+    table = write("texts.csv", "id,text\nx,It rained.\ny,Zinc causes tremor.\n")
+    assert '("Zinc", "CID", "tremor")' in cli("explain", "my.rules", table, "--sentence", "y-1").out

@@ -117,6 +117,13 @@ def test_obo(classify, write, save):
     assert "ouch ! ouch" in ruledsl.load_ontology(path).class_labels["label"]
 
 
+def test_a_label_that_is_split_into_words_counts_once(write):
+    label = '<http://www.w3.org/2000/01/rdf-schema#label> "TinOpener"@en, "AbreLatas"@pt'
+    path = write("tools.ttl", f"<urn:x:a> a <http://www.w3.org/2002/07/owl#Class> ; {label} .")
+    summary = ruledsl.load_ontology(path).summary()
+    assert (summary["read"]["labels"], summary["passed_over"]) == (1, {"labels in other languages": 1})
+
+
 def test_what_was_read_and_passed_over_is_said(cli, write):
     text = write("text.conllu", conllu(does("Zork", "affect", "Knee")))
     result = cli("learn", text, "--ontology", write("ache.txt", OBO))

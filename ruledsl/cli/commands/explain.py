@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from typing import Annotated
 
 from typer import Argument, Option
@@ -41,13 +42,16 @@ def command(
     """
     from ruledsl.api.explanation import explain
     from ruledsl.api.rules import load
+    from ruledsl.corpus.formats.tables import MissingColumns
     from ruledsl.render.text.explanation import detail, overview
 
     chosen = load(rules).choose(only, without)
     flags = {name: getattr(reading, name) for name in options.flags_of(ReadOptions)}
-    # Read as `evaluate` reads it, so that the ids are those of its --errors.
-    labelled = sentence.lower().removesuffix(".gz").endswith(_TABLES)
-    given = ruledsl.read_gold(sentence, **flags).corpus if labelled else sentence
+    given: str | ruledsl.Corpus = sentence
+    if sentence.lower().removesuffix(".gz").endswith(_TABLES):
+        # Labels are read as `evaluate` reads them, so that the ids are those of its --errors.
+        with suppress(MissingColumns):  # a table of texts
+            given = ruledsl.read_gold(sentence, **flags).corpus
     explanation = explain(chosen, given, sentence_id, rule=rule, **flags)
     if output_format == options.ResultFormat.json:
         print_json(explanation.to_json())
