@@ -50,6 +50,7 @@ def calibrate(
     # A rule within a wider one is no waste here: it can be the surer.
     loaded.unreported = ("subsumed-rule",)
     golds = scored_golds(loaded, given, options)
+    loaded = loaded.suited(golds[0].corpus)
     found = judged([(loaded.ruleset.frame(each.corpus), each) for each in golds], names, options.match)
     if not found.credit.any():
         hint = "`ruledsl evaluate --errors` shows why; the labels may need another --match"

@@ -59,8 +59,10 @@ def check_programs(
 
 
 def _with_corpus(programs: list[Program], given: Readable, options: ReadOptions) -> list[list[Diagnostic]]:
+    """Each program gives way in `programs` to its variant for the corpus."""
     # These bring NumPy and Polars, which a check without a corpus must not wait for.
     from ruledsl.api.reading import batches
+    from ruledsl.authoring.fit.annotation import annotations_in, setting_of
     from ruledsl.authoring.fit.sampling import check_on_corpus
     from ruledsl.corpus.batching import collect
 
@@ -68,6 +70,9 @@ def _with_corpus(programs: list[Program], given: Readable, options: ReadOptions)
     if not len(corpus):
         raise RuledslError("the corpus has no sentences to try the rules on")
     enhanced = options.enhanced or bool(len(corpus.enhanced.head))
+    programs[:] = (
+        each.suited(setting_of(corpus, annotations_in(corpus, each.declared_labels))) for each in programs
+    )
     results = [check_program(program, enhanced) for program in programs]
     return [
         static if blocking(program) else check_on_corpus(program, corpus, static)

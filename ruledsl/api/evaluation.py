@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -79,11 +79,11 @@ def evaluate(
     """
     options = options_of(EvaluateOptions, keywords, match=match)
     chosen = load(rules).choose(options.only, options.without, options.min_confidence)
-    ruleset, watch = chosen.ruleset, chosen.watch()
     given = gold_inputs(gold, options)
     check_report(report, [*files_of(chosen.program), *input_paths(given)])
-    scores, scored = [], []
-    for files in (read := _watched(chosen, given, options, DRAWN if report else (), watch)):
+    chosen, watch, read = _watched(chosen, given, options, DRAWN if report else ())
+    ruleset, scores, scored = chosen.ruleset, [], []
+    for files in read:
         triples = ruleset.frame(files.gold.corpus)
         own = score_files(ruleset.rules, triples, files, options.match)
         scores += broken_down(own, triples, files, ruleset)
@@ -152,10 +152,8 @@ def scored_golds(
     `needs` names the node attributes that will be read besides those that the rules test. With `require`,
     labels by id are refused for rules that give no ids.
     """
-    watch = rules.watch()
-    golds = [
-        gold for files in _watched(rules, given, options, needs, watch, require) for gold in files.each()
-    ]
+    _, watch, read = _watched(rules, given, options, needs, require)
+    golds = [gold for files in read for gold in files.each()]
     # Nothing has run yet, so any absent value may turn out to leave the result empty.
     watch.end(empty=True, fired=None)
     return golds
@@ -166,16 +164,19 @@ def _watched(
     given: Sequence[GoldInput],
     options: EvaluateOptions,
     needs: Iterable[str],
-    watch: RunReport,
     require: bool = True,
-) -> list[GoldFiles]:
+) -> tuple[Rules, RunReport, list[GoldFiles]]:
+    """The rules that suit the first corpus, their report so far, and the corpora."""
     # Head matching finds words by their lemmas too, and that must not depend on the choice of rules.
     reading = rules.reading(replace(options.reading, attributes=frozenset(["lemma", *needs])))
     # Nor must the fields that count.
     actions = (rule.action for rule in rules.program.rules if isinstance(rule.action, ir.Extract))
     fields = dict.fromkeys(name.text for action in actions for name, _ in action.fields)
-    read = []
-    for files in _read_files(given, reading):
+    read, unread = [], _read_files(given, reading)
+    first = list(islice(unread, 1))
+    rules = rules.suited(first[0].corpus(0)) if first else rules
+    watch = rules.watch()
+    for files in chain(first, unread):
         if require and mode_for(files.gold, options.match) == "ids" == files.gold.mode:
             require_ids(rules.ruleset.field_names, files.gold)
         for file in range(len(files.names)):
@@ -185,8 +186,9 @@ def _watched(
     by_id = [files.gold for files in read if files.gold.mode == "ids"]
     golds = aligned([files.gold for files in read], _relations(rules.ruleset, by_id))
     read = [files._replace(gold=gold) for files, gold in zip(read, golds, strict=True)]
-    part = options.part
-    return [GoldFiles.of(gold.part(part)) for files in read for gold in files.each()] if part else read
+    if options.part:
+        read = [GoldFiles.of(gold.part(options.part)) for files in read for gold in files.each()]
+    return rules, watch, read
 
 
 def _relations(ruleset: RuleSet, golds: Sequence[Gold]) -> list[str]:

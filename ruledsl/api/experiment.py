@@ -57,8 +57,6 @@ class Experiment:
         if not self.names:
             hint = "add a rule that is not fixed, or name one with `ruledsl significance --test`"
             raise RuledslError("every rule is fixed, so there is nothing to test or choose", hint=hint)
-        # The subsets' columns are the first rules.
-        self._ruleset = RuleSet(sorted(self.rules.ruleset.rules, key=lambda rule: rule.name.text in constant))
 
     def read(self, golds: Golds, report: StrPath | None) -> list[Gold]:
         """The labelled corpora, with what a `report` needs of them."""
@@ -70,6 +68,9 @@ class Experiment:
         return scored_golds(rules, given, self.options, DRAWN if report else ())
 
     def evaluator(self, golds: Sequence[Gold], metric: str) -> RuleEvaluator:
+        self.rules = self.rules.suited(golds[0].corpus)
+        # The subsets' columns are the first rules.
+        self._ruleset = RuleSet(sorted(self.rules.ruleset.rules, key=lambda r: r.name.text not in self.names))
         datasets, corpora = list(map(self._dataset, golds)), [gold.corpus for gold in golds]
         return RuleEvaluator(
             self._ruleset,

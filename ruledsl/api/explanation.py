@@ -52,6 +52,7 @@ def explain(
         if not sentence.strip():
             raise RuledslError("the sentence is empty")
         corpus = parse_examples([sentence], reading, "<sentence>", crosses)
+        loaded = loaded.suited(corpus)
         vet_on_few(loaded, corpus)
         words = pairwise(corpus.column("form").strings())
         if not crosses and any(a in (".", "?", "!") and b[0].isupper() for a, b in words):
@@ -59,6 +60,7 @@ def explain(
             warnings.warn(message, RuledslWarning, stacklevel=2)
     else:
         batch, row = _find(sentence, sentence_id, reading)
+        loaded = loaded.suited(batch)
         loaded.vet(batch)
         if entities and not crosses:
             corpus = sentence_with_mentions(batch, row, entities)
@@ -67,6 +69,7 @@ def explain(
     if len(corpus.head) > limits.EXPLAINED_WORDS:
         what = "document" if crosses else "sentence"
         raise LimitError(f"a {what} to explain may have at most {limits.EXPLAINED_WORDS:,} words")
+    chosen = None if rule is None else named(rule, [loaded], definitions=True)
     return explain_sentence(loaded.program, loaded.ruleset, corpus, chosen)
 
 

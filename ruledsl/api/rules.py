@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import fields, replace
 from functools import cached_property
+from itertools import groupby
 from typing import Unpack
 
 import polars as pl
@@ -13,13 +14,13 @@ import polars as pl
 from ruledsl.api.options import Reading, read_options
 from ruledsl.api.reading import Inputs, Readable, Texts, batches
 from ruledsl.api.tables import TripleTable
-from ruledsl.authoring.fit.annotation import Annotations, annotations_in
+from ruledsl.authoring.fit.annotation import Annotations, annotations_in, setting_of
 from ruledsl.authoring.fit.misfits import Fit
 from ruledsl.authoring.fit.refusals import Refusals
 from ruledsl.authoring.fit.reporting import Reporter, RunReport
 from ruledsl.compiler import ir
 from ruledsl.compiler.checker import blocking
-from ruledsl.compiler.loading import read_source
+from ruledsl.compiler.loading import Setting, read_source
 from ruledsl.compiler.prefilter import Prefilter
 from ruledsl.compiler.program import Program, load_program
 from ruledsl.compiler.survey import Survey
@@ -49,6 +50,7 @@ class Rules:
             raise RuleError(errors)
         self.program = program
         self.ruleset = RuleSet(program.rules if chosen is None else chosen)
+        self._variants: dict[Setting, Rules] = {}
 
     def __len__(self) -> int:
         return len(self.names)
@@ -86,6 +88,27 @@ class Rules:
         rules = [rule for i, rule in enumerate(self.ruleset.rules) if i in kept]
         return Rules(self.program, self._muted(rules, min_confidence) if min_confidence else rules)
 
+    def suited(self, corpus: Corpus, known: Annotations | None = None) -> Rules:
+        """These rules, with the variants of their `use "…*"` lines that suit a corpus."""
+        if not self.program.loaded.has_variants or not len(corpus):
+            return self
+        setting = setting_of(corpus, known or annotations_in(corpus, self.program.declared_labels))
+        if setting not in self._variants:
+            program = self.program.suited(setting)
+            self._variants[setting] = self if program is self.program else self._like(Rules(program))
+        return self._variants[setting]
+
+    def _like(self, other: Rules) -> Rules:
+        """Those of another variant's rules that were chosen here, muted as they are here."""
+        if odd := {rule.name.text for rule in self.program.rules}.symmetric_difference(other.names):
+            message = f"the rule `{min(odd)}` is in only some of the files that a `*` chooses among"
+            hint = "keep the rules in the file that uses them, and only names in the variants"
+            raise RuledslError(message, self.program.files[-1].source.name, hint=hint)
+        rules = (rule for rule in other.ruleset.rules if rule.name.text in self.names)
+        like = Rules(other.program, [_mute(r) if r.name.text in self.ruleset.muted else r for r in rules])
+        like.unreported = self.unreported
+        return like
+
     def _muted(self, rules: Sequence[ir.Rule], least: float) -> list[ir.Rule]:
         """The rules, with those muted whose confidence is below `least` or missing."""
         if not 0 <= least <= 1:
@@ -99,16 +122,13 @@ class Rules:
             message = f"--min-confidence leaves out the rules that have no `confidence`: {', '.join(unrated)}"
             warnings.warn(message, RuledslWarning, stacklevel=3)
         low = {name for name, confidence in rated.items() if (confidence or 0) < least}
-        return [
-            MutedRule(**{each.name: getattr(rule, each.name) for each in fields(rule)})
-            if rule.name.text in low
-            else rule
-            for rule in rules
-        ]
+        return [_mute(rule) if rule.name.text in low else rule for rule in rules]
 
     def reading(self, options: ReadOptions) -> ReadOptions:
         """`options`, narrowed to the attributes that these rules read and any that it names."""
-        return replace(options, attributes=self.ruleset.attributes.union(options.attributes or ()))
+        # Another variant may read what this one does not.
+        spare = ("lemma", "pos", "tag", "feats") if self.program.loaded.has_variants else ()
+        return replace(options, attributes=self.ruleset.attributes.union(options.attributes or (), spare))
 
     @cached_property
     def _refusals(self) -> Refusals:
@@ -137,6 +157,7 @@ class Rules:
         found = self._fit.misfits(self.admit(corpus, known), known)
         if errors := [e for e in found if e.severity == "error" and e.span.text.strip('"') not in labels]:
             raise RuleError(errors)
+        self._refusals.require_negation(corpus)
         self.warn(each for each in found if each.severity == "warning")
 
     def warn(self, diagnostics: Iterable[Diagnostic]) -> None:
@@ -170,6 +191,12 @@ class Rules:
 
     def stream(self, corpus: Readable, options: ReadOptions) -> Iterator[Triples]:
         """The triples of an input, a batch at a time."""
+        if not self.program.loaded.has_variants:
+            return self._stream(corpus, options)
+        runs = groupby(batches(corpus, self.reading(options)), self.suited)
+        return (triples for rules, run in runs for triples in rules._stream(run, options))
+
+    def _stream(self, corpus: Readable, options: ReadOptions) -> Iterator[Triples]:
         watch = self.watch()
         fired: set[str] = set()
         corpora = self.corpora(corpus, options, watch)
@@ -189,6 +216,10 @@ class Rules:
         """The triples of a corpus, of text, or of anything else that `read` takes."""
         given, chosen = Inputs(corpus, text), self.choose(min_confidence=min_confidence)
         return TripleTable(list(chosen.stream(given, read_options(options))), given.paths, self.schema)
+
+
+def _mute(rule: ir.Rule) -> MutedRule:
+    return MutedRule(**{each.name: getattr(rule, each.name) for each in fields(rule)})
 
 
 def load(rules: StrPath | Rules) -> Rules:

@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
+from itertools import chain, islice
 from typing import Unpack
 
 import polars as pl
 
 from ruledsl.api.options import Reading, read_options
-from ruledsl.api.reading import Inputs, Readable, Texts
+from ruledsl.api.reading import Inputs, Readable, Texts, batches
 from ruledsl.api.rules import Names, Rules, load
 from ruledsl.api.tables import Table
 from ruledsl.authoring.concordance import Found
@@ -36,6 +37,7 @@ class Query(Rules):
     ) -> None:
         self._saved = saved  # whether the sentences will be written out, with all their attributes
         base = None if rules is None else load(rules)
+        self._asked = premise, base, group_by
         super().__init__(premise_program(premise, None if base is None else base.program))
         *others, own = self.program.rules
         others = [rule for rule in others if base and rule.name.text in base.names]
@@ -58,6 +60,16 @@ class Query(Rules):
         """The matches, a batch at a time. Reading stops at the `limit`."""
         if limit is not None and limit < 1:
             raise RuledslError("the limit must be at least 1")
+        premise, base, group_by = self._asked
+        if not base or not base.program.loaded.has_variants:
+            yield from self._run(corpus, options, limit)
+            return
+        parts = batches(corpus, self.reading(options))
+        first = list(islice(parts, 1))
+        query = Query(premise, base.suited(first[0]), group_by, self._saved) if first else self
+        yield from query._run(chain(first, parts), options, limit)
+
+    def _run(self, corpus: Readable, options: ReadOptions, limit: int | None) -> Iterator[Found]:
         watch, empty = self.watch(), True
         corpora = filter(len, self.corpora(corpus, options, watch))
         for outcome in self.ruleset.outcomes(PREMISE, corpora, Invalid(options.skip_invalid)):

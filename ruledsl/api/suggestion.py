@@ -63,6 +63,7 @@ def suggest(
         chosen, gold_inputs(golds, labels), labels, ("pos", "tag", "ent", "lower"), require=False
     )
     gold = _pooled([each.counting(()) for each in read])  # New rules have no fields.
+    chosen = chosen.suited(gold.corpus)
 
     def parse(sentences: list[str]) -> Corpus | None:
         try:
@@ -99,6 +100,7 @@ def suggest_rule(
         raise RuledslError("the example sentence is empty")
     corpus = parse_sentences([sentence], read_options(reading), "<example>")
     subject, relation, object_ = (" ".join(slot.split()) for slot in slots)
+    chosen = chosen.suited(corpus)
     chosen.vet(corpus)
     return from_example(chosen.program, chosen.ruleset, corpus, (subject, relation, object_))
 

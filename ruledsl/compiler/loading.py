@@ -5,6 +5,7 @@ from __future__ import annotations
 import pickle
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from functools import cache, cached_property
 from hashlib import sha256
 from pathlib import Path
@@ -32,6 +33,14 @@ class Import(NamedTuple):
 
     file: str
     alias: str | None
+    variant: bool = False  # whether a `*` chose it
+
+
+class Setting(NamedTuple):
+    """A corpus's scheme, as a `scheme` statement calls it, and its language. They choose among variants."""
+
+    scheme: str | None = None
+    language: str | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +51,10 @@ class Loaded:
     imports: Mapping[str, Sequence[Import]]
     diagnostics: tuple[Diagnostic, ...]
     dictionaries: tuple[tuple[str, str], ...] = ()  # each `entities` line's type and file
+
+    @cached_property
+    def has_variants(self) -> bool:
+        return any(each.variant for used in self.imports.values() for each in used)
 
     def may_lack(self, name: str) -> bool:
         """Whether a name may be missing only because of a mistake already reported."""
@@ -136,19 +149,45 @@ def used_name(use: ast.Use) -> str:
     return str(Path(user).parent / target)
 
 
-def load_files(source: Source, read: Reader, parse: Parser) -> Loaded:
+def _stated(file: ast.File, kind: str) -> list[str]:
+    scopes = (each for each in file.statements if isinstance(each, ast.Scope) and each.kind == kind)
+    return [word.text for scope in scopes for word in scope.values]
+
+
+def _variants(pattern: str) -> list[str]:
+    """The names that a name with a `*` in its last part stands for."""
+    if pattern.startswith(STD):
+        return [name for name in bundled() if fnmatchcase(name, pattern)]
+    path = Path(pattern)
+    return [str(each) for each in sorted(path.parent.glob("*.rules")) if fnmatchcase(each.name, path.name)]
+
+
+def _suitability(file: ast.File, setting: Setting) -> tuple[bool, bool, bool]:
+    """The scheme counts most. A file for the very language is better than one for any."""
+    schemes, languages = _stated(file, "scheme"), _stated(file, "language")
+    return not schemes or setting.scheme in schemes, setting.language in languages, not languages
+
+
+def load_files(source: Source, read: Reader, parse: Parser, setting: Setting | None = None) -> Loaded:
+    """Without a `setting`, variants are chosen for the first scheme and language that `source` states."""
     files: dict[Path, ast.File] = {}
     imports: dict[str, list[Import]] = {}
     diagnostics: list[Diagnostic] = []
 
     def load(source: Source, users: dict[Path, str]) -> None:
+        nonlocal setting
         file, found = parse(source)
+        setting = setting or Setting([*_stated(file, "scheme"), "spacy"][0], *_stated(file, "language")[:1])
         diagnostics.extend(found)
         here = locate(source.name).resolve()
         users, imports[source.name] = {**users, here: source.name}, []
         for use in (each for each in file.statements if isinstance(each, ast.Use)):
             name, span = used_name(use), use.target.span
             try:
+                if variant := "*" in name and not use.target.text.startswith(("//", "\\")):
+                    names = [each for each in _variants(name) if _usable(each, each).resolve() not in users]
+                    ranks = [_suitability(parse(read(each))[0], setting) for each in names]
+                    name = names[ranks.index(max(ranks))] if names else name
                 path = _usable(name, use.target.text).resolve()
                 if path in users:
                     ring = list(users.values())[list(users).index(path) :]
@@ -164,7 +203,7 @@ def load_files(source: Source, read: Reader, parse: Parser) -> Loaded:
                 if path not in files:
                     load(read(name), users)
                 imports[source.name].append(
-                    Import(files[path].source.name, use.alias.text if use.alias else None)
+                    Import(files[path].source.name, use.alias.text if use.alias else None, variant)
                 )
             except RuledslError as error:
                 diagnostics.append(

@@ -118,6 +118,9 @@ class Names:
         if own and (own.private or kind in SINGLE):
             return (own,)
         found = self._exported(file, kind, name)
+        chosen = (each.file for each in self._imports[file] if each.variant and not each.alias)
+        if inner := _united([self._exported(each, kind, name) for each in chosen]):
+            found = inner if kind in SINGLE else _united([found, inner])
         if kind == "link" or not found:
             shared = (
                 each for each in self._by_name[kind, name] if self._module[each.file] == self._module[file]
@@ -129,13 +132,19 @@ class Names:
         if (file, kind, name) not in self._exports:
             own = self.symbols.get((kind, name, file))
             public = (own,) if own and not own.private else ()
-            used = (self._exported(each.file, kind, name) for each in self._imports[file] if not each.alias)
+            used = (self._exported(each, kind, name) for each in self._passed_on(file))
             found = public if public and kind in SINGLE else _united([public, *used])
             if kind in SINGLE and len(found) > 1:
                 hidden = {other for each in found for other in self._used_by(each.file)}
                 found = tuple(each for each in found if each.file not in hidden)
             self._exports[file, kind, name] = found
         return self._exports[file, kind, name]
+
+    def _passed_on(self, file: str) -> Iterator[str]:
+        """The files whose names a file passes on. A variant's own names serve only the file that chose it."""
+        for each in self._imports[file]:
+            if not each.alias:
+                yield from self._passed_on(each.file) if each.variant else [each.file]
 
     def _used_by(self, file: str) -> set[str]:
         found = [file]

@@ -7,7 +7,16 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from ruledsl.compiler import ir
-from ruledsl.compiler.loading import Loaded, Parser, Reader, is_bundled, load_files, parse_source, read_source
+from ruledsl.compiler.loading import (
+    Loaded,
+    Parser,
+    Reader,
+    Setting,
+    is_bundled,
+    load_files,
+    parse_source,
+    read_source,
+)
 from ruledsl.compiler.lowering import Lowering
 from ruledsl.compiler.names import Names, Reference, duplicate
 from ruledsl.compiler.resolution import Resolver
@@ -50,6 +59,19 @@ class Program:
     def extended(self, file: ast.File) -> Program:
         """The program as if the main file went on with these statements, which may use all its names."""
         return compile_files(self.loaded, (*self.appended, file))
+
+    def suited(self, setting: Setting) -> Program:
+        """The program with the variants that suit a corpus. Files that it has already are not read again."""
+        if not self.loaded.has_variants:
+            return self
+        trees = {file.source.name: file for file in self.loaded.files}
+        loaded = load_files(
+            self.loaded.files[-1].source,
+            lambda name: trees[name].source if name in trees else read_source(name),
+            lambda source: (trees[source.name], []) if source.name in trees else parse_source(source),
+            setting,
+        )
+        return self if loaded.imports == self.loaded.imports else compile_files(loaded, self.appended)
 
 
 def load_program(source: Source, read: Reader = read_source, parse: Parser = parse_source) -> Program:

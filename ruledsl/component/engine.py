@@ -76,6 +76,7 @@ class Engine:
         if self._vetted:
             self._rules.admit(corpus, self._annotations)
         else:
+            self._rules = self._rules.suited(corpus, self._annotations)
             # The first Doc may be one sentence, so the pipeline's labels count as present too.
             self._rules.vet(corpus, self._annotations, self._labels)
             self._vetted = True

@@ -128,7 +128,7 @@ class Project:
 
     def _with_rules(self, state: State) -> State:
         try:
-            rules = Rules(self._load())
+            rules = Rules(self._load()).suited(self.corpus)
             rules.admit(self.corpus)
             version = Version.of(rules, self._runner.run(rules.ruleset))
         except RuledslError as error:

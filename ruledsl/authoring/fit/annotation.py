@@ -11,8 +11,9 @@ import numpy as np
 
 from ruledsl.arrays import Bools, changes
 from ruledsl.compiler.ir import Values
+from ruledsl.compiler.loading import Setting
 from ruledsl.corpus.corpus import Corpus
-from ruledsl.syntax.schemes import NEGATION, NOT, SCHEMES, SPACY, UD, schemes_of
+from ruledsl.syntax.schemes import NEGATION, NOT, SCHEME_NAMES, SCHEMES, SPACY, UD, schemes_of
 
 K = TypeVar("K")
 T = TypeVar("T")
@@ -94,6 +95,19 @@ def annotations_in(corpus: Corpus, declared: frozenset[str]) -> Annotations:
         present = (label for label, count in zip(NEGATING, seen, strict=True) if count)
         found.setdefault(Annotation.of(schemes, *present), firsts[source])
     return found
+
+
+def setting_of(corpus: Corpus, annotations: Annotations) -> Setting:
+    """The language, and a scheme that all sources fit. Of several, the labels' spelling tells which."""
+    fits = [set(each.schemes) for each in annotations] or [set()]
+    schemes = set.intersection(*fits) or fits[0]
+    if UD in schemes and len(schemes) > 1:
+        spelled = any(label == "obj" or ":" in label for label in corpus.column("dep").vocabulary.strings)
+        if spelled or corpus.language not in (None, "en"):
+            schemes = {UD}
+    return Setting(
+        next((name for name, each in SCHEME_NAMES.items() if each in schemes), None), corpus.language
+    )
 
 
 @lru_cache(1024)

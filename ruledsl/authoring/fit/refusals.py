@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Iterator
 
 from ruledsl.authoring.fit.annotation import Annotation, Annotations, annotations_in
@@ -11,11 +12,16 @@ from ruledsl.compiler.loading import is_bundled
 from ruledsl.compiler.silencing import Silences
 from ruledsl.compiler.survey import Survey
 from ruledsl.corpus.corpus import Corpus
+from ruledsl.errors import RuledslError, RuledslWarning
 from ruledsl.syntax import ast
 from ruledsl.syntax.schemes import NEGATION, SCHEME_NAMES, SPACY, TIGER, UD, named_schemes
 from ruledsl.syntax.source import Diagnostic, Span
 
 MODELS = {SPACY: "en_core_web_sm", TIGER: "de_core_news_sm"}
+# What the bundled sets use for a language that has no word list.
+NO_WORDS = "std:words-other"
+# So many sentences would have a negation, if their features marked it.
+ENOUGH_SENTENCES = 100
 
 
 class Refusals:
@@ -55,6 +61,21 @@ class Refusals:
                 self._verdicts[annotation, language] = True
         return []
 
+    def require_negation(self, corpus: Corpus) -> None:
+        """With no word list, the bundled sets know a negation by its features alone, so refuse their lack."""
+        if NO_WORDS not in self.program.loaded.imports or not len(corpus):
+            return
+        features, source = corpus.column("feats").vocabulary.strings, corpus.sentences["source"][0]
+        marked = any("Polarity=Neg" in each or "PronType=Neg" in each for each in features)
+        if not marked and (len(corpus) >= ENOUGH_SENTENCES or not any(features)):
+            cause = f"`{corpus.language}` has no word list" if corpus.language else "its language is unknown"
+            hint = "add those features, or a list like std:words-en" if corpus.language else "give --language"
+            message = f"negation can't be seen here: no word has Polarity=Neg or PronType=Neg, and {cause}"
+            raise RuledslError(message, source, hint=hint)
+        if not corpus.language:
+            message = f"{source}: with no word list, only main clauses give triples; give --language"
+            warnings.warn(message, RuledslWarning, stacklevel=1)
+
     def _errors(self, annotation: Annotation, language: str | None, name: str) -> Iterator[Diagnostic]:
         for scope in sorted(self.scopes, key=lambda scope: scope.kind != "language"):
             stated = [word.text for word in scope.values]
@@ -70,8 +91,10 @@ class Refusals:
                     message = (
                         f"these rules read {named_schemes(schemes)} labels, but {name} has {theirs} labels"
                     )
+                    models = (MODELS.get(each, "") for each in schemes)
                     model = next(
-                        (MODELS[each] for each in schemes if each in MODELS), "a parser that has them"
+                        (each for each in models if each and each.startswith(language or "")),
+                        "a parser that has them",
                     )
                     hint = f"parse the plain text with {model}, or use rules for the corpus's labels{edit}"
                     yield Diagnostic("out-of-scope", message, scope.span, hint)

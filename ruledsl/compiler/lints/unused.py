@@ -49,7 +49,8 @@ def check_names(context: LintContext) -> Iterator[Diagnostic]:
                 yield warning("unused-name", f"`{name.text}` is never used", name.span, hint)
     for slot in context.survey.slots:
         used = used_names(slot)
-        for name in (name for name in slot.parameters if name not in used):
+        # A slot of fixed text can't do without one parameter.
+        for name in (name for name in slot.parameters[not used :] if name not in used):
             hint = "use it in the slot's items, or remove the parameter"
             yield warning("unused-name", f"`{name.text}` is never used", name.span, hint)
 
