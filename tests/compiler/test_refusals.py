@@ -39,9 +39,9 @@ def refusal(rules, corpus):
 
 
 @pytest.mark.parametrize("sentence", [DENIAL, BY_FEATURE, BY_WORD, "It/2/nsubj works/0/root here/2/obl"])
-def test_a_bundled_set_refuses_ud(read, sentence):
-    error = refusal("std:facts", read(sentence))
-    assert (error.code, error.span.source.name) == ("out-of-scope", "std:facts")
+def test_a_set_for_spacy_refuses_ud(read, sentence):
+    error = refusal("std:causal", read(sentence))
+    assert (error.code, error.span.source.name) == ("out-of-scope", "std:causal")
     assert "a.conllu has Universal Dependencies labels" in error.message and "en_core_web_sm" in error.hint
 
 

@@ -110,9 +110,8 @@ def test_all_the_sets_give_together_what_they_give_alone():
         found = triples(rules.choose([rule.name.text for rule in english if rule.kind == "extract"]))
         return {(*triple, name.rpartition(".")[2]) for *triple, name in found}
 
-    assert extracted(*bundled()) == set().union(
-        *map(extracted, [*STYLES, "std:implied", "std:paper", "std:concepts"])
-    )
+    sets = [*STYLES, "std:implied", "std:paper", "std:concepts"]
+    assert extracted(*sets, *STEPS, "std:concepts-de") == set().union(*map(extracted, sets))
 
 
 @pytest.mark.model
