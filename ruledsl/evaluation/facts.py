@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import warnings
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
@@ -21,6 +22,7 @@ from ruledsl.evaluation.gold.ids import ID_SLOTS
 from ruledsl.evaluation.gold.wording import folded
 
 _NAMED = 8
+_Key = tuple[int, str]  # a document, and an id in it
 
 
 def fact_classes(triples: pl.DataFrame, gold: Gold) -> Ints:
@@ -50,10 +52,13 @@ def require_ids(columns: Collection[str], gold: Gold) -> None:
 
 
 def spelled_out(triples: pl.DataFrame, gold: Gold, mode: str) -> tuple[pl.DataFrame, Gold]:
-    """Extractions and labels whose slots show all that is compared: ids beside names, and fields."""
+    """Extractions and labels whose slots show all that is compared: ids beside names, and fields.
+
+    A label by id moves to the sentence that is likeliest to state it.
+    """
     labels = gold.triples
     if mode == "ids":
-        names = _names(triples, gold.corpus)
+        names, places = _mentioned(triples, gold.corpus)
         documents = gold.corpus.document.take(labels["sentence_index"].to_numpy()).tolist()
         for slot, name in ID_SLOTS.items():
             text = pl.Series([*map(names.get, zip(documents, labels[name], strict=True))], dtype=pl.String)
@@ -62,6 +67,14 @@ def spelled_out(triples: pl.DataFrame, gold: Gold, mode: str) -> tuple[pl.DataFr
             )
             both = pl.when(col(slot) != col(name)).then(pl.format("{} ({})", slot, name))
             triples = triples.with_columns(pl.coalesce(both, slot).alias(slot))
+        facts = zip(documents, *labels.select("sentence_index", *ID_SLOTS.values()), strict=True)
+        sentences = [
+            min(places[at, s] & places[at, o] or places[at, s] or places[at, o] or {first})
+            for at, first, s, o in facts
+        ]
+        labels = labels.with_columns(
+            sentence_index=pl.Series(sentences, dtype=labels["sentence_index"].dtype)
+        )
 
     def with_fields(rows: pl.DataFrame) -> pl.DataFrame:
         values = ((name, pl.lit(field_values(rows, name)).replace("", None)) for name in gold.fields)
@@ -71,18 +84,22 @@ def spelled_out(triples: pl.DataFrame, gold: Gold, mode: str) -> tuple[pl.DataFr
     return with_fields(triples), replace(gold, triples=with_fields(labels))
 
 
-def _names(triples: pl.DataFrame, corpus: Corpus) -> dict[tuple[int, str], str]:
-    """By document and id, the first mention that the input marks, or else one that was extracted."""
+def _mentioned(triples: pl.DataFrame, corpus: Corpus) -> tuple[dict[_Key, str], dict[_Key, set[int]]]:
+    """Each id's first marked mention, or else one that was extracted, and the sentences that mark it."""
     spans, rows = given(corpus), triples["sentence_index"].to_numpy()
     first, last = spans["first"].to_numpy(), spans["last"].to_numpy()
     found = [(corpus.sentence.take(first), spans["id"], corpus.texts(first, last))]
     found += [(rows, triples[name], triples[slot].to_list()) for slot, name in ID_SLOTS.items()]
-    names: dict[tuple[int, str], str] = {}
-    for sentences, ids, texts in found:
-        for document, joined, text in zip(corpus.document.take(sentences).tolist(), ids, texts, strict=True):
+    names: dict[_Key, str] = {}
+    places: dict[_Key, set[int]] = defaultdict(set)
+    for source, (sentences, ids, texts) in enumerate(found):
+        documents = corpus.document.take(sentences).tolist()
+        for document, sentence, joined, text in zip(documents, sentences.tolist(), ids, texts, strict=True):
             for name in (joined or "").split(ID_SEPARATOR):
                 names.setdefault((document, name), text)
-    return names
+                if source == 0:  # A triple's sentence need not be that of both its slots.
+                    places[document, name].add(sentence)
+    return names, places
 
 
 def _distinct(relations: pl.Series) -> dict[str, str]:

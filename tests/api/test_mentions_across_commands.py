@@ -127,3 +127,12 @@ def test_a_definitions_example_is_split_into_sentences(write):
 def test_explain_reads_a_table_of_texts(cli, write):
     table = write("texts.csv", "id,text\nx,It rained.\ny,Zinc causes tremor.\n")
     assert '("Zinc", "CID", "tremor")' in cli("explain", "my.rules", table, "--sentence", "y-1").out
+
+
+def test_a_missed_fact_stands_at_the_sentence_that_mentions_it(cli, write):
+    marked = TEXT.replace(
+        "zinc\tX\t_\t_\t2\tnsubj\t_\t_", "zinc\tX\t_\t_\t2\tnsubj\t_\tSpans=entity:Drug:C2:1"
+    )
+    none = write("none.tsv", "doc_id\tsubject_id\trelation\tobject_id\na\tX\tCID\tY\n")
+    out = cli("evaluate", "--extractions", none, "facts.tsv", write("marked.conllu", marked), "--errors").out
+    assert "s2: Zinc causes cramps\n  missed  Zinc (C2) | CID | D2" in out
