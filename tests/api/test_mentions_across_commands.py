@@ -136,3 +136,9 @@ def test_a_missed_fact_stands_at_the_sentence_that_mentions_it(cli, write):
     none = write("none.tsv", "doc_id\tsubject_id\trelation\tobject_id\na\tX\tCID\tY\n")
     out = cli("evaluate", "--extractions", none, "facts.tsv", write("marked.conllu", marked), "--errors").out
     assert "s2: Zinc causes cramps\n  missed  Zinc (C2) | CID | D2" in out
+
+
+def test_a_stored_corpus_keeps_the_language_that_it_was_given():
+    ruledsl.parse("a.conllu", "a.parquet", language="de")
+    assert ruledsl.read("a.parquet").language == "de"
+    assert ruledsl.read("a.parquet", language="en").language == "en"

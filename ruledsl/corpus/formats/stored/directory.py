@@ -47,6 +47,7 @@ class Directory(NamedTuple):
     parts: list[StoredPart]
     pages: list[IndexPage]
     footer: int
+    language: str | None  # the one that all its sentences have, by their parser or by --language
 
     def to_bytes(self) -> bytes:
         data = json.dumps({"format": FORMAT, **self._asdict()}, separators=(",", ":")).encode()
@@ -94,7 +95,9 @@ class CheckedFile:
             check_format(about["format"], self.source)
             parts = [StoredPart(Extent(*extent), *rest) for extent, *rest in about["parts"]]
             pages = [IndexPage(Extent(*extent), *rest) for extent, *rest in about["pages"]]
-            return Directory(about["parser"], about["columns"], parts, pages, about["footer"])
+            return Directory(
+                about["parser"], about["columns"], parts, pages, about["footer"], about.get("language")
+            )
         except (KeyError, TypeError, ValueError):
             raise altered(self.source) from None
 

@@ -48,7 +48,7 @@ def _corpus(files: list[bytes], source: str, directory: Directory, unread: Colle
     frame = read(*(name for name in SCHEMA if name not in later))
     given = [name for name in directory.columns if name in later - {"enhanced"}]
     corpus = from_frame(frame, source, {name: partial(column, name) for name in given})
-    corpus.parser = directory.parser
+    corpus.parser, corpus.given_language = directory.parser, directory.language
     return corpus
 
 

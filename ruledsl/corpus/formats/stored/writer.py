@@ -56,10 +56,12 @@ def _encoded(corpus: Corpus) -> _EncodedBatch:
 
 def write_stored(batches: Iterable[Corpus], stream: BinaryIO) -> None:
     parsers: set[str | None] = set()
+    languages: set[str | None] = set()
 
     def noted() -> Iterator[Corpus]:
         for corpus in batches:
             parsers.add(corpus.parser)
+            languages.add(corpus.language)
             yield corpus
 
     joiner = ParquetJoiner(stream, SCHEMA)
@@ -76,4 +78,6 @@ def write_stored(batches: Iterable[Corpus], stream: BinaryIO) -> None:
     pages, parser = index.flush(), ", ".join(sorted(filter(None, parsers))) or None
     about = json.dumps({"format": FORMAT, "parser": parser})
     footer = joiner.footer({METADATA_KEY: about, CHECKSUM_KEY: "in the directory"})
-    joiner.write(Directory(parser, sorted(columns), parts, pages, zlib.crc32(footer)).to_bytes() + footer)
+    language = languages.pop() if len(languages) == 1 else None
+    directory = Directory(parser, sorted(columns), parts, pages, zlib.crc32(footer), language)
+    joiner.write(directory.to_bytes() + footer)
