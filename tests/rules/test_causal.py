@@ -43,6 +43,18 @@ CAUSES = {
     "A boy developed a rash after two weeks of treatment with penicillin.": {
         ("penicillin", "developed after", "a rash")
     },
+    "Take aspirin to relieve pain from burns.": {("burns", "from", "pain")},
+    "The pain from the burn did not last.": {("burn", "from", "The pain")},
+    "Sinusitis is an inflammation of the sinuses caused by a virus.": {
+        ("virus", "caused", "an inflammation of the sinuses"),
+        ("virus", "caused", "Sinusitis"),
+    },
+    "Her book is a study of the damage caused by floods.": {("floods", "caused", "the damage")},
+    "The delay was caused by wet and windy weather.": {("wet and windy weather", "caused", "The delay")},
+    "The rash was caused by a type of mite.": {("mite", "caused", "The rash")},
+    "The sting causes swelling.": {("sting", "causes", "swelling")},
+    "Stress from work is common.": {("work", "from", "Stress")},
+    "Anger over the cuts is growing.": {("cuts", "over", "Anger")},
     "CONCLUSION: The rash was caused by penicillin.": {("penicillin", "caused", "The rash")},
     "The rash was due to a virus rather than penicillin.": {("virus", "due to", "The rash")},
     "She developed a rash after penicillin but not after aspirin.": {
