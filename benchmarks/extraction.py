@@ -99,7 +99,24 @@ def case_rows(data):
         yield [model, *map(str, (len(cases), passed, forbidden))]
 
 
-MEASURES = {"semeval": semeval_rows, "cases": case_rows}
+def language_rows(data):
+    """std:clauses on the translations of Re-OIE2016, whose models give UD."""
+    yield ["P R F1", *(part or "all" for part in PARTS)]
+    for language in ("es", "pt"):
+        if find_spec(model := f"{language}_core_news_md"):
+            gold = read_gold(data / f"openie/reoie-{language}-dev.tsv", model=model)
+            yield [model, *(cell(evaluate("std:clauses", gold, "carb", part=part)) for part in PARTS)]
+
+
+def treebank_rows(data):
+    """The triples of std:facts from EWT's own trees, and from its text."""
+    rules, trees = ruledsl.load("std:facts"), ruledsl.read(data / "treebanks/en_ewt-ud-dev.conllu")
+    parsed = parse_sentences(trees.sentences["sentence"].to_list(), ReadOptions(), "texts")
+    yield ["From the UD trees", "From the text"]
+    yield [str(len(rules.extract(corpus))) for corpus in (trees, parsed)]
+
+
+MEASURES = {"semeval": semeval_rows, "cases": case_rows, "languages": language_rows, "ewt": treebank_rows}
 
 
 def main():

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import ruledsl
+from ruledsl.compiler.loading import bundled
 
 STYLES = ["std:facts", "std:clauses"]
 FEATURES = {"Fin": "VerbForm=Fin", "Past": "Tense=Past|VerbForm=Fin"}
@@ -46,6 +47,15 @@ def test_a_tree_gives_its_triples(style, conllu, case):
     assert sorted(found) == sorted(expected)
 
 
+def test_the_word_lists_have_the_same_names():
+    def names(module):
+        symbols = ruledsl.load(module).program.names.symbols.values()
+        return {each.name for each in symbols if not each.private}
+
+    lists = [name for name in bundled() if name.startswith("std:words-")]
+    assert [names("std:words-other") - names(each) for each in lists] == [set()] * len(lists)
+
+
 def test_the_fields_are_filled(style, conllu):
     tree = (
         "Ana/PROPN/2/nsubj dice=decir/VERB/0/root/Fin que/SCONJ/6/mark Luis/PROPN/6/nsubj "
@@ -68,6 +78,18 @@ def test_an_unknown_language_is_warned_of(style, conllu):
     with pytest.warns(ruledsl.RuledslWarning, match="only main clauses"):
         rows = style[1].extract(conllu(DENIAL.replace("/advmod", "/advmod/Polarity=Neg")))
     assert rows.tuples() == [("Zinc", "does not cure", "colds")]
+
+
+@pytest.mark.filterwarnings("error:.*word list")
+def test_a_treebanks_name_gives_its_language(style, conllu, tmp_path):
+    path = conllu(DENIAL).rename(tmp_path / "en_mine-ud-dev.conllu")
+    assert [row.negated for row in style[1].extract(path)] == ["not"]
+
+
+@pytest.mark.model("es_core_news_md")
+def test_a_model_gives_its_language(style):
+    rows = style[1].extract(text="El alcalde dijo que la ciudad no tiene agua.", model="es_core_news_md")
+    assert ("la ciudad", "no tiene", "agua") in rows.tuples()
 
 
 def test_tiger_labels_are_refused(style, conllu):

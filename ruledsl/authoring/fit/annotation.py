@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from functools import lru_cache, wraps
 from typing import NamedTuple, TypeVar
@@ -21,6 +22,8 @@ T = TypeVar("T")
 NEGATING = tuple(sorted(set(NEGATION.values()) - {NEGATION[UD]}))
 # With fewer of its tokens in any known scheme, a corpus has another.
 LEAST_COVER = 0.8
+# UD names a treebank's files after their language, as in de_gsd-ud-dev.conllu.
+_TREEBANK = re.compile(r"([a-z]{2,3})_[a-z0-9]+-ud-(?:train|dev|test)[^/\\]*$")
 _NEGATORS = Values(NOT | {"never"})
 _SPACY_SPELLINGS = Values(frozenset(("dobj", "nsubjpass", "auxpass", "poss", "prt", "relcl")))
 
@@ -105,9 +108,11 @@ def setting_of(corpus: Corpus, annotations: Annotations) -> Setting:
         spelled = any(label == "obj" or ":" in label for label in corpus.column("dep").vocabulary.strings)
         if spelled or corpus.language not in (None, "en"):
             schemes = {UD}
-    return Setting(
-        next((name for name, each in SCHEME_NAMES.items() if each in schemes), None), corpus.language
-    )
+    scheme = next((name for name, each in SCHEME_NAMES.items() if each in schemes), None)
+    if corpus.language or scheme != "ud":
+        return Setting(scheme, corpus.language)
+    named = {found and found[1] for found in map(_TREEBANK.search, corpus.sentences["source"].unique())}
+    return Setting(scheme, named.pop() if len(named) == 1 else None)
 
 
 @lru_cache(1024)
