@@ -9,9 +9,12 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from ruledsl.arrays import Bools, Ints
+from ruledsl.arrays import Bools, Ints, positions
 from ruledsl.compiler.ir import Values
 from ruledsl.lazy import lazy
+
+# A column keeps the places of up to 50 choices that each fit under a fiftieth of its tokens.
+_RARE = 50
 
 
 class Vocabulary:
@@ -115,6 +118,19 @@ class Column:
     def counts(self) -> Ints:
         """How many tokens have each string."""
         return np.bincount(self.codes, minlength=len(self.vocabulary))
+
+    @lazy
+    def _rare(self) -> dict[bytes, Ints]:
+        return {}
+
+    def tokens(self, mask: Bools) -> Ints:
+        """The tokens whose strings are marked. Those of rare strings are kept, to spare the next scan."""
+        key = np.packbits(mask).tobytes()
+        if (found := self._rare.get(key)) is None:
+            found = positions(self.codes, mask)
+            if _RARE * len(found) < len(self.codes) and len(self._rare) < _RARE:
+                self._rare[key] = found
+        return found
 
     def strings(self, tokens: Ints | slice = slice(None)) -> pl.Series:
         return pl.Series(self.vocabulary.strings, dtype=pl.String).gather(self.codes[tokens])

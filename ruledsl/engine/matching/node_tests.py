@@ -81,7 +81,10 @@ class ValueFilter(Filter):
         return self._mask(view.graph).take(view.graph.codes(self.attribute, nodes))
 
     def tokens(self, view: View) -> Ints:
-        return positions(view.graph.codes(self.attribute), self._mask(view.graph))
+        graph = view.graph
+        if graph.origin is None:
+            return graph.column(self.attribute).tokens(self._mask(graph))
+        return positions(graph.codes(self.attribute), self._mask(graph))
 
 
 class DefinitionFilter(Filter):
