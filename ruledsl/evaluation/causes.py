@@ -92,6 +92,7 @@ def _caused(rows: pl.DataFrame, cause: str, **details: pl.Series) -> pl.DataFram
 def _near(errors: pl.DataFrame, others: pl.DataFrame, mode: str) -> pl.DataFrame:
     """The errors that share words with one of `others` in two slots or more, each beside the most alike."""
     words = folded(col(SLOTS)).str.extract_all(r"\w+").list.set_difference(["the", "a", "an"])
+    words = words.list.eval(pl.element().hash())
     others = others.filter(pl.int_range(pl.len()).over("sentence_index") < COMPARED)
     pairs = errors.select("row", "sentence_index", words).join(
         others.select(
@@ -101,13 +102,19 @@ def _near(errors: pl.DataFrame, others: pl.DataFrame, mode: str) -> pl.DataFrame
         maintain_order="left_right",
     )
 
+    # Intersections take most of the time, so each is made once, and the other counts follow from it.
+    ends = [*zip(SLOTS, SLOTS, strict=True), ("subject", "object"), ("object", "subject")]
+    pairs = pairs.with_columns(
+        *(col(a).list.set_intersection(f"{b}_right").list.len().alias(f"{a} in {b}") for a, b in ends),
+        col(*SLOTS, *(f"{slot}_right" for slot in SLOTS)).list.len(),
+    )
+
     def shared(own: str, other: str) -> pl.Expr:
-        both = col(own).list.set_intersection(f"{other}_right").list.len()
-        return (both / col(own).list.set_union(f"{other}_right").list.len()).fill_nan(1)
+        both = col(f"{own} in {other}")
+        return (both / (col(own) + col(f"{other}_right") - both)).fill_nan(1)
 
     def fault(slot: str) -> pl.Expr:
-        lacks = col(slot).list.set_difference(f"{slot}_right").list.len() > 0
-        adds = col(f"{slot}_right").list.set_difference(slot).list.len() > 0
+        lacks, adds = (col(name) > col(f"{slot} in {slot}") for name in (slot, f"{slot}_right"))
         faults = {0: None, 1: f"{slot} too short", 2: f"{slot} too long", 3: f"{slot} shifted"}
         return (lacks + 2 * adds).replace_strict(faults, return_dtype=pl.String)
 
