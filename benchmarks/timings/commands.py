@@ -47,7 +47,7 @@ def raw_text(bench):
 def start_up(bench):
     numpy = seconds(sys.executable, "-c", "import numpy", runs=15)
     rows = [("command", "seconds", "import numpy", "ratio")]
-    for arguments in [("--help",), *(("check", name) for name in bundled())]:
+    for arguments in [("--help",), *(("check", name) for name in ("std:paper", "std:facts", "std:causal"))]:
         ours = seconds(RULEDSL, *arguments, runs=15)
         rows.append((" ".join(arguments), f"{ours:.3f}", f"{numpy:.3f}", f"{ours / numpy:.1f}x"))
     show("Start-up", rows)
