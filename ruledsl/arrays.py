@@ -60,9 +60,11 @@ def row_keys(columns: Sequence[Ints]) -> Ints:
 
 def scramble(values: Ints | Bits) -> Bits:
     """Well-mixed 64-bit hashes (SplitMix64), so that a sum of them identifies a set."""
-    mixed: Bits = values.astype(np.uint64) + np.uint64(0x9E3779B97F4A7C15)
-    mixed = (mixed ^ (mixed >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    mixed = (mixed ^ (mixed >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    mixed: Bits = values.astype(np.uint64)
+    mixed += np.uint64(0x9E3779B97F4A7C15)
+    for shift, factor in (30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB):
+        mixed ^= mixed >> np.uint64(shift)
+        mixed *= np.uint64(factor)
     mixed ^= mixed >> np.uint64(31)
     return mixed
 

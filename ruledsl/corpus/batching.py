@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import chain, pairwise
+from itertools import chain, islice, pairwise
 from typing import TypeVar
 
 import numpy as np
@@ -14,6 +14,7 @@ from ruledsl.arrays import NO_INTS, Ints, changes, offsets
 from ruledsl.corpus.columns import Column, Encoded, encode
 from ruledsl.corpus.corpus import COLUMNS, SENTENCE_SCHEMA, Contractions, Corpus, Enhanced
 from ruledsl.corpus.spans import NO_SPANS, SpanLayers
+from ruledsl.sharding import map_shards
 
 BATCH_WORDS = 250_000
 
@@ -76,16 +77,19 @@ def concatenate(corpora: Sequence[Corpus]) -> Corpus:
     )
 
 
+def _detached(batch: Corpus) -> Corpus:
+    for column in (*batch.columns.values(), *batch.fields.values()):
+        column.encode_now()
+    _ = batch.spans.frame
+    return batch
+
+
 def collect(batches: Iterable[Corpus]) -> Corpus:
     """Concatenate a stream of batches without keeping the bytes that they were read from."""
-    held: list[Corpus] = []
-    for batch in batches:
-        if held:
-            for column in (*held[-1].columns.values(), *held[-1].fields.values()):
-                column.encode_now()
-            _ = held[-1].spans.frame
-        held.append(batch)
-    return concatenate(held)
+    batches = iter(batches)
+    if len(first := list(islice(batches, 2))) < 2:
+        return concatenate(first)
+    return concatenate([batch for _, batch in map_shards(_detached, chain(first, batches), "local")])
 
 
 def _size(corpus: Corpus) -> int:
