@@ -106,8 +106,12 @@ def _is_table(rows: object, *types: type) -> TypeGuard[Sequence[Sequence[Any]]]:
 def _column(keys: Bits, strings: StringStore, name: str) -> Column:
     def make() -> Encoded:
         seen, inverse = np.unique(keys, return_inverse=True)
-        found = [_BREAKS.sub(" ", strings[key]) for key in seen.tolist()]
-        codes, vocabulary = encode("" if name == "feats" and text == "_" else text for text in found)
+        found = [strings[key] for key in seen.tolist()]
+        if _BREAKS.search("".join(found)):
+            found = [_BREAKS.sub(" ", text) for text in found]
+        codes, vocabulary = encode(
+            ["" if text == "_" else text for text in found] if name == "feats" else found
+        )
         return codes.take(inverse), vocabulary
 
     return Column(make)

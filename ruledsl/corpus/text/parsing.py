@@ -30,7 +30,7 @@ from ruledsl.corpus.text.shards import ParsedShard, Shard, ShardText, even_spaci
 from ruledsl.errors import RuledslError
 from ruledsl.sharding import map_shards
 
-_SHARD_WORDS = 6_000  # on average
+_SHARD_WORDS = 12_000  # on average
 _BRIEF_WORDS = 500  # Shorter input is not cached once the model is loaded.
 _WHITE = np.array([chr(code).isspace() for code in range(0x3002)])  # U+3000 is the last white space.
 

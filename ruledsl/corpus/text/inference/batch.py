@@ -31,7 +31,8 @@ def expect(condition: object) -> None:
 
 def read_attributes(docs: Sequence[Doc], names: Sequence[str]) -> Bits:
     """A row for each token and a column for each attribute."""
-    arrays = [doc.to_array(list(names)) for doc in docs]
+    numbers = [IDS[name] for name in names]
+    arrays = [doc.to_array(numbers) for doc in docs]
     return np.concatenate(arrays).view(np.uint64).reshape(-1, len(names))
 
 
@@ -54,14 +55,15 @@ class DocBatch:
         self.counts = np.array([len(doc) for doc in docs])
         self.starts = offsets(self.counts)
         self._pending: dict[str, Bits] = {}
+        self._read: dict[str, Bits] = {}  # those that only `write` changes, since reading Docs is slow
 
     def read(self, *names: str) -> Bits:
         """A row for each token and a column for each attribute."""
-        values = read_attributes(self.docs, names)
-        for index, name in enumerate(names):
-            if name in self._pending:
-                values[:, index] = self._pending[name]
-        return values
+        known = self._read | self._pending
+        if missing := [name for name in names if name not in known]:
+            known.update(zip(missing, read_attributes(self.docs, missing).T, strict=True))
+            self._read.update((name, known[name]) for name in (LEXICAL | DEFERRED).intersection(missing))
+        return np.array([known[name] for name in names]).T
 
     def write(self, overwrite: bool = True, **columns: Bits) -> None:
         """Set attributes of every token, or without `overwrite`, of those that lack them."""
@@ -81,7 +83,8 @@ class DocBatch:
         return np.split(rows, self.starts[1:-1])
 
     def flush(self) -> list[Doc]:
-        """The Docs, with all their annotations."""
+        """The Docs, with all their annotations, for spaCy to change."""
+        self._read.clear()
         if self._pending:
             self._store(list(self._pending))
         return self.docs
