@@ -14,6 +14,7 @@ Floats = NDArray[np.float64]
 Bits = NDArray[np.uint64]
 
 NO_INTS: Ints = np.empty(0, np.intp)
+FEW_CODES = 6  # `marked` compares with this many, and looks more up
 
 
 def ranges(first: Ints, count: Ints) -> tuple[Ints, Ints]:
@@ -39,6 +40,18 @@ def offsets(count: Ints) -> Ints:
     result = np.zeros(len(count) + 1, np.intp)
     count.cumsum(out=result[1:])
     return result
+
+
+def increasing(keys: Ints | Bits) -> bool:
+    return len(keys) < 2 or bool((keys[1:] > keys[:-1]).all())
+
+
+def sorted_set(keys: Ints) -> Ints:
+    """The distinct keys in order. This is several times quicker than `np.unique`."""
+    if increasing(keys):
+        return keys
+    keys = np.sort(keys)
+    return keys.compress(changes(keys))
 
 
 def distinct(keys: Ints | Bits) -> Ints:
@@ -76,12 +89,16 @@ def set_hashes(groups: Ints, hashes: Bits, size: int) -> Bits:
     return sums
 
 
-def positions(codes: Ints, mask: Bools) -> Ints:
-    """Where `mask[codes]` holds. A few comparisons are many times quicker than the look-up."""
-    wanted = mask.nonzero()[0]
-    if len(codes) < 1000 or not 0 < len(wanted) <= 6:
-        return mask.take(codes).nonzero()[0]
-    found: Bools = codes == int(wanted[0])
-    for code in wanted[1:].tolist():
+def marked(codes: Ints, mask: Bools) -> Bools:
+    """`mask[codes]`. A few comparisons are many times quicker than the look-up."""
+    if len(codes) < 1000 or not 0 < len(wanted := mask.nonzero()[0].tolist()) <= FEW_CODES:
+        return mask.take(codes)
+    found: Bools = codes == wanted[0]
+    for code in wanted[1:]:
         found |= codes == code
-    return found.nonzero()[0]
+    return found
+
+
+def positions(codes: Ints, mask: Bools) -> Ints:
+    """Where `mask[codes]` holds."""
+    return marked(codes, mask).nonzero()[0]

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from ruledsl.arrays import Bools, Ints, positions
+from ruledsl.arrays import Bools, Ints, marked, positions
 from ruledsl.compiler.ir import Values
 from ruledsl.lazy import lazy
 
@@ -138,9 +138,9 @@ class Column:
     def take(self, tokens: Ints) -> Column:
         return Column(lambda: (self.codes.take(tokens), self.vocabulary))
 
-    def among(self, strings: Iterable[str], tokens: Ints) -> Bools:
+    def among(self, strings: Iterable[str], tokens: Ints | slice = slice(None)) -> Bools:
         """Whether each of these tokens has one of the strings."""
-        return self.vocabulary.mask(Values(frozenset(strings))).take(self.codes.take(tokens))
+        return marked(self.codes[tokens], self.vocabulary.mask(Values(frozenset(strings))))
 
     def apply(self, function: Callable[[str], object], dtype: type = bool) -> NDArray[Any]:
         """An array of `function` of each token's string. It is called once for each distinct one."""

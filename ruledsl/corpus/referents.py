@@ -13,6 +13,7 @@ from ruledsl.arrays import Bools, Floats, Ints, ranges, row_keys
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.corpus.entities import span_heads
 from ruledsl.corpus.spans import COREFERENCE, NO_SPANS
+from ruledsl.lazy import lazy
 
 # The attributes that are read here.
 ATTRIBUTES = "pos", "lemma", "Number"
@@ -62,7 +63,7 @@ _NO_REFERENT = {_HE: 0.0, _SHE: 0.0, _IT: 1.5, _THEY: 1.0}  # the score of stand
 _ENOUGH = 0.55  # of the shares, for one word and its repeats
 _NEGLIGIBLE = 0.01
 
-_KNOWN: WeakKeyDictionary[Corpus, dict[int, int]] = WeakKeyDictionary()
+_KNOWN: WeakKeyDictionary[Corpus, dict[int, tuple[int, int]]] = WeakKeyDictionary()
 
 
 class _Words:
@@ -71,10 +72,21 @@ class _Words:
     def __init__(self, corpus: Corpus) -> None:
         self.corpus, self.all = corpus, np.arange(len(corpus.head))
         self.head = np.where(corpus.head < 0, self.all, corpus.head)
-        self.pronoun: Ints = corpus.column("lower").apply(lambda word: _PRONOUNS.get(word, 0), np.int8)
+
+    @lazy
+    def pronoun(self) -> Ints:
+        return self.look_up(_PRONOUNS)
+
+    def look_up(self, table: dict[str, int]) -> Ints:
+        """The number that each word has in lower case, or 0."""
+        lower = self.corpus.column("lower")
+        numbers, codes = np.zeros(len(lower.vocabulary), np.int8), lower.vocabulary.codes
+        for word in table.keys() & codes.keys():
+            numbers[codes[word]] = table[word]
+        return numbers.take(lower.codes)
 
     def among(self, attribute: str, *values: str) -> Bools:
-        return self.corpus.column(attribute).among(values, self.all)
+        return self.corpus.column(attribute).among(values)
 
     def heading(self, dependents: Bools) -> Bools:
         marks = np.zeros(len(self.all), bool)
@@ -84,9 +96,8 @@ class _Words:
 
 def _agreement(words: _Words) -> tuple[Ints, Bools]:
     """The pronouns that can stand for each word, and whether it is known to be a person."""
-    corpus = words.corpus
     name, in_name = words.among("pos", "PROPN"), words.among("dep", *_IN_NAME)
-    gender = corpus.column("lower").apply(lambda word: _NOUNS.get(word, 0), np.int8)
+    gender = words.look_up(_NOUNS)
     titles = (in_name & (gender > 0) & name.take(words.head)).nonzero()[0]
     gender[words.head.take(titles)] = gender.take(titles)
     # A person's name takes no article, and does not follow "in".
@@ -225,16 +236,20 @@ def _antecedents(corpus: Corpus) -> dict[int, int]:
     )
 
 
+def _referring(corpus: Corpus) -> dict[int, tuple[int, int]]:
+    """For each pronoun that has a referent, the first and last word of that."""
+    found = _antecedents(corpus)
+    pronouns, nouns = (np.array([*each], np.intp) for each in (found, found.values()))
+    first, last = _phrases(corpus, nouns, corpus.column("Number").among(["Plur"], pronouns))
+    return dict(zip(found, zip(first.tolist(), last.tolist(), strict=True), strict=True))
+
+
 def referents(corpus: Corpus, tokens: Ints) -> tuple[Ints, Ints]:
     """Every (row of `tokens`, word of what it stands for), for those that are pronouns with a referent."""
-    rows = corpus.column("pos").among(["PRON"], tokens).nonzero()[0]
-    if len(rows) and corpus not in _KNOWN:
-        _KNOWN[corpus] = _antecedents(corpus)
-    known = _KNOWN.get(corpus, {})
-    nouns = np.array([known.get(token, -1) for token in tokens.take(rows).tolist()], np.intp)
-    if not len(rows := rows[nouns >= 0]):
+    if not len(rows := corpus.column("pos").among(["PRON"], tokens).nonzero()[0]):
         return rows, rows
-    plural = corpus.column("Number").among(["Plur"], tokens.take(rows))
-    first, last = _phrases(corpus, nouns[nouns >= 0], plural)
+    if corpus not in _KNOWN:
+        _KNOWN[corpus] = _referring(corpus)
+    first, last = np.array([_KNOWN[corpus].get(token, (0, -1)) for token in tokens.take(rows).tolist()]).T
     row, word = ranges(first, last - first + 1)
     return rows.take(row), word

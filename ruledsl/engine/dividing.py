@@ -54,7 +54,7 @@ def _units(corpus: Corpus, whole_documents: bool) -> Ints:
 
 
 def _attempt(work: Callable[[Corpus], R], whole_documents: bool, corpus: Corpus) -> R | LimitError:
-    divisible = len(_units(corpus, whole_documents)) > 2
+    divisible = len(corpus.document_starts) > 2 if whole_documents else len(corpus) > 1
     try:
         with row_budget(min(limits.SLOT_WORDS, limits.ROWS_AT_ONCE)) if divisible else nullcontext():
             return work(corpus)

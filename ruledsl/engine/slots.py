@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ruledsl import limits
-from ruledsl.arrays import Bools, Ints, changes, distinct
+from ruledsl.arrays import Bools, Ints, changes, sorted_set
 from ruledsl.compiler import ir
 from ruledsl.corpus.columns import Column, Vocabulary
 from ruledsl.corpus.referents import referents
@@ -224,7 +224,7 @@ def _along(phrase: ir.Phrase, graph: Graph, own: Bound, cuts: list[Bound]) -> tu
     seen = row << 32 | own.nodes.take(row)
     if own.extent:
         row, token = _members(own)
-        seen = np.unique(row << 32 | graph.node_of(token))
+        seen = sorted_set(row << 32 | graph.node_of(token))
     row, reached = seen >> 32, seen & 0xFFFFFFFF
     filtered = phrase.keep is not None or bool(phrase.omit)
     words = _WordCount(graph)
@@ -241,8 +241,7 @@ def _along(phrase: ir.Phrase, graph: Graph, own: Bound, cuts: list[Bound]) -> tu
         if filtered:
             keep &= edges.label.take(edge) > 0
             filtered = False
-        keys = keys[keep]
-        keys = keys.take(distinct(keys))
+        keys = sorted_set(keys[keep])
         seen = np.sort(np.concatenate([seen, keys]), kind="stable")
         row, reached = keys >> 32, keys & 0xFFFFFFFF
     row, reached = seen >> 32, seen & 0xFFFFFFFF

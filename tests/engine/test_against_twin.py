@@ -4,9 +4,16 @@ import random
 
 import pytest
 
-from ruledsl.engine.matching import definitions, joins
+from ruledsl.engine.matching import definitions, joins, operators
 from tests import twin
 from tests.random_rules import ModuleWriter, Writer, corpus_of, tree
+
+
+@pytest.fixture(autouse=True)
+def planned(request, monkeypatch):
+    """With some seeds, small graphs are planned as large ones are."""
+    if getattr(request.node, "callspec", None) and request.node.callspec.params["seed"] >= 2:
+        monkeypatch.setattr(operators, "PLANNED_TOKENS", 0)
 
 
 @pytest.fixture(scope="module")

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ruledsl.arrays import NO_INTS, Bools, Ints, changes
+from ruledsl.arrays import NO_INTS, Bools, Ints, sorted_set
 from ruledsl.compiler import ir
 from ruledsl.corpus.columns import Vocabulary
 from ruledsl.engine.matching.edges import Edges, Labels
@@ -28,6 +28,9 @@ class _AllEdges(Edges):
     def count(self, labels: Labels) -> int:
         return len(self.head)
 
+    def mask(self, labels: Labels) -> Bools:
+        return np.ones(len(self.labels), bool)
+
     def select(self, labels: Labels) -> Ints:
         return self._all
 
@@ -44,8 +47,14 @@ class Relation:
     # Not the graph itself, which holds its relations: a cycle would keep both in memory for too long.
     size: int
     labels: Vocabulary
+    heads: Ints | None  # of the parse, unless edits have changed its nodes
     definition: ir.Definition
     pairs: Ints
+
+    @classmethod
+    def of(cls, graph: Graph, definition: ir.Definition, pairs: Ints) -> Relation:
+        heads = None if graph.hides_tokens else graph.heads
+        return cls(graph.size, graph.added.labels, heads, definition, pairs)
 
     @lazy
     def edges(self) -> Edges:
@@ -61,7 +70,9 @@ class Relation:
         label = np.zeros(len(head), np.int32)
         if code := labels.codes.get(self.definition.key):
             label += code
-        return _AllEdges(head, dependent, label, labels, size, False)
+        # Many definitions pick edges of the parse, and walks in a tree need no record of their nodes.
+        tree = self.heads is not None and bool((self.heads.take(dependent) == head).all())
+        return _AllEdges(head, dependent, label, labels, size, tree)
 
     @lazy
     def nodes(self) -> Ints:
@@ -126,9 +137,7 @@ def _evaluate(predicate: ir.Predicate, complete: bool, graph: Graph) -> None:
             _fixpoint([table.by_key[key] for key in definition.component], table, complete, graph)
         else:
             pairs = _united([_pairs(plan, graph, complete) for plan in _plans(definition, table)])
-            graph.relations[definition, complete] = Relation(
-                graph.size, graph.added.labels, definition, pairs
-            )
+            graph.relations[definition, complete] = Relation.of(graph, definition, pairs)
     finally:
         graph.evaluating.pop()
 
@@ -138,7 +147,7 @@ def _fixpoint(members: Sequence[ir.Definition], table: ir.Definitions, complete:
 
     def publish(pairs: Sequence[Ints]) -> None:
         for each, own in zip(members, pairs, strict=True):
-            graph.relations[each, complete] = Relation(graph.size, graph.added.labels, each, own)
+            graph.relations[each, complete] = Relation.of(graph, each, own)
 
     def derive(chosen: Callable[[_Plan], bool]) -> list[list[Ints]]:
         return [
@@ -177,11 +186,7 @@ def _united(parts: Sequence[Ints]) -> Ints:
     parts = [part for part in parts if len(part)]
     if not parts:
         return NO_INTS
-    pairs = np.concatenate(parts)
-    if len(pairs) == 1:
-        return pairs
-    pairs.sort()
-    return pairs.compress(changes(pairs))
+    return sorted_set(np.concatenate(parts) if len(parts) > 1 else parts[0])
 
 
 def _added(known: Ints, found: Ints) -> tuple[Ints, Ints]:

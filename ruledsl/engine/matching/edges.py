@@ -2,91 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ruledsl.arrays import Bools, Ints, changes, offsets, positions, ranges
+from ruledsl.arrays import Bools, Ints, increasing, positions
 from ruledsl.compiler.ir import Values
 from ruledsl.corpus.columns import Vocabulary
 from ruledsl.corpus.heads import crossed
+from ruledsl.engine.matching.adjacency import Adjacency, Reserve
 from ruledsl.lazy import lazy
 from ruledsl.syntax.ast import NEXT
 
 # None stands for `_`.
 Labels = Values | None
-
-# Up to this many pairs of a node and an edge, comparing them all is quicker than an index.
-FEW_PAIRS = 4000
-_BLOCK_BITS = 7  # so that a place in a block of nodes fits a byte
-
-
-class Adjacency:
-    """An index from nodes to values, each node having any number of them."""
-
-    def __init__(self, source: Ints, values: Ints, size: int) -> None:
-        if (source[1:] < source[:-1]).any():
-            order = source.argsort(kind="stable")
-            source, values = source.take(order), values.take(order)
-        self.source, self.values, self.size = source, values, size
-
-    @lazy
-    def _starts(self) -> Ints:
-        return offsets(np.bincount(self.source, minlength=self.size))
-
-    @lazy
-    def _runs(self) -> tuple[Ints, Ints, Ints]:
-        first = changes(self.source).nonzero()[0]
-        return self.source.take(first), first, np.diff(first, append=len(self.source))
-
-    @lazy
-    def _ranks(self) -> tuple[NDArray[np.uint8], Ints]:
-        """For each node, its place among its block's sources, or 0. For each block, the run before it."""
-        sources = self._runs[0]
-        block = sources >> _BLOCK_BITS
-        before = offsets(np.bincount(block)) - 1
-        places = np.zeros(self.size, np.uint8)
-        places[sources] = np.arange(len(sources)) - before.take(block)
-        return places, before
-
-    def _find(self, nodes: Ints) -> tuple[Ints, Ints, Ints | None]:
-        """For the nodes that are sources: their rows, where their values start, and how many they have.
-
-        The last is None if it is known to be one each.
-        """
-        if 4 * len(self.source) > self.size:
-            first, end = self._starts.take(nodes), self._starts[1:].take(nodes)
-        elif len(nodes) < 200 + self.size // 500:
-            first, end = self.source.searchsorted(nodes), self.source.searchsorted(nodes, "right")
-        else:
-            return self._find_many(nodes)
-        rows = (end > first).nonzero()[0]
-        first = first.take(rows)
-        return rows, first, end.take(rows) - first
-
-    def _find_many(self, nodes: Ints) -> tuple[Ints, Ints, Ints | None]:
-        """A table over all tokens beats binary search, and one of bytes is cheap to keep for each label."""
-        (sources, first, count), (places, before) = self._runs, self._ranks
-        place = places.take(nodes)
-        rows = (place > 0).nonzero()[0]
-        run = before.take(nodes.take(rows) >> _BLOCK_BITS) + place.take(rows)
-        return (
-            (rows, run, None)
-            if len(sources) == len(self.source)
-            else (rows, first.take(run), count.take(run))
-        )
-
-    def follow(self, nodes: Ints, reserve: Callable[[Ints, Ints], None] | None = None) -> tuple[Ints, Ints]:
-        """Every (row of `nodes`, value of that node)."""
-        rows, first, count = self._find(nodes)
-        if count is not None and count.sum() > len(count):
-            if reserve:
-                reserve(nodes.take(rows), count)
-            found, first = ranges(first, count)
-            rows = rows.take(found)
-        return rows, self.values.take(first)
 
 
 @dataclass(eq=False)
@@ -99,12 +28,21 @@ class Edges:
     labels: Vocabulary
     size: int
     tree: bool
-    # Where links are all that keeps these edges from being a tree, those links.
-    links: Edges | None = None
+    # Edges that these are the union of. A step takes the one that has all of its labels, if there is one.
+    parts: tuple[Edges, ...] = ()
     _counts: dict[Labels, int] = field(default_factory=dict, init=False)
     _drifts: dict[Labels, frozenset[bool]] = field(default_factory=dict, init=False)
     _subsets: dict[Labels, Edges] = field(default_factory=dict, init=False)
-    _adjacencies: dict[bool, Adjacency] = field(default_factory=dict, init=False)
+
+    @classmethod
+    def of_tree(cls, heads: Ints, label: Ints, labels: Vocabulary) -> Edges:
+        """The edges to the tokens that have a head, from each token's head, or -1, and label."""
+        heads, below = heads.astype(np.intp, copy=False), heads >= 0
+        dependent, own = below.nonzero()[0], label.astype(_narrow(labels))
+        edges = cls(heads.take(dependent), dependent, own.take(dependent), labels, len(heads), True)
+        own[~below] = len(labels)
+        edges.heads, edges._own_labels = heads, own
+        return edges
 
     def with_edges(self, head: Ints, dependent: Ints, label: Ints, tree: bool = False) -> Edges:
         return Edges(head, dependent, label, self.labels, self.size, tree)
@@ -136,7 +74,9 @@ class Edges:
 
     def count(self, labels: Labels) -> int:
         count = self._counts.get(labels)
-        if count is None:
+        if count is None and self.parts:
+            count = self._counts[labels] = sum(part.count(labels) for part in self.parts)
+        elif count is None:
             plain = labels and not labels.regexes
             codes = self.labels.find(labels) if labels and plain else self.mask(labels).nonzero()[0].tolist()
             count = self._counts[labels] = sum(map(self._label_counts.__getitem__, codes))
@@ -150,14 +90,28 @@ class Edges:
             self._drifts[labels] = frozenset(way for way in found if found[way])
         return self._drifts[labels]
 
+    def _holder(self, labels: Labels) -> Edges:
+        return next((part for part in self.parts if part.count(labels) == self.count(labels)), self)
+
     def form_tree(self, labels: Labels) -> bool:
         """Whether the edges with these labels are known to form a tree."""
-        return self.tree or (self.links is not None and not self.links.count(labels))
+        return self.tree or self._holder(labels).tree
+
+    @lazy
+    def form_forward_tree(self) -> bool:
+        """Whether each dependent is listed once, in order, and after its head."""
+        return increasing(self.dependent) and bool((self.head < self.dependent).all())
 
     @lazy
     def _narrow_label(self) -> Ints:
-        """A scan of bytes is several times quicker."""
-        return self.label.astype(np.int8) if len(self.labels) < 128 else self.label
+        return self.label.astype(_narrow(self.labels), copy=False)
+
+    @lazy
+    def _own_labels(self) -> Ints:
+        """In a tree, the label of the edge to each token. With no such edge, it is one past the codes."""
+        own = np.full(self.size, len(self.labels), _narrow(self.labels))
+        own[self.dependent] = self.label
+        return own
 
     def select(self, labels: Labels) -> Ints:
         """Which edges have these labels."""
@@ -165,25 +119,45 @@ class Edges:
 
     def among(self, labels: Labels) -> Edges:
         """The edges with these labels, in arrays of their own, which fit the processor's cache."""
-        if self.count(labels) == len(self.head):
-            return self
         if labels not in self._subsets:
-            chosen = self.select(labels)
-            ends = self.head.take(chosen), self.dependent.take(chosen)
-            self._subsets[labels] = self.with_edges(*ends, self._narrow_label.take(chosen).astype(np.int32))
+            if (holder := self._holder(labels)) is not self:
+                return holder.among(labels)
+            if self.count(labels) == len(self.head):
+                return self
+            if self.tree:
+                dependent = positions(self._own_labels, np.append(self.mask(labels), False))
+                ends, label = (self.heads.take(dependent), dependent), self._own_labels.take(dependent)
+            else:
+                chosen = self.select(labels)
+                ends, label = (self.head.take(chosen), self.dependent.take(chosen)), self.label.take(chosen)
+            self._subsets[labels] = self.with_edges(*ends, label)
         return self._subsets[labels]
 
-    def follow(
-        self, down: bool, nodes: Ints, reserve: Callable[[Ints, Ints], None] | None = None
-    ) -> tuple[Ints, Ints]:
-        """Every (row of `nodes`, edge that leaves that node), by row and then by edge.
+    @lazy
+    def _leaving(self) -> dict[bool, Adjacency]:
+        rows = np.arange(len(self.head))
+        return {
+            True: Adjacency(self.head, rows, self.size),
+            False: Adjacency(self.dependent, rows, self.size),
+        }
 
-        `reserve` hears of the nodes and their numbers of edges before any large table is made.
-        """
-        source = self.head if down else self.dependent
-        if len(nodes) * len(source) < FEW_PAIRS:
-            rows, found = (nodes[:, None] == source).nonzero()
-            return rows, found
-        if down not in self._adjacencies:
-            self._adjacencies[down] = Adjacency(source, np.arange(len(source)), self.size)
-        return self._adjacencies[down].follow(nodes, reserve)
+    def follow(self, down: bool, nodes: Ints, reserve: Reserve = None) -> tuple[Ints, Ints]:
+        """Every (row of `nodes`, edge that leaves that node), by row and then by edge."""
+        return self._leaving[down].follow(nodes, reserve)
+
+    @lazy
+    def _neighbours(self) -> dict[bool, Adjacency]:
+        ends = self.head, self.dependent
+        return {True: Adjacency(*ends, self.size), False: Adjacency(*ends[::-1], self.size)}
+
+    def neighbours(self, labels: Labels, down: bool, nodes: Ints, reserve: Reserve) -> tuple[Ints, Ints]:
+        """Every (row of `nodes`, node at the other end of an edge with these labels), by row."""
+        if down or not (tree := self._holder(labels)).tree:
+            return self.among(labels)._neighbours[down].follow(nodes, reserve)
+        rows = np.append(tree.mask(labels), False).take(tree._own_labels.take(nodes)).nonzero()[0]
+        return rows, tree.heads.take(nodes.take(rows))
+
+
+def _narrow(labels: Vocabulary) -> type[np.int8 | np.int32]:
+    """A type for label codes and one more. A scan of bytes is several times quicker."""
+    return np.int8 if len(labels) < 128 else np.int32

@@ -15,7 +15,8 @@ from ruledsl.corpus.attributes import feature, flag
 from ruledsl.corpus.columns import Column, Vocabulary
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.corpus.heads import depths, projective
-from ruledsl.engine.matching.edges import Adjacency, Edges
+from ruledsl.engine.matching.adjacency import Adjacency
+from ruledsl.engine.matching.edges import Edges
 from ruledsl.lazy import lazy
 from ruledsl.syntax.ast import NEXT, stored_column
 from ruledsl.syntax.labels import spellings
@@ -45,11 +46,8 @@ class Graph:
     def of(cls, corpus: Corpus, word_order: bool = False) -> Graph:
         """The graph before any rule. `word_order` adds the `@next` edges."""
         if corpus not in _PARSES:
-            dependent, dep = (corpus.head >= 0).nonzero()[0], corpus.columns["dep"]
-            head = corpus.head.take(dependent).astype(np.intp, copy=False)
-            _PARSES[corpus] = Edges(
-                head, dependent, dep.codes.take(dependent), dep.vocabulary, len(corpus.head), True
-            )
+            dep = corpus.columns["dep"]
+            _PARSES[corpus] = Edges.of_tree(corpus.head, dep.codes, dep.vocabulary)
         parse = _PARSES[corpus]
         graph = cls(corpus, corpus.starts, parse, parse.with_edges(NO_INTS, NO_INTS, NO_INTS))
         head, dependent, label = corpus.enhanced
@@ -195,7 +193,7 @@ class Graph:
         if not len(self.added.head):
             return self.parse
         edges = _union(self.parse, self.added)
-        edges.links = self.added
+        edges.parts = self.parse, self.added
         return edges
 
     def _between_nodes(self, edges: Edges) -> Edges:
@@ -231,17 +229,9 @@ class Graph:
     def attach(self, head: Ints, dependent: Ints, label: Ints, names: list[str]) -> Graph:
         """Give tokens these heads and the labels `names[label]`, which must leave a tree."""
         (codes, labels), dep = self._encoded(label, names), self.codes("dep").astype(np.int32)
-        dep[dependent], old = codes, self.parse
-        if min(head.min(), self.heads.take(dependent).min()) >= 0:
-            # The roots stay, so each edge keeps its row. Rows are in the order of their dependents.
-            rows = old.dependent.searchsorted(dependent)
-            parse = Edges(old.head.copy(), old.dependent, old.label.astype(np.int32), labels, self.size, True)
-            parse.head[rows], parse.label[rows] = head, codes
-        else:
-            heads = self.heads.copy()
-            heads[dependent] = head
-            below = (heads >= 0).nonzero()[0]
-            parse = Edges(heads.take(below), below, dep.take(below), labels, self.size, True)
+        heads = self.heads.copy()
+        heads[dependent], dep[dependent] = head, codes
+        parse = Edges.of_tree(heads, dep, labels)
         added = parse.with_edges(self.added.head, self.added.dependent, self.added.label)
         return replace(self, parse=parse, added=added).with_column("dep", Column.encoded(dep, labels))
 

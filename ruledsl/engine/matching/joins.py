@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ruledsl.arrays import NO_INTS, Ints, distinct, ranges, row_keys
+from ruledsl.arrays import NO_INTS, Ints, ranges, row_keys, sorted_set
 from ruledsl.engine.matching.operators import Operator
 from ruledsl.engine.matching.walks import OverBudget, View, Walks
 
@@ -27,12 +27,12 @@ def _from_each(view: View, operator: Operator, sources: Ints) -> Walks | None:
 
 def _reach(view: View, operator: Operator, nodes: Ints) -> Ints:
     """The nodes that any of these lead to. As walks of one row, they pass each node once."""
-    return np.unique(operator.walk(view, Walks(np.zeros_like(nodes), nodes)).node)
+    return sorted_set(operator.walk(view, Walks(np.zeros_like(nodes), nodes)).node)
 
 
 def _pairs(view: View, operator: Operator, sources: Ints, wanted: Wanted) -> tuple[Ints, Ints]:
     """Pairs of a start and an end that include all the wanted ones, walked from the side with fewer nodes."""
-    starts = np.unique(sources)
+    starts = sorted_set(sources)
     if operator.pools(view):
         ends = wanted(_reach(view, operator, starts))
         starts = np.intersect1d(starts, _reach(view, operator.reverse, ends))
@@ -46,9 +46,9 @@ def _pairs(view: View, operator: Operator, sources: Ints, wanted: Wanted) -> tup
 def leading_anywhere(view: View, operator: Operator, sources: Ints) -> Ints:
     """The rows from whose node the operator can be applied."""
     if (walks := _from_each(view, operator, sources)) is not None:
-        return walks.row.take(distinct(walks.row))
+        return sorted_set(walks.row)
     if operator.pools(view):
-        starts = _reach(view, operator.reverse, _reach(view, operator, np.unique(sources)))
+        starts = _reach(view, operator.reverse, _reach(view, operator, sorted_set(sources)))
     else:
         starts = _pairs(view, operator, sources, lambda ends: ends)[0]
     return np.isin(sources, starts).nonzero()[0]
@@ -81,7 +81,7 @@ def destinations(view: View, operator: Operator, sources: Ints, wanted: Wanted) 
 
 def _joined(view: View, operator: Operator, sources: Ints, wanted: Wanted) -> Walks:
     start, end = _pairs(view, operator, sources, wanted)
-    passed = np.isin(end, wanted(np.unique(end))).nonzero()[0]
+    passed = np.isin(end, wanted(sorted_set(end))).nonzero()[0]
     order = passed.take(start.take(passed).argsort(kind="stable"))
     start, end = start.take(order), end.take(order)
     first = start.searchsorted(sources)

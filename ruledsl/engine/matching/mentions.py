@@ -18,7 +18,7 @@ from ruledsl.arrays import Bools, Ints, distinct, offsets, ranges
 from ruledsl.compiler import ir
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.corpus.entities import Mentions, find_entities
-from ruledsl.engine.matching.edges import Adjacency
+from ruledsl.engine.matching.adjacency import Adjacency
 from ruledsl.engine.matching.entity_types import dictionaries
 from ruledsl.engine.matching.graph import Graph
 from ruledsl.engine.matching.node_tests import Filter
@@ -172,6 +172,7 @@ class _AmongMentions(Operator):
     """An operator that treats each walk's node on its own. It takes no edge, unless it says so."""
 
     shortest, longest, directions = 0, 0, frozenset[bool]()
+    among_words = False
 
     def __init__(self, entities: ir.Entities, types: frozenset[str]) -> None:
         self.entities, self.types = entities, types

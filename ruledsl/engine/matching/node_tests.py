@@ -8,7 +8,7 @@ from functools import reduce
 
 import numpy as np
 
-from ruledsl.arrays import Bools, Ints, positions
+from ruledsl.arrays import FEW_CODES, Bools, Ints, positions
 from ruledsl.compiler import ir
 from ruledsl.corpus.columns import encode
 from ruledsl.engine.matching.definitions import Relation, relation
@@ -64,10 +64,10 @@ class ValueFilter(Filter):
         return ~mask if self.negated else mask
 
     def cost(self, view: View) -> float:
-        column = view.graph.column(self.attribute)
-        share = int(column.counts.dot(self._mask(view.graph))) / max(len(column.codes), 1)
+        column, mask = view.graph.column(self.attribute), self._mask(view.graph)
+        share = int(column.counts.dot(mask)) / max(len(column.codes), 1)
         # The second term is the scan, which a label's index doesn't need.
-        return (share + 0.01) * view.graph.size
+        return (share + (0.01 if np.count_nonzero(mask) <= FEW_CODES else 0.1)) * view.graph.size
 
     def possible(self, view: View) -> bool:
         if self.negated or not is_attribute(self.attribute):

@@ -4,13 +4,19 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
+from functools import partial
 
 import numpy as np
 
-from ruledsl.arrays import Bools, Ints
+from ruledsl.arrays import Bools, Ints, sorted_set
 from ruledsl.engine.matching.edges import Edges, Labels
 from ruledsl.engine.matching.walks import View, Walks, stack
 from ruledsl.lazy import lazy
+
+# In a smaller graph, choosing where to start a series takes longer than it saves.
+PLANNED_TOKENS = 2000
+# To start at a later part, a series is walked back and then forth.
+_DETOUR = 2
 
 
 class Operator(ABC):
@@ -20,6 +26,7 @@ class Operator(ABC):
     longest: float
     directions: frozenset[bool]  # True for down
     evaluates = False  # whether it calls a definition, which makes even `possible` costly
+    among_words = True  # False if it may pass through mentions, which `start` does not list
 
     @abstractmethod
     def walk(self, view: View, walks: Walks) -> Walks: ...
@@ -37,7 +44,11 @@ class Operator(ABC):
 
     @abstractmethod
     def in_tree(self, view: View) -> bool:
-        """Whether the operator keeps to edges that form a tree."""
+        """Whether the operator keeps to edges of the parse, while that is a tree."""
+
+    def in_some_tree(self, view: View) -> bool:
+        """As `in_tree`, but the tree may be another, such as that of word order."""
+        return self.in_tree(view)
 
     def drift(self, view: View) -> frozenset[bool]:
         """The ways in which its edges run in the sentence: True for towards the end."""
@@ -90,19 +101,24 @@ class Traverse(Operator):
         if not walks.size or not self.edges(view).count(self.labels):
             return walks.none()
         crossed = stack([self._cross(view, walks, down) for down in self.directions])
-        return crossed if crossed.size < 2 or self.in_tree(view) else crossed.distinct()
+        return crossed if crossed.size < 2 or self.in_some_tree(view) else crossed.distinct()
 
     def _cross(self, view: View, walks: Walks, down: bool) -> Walks:
-        edges, width = self.edges(view).among(self.labels), len(walks.trail)
-        rows, edge = edges.follow(down, walks.node, lambda at, count: view.reserve(at, count, width))
-        node = (edges.dependent if down else edges.head).take(edge)
+        edges, width, label = self.edges(view), len(walks.trail), None
+        reserve = partial(view.reserve, width=width)
+        if walks.labels is None:
+            rows, node = edges.neighbours(self.labels, down, walks.node, reserve)
+        else:
+            edges = edges.among(self.labels)
+            rows, edge = edges.follow(down, walks.node, reserve)
+            node, label = (edges.dependent if down else edges.head).take(edge), edges.label.take(edge)
         if not width:
             return Walks(walks.row.take(rows), node)
         unseen = np.ones(len(node), bool)
         for column in walks.trail:
             unseen &= column.take(rows) != node
         kept = unseen.nonzero()[0]
-        label = None if walks.labels is None else edges.label.take(edge.take(kept))
+        label = None if label is None else label.take(kept)
         return _arrive(walks.take(rows.take(kept)), node.take(kept), label, down)
 
     def _reverse(self) -> Operator:
@@ -113,6 +129,9 @@ class Traverse(Operator):
 
     def in_tree(self, view: View) -> bool:
         return self.edges(view).form_tree(self.labels)
+
+    def in_some_tree(self, view: View) -> bool:
+        return self.in_tree(view) or self.edges(view).among(self.labels).form_forward_tree
 
     def drift(self, view: View) -> frozenset[bool]:
         return frozenset(
@@ -131,7 +150,9 @@ class Traverse(Operator):
 
 
 def _arrive(walks: Walks, node: Ints, label: Ints | None, down: bool) -> Walks:
-    labels = None if walks.labels is None or label is None else (*walks.labels, 2 * label + (not down))
+    labels = walks.labels
+    if labels is not None and label is not None:
+        labels = (*labels, 2 * label.astype(np.int32) + (not down))
     return Walks(walks.row, node, (*walks.trail, node) if walks.trail else (), labels)
 
 
@@ -142,6 +163,7 @@ class Series(Operator):
         self.longest = sum(part.longest for part in self.parts)
         self.directions = frozenset(down for part in self.parts for down in part.directions)
         self.evaluates = any(part.evaluates for part in self.parts)
+        self.among_words = all(part.among_words for part in self.parts)
         self._cheap_first = cheap_first(self.parts)
 
     def walk(self, view: View, walks: Walks) -> Walks:
@@ -167,19 +189,34 @@ class Series(Operator):
     def in_tree(self, view: View) -> bool:
         return all(part.in_tree(view) for part in self.parts)
 
+    def in_some_tree(self, view: View) -> bool:
+        moving = [part for part in self.parts if part.longest]
+        return moving[0].in_some_tree(view) if len(moving) == 1 and self.among_words else self.in_tree(view)
+
     def drift(self, view: View) -> frozenset[bool]:
         return frozenset(way for part in self.parts for way in part.drift(view))
 
     def pools(self, view: View) -> bool:
         return all(part.pools(view) for part in self.parts)
 
+    def _rarest(self, view: View) -> tuple[float, int]:
+        """The cost of the best part to start at, and its index."""
+        if view.graph.size < PLANNED_TOKENS or not self.among_words:
+            return self.parts[0].cost(view), 0
+        return min((part.cost(view) * (_DETOUR if i else 1), i) for i, part in enumerate(self.parts))
+
     def cost(self, view: View) -> float:
-        return self.parts[0].cost(view) if self.parts else super().cost(view)
+        return self._rarest(view)[0] if self.parts else super().cost(view)
 
     def start(self, view: View, blank: Walks) -> Walks:
-        return (
-            self._onward(view, self.parts[0].start(view, blank)) if self.parts else super().start(view, blank)
-        )
+        if not self.parts:
+            return super().start(view, blank)
+        # A `path` chooses its own start.
+        if blank.trail or not (rarest := self._rarest(view)[1]):
+            return self._onward(view, self.parts[0].start(view, blank))
+        anchors = sorted_set(self.parts[rarest].start(view, blank).row)
+        starts = series(self.parts[:rarest]).reverse.walk(view, Walks.at(anchors)).node
+        return self.walk(view, set_out(sorted_set(starts), blank))
 
 
 class Union(Operator):
@@ -257,7 +294,7 @@ class Closure(Operator):
         return Closure(self.body, 0, None if self.most is None else self.most - self.least)
 
     def _through_tree(self, view: View) -> bool:
-        return len(self.directions) == 1 and self.body.shortest > 0 and self.body.in_tree(view)
+        return len(self.directions) == 1 and self.body.shortest > 0 and self.body.in_some_tree(view)
 
     def _needs_no_trail(self, view: View) -> bool:
         """Whether the operator ends at just the nodes that a breadth-first search finds."""

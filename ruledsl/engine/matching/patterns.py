@@ -8,7 +8,7 @@ from typing import NamedTuple, assert_never, get_args
 
 import numpy as np
 
-from ruledsl.arrays import NO_INTS, Bools, Ints, distinct
+from ruledsl.arrays import NO_INTS, Bools, Ints, sorted_set
 from ruledsl.compiler import ir
 from ruledsl.engine.matching.conditions import Conditions
 from ruledsl.engine.matching.joins import Wanted, destinations, from_everywhere, leading_anywhere, leading_to
@@ -248,7 +248,7 @@ class PatternMatcher:
         else:
             nodes = walks.node if target else walks.row
             nodes = nodes[walks.row == walks.node] if source == target else nodes
-            table = {source or target or "": nodes.take(distinct(nodes)) if operator.longest else nodes}
+            table = {source or target or "": sorted_set(nodes) if operator.longest else nodes}
         for name in list(table):
             table = self._admit(view, table, name, list(table)[: list(table).index(name)], operator)
         return table, hops

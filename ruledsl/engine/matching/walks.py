@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ruledsl import limits
-from ruledsl.arrays import NO_INTS, Ints, distinct
+from ruledsl.arrays import NO_INTS, Ints, increasing, sorted_set
 from ruledsl.engine.matching.budget import claim
 from ruledsl.engine.matching.edges import Edges
 from ruledsl.engine.matching.graph import Graph
@@ -118,7 +118,10 @@ class Walks(NamedTuple):
 
     def distinct(self) -> Walks:
         """One walk for each start and end, unless the route matters."""
-        return self if self.trail or self.size < 2 else self.take(distinct(self.keys()))
+        if self.trail or increasing(self.row):
+            return self
+        keys = sorted_set(self.keys())
+        return Walks(keys >> NODE_BITS, keys & (1 << NODE_BITS) - 1)
 
 
 def stack(parts: Sequence[Walks]) -> Walks:
