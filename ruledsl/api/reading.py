@@ -55,7 +55,7 @@ class Inputs:
         self.paths: list[StrPath] = []
 
     def __iter__(self) -> Iterator[Readable]:
-        for is_string, run in groupby(_items(self._given), lambda item: isinstance(item, str)):
+        for is_string, run in groupby(items(self._given), lambda item: isinstance(item, str)):
             if is_string and are_text(strings := list(run)):
                 yield RawText(self._given if isinstance(self._given, str) else strings)
                 continue
@@ -120,14 +120,15 @@ def _kind(item: object) -> str | None:
     return "text" if isinstance(item, RawText) or is_frame(item) else None
 
 
-def _items(given: object) -> Iterator[Any]:
+def items(given: object) -> Iterator[Any]:
+    """The paths, corpora, Docs and texts in any nesting of lists."""
     if _kind(given):
         yield given
     elif isinstance(given, Gold):
         yield given.corpus
     elif isinstance(given, Iterable) and not isinstance(given, bytes | Mapping):
         for item in given:
-            yield from _items(item)
+            yield from items(item)
     else:
         raise TypeError(
             f"expected a Corpus, a path, text, a spaCy Doc or a data frame, not {type(given).__name__}"
@@ -149,7 +150,7 @@ def batches(given: Readable, options: ReadOptions) -> Iterator[Corpus]:
 
 def _batches(given: Readable, options: ReadOptions) -> Iterator[Corpus]:
     doc_sentences, doc_numbers = 0, count(1)
-    for kind, run in groupby(_items(given), _kind):
+    for kind, run in groupby(items(given), _kind):
         if kind == "corpus":
             yield from run
         elif kind == "path":

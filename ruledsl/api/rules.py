@@ -7,12 +7,15 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import fields, replace
 from functools import cached_property
 from itertools import groupby
+from operator import itemgetter
+from os import PathLike
+from pathlib import Path
 from typing import Unpack
 
 import polars as pl
 
 from ruledsl.api.options import Reading, read_options
-from ruledsl.api.reading import Inputs, Readable, Texts, batches
+from ruledsl.api.reading import Inputs, Readable, Texts, batches, items
 from ruledsl.api.tables import TripleTable
 from ruledsl.authoring.fit.annotation import Annotations, annotations_in, setting_of
 from ruledsl.authoring.fit.misfits import Fit
@@ -88,12 +91,14 @@ class Rules:
         rules = [rule for i, rule in enumerate(self.ruleset.rules) if i in kept]
         return Rules(self.program, self._muted(rules, min_confidence) if min_confidence else rules)
 
+    def _setting(self, corpus: Corpus, known: Annotations | None = None) -> Setting:
+        return setting_of(corpus, known or annotations_in(corpus, self.program.declared_labels))
+
     def suited(self, corpus: Corpus, known: Annotations | None = None) -> Rules:
         """These rules, with the variants of their `use "…*"` lines that suit a corpus."""
         if not self.program.loaded.has_variants or not len(corpus):
             return self
-        setting = setting_of(corpus, known or annotations_in(corpus, self.program.declared_labels))
-        if setting not in self._variants:
+        if (setting := self._setting(corpus, known)) not in self._variants:
             program = self.program.suited(setting)
             self._variants[setting] = self if program is self.program else self._like(Rules(program))
         return self._variants[setting]
@@ -189,12 +194,40 @@ class Rules:
             yield candidate_sentences(prefilter, batch) if prefilter.indexed else batch
         watch.count_unread(prefilter.skipped)
 
+    def _suited_file(self, item: object, options: ReadOptions) -> Rules | None:
+        """The variant that suits all of a stored corpus, if its first part tells."""
+        if (
+            not isinstance(item, str | PathLike)
+            or Path(item).suffix != ".parquet"
+            or not Path(item).is_file()
+        ):
+            return None
+        first = next(batches(item, replace(options, prefilter=Prefilter((), False, ()))), None)
+        # A language that only a source's name gives may not be that of the other sources.
+        if first is None or self._setting(first).language != first.language:
+            return None
+        return self.suited(first)
+
+    def runs(self, corpus: Readable, options: ReadOptions) -> Iterator[tuple[Rules, Readable]]:
+        """An input in runs, each with the variant that suits it. A stored corpus is left for its index."""
+        if not self.program.loaded.has_variants:
+            yield self, corpus
+            return
+
+        def pieces() -> Iterator[tuple[Rules, Readable]]:
+            for rules, run in groupby(items(corpus), lambda item: self._suited_file(item, options)):
+                if rules is None:
+                    yield from ((self.suited(batch), batch) for batch in batches(run, options))
+                else:
+                    yield rules, list(run)
+
+        for rules, run in groupby(pieces(), itemgetter(0)):
+            yield rules, map(itemgetter(1), run)
+
     def stream(self, corpus: Readable, options: ReadOptions) -> Iterator[Triples]:
         """The triples of an input, a batch at a time."""
-        if not self.program.loaded.has_variants:
-            return self._stream(corpus, options)
-        runs = groupby(batches(corpus, self.reading(options)), self.suited)
-        return (triples for rules, run in runs for triples in rules._stream(run, options))
+        for rules, run in self.runs(corpus, self.reading(options)):
+            yield from rules._stream(run, options)
 
     def _stream(self, corpus: Readable, options: ReadOptions) -> Iterator[Triples]:
         watch = self.watch()

@@ -5,13 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
-from itertools import chain, islice
 from typing import Unpack
 
 import polars as pl
 
 from ruledsl.api.options import Reading, read_options
-from ruledsl.api.reading import Inputs, Readable, Texts, batches
+from ruledsl.api.reading import Inputs, Readable, Texts
 from ruledsl.api.rules import Names, Rules, load
 from ruledsl.api.tables import Table
 from ruledsl.authoring.concordance import Found
@@ -41,9 +40,7 @@ class Query(Rules):
         super().__init__(premise_program(premise, None if base is None else base.program))
         *others, own = self.program.rules
         others = [rule for rule in others if base and rule.name.text in base.names]
-        edits = {rule.name.text for rule in others if not isinstance(rule.action, ir.Extract)}
-        needed = [r for r in others if not edits.isdisjoint(name.text for name in (r.name, *r.overrides))]
-        self.ruleset = RuleSet([*needed, own])
+        self.ruleset = RuleSet([*ir.deciding_edits(others), own])
         self.nodes = None if own.premise.simple_path else own.premise.variables
         self.mentions = [name for name in self.nodes or () if name in own.premise.mention_variables]
         self._crosses = RuleSet([own]).crosses_sentences
@@ -61,23 +58,20 @@ class Query(Rules):
         if limit is not None and limit < 1:
             raise RuledslError("the limit must be at least 1")
         premise, base, group_by = self._asked
-        if not base or not base.program.loaded.has_variants:
-            yield from self._run(corpus, options, limit)
-            return
-        parts = batches(corpus, self.reading(options))
-        first = list(islice(parts, 1))
-        query = Query(premise, base.suited(first[0]), group_by, self._saved) if first else self
-        yield from query._run(chain(first, parts), options, limit)
+        for rules, run in base.runs(corpus, self.reading(options)) if base else [(None, corpus)]:
+            query = self if rules is base else Query(premise, rules, group_by, self._saved)
+            for found in query._run(run, options):
+                yield found if limit is None else found.first(limit)
+                if limit is not None and (limit := limit - len(found)) <= 0:
+                    return
 
-    def _run(self, corpus: Readable, options: ReadOptions, limit: int | None) -> Iterator[Found]:
+    def _run(self, corpus: Readable, options: ReadOptions) -> Iterator[Found]:
         watch, empty = self.watch(), True
         corpora = filter(len, self.corpora(corpus, options, watch))
         for outcome in self.ruleset.outcomes(PREMISE, corpora, Invalid(options.skip_invalid)):
             found = Found(outcome.graph, outcome.matches, self._crosses)
             empty &= not len(found)
-            yield found if limit is None else found.first(limit)
-            if limit is not None and (limit := limit - len(found)) <= 0:
-                return
+            yield found
         watch.end(empty, fired=None)
 
     def counts(self, parts: Iterable[Found]) -> pl.DataFrame:

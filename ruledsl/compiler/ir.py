@@ -6,7 +6,7 @@ the same however they were written.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal, NamedTuple, TypeVar, assert_never
@@ -605,6 +605,12 @@ def requirements(part: Part) -> Iterator[Test | Edge | Call | Alternation]:
     elif not (isinstance(part, Optional | Not) or (isinstance(part, Repeat) and not part.least)):
         for child in children(part):
             yield from requirements(child)
+
+
+def deciding_edits(rules: Sequence[Rule]) -> list[Rule]:
+    """The rules that edit the graph, and those that override one of them."""
+    edits = {rule.name.text for rule in rules if not isinstance(rule.action, Extract)}
+    return [r for r in rules if not edits.isdisjoint(name.text for name in (r.name, *r.overrides))]
 
 
 def is_nullable(path: Path) -> bool:

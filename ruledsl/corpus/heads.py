@@ -7,6 +7,14 @@ import numpy as np
 from ruledsl.arrays import Bools, Ints, ranges
 
 
+def to_root(head: Ints | list[int], token: int) -> list[int]:
+    """A token, its head, and so on up to its root."""
+    chain = [token]
+    while (token := int(head[token])) >= 0:
+        chain.append(token)
+    return chain
+
+
 def in_cycles(head: Ints) -> Bools:
     """Mark the tokens that lie on a cycle, by pointer jumping."""
     above = np.append(head, -1)  # The extra entry keeps -1 at -1.

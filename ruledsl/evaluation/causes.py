@@ -13,6 +13,7 @@ from ruledsl.compiler import ir
 from ruledsl.compiler.ir import SLOTS
 from ruledsl.corpus.columns import encode_series
 from ruledsl.corpus.corpus import Corpus
+from ruledsl.corpus.heads import to_root
 from ruledsl.engine.ruleset import RuleSet
 from ruledsl.errors import LimitError
 from ruledsl.evaluation.evaluation import CorpusScore, score
@@ -156,12 +157,8 @@ def _blocked(
     def recovered(rows: pl.DataFrame, copies: Sequence[ir.Rule]) -> pl.DataFrame:
         """The misses that some copy gives, with the first such `copy`, which is named by its place."""
         sentences = rules.context(corpus, np.unique(rows["sentence_index"].to_numpy()))
-        edits = {rule.name.text for rule in rules.rules if not isinstance(rule.action, ir.Extract)}
-        needed = [
-            r for r in rules.rules if not edits.isdisjoint(name.text for name in (r.name, *r.overrides))
-        ]
         try:
-            found = RuleSet([*needed, *copies]).frame(corpus.take(sentences))
+            found = RuleSet([*ir.deciding_edits(rules.rules), *copies]).frame(corpus.take(sentences))
         except LimitError:  # The conditions were what kept the matches few.
             found = triples.clear()
         found = found.with_columns(
@@ -217,14 +214,8 @@ def _paths(missed: pl.DataFrame, corpus: Corpus) -> pl.DataFrame:
     tokens = heads(corpus, missed["sentence_index"].to_numpy(), codes.reshape(3, -1).T, trimmed(seen))
     labels, present = corpus.column("dep"), (tokens[:, 0] >= 0) & (tokens[:, 2] >= 0)
 
-    def above(token: int) -> list[int]:
-        chain = [token]
-        while corpus.head[chain[-1]] >= 0:
-            chain.append(int(corpus.head[chain[-1]]))
-        return chain
-
     def path(subject: int, object_: int) -> str | None:
-        up, down = above(subject), above(object_)
+        up, down = to_root(corpus.head, subject), to_root(corpus.head, object_)
         shared = {*up} & {*down}
         steps = [("<", token) for token in up] + [(">", token) for token in reversed(down)]
         written = (way + labels.vocabulary.strings[labels.codes[t]] for way, t in steps if t not in shared)

@@ -41,13 +41,9 @@ def check_reach(survey: Survey) -> Iterator[Diagnostic]:
     """An edit stays in its sentence, so that a sentence's graph doesn't depend on its neighbours."""
     if not any(each.crosses_sentences for each in survey.find(ir.Distance)):
         return
-    edits = {rule.name.text for rule in survey.rules if not isinstance(rule.action, ir.Extract)}
-    for rule in survey.rules:
-        if not edits.isdisjoint(name.text for name in (rule.name, *rule.overrides)):
-            far = (part for part in ir.reachable(rule) if isinstance(part, ir.Distance))
-            if distance := next((each for each in far if each.crosses_sentences), None):
-                message = (
-                    f"`{rule.name.text}` decides an edit of the graph, so it can't look beyond its sentence"
-                )
-                hint = "write `within 0 sentences`, or use this in an `extract` rule"
-                yield Diagnostic("bad-within", message, distance.span, hint)
+    for rule in ir.deciding_edits(survey.rules):
+        far = (part for part in ir.reachable(rule) if isinstance(part, ir.Distance))
+        if distance := next((each for each in far if each.crosses_sentences), None):
+            message = f"`{rule.name.text}` decides an edit of the graph, so it can't look beyond its sentence"
+            hint = "write `within 0 sentences`, or use this in an `extract` rule"
+            yield Diagnostic("bad-within", message, distance.span, hint)

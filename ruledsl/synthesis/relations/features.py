@@ -17,6 +17,7 @@ from scipy import sparse
 from ruledsl.arrays import offsets, ranges
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.corpus.entities import Mentions
+from ruledsl.corpus.heads import to_root
 from ruledsl.syntax.printer import print_choice
 from ruledsl.synthesis import trees
 from ruledsl.synthesis.induction.word_lists import word_attribute
@@ -170,15 +171,9 @@ class _Describer:
         if one["kind"] == other["kind"] and "" != one["id"] != other["id"] != "":
             yield PairFeature("where", "s.id != o.id")
 
-    def _above(self, token: int) -> list[int]:
-        tokens = [token]
-        while (token := self.head[token]) >= 0:
-            tokens.append(token)
-        return tokens
-
     def _in_tree(self, s: int, o: int) -> Iterator[PairFeature]:
         subject, object_ = self.words[s], self.words[o]
-        up, down = self._above(self.tops[s]), self._above(self.tops[o])
+        up, down = to_root(self.head, self.tops[s]), to_root(self.head, self.tops[o])
         for heads, other, steps, role in (
             (down, subject, f">@next+ _[{self.is_word}] >@dep+", "over_object"),
             (up, object_, f"<@dep+ _[{self.is_word}] <@next+", "over_subject"),
