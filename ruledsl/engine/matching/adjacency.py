@@ -59,7 +59,10 @@ class Adjacency:
         sources = self._sorted[0] if self._runs is None else self._sorted[0].take(self._runs[:-1])
         places = np.zeros(self.size, np.uint8)
         places[sources] = np.tile(_PLACES, len(sources) // _MARK + 1)[: len(sources)]
-        return places, sources.searchsorted(np.arange(0, self.size, _MARK))
+        blocks, firsts = sources >> _BLOCK_BITS, np.zeros(self.size // _MARK + 1, np.intp)
+        opening = changes(blocks).nonzero()[0]
+        firsts[blocks.take(opening)] = opening
+        return places, firsts
 
     def _ranked(self, nodes: Ints) -> tuple[Ints, Ints]:
         """The rows of the nodes that are sources, and their ranks.
