@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 
 from harness import parser
-from timings import commands, dictionaries, functions, matching, parsing, scale, subsets, workbench
+from timings import commands, dictionaries, editor, functions, matching, parsing, scale, subsets, workbench
 from timings.bench import Bench
 
 PARTS = {
@@ -20,6 +20,7 @@ PARTS = {
     "subsets": subsets.against_running_each,
     "statistics": subsets.against_evaluate,
     "workbench": workbench.saved_edits,
+    "editor": editor.keystrokes,
     "many": subsets.against_smaller_jobs,
     "start": commands.start_up,
     "everything": commands.every_command,

@@ -18,7 +18,7 @@ SHOWN_CHARACTERS = 3_000
 
 SHOWN_STATEMENTS = 3
 
-Origin = Declaration | ast.Labels | ast.File
+Origin = Declaration | ast.Labels | ast.Entities | ast.File
 BUILT_IN_LABELS = {
     "_": "any edge, links included",
     ast.DEP: "any edge of the parse, and no link",
@@ -101,7 +101,7 @@ def _of_origin(names: Names, origin: Origin) -> str:
             end = origin.action.span.end
         case ast.Definition():
             end = origin.pattern.span.end
-        case ast.SlotDefinition() | ast.Labels():
+        case ast.SlotDefinition() | ast.Labels() | ast.Entities():
             end = origin.span.end
         case _:
             assert_never(origin)

@@ -82,7 +82,10 @@ def _origins(analysis: Analysis, cursor: Cursor) -> Iterator[tuple[descriptions.
             ):
                 yield file, Span(file.source, 0, 0)
         return
-    for symbol in _symbols(analysis, cursor):
+    if not (symbols := _symbols(analysis, cursor)) and cursor.token.kind is lexer.TEST:
+        lines = analysis.statements(ast.Entities)
+        yield from ((line, line.type.span) for line in lines if line.type.text.lower() == span.text.lower())
+    for symbol in symbols:
         for each in symbol.statements:
             link = each.action if symbol.kind == "link" and isinstance(each, ast.Rule) else None
             yield each, link.label.span if isinstance(link, ast.Link) else each.name.span

@@ -238,6 +238,13 @@ def test_hover_on_a_definition(editor, main, text, said):
     assert said in editor.type(main, OWN + text).ask("hover").contents.value
 
 
+def test_an_entity_type_leads_to_its_dictionary(editor, main, write):
+    write("drugs.tsv", "aspirin\n")
+    editor.type(main, '# Brands too.\nentities Drug from "drugs.tsv"\nrule a: x[is DR‸UG] -> drop x')
+    assert [editor.at(each.range) for each in editor.ask("definition")] == ["Drug"]
+    assert '# Brands too.\nentities Drug from "drugs.tsv"' in editor.ask("hover").contents.value
+
+
 def test_the_outline_has_definitions(editor, main):
     found = [(each.name, each.detail) for each in editor.type(main, OWN).ask("documentSymbol")]
     assert found == [("near", "step"), ("big", "private node test"), ("whole", "slot"), ("$noun", "let")]
