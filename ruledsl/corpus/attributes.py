@@ -7,11 +7,13 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
+from itertools import chain
 from typing import TYPE_CHECKING, Any
+from unicodedata import category
 
 import numpy as np
 
-from ruledsl.arrays import Bools, Ints, row_keys
+from ruledsl.arrays import Bools, Ints, offsets, ranges, row_keys
 from ruledsl.corpus.columns import Column, Vocabulary, encode
 from ruledsl.corpus.heads import projective
 from ruledsl.corpus.options import DEFAULT_MODEL
@@ -35,6 +37,7 @@ _PLAIN: dict[str, Callable[[str], object]] = {
     "is_lower": str.islower,
     "is_title": str.istitle,
     "is_upper": str.isupper,
+    "is_punct": lambda form: all(category(character).startswith("P") for character in form),
 }
 # Every sentence has these, whether or not its input has comments.
 _OWN_COMMENTS = {"meta.sent_id": "sentence_id", "meta.text": "sentence"}
@@ -54,20 +57,20 @@ def derive(corpus: Corpus, attribute: str) -> Column:
     if attribute == "norm":
         return _norm(corpus)
     if attribute == "section":
-        return corpus.sentence_field("section").map(lambda name: name or "body").take(corpus.sentence)
+        return (
+            corpus.sentence_field("section").map(lambda name: name or "body").repeat(np.diff(corpus.starts))
+        )
     if attribute == "token_id":
-        sizes = np.diff(corpus.starts)
-        places = np.arange(len(corpus.head)) - corpus.starts[:-1].repeat(sizes)
-        return Column.encoded(places, Vocabulary([str(n + 1) for n in range(sizes.max(initial=0))]))
+        return _token_ids(corpus)
     if attribute == "surface":
         return _surface(corpus)
     if attribute == "projective":
         return flag(projective(corpus.head))
     holder, dot, key = attribute.partition(".")
     if attribute.lower() in _OWN_COMMENTS:
-        return Column.of(corpus.sentences[_OWN_COMMENTS[attribute.lower()]]).take(corpus.sentence)
+        return Column.of(corpus.sentences[_OWN_COMMENTS[attribute.lower()]]).repeat(np.diff(corpus.starts))
     if dot and holder == "meta":
-        return corpus.sentence_field("meta").map(lambda meta: _meta(meta, key)).take(corpus.sentence)
+        return corpus.sentence_field("meta").map(lambda meta: _meta(meta, key)).repeat(np.diff(corpus.starts))
     if dot and holder == "misc":
         return corpus.column("misc").map(lambda misc: feature(misc, key))
     if attribute.islower() and attribute not in FROM_FORM:  # an optional column that this corpus lacks
@@ -102,20 +105,31 @@ def with_feature(feats: str, name: str, value: str) -> str:
     return "|".join(items)
 
 
+def _token_ids(corpus: Corpus) -> Column:
+    sizes, steps = np.diff(corpus.starts), np.ones(len(corpus.head), np.int32)
+    steps[corpus.starts[:-1]] = 1 - np.append(1, sizes)[:-1]
+    names = Vocabulary([str(n + 1) for n in range(sizes.max(initial=0))])
+    column = Column.encoded(steps.cumsum(out=steps), names)
+    column.counts = len(sizes) - np.bincount(sizes).cumsum()[:-1]
+    return column
+
+
 def _surface(corpus: Corpus) -> Column:
     """The form of the multiword token that each word is in, or else its own."""
     form, (first, last, fused) = corpus.columns["form"], corpus.contractions
-    runs = [*zip(first.tolist(), last.tolist(), fused.strings(), strict=True)]
     # A range that merely joins its words' forms, as "don't", is no contraction.
     rows = corpus.sentence_field("other_rows")
-    some = rows.apply(bool).nonzero()[0]
-    bounds = corpus.starts.take(some).tolist(), corpus.starts.take(some + 1).tolist()
-    for start, end, lines in zip(*bounds, rows.strings(some).to_list(), strict=True):
-        runs += ((start + int(a) - 1, min(start + int(b), end) - 1, t) for a, b, t in _RANGE.findall(lines))
-    known, vocabulary = encode([*form.vocabulary.strings, *(text for _, _, text in runs)])
-    codes = known.take(form.codes)
-    for (low, high, _), code in zip(runs, known[len(form.vocabulary) :].tolist(), strict=True):
-        codes[low : high + 1] = code
+    listed = [_RANGE.findall(lines) for lines in rows.vocabulary.strings]
+    counts, every = np.array([*map(len, listed)], np.intp), [*chain.from_iterable(listed)]
+    sentence, which = ranges(offsets(counts).take(rows.codes), counts.take(rows.codes))
+    low, high = np.array([(int(a), int(b)) for a, b, _ in every], np.intp).reshape(-1, 2)[which].T
+    before, end = corpus.starts.take(sentence) - 1, corpus.starts.take(sentence + 1) - 1
+    first, last = np.append(first, before + low), np.append(last, np.minimum(before + high, end))
+    known, vocabulary = encode([*form.vocabulary.strings, *fused.vocabulary.strings, *(t for *_, t in every)])
+    own = known[len(form.vocabulary) :].take(np.append(fused.codes, len(fused.vocabulary) + which))
+    codes = form.codes.astype(np.int32)  # The forms come first, and keep their codes.
+    run, word = ranges(first, np.maximum(last - first + 1, 0))
+    codes[word] = own.take(run)
     return Column.encoded(codes, vocabulary)
 
 

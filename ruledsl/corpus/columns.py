@@ -138,6 +138,12 @@ class Column:
     def take(self, tokens: Ints) -> Column:
         return Column(lambda: (self.codes.take(tokens), self.vocabulary))
 
+    def repeat(self, times: Ints) -> Column:
+        """Each string several times, as to give a sentence's field to its tokens."""
+        column = Column.encoded(self.codes.repeat(times), self.vocabulary)
+        column.counts = np.bincount(self.codes, times, len(self.vocabulary)).astype(np.intp)
+        return column
+
     def among(self, strings: Iterable[str], tokens: Ints | slice = slice(None)) -> Bools:
         """Whether each of these tokens has one of the strings."""
         return marked(self.codes[tokens], self.vocabulary.mask(Values(frozenset(strings))))

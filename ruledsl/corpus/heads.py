@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ruledsl.arrays import Bools, Ints, ranges
+from ruledsl.arrays import NO_INTS, Bools, Ints, ranges
 
 
 def to_root(head: Ints | list[int], token: int) -> list[int]:
@@ -29,20 +29,27 @@ def in_cycles(head: Ints) -> Bools:
 
 def _reaches_out(head: Ints, low: Ints, high: Ints) -> Ints:
     """The dependents whose edge passes over a token with a `low` or a `high` beyond the edge's ends."""
-    token = np.arange(len(head))
-    token = token[(head >= 0) & (abs(head - token) > 1)]
-    left, right = np.minimum(token, head.take(token)), np.maximum(token, head.take(token))
-    inside = np.column_stack([left + 1, right]).ravel()
-    lowest, highest = np.minimum.reduceat(low, inside)[::2], np.maximum.reduceat(high, inside)[::2]
-    found: Ints = token[(lowest < left) | (highest > right)]
-    return found
+    token = np.flatnonzero((head >= 0) & (abs(head - np.arange(len(head))) > 1))
+    left, right = np.minimum(token, above := head.take(token)), np.maximum(token, above)
+    # These are the extremes of `width` tokens from each one on. Two such windows cover an edge's inside.
+    low, high, width, found = low.astype(np.int32), high.astype(np.int32), 1, [NO_INTS]
+    while len(token):
+        last = right - width
+        lowest = np.minimum(low[1:].take(left), low.take(last))
+        out = (lowest < left) | (np.maximum(high[1:].take(left), high.take(last)) > right)
+        found.append(token[out])
+        longer = np.flatnonzero((last - left > width) & ~out)
+        token, left, right = token.take(longer), left.take(longer), right.take(longer)
+        low, high = np.minimum(low[:-width], low[width:]), np.maximum(high[:-width], high[width:])
+        width *= 2
+    return np.concatenate(found)
 
 
 def crossed(head: Ints) -> Bools:
     """Mark the tokens whose edge from their head crosses another edge."""
-    token = np.arange(len(head))
+    token = np.arange(len(head), dtype=np.int32)
     above = np.where(head < 0, token, head)
-    low, high = np.minimum(token, above), np.maximum(token, above)
+    low, high = np.minimum(token, above, dtype=np.int32), np.maximum(token, above, dtype=np.int32)
     np.minimum.at(low, above, token)
     np.maximum.at(high, above, token)
     marks = np.zeros(len(head), bool)

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
-
 import numpy as np
 
 from ruledsl.arrays import Bools, Ints, increasing, positions
@@ -18,31 +16,26 @@ from ruledsl.syntax.ast import NEXT
 Labels = Values | None
 
 
-@dataclass(eq=False)
 class Edges:
     """Edges among `size` tokens, with no loops. In a `tree`, no two routes lead down to one node."""
 
-    head: Ints
-    dependent: Ints
-    label: Ints
-    labels: Vocabulary
-    size: int
-    tree: bool
     # Edges that these are the union of. A step takes the one that has all of its labels, if there is one.
     parts: tuple[Edges, ...] = ()
-    _counts: dict[Labels, int] = field(default_factory=dict, init=False)
-    _drifts: dict[Labels, frozenset[bool]] = field(default_factory=dict, init=False)
-    _subsets: dict[Labels, Edges] = field(default_factory=dict, init=False)
 
-    @classmethod
-    def of_tree(cls, heads: Ints, label: Ints, labels: Vocabulary) -> Edges:
-        """The edges to the tokens that have a head, from each token's head, or -1, and label."""
-        heads, below = heads.astype(np.intp, copy=False), heads >= 0
-        dependent, own = below.nonzero()[0], label.astype(_narrow(labels))
-        edges = cls(heads.take(dependent), dependent, own.take(dependent), labels, len(heads), True)
-        own[~below] = len(labels)
-        edges.heads, edges._own_labels = heads, own
-        return edges
+    def __init__(
+        self, head: Ints, dependent: Ints, label: Ints, labels: Vocabulary, size: int, tree: bool
+    ) -> None:
+        self.head, self.dependent, self.label = head, dependent, label
+        self._set_up(labels, size, tree)
+
+    def _set_up(self, labels: Vocabulary, size: int, tree: bool) -> None:
+        self.labels, self.size, self.tree = labels, size, tree
+        self._counts: dict[Labels, int] = {}
+        self._drifts: dict[Labels, frozenset[bool]] = {}
+        self._subsets: dict[Labels, Edges] = {}
+
+    def __len__(self) -> int:
+        return len(self.head)
 
     def with_edges(self, head: Ints, dependent: Ints, label: Ints, tree: bool = False) -> Edges:
         return Edges(head, dependent, label, self.labels, self.size, tree)
@@ -122,7 +115,7 @@ class Edges:
         if labels not in self._subsets:
             if (holder := self._holder(labels)) is not self:
                 return holder.among(labels)
-            if self.count(labels) == len(self.head):
+            if self.count(labels) == len(self):
                 return self
             if self.tree:
                 dependent = positions(self._own_labels, np.append(self.mask(labels), False))
@@ -156,6 +149,35 @@ class Edges:
             return self.among(labels)._neighbours[down].follow(nodes, reserve)
         rows = np.append(tree.mask(labels), False).take(tree._own_labels.take(nodes)).nonzero()[0]
         return rows, tree.heads.take(nodes.take(rows))
+
+
+class ParseEdges(Edges):
+    """A tree that is given by each token's head, or -1, and label. Most steps need no list of its edges."""
+
+    def __init__(self, heads: Ints, label: Ints, labels: Vocabulary) -> None:
+        self._set_up(labels, len(heads), True)
+        self.heads, self._own_labels = heads.astype(np.intp, copy=False), label.astype(_narrow(labels))
+        self._own_labels[heads < 0] = len(labels)
+
+    def __len__(self) -> int:
+        return sum(self._label_counts)
+
+    @lazy
+    def dependent(self) -> Ints:  # type: ignore[override]
+        return (self.heads >= 0).nonzero()[0]
+
+    @lazy
+    def head(self) -> Ints:  # type: ignore[override]
+        return self.heads.take(self.dependent)
+
+    @lazy
+    def label(self) -> Ints:  # type: ignore[override]
+        return self._own_labels.take(self.dependent)
+
+    @lazy
+    def _label_counts(self) -> list[int]:
+        counts: list[int] = np.bincount(self._own_labels, minlength=len(self.labels) + 1).tolist()
+        return counts[:-1]
 
 
 def _narrow(labels: Vocabulary) -> type[np.int8 | np.int32]:

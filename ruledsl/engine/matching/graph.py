@@ -16,7 +16,7 @@ from ruledsl.corpus.columns import Column, Vocabulary
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.corpus.heads import depths, projective
 from ruledsl.engine.matching.adjacency import Adjacency
-from ruledsl.engine.matching.edges import Edges
+from ruledsl.engine.matching.edges import Edges, ParseEdges
 from ruledsl.lazy import lazy
 from ruledsl.syntax.ast import NEXT, stored_column
 from ruledsl.syntax.labels import spellings
@@ -47,7 +47,7 @@ class Graph:
         """The graph before any rule. `word_order` adds the `@next` edges."""
         if corpus not in _PARSES:
             dep = corpus.columns["dep"]
-            _PARSES[corpus] = Edges.of_tree(corpus.head, dep.codes, dep.vocabulary)
+            _PARSES[corpus] = ParseEdges(corpus.head, dep.codes, dep.vocabulary)
         parse = _PARSES[corpus]
         graph = cls(corpus, corpus.starts, parse, parse.with_edges(NO_INTS, NO_INTS, NO_INTS))
         head, dependent, label = corpus.enhanced
@@ -231,7 +231,7 @@ class Graph:
         (codes, labels), dep = self._encoded(label, names), self.codes("dep").astype(np.int32)
         heads = self.heads.copy()
         heads[dependent], dep[dependent] = head, codes
-        parse = Edges.of_tree(heads, dep, labels)
+        parse = ParseEdges(heads, dep, labels)
         added = parse.with_edges(self.added.head, self.added.dependent, self.added.label)
         return replace(self, parse=parse, added=added).with_column("dep", Column.encoded(dep, labels))
 
