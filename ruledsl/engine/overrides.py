@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ruledsl.arrays import Bools
-from ruledsl.engine.matching.edges import Adjacency
+from ruledsl.engine.matching.adjacency import Adjacency
 from ruledsl.engine.matching.graph import Graph
 from ruledsl.engine.matching.matcher import Matcher
 from ruledsl.engine.matching.matches import Matches
