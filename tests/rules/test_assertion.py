@@ -48,6 +48,7 @@ STANCES = {
     "The cream relieved no pain.": ("no", None, None),
     "The cream may possibly relieve the pain.": (None, "may possibly", None),
     "The cream seems to relieve the pain.": (None, "seems", None),
+    "It appears that the cream relieves the pain.": (None, "appears", None),
     "According to the maker, the cream relieves the pain.": (None, None, "the maker"),
     "The maker says that the cream may not relieve the pain.": ("not", "may", "The maker"),
     "We found that the cream relieves the pain.": (None, None, None),
