@@ -40,17 +40,17 @@ class ColumnRecognizer:
             return
         goes_on = np.append(values[1:, 1] != 1, False).astype(np.intp)
         goes_on[batch.starts[1:] - 1] = 0
-        terms = self._scorer.terms(batch.docs)
-        states = np.full((3, len(values)), NONE)
-        states[0] = np.arange(len(values))
-        opening = self._scorer.best(terms, states, self._outside_biases[(values[:, 0] == 0) * (1 + goes_on)])
+        inputs = self._scorer.inputs(batch.docs)
+        states = np.full((len(values), 3), NONE)
+        states[:, 0] = np.arange(len(values))
+        opening = self._scorer.best(inputs, states, self._outside_biases[(values[:, 0] == 0) * (1 + goes_on)])
 
         lasts = np.arange(len(values))  # of the entity that begins at each token
         firsts = np.flatnonzero(self._begin[opening])
         while len(firsts):
             lasts[firsts] = tokens = lasts[firsts] + 1
             biases = self._inside_biases[goes_on[tokens], opening[firsts]]
-            chosen = self._scorer.best(terms, np.array([tokens, firsts, tokens - 1]), biases)
+            chosen = self._scorer.best(inputs, np.column_stack([tokens, firsts, tokens - 1]), biases)
             firsts = firsts[~self._last[chosen]]
 
         kept: list[int] = []

@@ -48,11 +48,11 @@ class _States:
     def features(self) -> Ints:
         top, front, second = self.top, self.front, self.below[self.top]
         children = self.left[front], self.left[top], self.right[top]
-        return np.array([front, self.after[front], top, second, self.below[second], *children])
+        return np.array([front, self.after[front], top, second, self.below[second], *children]).T
 
     def valid(self, features: Ints) -> Ints:
         """Whether shift, reduce, an arc and break are valid, as the bits of a number."""
-        front, after, top, second = features[:4]
+        front, after, top, second = features.T[:4]
         stacked, starts = top != NONE, self.starts[front]
         arc = stacked & (front != NONE) & (starts != 1)
         shift = ~stacked | (arc & (after != NONE) & ~self.unshifted[front])
@@ -135,10 +135,10 @@ class ColumnParser:
         starts[batch.starts[:-1]] = True
         return starts
 
-    def _parse(self, terms: Matrix, states: _States) -> None:
+    def _parse(self, inputs: Matrix, states: _States) -> None:
         while len(states.first):
             features = states.features()
-            transitions = self._scorer.best(terms, features, self._biases.take(states.valid(features), 0))
+            transitions = self._scorer.best(inputs, features, self._biases.take(states.valid(features), 0))
             moves = self._moves[transitions]
             states.take_over(moves)
             states.apply(moves, transitions)
@@ -151,7 +151,7 @@ class ColumnParser:
             list(self._component.pipe(batch.docs))
             return
         states = _States(firsts, batch.starts, preset)
-        self._parse(self._scorer.terms(batch.docs), states)
+        self._parse(self._scorer.inputs(batch.docs), states)
         heads, arcs = states.head[:-1], states.arc[:-1]
         shifts = np.where(heads == NONE, 0, heads - np.arange(len(heads)))
         batch.write(HEAD=shifts.astype(np.uint64), DEP=self._labels[arcs])

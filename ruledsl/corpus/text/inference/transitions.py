@@ -13,7 +13,6 @@ from ruledsl.corpus.text.inference.batch import expect
 from ruledsl.corpus.text.inference.encoder import Matrix, token_vectors
 
 NONE = -1  # No token. Arrays over tokens have one more element at the end, which this indexes.
-_BLOCK = 96  # tokens whose terms fit in a core's cache
 
 
 class TransitionScorer:
@@ -27,10 +26,10 @@ class TransitionScorer:
         expect(lower.get_dim("nF") == features and upper.get_dim("nO") >= system.n_moves)
         source, _, self._linear = tok2vec.layers
         self._vectors = token_vectors(source, component.vocab.vectors)
-        # The columns are by feature, then by piece.
-        self._hidden = lower.get_param("W").transpose(3, 0, 2, 1).reshape(lower.get_dim("nI"), -1)
-        self._padding = lower.get_param("pad")[0].transpose(0, 2, 1).reshape(features, -1)
+        # A last input, which is 1 only for NONE, brings in the padding that was learnt for a missing token.
+        weights = np.concatenate([lower.get_param("W"), lower.get_param("pad")[0, ..., None]], axis=3)
         self._hidden_bias = lower.get_param("b").T.ravel()
+        self._hidden = weights.transpose(0, 3, 2, 1).reshape(-1, len(self._hidden_bias))
         self._output = upper.get_param("W")[: system.n_moves].T.copy()
         self._bias = upper.get_param("b")[: system.n_moves].copy()
         # A transition that training never met is the last resort.
@@ -44,24 +43,17 @@ class TransitionScorer:
         """For each row that says which transitions are valid, a bias that rules the others out."""
         return np.where(valid, self._bias, np.float32(-np.inf))
 
-    def terms(self, docs: Sequence[Doc]) -> Matrix:
-        """What each token, and last NONE, adds to the hidden layer as each feature.
+    def inputs(self, docs: Sequence[Doc]) -> Matrix:
+        """A row for each token, and one for NONE."""
+        reduced = self._vectors(docs) @ self._linear.get_param("W").T
+        inputs = np.zeros((len(reduced) + 1, reduced.shape[1] + 1), np.float32)
+        np.add(reduced, self._linear.get_param("b"), out=inputs[:-1, :-1])
+        inputs[NONE, -1] = 1
+        return inputs
 
-        A token is in many states, so this takes fewer products than to score each state from its vectors.
-        """
-        vectors, weights = self._vectors(docs), self._linear.get_param("W").T
-        terms = np.empty((len(vectors) + 1, *self._padding.shape), np.float32)
-        flat = terms[:-1].reshape(len(vectors), -1)
-        for start in range(0, len(vectors), _BLOCK):
-            reduced = vectors[start : start + _BLOCK] @ weights + self._linear.get_param("b")
-            np.matmul(reduced, self._hidden, out=flat[start : start + _BLOCK])
-        terms[NONE] = self._padding
-        return terms
-
-    def best(self, terms: Matrix, states: Ints, biases: Matrix) -> Ints:
-        """The best transition of each state. `states` has a column for each, and `biases` a row."""
-        count = len(states)
-        pieces = terms.reshape(-1, terms.shape[2]).take(states * count + np.arange(count)[:, None], 0).sum(0)
+    def best(self, inputs: Matrix, states: Ints, biases: Matrix) -> Ints:
+        """The best transition of each state. `states` and `biases` have a row for each."""
+        pieces = inputs.take(states, axis=0).reshape(len(states), -1) @ self._hidden
         pieces += self._hidden_bias
         width = len(self._output)
         hidden = pieces[:, :width]
