@@ -12,7 +12,7 @@ TWO = SAMPLES["d1.pubtator"] + SAMPLES["d1.pubtator"].replace("d1", "d2")
 
 
 def facts_at(*sentences):
-    return [(sentence, *fact, *fact[::2]) for sentence in sentences for fact in FACTS]
+    return [(sentence, *fact, *fact[::2], "") for sentence in sentences for fact in FACTS]
 
 
 @pytest.mark.model
@@ -75,7 +75,7 @@ def test_a_table_of_ids_labels_the_corpus_beside_it(write):
     with pytest.raises(RuledslError, match=r"a\.csv:4: this row has no `object_id`"):
         rows("CID;d1;C1;\n")
     with pytest.warns(RuledslWarning, match=r"1 relation.*a\.csv:4: `D9`"):
-        assert rows("CID;d1;C1;D9\n") == [(0, "C1", "CID", "D9", "C1", "D9")]
+        assert rows("CID;d1;C1;D9\n") == [(0, "C1", "CID", "D9", "C1", "D9", "")]
 
 
 @pytest.mark.model

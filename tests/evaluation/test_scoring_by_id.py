@@ -119,6 +119,19 @@ def test_a_field_counts_in_labels_by_id(write, corpus):
     assert assert_subsets_score_as_their_runs(rules, [corpus, table]) == (3, 9, 2)
 
 
+def test_a_denial_is_not_its_fact(cli, write, corpus, tmp_path):
+    denying = CAUSES.replace("->", "maybe v >neg n ->").replace(", d)", ", d, negated=n)")
+    rules, output = write("a.rules", HEAD + denying + EASES.replace(" overrides any", "")), tmp_path / "o.tsv"
+    denial = "# newdoc id = c\nTin/3/nsubj never/3/neg causes/0/root rash/3/dobj"
+    corpus, rows = write("b.conllu", CORPUS + conllu(denial)), TWO + "c;C2;induces;D1"
+    plain = [corpus, write("g.csv", rows)]
+    assert assert_subsets_score_as_their_runs(rules, plain) == (4, 4, 2)
+    assert cli("extract", rules, corpus, "-o", output).status == 0
+    assert counts(ruledsl.evaluate_extractions(output, plain)) == (4, 4, 2)
+    marked = write("h.csv", rows.replace("note", "Negated") + ";never")
+    assert counts(ruledsl.evaluate(rules, [corpus, marked])) == (4, 4, 3)
+
+
 def test_extractions_by_id(cli, write, corpus, tmp_path):
     rules, gold = write("a.rules", HEAD + CAUSES + ANY + EASES), [corpus, write("g.csv", TWO)]
     for name in ("out.tsv", "out.jsonl"):

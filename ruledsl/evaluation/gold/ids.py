@@ -18,7 +18,7 @@ from ruledsl.corpus.options import ReadOptions
 from ruledsl.corpus.reading import documents_of
 from ruledsl.corpus.skipping import Invalid
 from ruledsl.errors import RuledslError
-from ruledsl.evaluation.gold.fields import FIELD_COLUMNS, with_fields
+from ruledsl.evaluation.gold.fields import FIELD_COLUMNS, label_column, with_fields
 from ruledsl.evaluation.gold.gold import LABELLED_SCHEMA
 
 ID_COLUMNS = ("doc_id", *FACT_FIELDS)
@@ -28,12 +28,18 @@ ID_SLOTS = {"subject": "subject_id", "object": "object_id"}
 def _rows(
     corpus: Corpus, facts: Iterable[tuple[int, Sequence[str]]], fields: Sequence[str] = ()
 ) -> pl.DataFrame:
-    """Each document's distinct facts, at its first sentence. The ids are also the slots' texts."""
+    """Each document's distinct facts, at its first sentence. The ids are also the slots' texts.
+
+    Labels with no column `negated` are all asserted, so they get an empty one, which no denial equals.
+    """
     firsts = corpus.document_starts.tolist()
     rows = dict.fromkeys((firsts[document], *fact) for document, fact in facts)
     schema = pl.Schema(LABELLED_SCHEMA | dict.fromkeys(fields, pl.String()))
     table = pl.DataFrame(list(rows), schema, orient="row").sort("sentence_index", maintain_order=True)
-    return table.with_columns(col(slot).alias(name) for slot, name in ID_SLOTS.items())
+    asserted = {label_column("negated")} - {*fields}
+    return table.with_columns(
+        *(col(slot).alias(name) for slot, name in ID_SLOTS.items()), **dict.fromkeys(asserted, pl.lit(""))
+    )
 
 
 def own_facts(corpus: Corpus, source: str) -> pl.DataFrame:
