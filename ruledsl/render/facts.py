@@ -9,9 +9,10 @@ import numpy as np
 import polars as pl
 from polars import col
 
+from ruledsl.arrays import Ints
 from ruledsl.compiler.ir import COLUMNS, SLOTS
-from ruledsl.corpus.entities import given
-from ruledsl.corpus.spans import ID_SEPARATOR
+from ruledsl.corpus.formats.annotations import NUMBERED
+from ruledsl.corpus.spans import COREFERENCE, ID_SEPARATOR
 from ruledsl.engine.triples import Triples
 from ruledsl.evaluation.gold.wording import folded
 from ruledsl.render.files.columns import triple_frame
@@ -25,11 +26,11 @@ STATUSES = {"negated": "negated", "hedge": "hedged", "attributed_to": "attribute
 ASSERTED = "asserted"
 
 _REFERENT = "subject_referent"
+_FURTHER = "sentence of object"
 # For a corpus that has no parts of speech. In capitals, "IT" and "US" are names.
 _PRONOUNS = "i|me|we|us|you|he|him|she|her|it|they|them|this|that|these|those|who|whom|which"
 _OPTIONAL = (*(f"{end}_{part}" for end in ENDS for part in ("id", "type")), _REFERENT)
 _MERGED_ROWS = 50_000
-_NUMBERING = "^[Te]?"  # as in brat's T1, SemEval's e1 and BioC's 1
 
 
 def _key(text: pl.Expr) -> pl.Expr:
@@ -85,6 +86,8 @@ class FactCollector:
     def add(self, triples: Triples) -> None:
         if len(triples):
             rows = _without_mention_numbers(triple_frame(triples), triples)
+            if "object_sentence_id" in self._schema:
+                rows = rows.with_columns(_object_sentences(triples).alias(_FURTHER))
             self._add(rows, {end: _is_pronoun(triples, end) for end in ENDS})
 
     def _add(self, rows: pl.DataFrame, pronoun: dict[str, pl.Expr]) -> None:
@@ -99,11 +102,14 @@ class FactCollector:
         rows = rows.with_columns(subject=pl.coalesce(_REFERENT, "subject"), pronoun=unresolved)
         for reason, test in (("empty", pl.any_horizontal(col(SLOTS) == "")), ("pronoun", col("pronoun"))):
             self.left_out[reason] += len(rows) - len(rows := rows.filter(~test))
+        evidence = [pl.struct(*EVIDENCE, "confidence")]
+        if _FURTHER in rows.columns:
+            evidence.append(col(_FURTHER).struct.with_fields("confidence"))
         rows = rows.with_columns(
             *(_node_key(end).alias(f"{end}_key") for end in ENDS),
             *(_key(col(own)).alias(f"key of {name}") for name, own in self._fields.items()),
             relation_key=_key(col("relation").str.replace_all("_", " ", literal=True)),
-            evidence=pl.concat_list(pl.struct(*EVIDENCE, "confidence")),
+            evidence=pl.concat_list(evidence),
             first=pl.struct("source", "doc_id").hash(),
         )
         working = col(r"^(?:field .*|key of .*|.*_key)$")
@@ -168,21 +174,28 @@ def _node_key(end: str) -> pl.Expr:
 
 
 def _without_mention_numbers(rows: pl.DataFrame, triples: Triples) -> pl.DataFrame:
-    """Clear the ids that only number a document's mentions, since the next document uses them again."""
+    """Clear the ids that hold in one document only: the numbers of mentions and of coreference chains."""
     if "subject_id" not in rows.columns:
         return rows
-    corpus, spans = triples.corpus, given(triples.corpus)
-    firsts = spans.filter(col("id").str.contains(f"{_NUMBERING}[01]$"))["first"].to_numpy()
-    numbered = np.isin(
-        corpus.document.take(triples.sentence), corpus.document.take(corpus.sentence.take(firsts))
-    )
-    in_brat = col("source").str.contains(r"(?i)\.ann$")
+    corpus = triples.corpus
+    # A DocBin gives a layer back as the type of its spans.
+    spans = corpus.spans.frame.filter(col("layer").is_in([NUMBERED, COREFERENCE]) | (col("type") == NUMBERED))
+
+    def in_document(sentences: Ints, name: pl.Expr) -> pl.Expr:
+        return pl.format("{} {}", pl.lit(pl.Series(corpus.document.take(sentences))), name)
+
+    local = spans.select(in_document(corpus.sentence.take(spans["first"].to_numpy()), col("id"))).to_series()
     return rows.with_columns(
-        pl.when(~(pl.lit(pl.Series(numbered)) & own.str.contains(rf"{_NUMBERING}\d{{1,3}}$"))).then(
-            pl.when(~(in_brat & own.str.contains(r"^T\d+$"))).then(own)
-        )
+        pl.when(~in_document(triples.sentence, own).is_in(local.implode())).then(own)
         for own in (col("subject_id"), col("object_id"))
     )
+
+
+def _object_sentences(triples: Triples) -> pl.Series:
+    """The EVIDENCE of each object's sentence, which need not be the subject's."""
+    word = triples.cells.bounds[0].take(3 * triples.row + SLOTS.index("object"))
+    sentence = np.where(word < 0, triples.sentence, triples.corpus.sentence.take(word))
+    return triples.corpus.sentences[sentence].select(EVIDENCE).to_struct()
 
 
 def _is_pronoun(triples: Triples, end: str) -> pl.Expr:

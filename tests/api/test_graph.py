@@ -175,3 +175,69 @@ def test_ids_that_number_mentions_join_no_documents(write, ids, edges):
     records = (json.dumps({"text": text, "entities": spans}) for text in ("Owls eat mice.", "Cats eat fish."))
     rules = ruledsl.loads('rule r: a[is X] >@next{2} b[is X] -> extract (a, "eat", b)')
     assert len(ruledsl.graph(rules, write("a.jsonl", "\n".join(records)))) == edges
+
+
+EATS = 'rule r: a[is X] >@next{2} b[is X] -> extract (a, "eat", b)'
+
+
+def node_ids(corpus):
+    return ruledsl.graph(ruledsl.loads(EATS), corpus).nodes["id"]
+
+
+@pytest.mark.model
+@pytest.mark.parametrize("stored", [None, "parquet", "conllu", "spacy"])
+def test_the_readers_say_which_ids_number_mentions(cli, write, tmp_path, stored):
+    write("in/a.txt", "Owls eat mice.")
+    write("in/a.ann", "T1500\tX 0 4\tOwls\nT7\tX 9 13\tmice\nN1\tReference T7 T2\tmouse\n")
+    write("in/b.pubtator", "b|t|Cats eat fish.\nb|a|\nb\t0\t4\tCats\tX\t1\nb\t9\t13\tfish\tX\t2\n")
+    marks = [
+        {"id": own, "infons": {"type": "X", **linked}, "locations": [{"offset": start, "length": 4}]}
+        for own, start, linked in (("first", 0, {}), ("0", 9, {"identifier": "3"}))
+    ]
+    passage = {"offset": 0, "text": "Bats eat ants.", "annotations": marks}
+    write("in/c.json", json.dumps({"documents": [{"id": "c", "passages": [passage]}]}))
+    corpus = [tmp_path / "in" / name for name in ("a.ann", "b.pubtator", "c.json")]
+    if stored:
+        assert cli("parse", *corpus, "-o", corpus := tmp_path / f"all.{stored}").status == 0
+    assert set(node_ids(corpus)) == {None, "T2", "1", "2", "3"}
+
+
+@pytest.mark.model
+def test_numbers_go_on_through_the_records_of_a_document():
+    def record(document, first):
+        spans = [{"start": 9 * i, "end": 9 * i + 4, "type": "X", "id": f"T{first + i}"} for i in (0, 1)]
+        return {"doc_id": document, "id": str(first), "sentence": "Owls eat mice.", "entities": spans}
+
+    records = pl.DataFrame([record("a", 1), record("a", 3), record("b", 50)])
+    assert set(node_ids(records)) == {None, "T50", "T51"}
+
+
+def test_the_numbers_of_coreference_chains_are_no_ids(write):
+    rows = (
+        "1 Owls _ _ _ _ 2 nsubj _ Entity=(e7-X)",
+        "2 eat _ _ _ _ 0 root _ _",
+        "3 mice _ _ _ _ 2 dobj _ Entity=(e8-X)",
+    )
+    text = "# global.Entity = eid-etype\n" + "\n".join(rows).replace(" ", "\t") + "\n\n"
+    assert list(node_ids(write("a.conllu", text))) == [None, None]
+
+
+@pytest.mark.model
+def test_the_marked_entities_can_be_ignored(cli, write):
+    write("x.tsv", "term\tid\nowls\tO\nmice\tM\n")
+    rules = write("a.rules", f'entities X from "x.tsv"\n{EATS}')
+    corpus = write("a.pubtator", "a|t|Owls eat mice.\na|a|\na\t0\t4\tOwls\tX\tGIVEN\n")
+    assert "ent:GIVEN rel:eat ent:M ." in cli("graph", rules, corpus).out
+    assert "ent:O rel:eat ent:M ." in cli("graph", rules, corpus, "--ignore-entities").out
+    assert list(graph(rules, ruledsl.read(corpus), ignore_entities=True).edges["subject_id"]) == ["O"]
+
+
+def test_a_fact_from_two_sentences_has_both_as_evidence(write):
+    rules = "rule r confidence 0.5: s <nsubj _ and _ >dobj o where s within document of o"
+    rules += ' -> extract (s, "r", o)'
+    trees = "# newdoc\nZinc/2/nsubj eases/0/root pain/2/dobj", "Wait/0/root", "Expect/0/root rash/1/dobj"
+    edges = graph(ruledsl.loads(rules), write("a.conllu", conllu(*trees))).to_polars()
+    assert [[(each["sentence"], each["confidence"]) for each in found] for found in edges["evidence"]] == [
+        [("Zinc eases pain", 0.5)],
+        [("Zinc eases pain", 0.5), ("Expect rash", 0.5)],
+    ]

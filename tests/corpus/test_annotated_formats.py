@@ -129,7 +129,7 @@ def test_brat_has_discontinuous_spans_events_and_notes(write):
         "R1\tAffects Arg2:T1 Arg1:E1\t",
     ]
     [document] = documents(write("a.ann", "\n".join(lines)))
-    assert [span[:4] for span in document.spans] == [(0, 20, "Organ", "T1"), (21, 25, "Failure", "T2")]
+    assert document.spans[:2] == [(0, 20, "Organ", "T1", "entity"), (21, 25, "Failure", "T2", "entity")]
     assert document.relations == [("T2", "Affects", "T1")]
     with pytest.raises(RuledslError, match=r"b\.ann: .*no file .*b\.txt"):
         documents(write("b.ann", ""))

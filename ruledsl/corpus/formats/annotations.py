@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from itertools import product
 
 from ruledsl.corpus.documents import GivenSpan, Section
@@ -13,6 +13,8 @@ from ruledsl.corpus.spans import ID_SEPARATOR
 from ruledsl.errors import RuledslError, RuledslWarning
 
 Fact = tuple[str, str, str]  # subject id, relation, object id
+# The layer that marks the ids which only number a document's mentions. The next document uses them again.
+NUMBERED = "numbered"
 
 _OFFSET = re.compile(r"\d{1,15}(?=(\.0)?$)", re.ASCII)
 # Some PubTator files have spaces for the quote marks in a mention's text.
@@ -63,6 +65,11 @@ def checked_span(
             hint="offsets count characters from 0, and the end is exclusive",
         )
     return GivenSpan(start, end, kind, name)
+
+
+def with_numbering(spans: Sequence[GivenSpan], numbers: Container[str]) -> list[GivenSpan]:
+    """Mentions, and a span of the layer NUMBERED for each whose id is one of `numbers`."""
+    return [*spans, *(span._replace(type="", layer=NUMBERED) for span in spans if span.id in numbers)]
 
 
 class AnnotationFaults:

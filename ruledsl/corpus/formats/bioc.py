@@ -9,7 +9,14 @@ from itertools import chain
 from typing import Any
 
 from ruledsl.corpus.documents import Document, Section
-from ruledsl.corpus.formats.annotations import AnnotationFaults, Fact, checked_span, linked_id, offset
+from ruledsl.corpus.formats.annotations import (
+    AnnotationFaults,
+    Fact,
+    checked_span,
+    linked_id,
+    offset,
+    with_numbering,
+)
 from ruledsl.corpus.inputs import Input
 from ruledsl.corpus.options import ReadOptions
 from ruledsl.corpus.streams import text_blocks
@@ -128,10 +135,12 @@ def _document(found: Any, source: str, line: int, faults: AnnotationFaults) -> D
     name = str(found.id or "").strip()
     sections = sorted(chain.from_iterable(map(_sections, found.passages)), key=lambda each: each.start)
     parts = [found, *found.passages, *(each for passage in found.passages for each in passage.sentences)]
-    spans, relations, ids = [], [], {}
+    spans, relations, ids, numbers = [], [], {}, set()
     for mention in (each for part in parts for each in part.annotations):
         infons, own = _infons(mention), str(mention.id)
         ids[own] = next((linked_id(infons[key]) for key in _IDS if key in infons), own)
+        if own and infons.keys().isdisjoint(_IDS):
+            numbers.add(own)
         # BC5CDR lists the parts of a composite mention again, beside the whole.
         if infons.get("compositerole") != "IndividualMention":
             try:
@@ -145,7 +154,7 @@ def _document(found: Any, source: str, line: int, faults: AnnotationFaults) -> D
         except RuledslError as error:
             faults.add(error, source, line, f"relation `{relation.id}` of document `{name}`: ")
     facts = faults.facts(relations, [span.id for span in spans], source)
-    return Document(source, line, name, sections, _infons(found), spans, facts)
+    return Document(source, line, name, sections, _infons(found), with_numbering(spans, numbers), facts)
 
 
 def bioc_documents(given: Input, options: ReadOptions, faults: AnnotationFaults) -> Iterator[Document]:

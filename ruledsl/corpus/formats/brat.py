@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ruledsl.corpus.documents import Document, GivenSpan, Section
-from ruledsl.corpus.formats.annotations import AnnotationFaults, checked_span, offset
+from ruledsl.corpus.formats.annotations import AnnotationFaults, checked_span, offset, with_numbering
 from ruledsl.corpus.inputs import Input, annotated_text
 from ruledsl.corpus.options import ReadOptions
 from ruledsl.corpus.spans import ID_SEPARATOR
@@ -68,7 +68,8 @@ def brat_documents(given: Input, options: ReadOptions, faults: AnnotationFaults)
         name = triggers.get(name, name)
         return ID_SEPARATOR.join(linked.get(name, [name]))
 
-    spans = [span._replace(id=id_of(span.id)) for span in spans]
+    numbers = {span.id for span in spans} - linked.keys()
+    spans = with_numbering([span._replace(id=id_of(span.id)) for span in spans], numbers)
     labels = ((line, (id_of(subject), name, id_of(target))) for line, name, subject, target in relations)
     facts = faults.facts(labels, [span.id for span in spans], given.source)
     yield Document(source, None, Path(source).stem, [text], {}, spans, facts)

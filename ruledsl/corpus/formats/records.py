@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 from unicodedata import normalize
 
 from ruledsl.corpus.documents import Document, GivenSpan, Section
-from ruledsl.corpus.formats.annotations import AnnotationFaults, Fact, checked_span
+from ruledsl.corpus.formats.annotations import AnnotationFaults, Fact, checked_span, with_numbering
 from ruledsl.corpus.formats.tables import column_name
 from ruledsl.corpus.skipping import Invalid
 from ruledsl.errors import RuledslError
@@ -21,6 +23,7 @@ TEXT_FIELDS = ("text", "sentence")
 ID_FIELDS = ("id", "_id", "doc_id")
 FACT_FIELDS = ("subject_id", "relation", "object_id")
 
+_NUMBER = re.compile(r"[Te]?(\d{1,3})")  # as in brat's T1, SemEval's e1 and BioC's 1
 _SHAPE = 'each line is one object, such as {"id": "a1", "text": "Zinc heals wounds."}'
 
 
@@ -136,13 +139,20 @@ def record_documents(
 ) -> Iterator[Document]:
     """A `text` field is raw text, and a `sentence` field is one sentence. Offsets count in the field.
 
-    A record that has a `doc_id` beside its own id keeps it in `meta`.
+    A record that has a `doc_id` beside its own id keeps it in `meta`. Records don't say whether ids only
+    number the mentions, so that is assumed in a document where they count from 0 or 1.
     """
+    numbered = None  # the last such document
     for line, record in records:
         fields = _named(record)
         try:
             section = _section(fields, source, line)
         except RuledslError as error:
             invalid.add(error)
-        else:
-            yield _document(fields, section, source, line, faults)
+            continue
+        document = _document(fields, section, source, line, faults)
+        name = document.meta.get("doc_id") or document.id or line
+        numbers = {span.id: found[1] for span in document.spans if (found := _NUMBER.fullmatch(span.id))}
+        if name == numbered or {"0", "1"} & {*numbers.values()}:
+            numbered, document = name, replace(document, spans=with_numbering(document.spans, numbers))
+        yield document
