@@ -8,6 +8,7 @@ from ruledsl.engine.matching.budget import SentenceTooLarge
 from ruledsl.engine.matching.graph import Graph
 from ruledsl.engine.matching.matches import Matches
 from ruledsl.engine.matching.paths import PathMatcher
+from ruledsl.engine.matching.pattern_tracer import PatternTracer
 from ruledsl.engine.matching.patterns import PatternMatcher, Table
 from ruledsl.engine.matching.tracing import Observer
 from ruledsl.engine.matching.walks import TooManyMatches, View
@@ -34,7 +35,7 @@ class Matcher:
             if isinstance(self._matcher, PathMatcher):
                 self._matcher.trace(View.of(graph), observe)
             else:
-                self._matcher.trace(View.of(graph), start, observe)
+                PatternTracer(self._matcher.pattern).trace(View.of(graph), start, observe)
         except TooManyMatches as excess:
             raise self.refusal(graph, excess) from None
 

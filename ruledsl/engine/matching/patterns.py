@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import chain, combinations
 from typing import NamedTuple, assert_never, get_args
 
@@ -13,10 +13,10 @@ from ruledsl.compiler import ir
 from ruledsl.engine.matching.conditions import Conditions
 from ruledsl.engine.matching.joins import Wanted, destinations, from_everywhere, leading_anywhere, leading_to
 from ruledsl.engine.matching.matches import Matches
-from ruledsl.engine.matching.mentions import Accept, Begin, MentionNodes
-from ruledsl.engine.matching.operators import Operator, Series, cheap_first, series
+from ruledsl.engine.matching.mentions import Accept, MentionNodes
+from ruledsl.engine.matching.operators import Operator, cheap_first, series
 from ruledsl.engine.matching.planning import compile_hop, compile_test
-from ruledsl.engine.matching.tracing import Observer, Traced, TraceEvent, is_guard, trace_path
+from ruledsl.engine.matching.tracing import Observer, Traced, TraceEvent
 from ruledsl.engine.matching.walks import View, Walks, head_nodes
 from ruledsl.syntax import ast
 
@@ -37,19 +37,19 @@ class Hop(NamedTuple):
         return Hop(self.target, self.operator.reverse, self.source)
 
 
-def _take(table: Table, rows: Ints) -> Table:
+def rows_of(table: Table, rows: Ints) -> Table:
     return {name: column.take(rows) for name, column in table.items()}
 
 
-def _size(table: Table) -> int:
+def row_count(table: Table) -> int:
     return len(next(iter(table.values())))
 
 
 def _where(table: Table, keep: Bools) -> Table:
-    return table if keep.all() else _take(table, keep.nonzero()[0])
+    return table if keep.all() else rows_of(table, keep.nonzero()[0])
 
 
-def _filter(
+def observed_rows(
     view: View, table: Table, keep: Bools, part: Traced, observe: Observer | None, found: Table | None = None
 ) -> Table:
     """`_where`, told to an observer if there is one. The nodes at hand are those bound last."""
@@ -152,83 +152,6 @@ class PatternMatcher:
     def _same(self, view: View, one: Ints, other: Ints) -> Bools:
         return Conditions(view, self._mentions(view)).same(one, other)
 
-    def trace(self, view: View, table: Table, observe: Observer) -> None:
-        """Match from a table that binds one name, in the order written instead of the cheapest.
-
-        A name's `not is` and `not has` wait for the chains, as `unless` does, and so reject real candidates.
-        """
-        atoms = self.pattern.of_kind(ir.NodeTest)
-        guards = [atom for atom in atoms if is_guard(atom.test)]
-
-        def whole(part: Traced, operator: Operator, table: Table, name: str) -> Walks:
-            """Among mentions, a part is not taken apart, since its steps depend on each other."""
-            before = Walks.at(table[name])
-            observe(TraceEvent(part, view, table, before, after := operator.walk(view, before)))
-            return after
-
-        def check(table: Table, tests: Iterable[ir.NodeTest]) -> Table:
-            for atom in (each for each in tests if _size(table)):
-                name = atom.variable.text
-                if self.types[name] or any(ir.find(atom, ir.Mention)):
-                    walks = whole(atom, compile_test(atom.test, self.types[name]), table, name)
-                else:
-                    walks = trace_path(view, atom.test, Walks.at(table[name]), False, table, observe)
-                table = _take(table, walks.row)
-            return table
-
-        def admit(table: Table) -> Table:
-            name = next(reversed(table))
-            return check(table, (each for each in atoms if each.variable.text == name and each not in guards))
-
-        def extended(table: Table, walks: Walks, name: ast.Name) -> Table:
-            others, table = list(table), admit(_take(table, walks.row) | {name.text: walks.node})
-            rows = np.arange(_size(table))
-            apart = self._apart(view, table | {ROW: rows}, name.text, others if self.distinct else ())
-            return _filter(view, table, np.isin(rows, apart[ROW]), name, observe)
-
-        [(first, nodes)] = table.items()
-        if test := self.types[first]:
-            mentions = self._every(view, first)
-            mentions = mentions[np.isin(head_nodes(view, mentions), nodes)]
-            if not len(mentions):
-                atom = next(each for each in atoms if each.test is test)
-                observe(TraceEvent(atom, view, table, Walks.at(nodes), Walks.at(mentions)))
-            table = {first: mentions}
-        table, paths = admit(table), self.pattern.of_kind(ir.RegularPath)
-        while _size(table) and (paths or table.keys() < set(self.required)):
-            ways = (
-                (each, source, target, backward)
-                for each in paths
-                for source, target, backward in [
-                    (each.source, each.target, False),
-                    (each.target, each.source, True),
-                ]
-                if source and source.text in table
-            )
-            if not (way := next(ways, None)):
-                distance, known, new = self._bridge(table)
-                near = Walks(*self._near(view, table, distance, known.text, self._every(view, new.text)))
-                observe(TraceEvent(distance, view, table, Walks.at(table[known.text]), near))
-                table = extended(table, near, new)
-                continue
-            path, source, target, backward = way
-            paths.remove(path)
-            if isinstance(operator := self._operator(path), Series) and isinstance(operator.parts[0], Begin):
-                walks = whole(path, operator.reverse if backward else operator, table, source.text)
-            else:
-                walks = trace_path(view, path.path, Walks.at(table[source.text]), backward, table, observe)
-            if target is None:
-                table = _take(table, np.unique(walks.row))
-            elif target.text in table:
-                arrived = walks.take((walks.node == table[target.text].take(walks.row)).nonzero()[0])
-                if walks.size:
-                    observe(TraceEvent(target, view, table, walks, arrived))
-                table = _take(table, arrived.row)
-            else:
-                table = extended(table, walks, target)
-        if _size(table := check(table, guards)):
-            self._conclude(view, table, observe)
-
     def _possible(self, view: View) -> bool:
         return all(operator.possible(view) for operator in self.operators)
 
@@ -257,7 +180,7 @@ class PatternMatcher:
         """Every way to find this pattern around the rows of an outer table."""
         if not self._possible(view):
             return None
-        table = {name: outer[name] for name in self.reads} | {ROW: np.arange(_size(outer))}
+        table = {name: outer[name] for name in self.reads} | {ROW: np.arange(row_count(outer))}
         for name in self.required:
             if name in table:
                 table = self._admit(view, _where(table, table[name] >= 0), name, [])
@@ -275,7 +198,7 @@ class PatternMatcher:
     ) -> Table:
         """Keep the rows in which a name's node passes its tests and differs from the others'."""
         for test in (each for each in self.tests[name] if each is not passed):
-            table = _take(table, test.walk(view, Walks.at(table[name])).row)
+            table = rows_of(table, test.walk(view, Walks.at(table[name])).row)
         return self._apart(view, table, name, others) if others and self.distinct else table
 
     def _apart(self, view: View, table: Table, name: str, others: Sequence[str]) -> Table:
@@ -287,7 +210,7 @@ class PatternMatcher:
     def _finish(self, view: View, table: Table, hops: list[Hop]) -> Table | None:
         """Bind the remaining names and apply the clauses. None stands for no rows."""
         hops = list(hops)
-        while _size(table) and (hops or not table.keys() >= set(self.required)):
+        while row_count(table) and (hops or not table.keys() >= set(self.required)):
             ways = [
                 (i, way) for i, hop in enumerate(hops) for way in (hop, hop.turned()) if way.source in table
             ]
@@ -295,12 +218,12 @@ class PatternMatcher:
                 distance, known, new = self._bridge(table)
                 candidates = self._wanted(view, new.text, hops)(self._candidates(view, new.text))
                 row, node = self._near(view, table, distance, known.text, candidates)
-                table = self._admit(view, _take(table, row) | {new.text: node}, new.text, list(table))
+                table = self._admit(view, rows_of(table, row) | {new.text: node}, new.text, list(table))
                 continue
             index, hop = ways[0] if len(ways) == 1 else min(ways, key=lambda w: self._cost(view, table, w[1]))
             del hops[index]
             table = self._follow(view, table, hop, hops)
-        return self._conclude(view, table) if _size(table) else None
+        return self._conclude(view, table) if row_count(table) else None
 
     def _bridge(self, table: Table) -> tuple[ir.Distance, ast.Name, ast.Name]:
         """The shortest distance from a bound name to one that no hop leads to, and those two names."""
@@ -321,12 +244,12 @@ class PatternMatcher:
     def _conclude(self, view: View, table: Table, observe: Observer | None = None) -> Table:
         """Apply the clauses to a table that binds all the required names."""
         if self.may_coincide and self.distinct:
-            table = _filter(view, table, self._rightly_shared(view, table), self.distinct, observe)
+            table = observed_rows(view, table, self._rightly_shared(view, table), self.distinct, observe)
         for maybe in self.maybes:
             table = maybe._left_join(view, table)
         for each in self.pattern.conditions:
             nodes = table[each.first.text], table[each.second.text]
-            table = _filter(
+            table = observed_rows(
                 view, table, Conditions(view, self._mentions(view)).hold(each, *nodes), each, observe
             )
         return self._reject(view, table, self.unlesses, observe)
@@ -340,10 +263,12 @@ class PatternMatcher:
     ) -> Table:
         """Keep the rows around which none of these patterns can be found."""
         for atom, unless in unlesses:
-            if not _size(table):
+            if not row_count(table):
                 break
             if found := unless.extend(View.of(view.graph, True), table):
-                table = _filter(view, table, _absent(found[ROW], _size(table)), atom, observe, found)
+                table = observed_rows(
+                    view, table, _absent(found[ROW], row_count(table)), atom, observe, found
+                )
         return table
 
     def _cost(self, view: View, table: Table, hop: Hop) -> tuple[bool, float]:
@@ -369,17 +294,21 @@ class PatternMatcher:
     def _follow(self, view: View, table: Table, hop: Hop, later: Sequence[Hop]) -> Table:
         sources = table[hop.source or ""]
         if hop.target is None:
-            return _take(table, leading_anywhere(view, hop.operator, sources))
+            return rows_of(table, leading_anywhere(view, hop.operator, sources))
         if hop.target in table:
-            return _take(table, leading_to(view, hop.operator, sources, table[hop.target]))
+            return rows_of(table, leading_to(view, hop.operator, sources, table[hop.target]))
         walks = destinations(view, hop.operator, sources, self._wanted(view, hop.target, later))
-        return self._admit(view, _take(table, walks.row) | {hop.target: walks.node}, hop.target, list(table))
+        return self._admit(
+            view, rows_of(table, walks.row) | {hop.target: walks.node}, hop.target, list(table)
+        )
 
     def _rightly_shared(self, view: View, table: Table) -> Bools:
         """The rows in which names share a node only across hops that took no edge, or by a condition."""
         names = sorted(self.may_coincide)
         # The outer names were checked among themselves, so they count as tied.
-        tie = {name: np.full(_size(table), 0 if name in self.outer else i) for i, name in enumerate(names, 1)}
+        tie = {
+            name: np.full(row_count(table), 0 if name in self.outer else i) for i, name in enumerate(names, 1)
+        }
         empty = [
             (
                 source,
@@ -396,7 +325,7 @@ class PatternMatcher:
                 np.where(taken, lowest, tie[source]),
                 np.where(taken, lowest, tie[target]),
             )
-        keep = np.ones(_size(table), bool)
+        keep = np.ones(row_count(table), bool)
         for a, b in combinations(names, 2):
             keep &= ~self._same(view, table[a], table[b]) | (tie[a] == tie[b])
         return keep
@@ -407,10 +336,10 @@ class PatternMatcher:
             return outer
         found = self.extend(view, outer)
         if not found:
-            return outer | dict.fromkeys(new, np.full(_size(outer), -1))
-        missing = _absent(found[ROW], _size(outer)).nonzero()[0]
+            return outer | dict.fromkeys(new, np.full(row_count(outer), -1))
+        missing = _absent(found[ROW], row_count(outer)).nonzero()[0]
         empty = np.full(len(missing), -1)
-        table = _take(outer, np.concatenate([found[ROW], missing]))
+        table = rows_of(outer, np.concatenate([found[ROW], missing]))
         return table | {name: np.concatenate([found[name], empty]) for name in new}
 
 
