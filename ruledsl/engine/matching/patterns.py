@@ -159,7 +159,7 @@ class PatternMatcher:
         """The first bindings, from the rarest label or value, and the hops that are left."""
         if typed := [name for name in self.required if self.types[name]]:
             tables = (self._admit(view, {name: self._every(view, name)}, name, []) for name in typed)
-            return min(tables, key=_size), self.hops
+            return min(tables, key=row_count), self.hops
         starts = [(hop, way) for hop in self.hops for way in (hop, hop.turned()) if way.source or way.target]
         tests = [Hop(None, test, name) for name, tests in self.tests.items() for test in tests]
         starts += [(test, test) for test in tests or [Hop(None, series([]), self.required[0])]]
