@@ -21,7 +21,7 @@ from ruledsl.files import StrPath
 from ruledsl.ontology.clue_ablation import ClueScorer
 
 
-@takes(SignificanceOptions, without=("match", "part", "ignore_entities", "min_confidence"))
+@takes(SignificanceOptions, without=("match", "part", "min_confidence"))
 def significance_of_clues(
     rules: Rules | StrPath,
     corpus: Readable,

@@ -46,14 +46,13 @@ def read_gold(
     part: str | None = None,
     *,
     corpus: Readable | None = None,
-    ignore_entities: bool = False,
     **options: Unpack[Reading],
 ) -> Gold:
     """Read a file or data frame of labelled triples, for use with several rule sets.
 
     A table of labels by id needs the `corpus` that it labels.
     """
-    settings = EvaluateOptions(corpus=corpus, ignore_entities=ignore_entities, reading=read_options(options))
+    settings = EvaluateOptions(corpus=corpus, reading=read_options(options))
     first, *others = gold_inputs(path, settings)
     if others:
         raise RuledslError(

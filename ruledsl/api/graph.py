@@ -4,25 +4,21 @@ from __future__ import annotations
 
 import os
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
-from itertools import groupby
 from pathlib import Path
-from typing import BinaryIO, Unpack, cast
+from typing import BinaryIO, Unpack
 
 import polars as pl
 
 from ruledsl.api.options import Reading, read_options
 from ruledsl.api.overwriting import files_of, refuse_overwrite
-from ruledsl.api.reading import Inputs, Readable, Texts, batches
+from ruledsl.api.reading import Inputs, Readable, Texts
 from ruledsl.api.rules import Names, Rules, load
 from ruledsl.api.tables import Table
-from ruledsl.corpus.corpus import Corpus
-from ruledsl.corpus.options import ReadOptions
 from ruledsl.engine.matching.entity_types import dictionaries
 from ruledsl.errors import RuledslWarning
-from ruledsl.evaluation.gold.plain import read_plain, without_entities
 from ruledsl.files import StrPath, os_errors, whole_file
 from ruledsl.render.facts import FactCollector
 from ruledsl.render.files.formats import GraphFormat, TableFormat, graph_files
@@ -98,15 +94,6 @@ def _remove_if_empty(folder: StrPath) -> None:
         os.rmdir(folder)  # noqa: PTH106
 
 
-def _unmarked(given: Inputs, options: ReadOptions) -> Iterator[Corpus]:
-    """The inputs without the entities that they mark."""
-    for are_paths, run in groupby(given, lambda item: isinstance(item, str | os.PathLike)):
-        if are_paths:
-            yield read_plain(cast("list[StrPath]", list(run)), options)
-        else:
-            yield from map(without_entities, batches(run, options))
-
-
 def graph(
     rules: Rules | StrPath,
     corpus: Readable | None = None,
@@ -116,19 +103,16 @@ def graph(
     only: Names = None,
     without: Names = None,
     min_confidence: float | None = None,
-    ignore_entities: bool = False,
     **options: Unpack[Reading],
 ) -> KnowledgeGraph:
     """One edge for each distinct fact that the rules find, with its evidence.
 
-    `base` starts the IRIs in Turtle, and `ignore_entities` is as in `evaluate`. The corpus and the reading
-    options are those of `read`.
+    `base` starts the IRIs in Turtle. The corpus and the reading options are those of `read`.
     """
     base, chosen = checked_base(base), load(rules).choose(only, without, min_confidence)
     given, facts = Inputs(corpus, text), FactCollector(chosen.schema)
     reading = replace(read_options(options), attributes=frozenset(["pos"]))
-    source = _unmarked(given, chosen.reading(reading)) if ignore_entities else given
-    for triples in chosen.stream(source, reading):
+    for triples in chosen.stream(given, reading):
         facts.add(triples)
     if left_out := dict(+facts.left_out):
         counts = (f"{counted(count, 'triple')} with {_REASONS[reason]}" for reason, count in left_out.items())

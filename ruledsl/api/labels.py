@@ -17,7 +17,6 @@ from ruledsl.errors import RuledslError
 from ruledsl.evaluation.gold import beside, reading
 from ruledsl.evaluation.gold.gold import Gold
 from ruledsl.evaluation.gold.ids import ID_COLUMNS
-from ruledsl.evaluation.gold.plain import read_plain, without_entities
 from ruledsl.evaluation.options import EvaluateOptions
 from ruledsl.files import StrPath
 
@@ -26,11 +25,10 @@ Golds = Gold | StrPath | Frame | Iterable[Gold | StrPath | Frame]
 
 @dataclass(frozen=True, eq=False)
 class LabelledCorpus:
-    """Labels that are not just one file or frame as it stands. They are still unread."""
+    """Labels by id, and the corpus that they label. Both are still unread."""
 
     labels: Sequence[Gold | Frame | str]
-    corpus: Sequence[Any]  # what `read` takes; with none, there is one item of labels, which has its own
-    ignore_entities: bool
+    corpus: Sequence[Any]  # what `read` takes
 
 
 GoldInput = Gold | Frame | str | LabelledCorpus
@@ -76,9 +74,7 @@ def gold_inputs(given: Golds | Iterable[GoldInput], options: EvaluateOptions) ->
         items = [item for item, table in zip(items, marks, strict=True) if table]
     if not (items := list(_checked(items))):
         raise RuledslError("no labelled corpus is given")
-    if corpus:
-        return [LabelledCorpus(items, corpus, options.ignore_entities)]
-    return [LabelledCorpus([item], (), True) for item in items] if options.ignore_entities else items
+    return [LabelledCorpus(items, corpus)] if corpus else items
 
 
 def input_paths(items: Iterable[object]) -> Iterator[str]:
@@ -107,11 +103,13 @@ def _content(item: Gold | Frame | str) -> tuple[str, bytes]:
 
 def read_labels(item: GoldInput, options: ReadOptions, parse: bool = True) -> Gold:
     if isinstance(item, Gold):
-        return item
+        return replace(item, corpus=item.corpus.without_entities()) if options.ignore_entities else item
     if isinstance(item, str):
         return reading.read_gold(item, options, parse)
     if isinstance(item, LabelledCorpus):
-        return _with_corpus(item, options) if item.corpus else _plain(item.labels[0], options, parse)
+        table = beside.id_tables([*map(_content, item.labels)], options)
+        corpus = collect(batches(Inputs(item.corpus), options))
+        return reading.labelled_by(table, name_of(item), corpus, options)
     if (
         len(columns := columns_of(item, ()))
         and {"sentence", *SLOTS} <= columns.keys()
@@ -120,20 +118,3 @@ def read_labels(item: GoldInput, options: ReadOptions, parse: bool = True) -> Go
         # Any of its columns may be a field.
         return reading.parse_gold(_content(item)[1], FRAME, replace(options, encoding=None), parse)
     return gold_of(item, options, parse)
-
-
-def _plain(item: Gold | Frame | str, options: ReadOptions, parse: bool) -> Gold:
-    if isinstance(item, str) and beside.has_offsets(item, options.encoding):
-        return reading.in_corpus(item, read_plain(reading.corpus_files(item), options), options)
-    gold = read_labels(item, options, parse)
-    return replace(gold, corpus=without_entities(gold.corpus))
-
-
-def _with_corpus(item: LabelledCorpus, options: ReadOptions) -> Gold:
-    table = beside.id_tables([*map(_content, item.labels)], options)
-    if item.ignore_entities and all(isinstance(each, str) for each in item.corpus):
-        corpus = read_plain(item.corpus, options)
-    else:
-        corpus = collect(batches(Inputs(item.corpus), options))
-        corpus = without_entities(corpus) if item.ignore_entities else corpus
-    return reading.labelled_by(table, name_of(item), corpus, options)

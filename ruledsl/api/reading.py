@@ -145,7 +145,7 @@ def _parsed(given: RawText | Frame, options: ReadOptions) -> Iterable[Corpus]:
 
 def batches(given: Readable, options: ReadOptions) -> Iterator[Corpus]:
     """Stream any mix of inputs. A bare string is a path here, as on the command line; see `Inputs`."""
-    return (corpus.in_language(options.language) for corpus in _batches(given, options))
+    return (corpus.read_as(options) for corpus in _batches(given, options))
 
 
 def _batches(given: Readable, options: ReadOptions) -> Iterator[Corpus]:

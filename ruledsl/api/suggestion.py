@@ -38,7 +38,6 @@ def suggest(
     *,
     part: str | None = None,
     corpus: Any = None,
-    ignore_entities: bool = False,
     seed: int = 0,
     min_precision: float | None = None,
     only: Names = None,
@@ -48,8 +47,8 @@ def suggest(
 ) -> Suggestions:
     """New rules for the labelled triples that `rules` miss. The result's `text` can be added to their file.
 
-    `seed` deals the documents, or else the sentences, into folds. `corpus` and `ignore_entities` are as in
-    `evaluate`, and `reading` takes the options of `read`.
+    `seed` deals the documents, or else the sentences, into folds. `corpus` is as in `evaluate`, and
+    `reading` takes the options of `read`.
     """
     match = None if match is None else checked_mode(match)
     floor = MIN_PRECISION if min_precision is None else min_precision
@@ -58,7 +57,7 @@ def suggest(
     if seed < 0:
         raise RuledslError(f"--seed must not be negative, but it is {seed}")
     chosen, options = load(rules).choose(only, without), read_options(reading)
-    labels = EvaluateOptions(part=part, corpus=corpus, ignore_entities=ignore_entities, reading=options)
+    labels = EvaluateOptions(part=part, corpus=corpus, reading=options)
     read = scored_golds(
         chosen, gold_inputs(golds, labels), labels, ("pos", "tag", "ent", "lower"), require=False
     )

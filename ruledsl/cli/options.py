@@ -5,6 +5,7 @@ from __future__ import annotations
 from enum import StrEnum
 from functools import cache
 from inspect import Parameter
+from pathlib import Path
 from typing import Annotated, Any, NamedTuple, get_args
 
 from typer import Argument, Option
@@ -85,7 +86,9 @@ MinConfidence = Annotated[float, _option("min_confidence")]
 Match = Annotated[str | None, _option("match")]
 Part = Annotated[str | None, _option("part")]
 LabelledCorpus = Annotated[list[str] | None, _option("corpus")]
-IgnoreEntities = Annotated[bool, _option("ignore_entities")]
+Output = Annotated[
+    Path | None, Option("-o", "--output", metavar="FILE", help="Write here, not to standard output.")
+]
 Model = Annotated[str, _option("model")]
 
 # The default of a command's parameter of the type ReadOptions.

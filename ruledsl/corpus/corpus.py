@@ -16,7 +16,8 @@ from ruledsl.arrays import NO_INTS, Bools, Ints, changes, offsets, ranges
 from ruledsl.corpus.attributes import derive
 from ruledsl.corpus.columns import Column, detokenize
 from ruledsl.corpus.heads import depths
-from ruledsl.corpus.spans import NO_SPANS, SpanLayers
+from ruledsl.corpus.options import ReadOptions
+from ruledsl.corpus.spans import ENTITY, NO_SPANS, NUMBERED, SpanLayers
 from ruledsl.errors import RuledslError
 
 # A value that the input does not give is the empty string. `feats` is written `Number=Sing|Person=3`.
@@ -112,6 +113,18 @@ class Corpus:
             message = f"--language is `{code}`, but the text was parsed as `{self.language}`"
             raise RuledslError(message, hint=f"give --model a model for `{code}`")
         return replace(self, given_language=code)
+
+    def without_entities(self) -> Corpus:
+        """The corpus less the entities that came with it. Those that a known model found stay."""
+        tags = () if self.parser else self.columns.keys() & {"ent", "iob"}
+        columns = {**self.columns, **dict.fromkeys(tags, Column.constant("", len(self.head)))}
+        others = self.spans.frame.filter(~pl.col("layer").is_in([ENTITY, NUMBERED]))
+        return replace(self, columns=columns, spans=SpanLayers.of(others))
+
+    def read_as(self, options: ReadOptions) -> Corpus:
+        """The corpus, under those options that also hold for input that comes parsed."""
+        corpus = self.in_language(options.language)
+        return corpus.without_entities() if options.ignore_entities else corpus
 
     @cached_property
     def sentence(self) -> Ints:

@@ -26,6 +26,7 @@ class ReadOptions:
     lines: Annotated[bool, Flag("Raw text has one sentence a line.")] = False
     pretokenized: Annotated[bool, Flag("As --lines, keeping the spaced tokens.")] = False
     enhanced: Annotated[bool, Flag("Also match the edges of CoNLL-U's DEPS column.")] = False
+    ignore_entities: Annotated[bool, Flag("Ignore the entities that the input marks.")] = False
     encoding: Annotated[str | None, Flag("The input's encoding, if not UTF-8.", "NAME")] = None
     skip_invalid: Annotated[bool, Flag("Leave out malformed sentences and count them.")] = False
     attributes: frozenset[str] | None = None  # the node attributes that will be read; None for all
@@ -47,6 +48,7 @@ class Reading(TypedDict, total=False):
     lines: bool
     pretokenized: bool
     enhanced: bool
+    ignore_entities: bool
     encoding: str | None
     skip_invalid: bool
     attributes: frozenset[str] | None

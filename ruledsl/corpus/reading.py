@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import chain, groupby
 from pathlib import PurePath
 
@@ -78,6 +79,8 @@ def _in_documents(corpus: Corpus) -> Corpus:
 def _read_documents(inputs: Iterable[Input], options: ReadOptions, invalid: Invalid) -> Iterator[Corpus]:
     faults = AnnotationFaults(options.skip_invalid)
     documents = chain.from_iterable(documents_of(given, options, invalid, faults) for given in inputs)
+    if options.ignore_entities:  # Their boundaries would guide the tokeniser and the parser.
+        documents = (replace(each, spans=()) for each in documents)
     yield from pooled(map(_in_documents, parse_documents(documents, options, invalid)), _RAW_BATCH_WORDS)
     faults.warn()
 
@@ -106,7 +109,7 @@ def read_inputs(inputs: Iterable[Input], options: ReadOptions) -> Iterator[Corpu
     for reader, run in groupby(inputs, lambda given: _READERS[given.format]):
         for corpus in filter(len, reader(run, options, invalid)):
             activity.report("read", len(corpus.head))
-            yield corpus.in_language(options.language)
+            yield corpus.read_as(options)
     activity.report("done")
     invalid.warn()
 

@@ -9,6 +9,8 @@ import polars as pl
 from ruledsl.lazy import lazy
 
 ENTITY, COREFERENCE = "entity", "coreference"
+# Marks the ids that only number a document's mentions. The next document uses them again.
+NUMBERED = "numbered"
 # Joins the ids of a composite mention, such as "renal and hepatic failure".
 ID_SEPARATOR = "|"
 

@@ -17,7 +17,6 @@ _MATCH = (
     "Default: the last three for those benchmarks' files and for labels by id, else exact."
 )
 _CORPUS = "The documents that GOLD labels by id, if it is a table; repeatable."
-_IGNORE = "Ignore the entities that the input marks, to score the rules' dictionaries."
 _LEAST = "Leave out triples whose confidence is below this."
 _PART = "Use two thirds of GOLD's documents or sentences, or the other third."
 
@@ -29,7 +28,6 @@ class EvaluateOptions:
     match: Annotated[str | None, Flag(_MATCH, "MODE")] = None
     part: Annotated[str | None, Flag(_PART, "work|held-out")] = None
     corpus: Annotated[Any, Flag(_CORPUS, "CORPUS", repeated=True)] = None  # anything that `read` takes
-    ignore_entities: Annotated[bool, Flag(_IGNORE)] = False
     only: Annotated[Names | None, Flag("Run these rules alone.", "A,B", repeated=True)] = None
     without: Annotated[Names | None, Flag("Leave these rules out.", "A,B", repeated=True)] = None
     min_confidence: Annotated[float, Flag(_LEAST, "P")] = 0.0

@@ -11,8 +11,7 @@ from polars import col
 
 from ruledsl.arrays import Ints
 from ruledsl.compiler.ir import COLUMNS, SLOTS
-from ruledsl.corpus.formats.annotations import NUMBERED
-from ruledsl.corpus.spans import COREFERENCE, ID_SEPARATOR
+from ruledsl.corpus.spans import COREFERENCE, ID_SEPARATOR, NUMBERED
 from ruledsl.engine.triples import Triples
 from ruledsl.evaluation.gold.wording import folded
 from ruledsl.render.files.columns import triple_frame
@@ -178,8 +177,7 @@ def _without_mention_numbers(rows: pl.DataFrame, triples: Triples) -> pl.DataFra
     if "subject_id" not in rows.columns:
         return rows
     corpus = triples.corpus
-    # A DocBin gives a layer back as the type of its spans.
-    spans = corpus.spans.frame.filter(col("layer").is_in([NUMBERED, COREFERENCE]) | (col("type") == NUMBERED))
+    spans = corpus.spans.frame.filter(col("layer").is_in([NUMBERED, COREFERENCE]))
 
     def in_document(sentences: Ints, name: pl.Expr) -> pl.Expr:
         return pl.format("{} {}", pl.lit(pl.Series(corpus.document.take(sentences))), name)

@@ -31,9 +31,6 @@ def command(
     only: options.Only = None,
     without: options.Without = None,
     min_confidence: options.MinConfidence = 0.0,
-    ignore_entities: Annotated[
-        bool, Option("--ignore-entities", help="Ignore the entities that the input marks.")
-    ] = False,
     reading: ReadOptions = options.READING,
 ) -> None:
     """Write the distinct facts as a knowledge graph.
@@ -64,7 +61,6 @@ def command(
         only=only,
         without=without,
         min_confidence=min_confidence,
-        ignore_entities=ignore_entities,
         **vars(reading),
     )
     if files:

@@ -5,9 +5,8 @@ from __future__ import annotations
 import sys
 from contextlib import nullcontext
 from pathlib import Path
-from typing import Annotated
 
-from typer import Option, echo
+from typer import echo
 
 from ruledsl.api.overwriting import files_of, refuse_overwrite
 from ruledsl.cli import options
@@ -19,9 +18,7 @@ from ruledsl.render.text.prose import counted
 def command(
     rules: options.RulesArgument,
     corpus: options.CorpusArguments,
-    output: Annotated[
-        Path | None, Option("-o", "--output", metavar="FILE", help="Write here, not to standard output.")
-    ] = None,
+    output: options.Output = None,
     only: options.Only = None,
     without: options.Without = None,
     reading: ReadOptions = options.READING,

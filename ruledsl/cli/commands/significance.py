@@ -58,7 +58,6 @@ def command(
         raise RuledslError("--match, --part and --report are for labelled triples, not for --ontology")
     of_triples = {
         "--corpus": settings.corpus,
-        "--ignore-entities": settings.ignore_entities,
         "--min-confidence": settings.min_confidence,
     }
     for name in (name for name, value in of_triples.items() if value and (ontology or table or ratios)):

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import sys
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
@@ -35,14 +34,11 @@ def command(
     match: options.Match = None,
     part: options.Part = None,
     corpus: options.LabelledCorpus = None,
-    ignore_entities: options.IgnoreEntities = False,
     min_precision: Annotated[
         float | None, Option(metavar="P", help="The least precision that is worth having. Default: 0.2.")
     ] = None,
     seed: Annotated[int, Option(metavar="N", help="The seed for dealing documents into folds.")] = 0,
-    output: Annotated[
-        Path | None, Option("-o", "--output", metavar="FILE", help="Write here, not to standard output.")
-    ] = None,
+    output: options.Output = None,
     output_format: options.FormatOption = options.ResultFormat.text,
     only: options.Only = None,
     without: options.Without = None,
@@ -67,7 +63,7 @@ def command(
     if example is not None or triple is not None:
         if example is None or triple is None:
             raise RuledslError("--example and --triple go together")
-        if golds or match or part or corpus or ignore_entities or min_precision is not None:
+        if golds or match or part or corpus or min_precision is not None:
             raise RuledslError(
                 "--example needs no labels, so GOLD and its options, such as --match, can't go with it"
             )
@@ -80,7 +76,6 @@ def command(
                 match,
                 part=part,
                 corpus=corpus or None,
-                ignore_entities=ignore_entities,
                 seed=seed,
                 min_precision=min_precision,
                 only=only,

@@ -122,7 +122,7 @@ def _batches(inputs: Iterable[Input], options: ReadOptions, invalid: Invalid) ->
             ids = ids.fill_null(pl.Series(numbers[sentence[counted] >= 0]).cast(pl.String))
             corpus.sentences = corpus.sentences.with_columns(ids)
         documents.annotate(corpus, parts, trees)
-        yield batch._replace(corpus=corpus.in_language(options.language))
+        yield batch._replace(corpus=corpus.read_as(options))
 
 
 def read_conllu(inputs: Iterable[Input], options: ReadOptions, invalid: Invalid) -> Iterator[Corpus]:

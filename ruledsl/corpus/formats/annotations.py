@@ -9,12 +9,10 @@ from itertools import product
 
 from ruledsl.corpus.documents import GivenSpan, Section
 from ruledsl.corpus.skipping import Invalid
-from ruledsl.corpus.spans import ID_SEPARATOR
+from ruledsl.corpus.spans import ID_SEPARATOR, NUMBERED
 from ruledsl.errors import RuledslError, RuledslWarning
 
 Fact = tuple[str, str, str]  # subject id, relation, object id
-# The layer that marks the ids which only number a document's mentions. The next document uses them again.
-NUMBERED = "numbered"
 
 _OFFSET = re.compile(r"\d{1,15}(?=(\.0)?$)", re.ASCII)
 # Some PubTator files have spaces for the quote marks in a mention's text.

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from ruledsl.arrays import Ints
-from ruledsl.corpus.spans import COREFERENCE, ENTITY, SPAN_SCHEMA
+from ruledsl.corpus.spans import COREFERENCE, ENTITY, NUMBERED, SPAN_SCHEMA
 
 if TYPE_CHECKING:
     from spacy.strings import StringStore
@@ -42,6 +42,8 @@ def group_spans(packed: bytes, strings: StringStore) -> Iterator[DocSpan]:
             own, linked, label = (strings[key] if key in strings else "" for key in keys)  # noqa: SIM401
             if name.startswith("coref"):
                 yield DocSpan(start, end, COREFERENCE, label, name)
+            elif name == NUMBERED:
+                yield DocSpan(start, end, NUMBERED, label, linked)
             else:
                 yield DocSpan(start, end, ENTITY, label or name, linked or own)
 

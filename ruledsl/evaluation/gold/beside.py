@@ -35,13 +35,6 @@ def is_id_table(path: str, encoding: str | None) -> bool:
     return not names.isdisjoint(ID_SLOTS.values()) and names.isdisjoint(("relations", "sentence", "text"))
 
 
-def has_offsets(path: str, encoding: str | None) -> bool:
-    """Whether a file of labels, or a folder of brat files, marks its mentions in text."""
-    if Path(path).is_dir():
-        return True
-    return corpus_format(_content(path), path, encoding) not in (None, *_PARSED)
-
-
 def id_tables(files: Sequence[tuple[str, bytes]], options: ReadOptions) -> pl.DataFrame:
     """The labels by id in some files, each given with its content, as one `id_table`."""
     for source, data in files:

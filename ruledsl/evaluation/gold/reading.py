@@ -73,11 +73,6 @@ def _files(path: StrPath) -> list[str]:
     return find_files([path], _GOLD_SUFFIXES, "files of labelled triples")
 
 
-def corpus_files(path: str) -> list[str]:
-    """The files that one of `gold_files` stands for."""
-    return [*filter(_is_brat, _files(path))] if Path(path).is_dir() else [path]
-
-
 def gold_files(path: StrPath) -> list[str]:
     """The file itself, or the files of a folder that can hold labels. Its name stands for its brat files."""
     return list(dict.fromkeys(os.fspath(path) if _is_brat(file) else file for file in _files(path)))
@@ -88,7 +83,7 @@ def read_gold(path: StrPath, options: ReadOptions, parse: bool = True) -> Gold:
     source = os.fspath(path)
     if suffix_of(source) in _CONLLU_SUFFIXES:
         return _commented(open_input(source, options.encoding), options)
-    if os.path.isdir(source) and (brat := corpus_files(source)):  # noqa: PTH112
+    if Path(source).is_dir() and (brat := [*filter(_is_brat, _files(source))]):
         return in_corpus(source, collect(read_batches(brat, options)), options)
     return parse_gold(b"".join(read_bytes(source)), source, options, parse)
 
