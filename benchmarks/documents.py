@@ -36,6 +36,8 @@ def relations(documents, scratch):
         figures = result.precision, result.ratio, result.f1, baseline, reachable, corpus["calibration_error"]
         rows.append((name, *(f"{figure:.3f}" for figure in figures)))
     show("induces.rules on BC5CDR, calibrated on train", rows)
+    error = ruledsl.calibrate(INDUCES, dev, write=False).calibration_error
+    print(f"Calibration error, cross-validated on dev: {error:.3f}")
 
 
 def referents(path):

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
-from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -20,8 +18,6 @@ from ruledsl.evaluation.units import units_of
 from ruledsl.results import Json, Result, frame_of, json_of
 
 FOLDS, BINS = 5, 10
-# A rule's estimate starts from so many extractions at the precision of all.
-_PRIOR_WEIGHTS = (5, 10, 20, 40, 80, 160, 320)
 
 
 @dataclass(frozen=True)
@@ -108,27 +104,17 @@ def credited(triples: pl.DataFrame, gold: Gold, mode: str) -> pl.DataFrame:
 def fit(found: Judged) -> Floats:
     """Each rule's confidence, or NaN for one that gave nothing.
 
-    Rules' precisions differ partly by chance, so they are pulled together: by the greatest prior weight whose
-    cross-validated squared error is within one standard error of the least.
+    A rule decides only the extractions that no surer rule gives, so each is rated on what is left.
     """
-    unit = np.unique(found.unit, return_inverse=True)[1]
-    gaps = (_held_out(found, partial(_fit, weight=weight)) - found.credit for weight in _PRIOR_WEIGHTS)
-    errors = np.array([np.bincount(unit, np.nan_to_num(gap) ** 2, minlength=1) for gap in gaps])
-    excess = errors - errors[errors.sum(axis=1).argmin()]
-    close = excess.sum(axis=1) <= excess.std(axis=1) * np.sqrt(excess.shape[1])
-    return _fit(found, max(compress(_PRIOR_WEIGHTS, close)))
-
-
-def _fit(found: Judged, weight: int) -> Floats:
-    """A rule decides only the extractions that no surer rule gives, so each is rated on what is left."""
     given, credit = found.given, found.credit
     size, hits = given.sum(axis=0), credit @ given
-    overall = (credit.sum() + 1) / (len(credit) + 2)
+    # A rule that did well was often written or kept for that, and does less well on new text.
+    prior, weight = min((credit.sum() + 1) / (len(credit) + 2), 0.5), np.sqrt(len(credit)) / 2
     waiting, left = size > 0, np.ones(len(credit), bool)
     # Each block is some rules with one confidence, and the weight behind it.
     blocks: list[tuple[list[int], float, float]] = []
     while waiting.any():
-        estimate = (hits + weight * overall) / (size + weight)
+        estimate = (hits + weight * prior) / (size + weight)
         rule = int(np.where(waiting, estimate, -1).argmax())
         rules, mean, mass = [rule], estimate[rule], size[rule] + 1
         # A later rule that came out higher would take over the earlier one's extractions, so they share.
@@ -158,14 +144,10 @@ def calibration_error(confidence: Floats, credit: Floats) -> float | None:
     return float(np.abs(np.bincount(bins, (confidence - credit)[rated])).sum() / rated.sum())
 
 
-def _held_out(found: Judged, fitted: Callable[[Judged], Floats]) -> Floats:
-    """Each extraction's confidence when its fold of units is rated by a fit to the others."""
+def cross_validated_error(found: Judged) -> float | None:
+    """The calibration error when each fold of units is rated by a fit to the others."""
     fold = np.unique(found.unit, return_inverse=True)[1] % FOLDS
     confidence = np.full(len(fold), np.nan)
     for own in (fold == number for number in range(FOLDS)):
-        confidence[own] = found.take(own).confidence(fitted(found.take(~own)))
-    return confidence
-
-
-def cross_validated_error(found: Judged) -> float | None:
-    return calibration_error(_held_out(found, fit), found.credit)
+        confidence[own] = found.take(own).confidence(fit(found.take(~own)))
+    return calibration_error(confidence, found.credit)

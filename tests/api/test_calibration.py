@@ -29,7 +29,7 @@ def gold(write):
 def test_it_rewrites_only_the_confidences(cli, write, gold):
     path = write("a.rules", RULES)
     outcome = cli("calibrate", path, gold)
-    expected = RULES.replace("priority 1:", "priority 1 confidence 0.93:").replace(" .3 ", " 0.27 ")
+    expected = RULES.replace("priority 1:", "priority 1 confidence 0.95:").replace(" .3 ", " 0.23 ")
     assert (outcome.status, path.read_bytes().decode()) == (0, expected)
     assert "gave nothing: idle" in outcome.out
     again = json.loads(cli("calibrate", path, gold, "--format", "json").out)
@@ -43,7 +43,7 @@ def test_the_commands_that_score_take_a_least_confidence(write, gold):
     assert (whole.extracted, sure.extracted, sure.precision) == (100, 50, 1)
     assert [rule.extracted for rule in sure.corpora[0].rules.values()] == [50, 0]
     curve = whole.to_json()["corpora"][0]["by_confidence"]
-    assert [(row["confidence"], row["correct"]) for row in curve] == [(0.93, 50), (0.27, 60)]
+    assert [(row["confidence"], row["correct"]) for row in curve] == [(0.95, 50), (0.23, 60)]
     assert ruledsl.select(path, gold, min_confidence=0.5).recommended.mean == pytest.approx(sure.f1)
     assert ruledsl.significance(path, gold, min_confidence=0.5).to_json()["advice"][
         "score_before"
@@ -90,9 +90,10 @@ def test_the_fit_recovers_confidences_under_the_highest_rule(seed):
     assert cross_validated_error(found) < 0.03 < calibration_error(found.confidence(precisions), credit)
 
 
-@pytest.mark.parametrize("true", [[0.6] * 20, [0.05, 0.95] * 10])
-def test_rules_are_pulled_together_only_if_they_differ_by_chance(true):
-    rule = np.arange(20).repeat(20)
-    credit = (np.random.default_rng(0).random(len(rule)) < np.take(true, rule)).astype(float)
-    fitted = fit(Judged(np.eye(20, dtype=bool)[rule], credit, np.arange(len(rule))))
-    assert np.ptp(fitted) == pytest.approx(np.ptp(true), abs=0.15)
+@pytest.mark.parametrize(("others_right", "expected"), [(90, 0.64), (9, 0.37)])
+def test_two_right_triples_earn_little_confidence(others_right, expected):
+    rule = np.repeat([0, 1], [2, 100])
+    credit = (np.arange(102) < 2 + others_right).astype(float)
+    assert fit(Judged(np.eye(2, dtype=bool)[rule], credit, np.arange(102)))[0] == pytest.approx(
+        expected, abs=0.01
+    )
