@@ -16,16 +16,15 @@ import numpy as np
 import polars as pl
 import rdflib
 from harness import parser, show
-from scipy.optimize import minimize
-from scipy.special import log_expit
 
 import ruledsl
-from ruledsl.api.learning import CYCLES, prepare
+from ruledsl.api.learning import CYCLES, prepare, with_mentions
 from ruledsl.corpus.batching import concatenate
 from ruledsl.corpus.options import ReadOptions
-from ruledsl.ontology.selection.calibration import grounds, reliability
+from ruledsl.ontology.selection.calibration import BOUNDS, RELIABILITY, graded
 
 SETS = ("webnlg", "crossner")
+PRIOR_TERMS = 20
 
 
 def inputs(data, name):
@@ -54,31 +53,26 @@ def accuracy(data, model):
 
 
 def judged(data, name, model):
-    """For each term with clues: the grounds of its probability, and whether its class is right in two senses.
-
-    In the first, the gold class lies in the answer. The second also accepts an answer below the gold class
-    if the text names it outright, as "the planet X" does for the gold class of celestial bodies.
-    """
+    """For each term with clues: its graded answer, and whether the gold class lies in that."""
     texts, gold, known = inputs(data, name)
     ontology, rules = (
         ruledsl.load_ontology(data / "concepts" / "ontology.ttl", known),
         ruledsl.load("std:concepts"),
     )
     task, judge = prepare(texts, ontology, rules, None, gold, ReadOptions(model=model, lines=True))
-    cycle = task.learner(task.clues(rules.ruleset)).run("posterior", CYCLES)
+    cycle = task.learner(task.clues(with_mentions(rules))).run("posterior", CYCLES)
     terms = np.flatnonzero(np.diff(cycle.counts().indptr))
-    counts, answers, tree = cycle.counts()[terms], cycle.classes[terms], cycle.hierarchy
-    right = np.array([judge.gold[term][0] for term in terms])
-    stated = tree.below[answers].multiply(counts @ cycle.posterior.stated).sum(axis=1) > 0
-    by_gold = tree.within(right, answers)
-    outcomes = {"by gold": by_gold, "or stated": by_gold | (stated & tree.within(answers, right))}
-    return grounds(cycle.posterior, counts, terms, answers), outcomes
+    answers, gold_classes = cycle.classes[terms], np.array([judge.gold[term][0] for term in terms])
+    right = cycle.hierarchy.within(gold_classes, answers)
+    return graded(cycle.posterior, cycle.counts()[terms], terms, answers), right
 
 
-def fitted(features, right):
-    """The weights of a logistic regression on all grounds but the first, which is only a ceiling."""
-    sign = np.where(right, 1, -1)
-    return minimize(lambda w: -log_expit(sign * (w[0] + features[:, 1:] @ w[1:])).sum(), np.zeros(3)).x
+def fitted(*sets):
+    """Each grade's share of right answers, drawn towards the middle of its range as by PRIOR_TERMS terms."""
+    grade, right = map(np.concatenate, zip(*((found.grade, right) for found, right in sets), strict=True))
+    middle = np.convolve([0, *BOUNDS, 1], [0.5, 0.5], "valid")
+    good, total = (np.bincount(grade, weights, len(middle)) for weights in (right, None))
+    return (good + PRIOR_TERMS * middle) / (total + PRIOR_TERMS)
 
 
 def calibration_error(probability, right):
@@ -88,19 +82,24 @@ def calibration_error(probability, right):
     )
 
 
+def noise_floor(probability):
+    """The mean error of probabilities that are exactly right, over as few terms."""
+    draws = np.random.default_rng(0).random((1000, len(probability))) < probability
+    return np.mean([calibration_error(probability, right) for right in draws])
+
+
 def calibration(data, model):
     sets = {name: judged(data, name, model) for name in SETS}
-    rows = [("data", "right", "error, fitted on the other", "error, as shipped", "right above .9")]
+    rows = [
+        ("data", "error, fitted on the other", "noise floor", "error, as shipped", *map(str, RELIABILITY))
+    ]
     for name, other in SETS, SETS[::-1]:
-        features, outcomes = sets[name]
-        shipped = reliability(features)
-        for sense, right in outcomes.items():
-            crossed = reliability(features, fitted(sets[other][0], sets[other][1][sense]))
-            errors = (f"{calibration_error(each, right):.3f}" for each in (crossed, shipped))
-            rows.append((name, sense, *errors, f"{right[shipped > 0.9].sum()} of {(shipped > 0.9).sum()}"))
-    features, outcomes = zip(*sets.values(), strict=True)
-    both = fitted(np.vstack(features), np.concatenate([each["or stated"] for each in outcomes]))
-    show(f"Calibration with {model}; the weights fitted on both sets are {both.round(1)}", rows)
+        found, right = sets[name]
+        crossed, shipped = found.reliability(fitted(sets[other])), found.reliability()
+        errors = calibration_error(crossed, right), noise_floor(crossed), calibration_error(shipped, right)
+        parts = (right[found.grade == grade] for grade in range(len(RELIABILITY)))
+        rows.append((name, *(f"{error:.3f}" for error in errors), *(f"{p.sum()} of {len(p)}" for p in parts)))
+    show(f"Calibration with {model}; the levels fitted on both are {fitted(*sets.values()).round(2)}", rows)
 
 
 def loading(classes=50_000):

@@ -10,7 +10,7 @@ from ruledsl.ablation.datasets import Dataset
 from ruledsl.ablation.options import SignificanceOptions
 from ruledsl.ablation.results import Significance
 from ruledsl.activity import Progress
-from ruledsl.api.learning import GoldClasses, Paths, load_ontology, prepare
+from ruledsl.api.learning import GoldClasses, Paths, load_ontology, prepare, with_mentions
 from ruledsl.api.options import options_of, takes
 from ruledsl.api.reading import Readable
 from ruledsl.api.rules import Rules, load
@@ -43,7 +43,7 @@ def significance_of_clues(
     if judge is None:
         raise RuledslError("testing clue rules takes the terms' right classes", hint="add --gold FILE")
     names = [rule.name.text for rule in clue_rules]
-    scorer = ClueScorer(task, task.clues(chosen.ruleset), judge, names)
+    scorer = ClueScorer(task, task.clues(with_mentions(chosen)), judge, names)
     dataset = Dataset("<gold>" if isinstance(gold, Mapping) else str(gold), lambda *_: scorer)
     fixed = [rule.name.text for rule in clue_rules if rule.fixed]
     options = replace(options, metric=options.shift_metric)

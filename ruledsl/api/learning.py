@@ -6,6 +6,7 @@ import os
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 from typing import Any, Unpack
 
 import numpy as np
@@ -20,9 +21,11 @@ from ruledsl.corpus.knowledge.labels import spaced
 from ruledsl.corpus.knowledge.tables import Knowledge, read_knowledge
 from ruledsl.corpus.options import DEFAULT_MODEL, ReadOptions
 from ruledsl.corpus.text.models import load_model
+from ruledsl.engine.ruleset import RuleSet
 from ruledsl.errors import RuledslError, RuledslWarning, abridged
 from ruledsl.files import StrPath
 from ruledsl.ontology.evidence.lexicon import Vectors
+from ruledsl.ontology.evidence.marking import with_each_type
 from ruledsl.ontology.evidence.term_discovery import unknown_names
 from ruledsl.ontology.learner import SETTINGS
 from ruledsl.ontology.learning_result import Learning
@@ -68,6 +71,16 @@ def _warn_of(names: Sequence[str], what: str) -> None:
         warnings.warn(f"{what}: {', '.join(abridged(names, 5))}", RuledslWarning, stacklevel=4)
 
 
+@cache
+def _term_rules() -> Rules:
+    return load("std:concepts-terms")
+
+
+def with_mentions(rules: Rules) -> RuleSet:
+    """Clue rules, after those that make each mention one node."""
+    return RuleSet([*_term_rules().ruleset.rules, *rules.ruleset.rules])
+
+
 def prepare(
     corpus: Readable,
     knowledge: Knowledge,
@@ -94,7 +107,7 @@ def prepare(
 
     # Each batch is admitted alone, since a joined corpus forgets its parsers if they differ.
     parsed = collect(map(rules.admit, batches(corpus, replace(options, attributes=None))))
-    rules.vet(parsed)
+    rules.vet(with_each_type(parsed))
     knowledge = knowledge.in_language(parsed.language or rules.program.loaded.language)
     if listed is None and gold is None:
         names = unknown_names(parsed, knowledge)
@@ -130,4 +143,4 @@ def learn(
         raise RuledslError(f"the number of cycles must be from 1 to {limits.CYCLES}")
     chosen = load(rules).choose(only, without)
     task, judge = prepare(corpus, load_ontology(ontology, known), chosen, terms, gold, read_options(reading))
-    return Learning(task, task.learner(task.clues(chosen.ruleset)), setting, cycles, judge)
+    return Learning(task, task.learner(task.clues(with_mentions(chosen))), setting, cycles, judge)

@@ -193,6 +193,10 @@ class Learning:
             | {"status": "learned" if row["clues"] else "no evidence"}
             | scores.get(row["term"], {})
             | {name: each.get(row["term"], []) for name, each in grouped.items()}
+            | {
+                "seldom_used": self.setting == "posterior"
+                and bool(cycle.posterior.seldom[cycle.classes[number]])
+            }
             | {"similar": self._similar(number) if row["clues"] else []}
             for number, row in zip(numbers.tolist(), rows.drop("number").iter_rows(named=True), strict=True)
         ]

@@ -8,14 +8,14 @@ from polars import col
 
 from ruledsl.arrays import Ints
 from ruledsl.corpus.knowledge.axioms import LITERAL
-from ruledsl.corpus.knowledge.hierarchy import Sparse, sparse
+from ruledsl.corpus.knowledge.hierarchy import TOP, Sparse, sparse
 from ruledsl.ontology.evidence.clues import SIDE
 from ruledsl.ontology.evidence.qualities import WEAK
 from ruledsl.ontology.knowledge_base import term_iri
 from ruledsl.ontology.learner import Cycle
 from ruledsl.ontology.reasons import clue_weights
 from ruledsl.ontology.selection.calculus import LABELS, blocks
-from ruledsl.ontology.selection.calibration import calibrated
+from ruledsl.ontology.selection.calibration import RELIABILITY, calibrated
 from ruledsl.ontology.task import LearningTask
 
 RIVALS = 5  # beaten hypotheses that are listed beside the winners
@@ -39,7 +39,7 @@ def hypotheses(cycle: Cycle, counts: Sparse, terms: Ints) -> pl.DataFrame:
         probability = pl.lit(None, pl.Float64)
         if cycle.setting == "posterior":
             chance = calibrated(cycle.posterior, block, terms.take(rows), winners.indices)
-            inside = chance @ cycle.hierarchy.above
+            inside = np.minimum(chance @ cycle.hierarchy.above, RELIABILITY[-1])
             probability = pl.lit(pl.Series(inside[row, reading].round(4)))
         parts.append(part.with_columns(probability=probability))
     order = ["selected", "probability", *LABELS[:5]]
@@ -50,7 +50,9 @@ def hypotheses(cycle: Cycle, counts: Sparse, terms: Ints) -> pl.DataFrame:
 
 def evidence(task: LearningTask, cycle: Cycle, clues: Ints) -> pl.DataFrame:
     """Some clues with their sentences and their chief readings."""
-    rows = cycle.readings.rows.filter(col("exact") | ~col("exact").any().over("cue"))
+    rows = cycle.readings.rows.filter(
+        col("exact") | (~col("exact").any().over("cue") & (col("reading") != TOP))
+    )
     rows = rows.with_columns(iri=pl.Series(cycle.hierarchy.iris).gather(rows["reading"]))
     cues = (
         rows.sort("cue", col("weight").round(9), "reading", descending=[False, True, False])

@@ -15,9 +15,9 @@ from ruledsl.corpus.knowledge.tables import Knowledge
 from ruledsl.engine.ruleset import RuleSet
 from ruledsl.ontology import knowledge_base
 from ruledsl.ontology.evidence.clues import SCHEMA, deduplicate, find_clues, lemmas_of
-from ruledsl.ontology.evidence.collapsing import collapse
 from ruledsl.ontology.evidence.contexts import neighbours, surroundings, topics
 from ruledsl.ontology.evidence.lexicon import OntologyLexicon, Vectors
+from ruledsl.ontology.evidence.marking import head_phrases, marked
 from ruledsl.ontology.evidence.readings import Known
 from ruledsl.ontology.evidence.term_mentions import find_mentions
 from ruledsl.ontology.learner import Learner
@@ -76,13 +76,11 @@ class LearningTask:
         kept = np.isin(sentence, wanted)
         shift = part.starts.take(wanted.searchsorted(sentence[kept])) - corpus.starts.take(sentence[kept])
         spans = spans.take(kept)
-        self.corpus, self._entity = collapse(
-            part,
-            spans._replace(first=spans.first + shift, last=spans.last + shift),
-            indirect[kept],
-            len(terms),
-            knowledge.class_nouns,
+        spans = spans._replace(first=spans.first + shift, last=spans.last + shift)
+        self._spans = pl.DataFrame(spans._asdict()).with_columns(
+            indirect=indirect[kept], head=head_phrases(part, spans)
         )
+        self.corpus = marked(part, self._spans, len(terms), knowledge.class_nouns)
         self.mentions = self.mentions.with_columns(
             place=wanted.searchsorted(self.mentions["place"].to_numpy())
         )
@@ -127,13 +125,15 @@ class LearningTask:
 
     def clues(self, ruleset: RuleSet) -> pl.DataFrame:
         """What earlier runs found, and then all that the rules find."""
-        found = find_clues(ruleset, self.corpus, self._entity, self._topic, len(self.terms), self._lemmas)
+        found = find_clues(
+            ruleset, self.corpus, self._spans, self._topic, self.terms, self._lemmas, self.lexicon.vectors
+        )
         name = pl.lit(self.entities["name"]).gather(pl.when(col("other") >= 0).then("other"))
         found = found.with_columns(filler=pl.coalesce(name, "filler"))
         return pl.concat([self._stored.select(SCHEMA.names()).cast(SCHEMA), found])
 
     def learner(self, clues: pl.DataFrame) -> Learner:
         clues = deduplicate(clues)
-        around = surroundings(self.corpus, self._entity, self.mentions, self._documents)
+        around = surroundings(self.corpus, self._spans, self.mentions, self._documents)
         alike = neighbours(around, clues.filter(~col("label").str.ends_with("ENTITY")), len(self.terms))
         return Learner(clues, len(self.terms), self.lexicon, self.given, alike)

@@ -177,3 +177,23 @@ def test_a_tie_between_lemmas_does_not_depend_on_their_order():
     ]
     assert lemmas_of(corpus_of(trees)) == lemmas_of(corpus_of(trees[::-1])) == {"axes": "axe"}
     assert lemmas_of(corpus_of([*trees, trees[0]])) == {"axes": "axis"}
+
+
+def test_a_names_vector_chooses_between_two_nouns(megaline, write, monkeypatch):
+    rules = ruledsl.loads(
+        "rule r quality COPULA: x <nsubj _\n"
+        '-> extract (x, "is a", "printer/computer", unless_like="firm", instead="company")'
+    )
+    table = {"printer": [1, 0], "firm": [0, 1], "Zork": [1, 0.5], "Blip": [0.5, 1]}
+
+    def vectors(words):
+        return np.array([table.get(word, [0, 0]) for word in words], float).reshape(-1, 2)
+
+    monkeypatch.setattr(learning, "_vectors", lambda _model: vectors)
+    corpus = write("text.conllu", conllu(*(is_a(name, "thing") for name in ("Zork", "Blip", "Nix"))))
+    found = ruledsl.learn(corpus, megaline / "ontology.ttl", rules=rules).evidence
+    assert dict(found.select("term", "words").rows()) == {
+        "Zork": "printer/computer",
+        "Blip": "company",
+        "Nix": "printer/computer",
+    }

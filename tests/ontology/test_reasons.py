@@ -38,6 +38,46 @@ def test_the_probability_follows_the_evidence(learn):
         ]
 
 
+def test_a_few_weak_clues_are_left_to_review(learn):
+    found = learn([is_a("Zork", "printer"), "Zork/0/ROOT/PROPN and/1/cc/CCONJ Blip/1/conj/PROPN"])
+    assert found["Blip"]["name"] == "Printer"
+    assert found["Zork"]["probability"] > 0.9 > found["Blip"]["probability"]
+
+
+KINDS = "".join(f":Kind{i} rdfs:subClassOf :Printer ." for i in range(400))
+DESCRIBED = "".join(f":has{i} rdfs:domain :Printer ." for i in range(200))
+
+
+@pytest.mark.parametrize(
+    ("axioms", "seldom"),
+    [
+        (KINDS, False),
+        (KINDS + DESCRIBED + ":own rdfs:domain :Kind7 .", True),
+        (KINDS + DESCRIBED + ":Quux a :Kind7 .", False),
+    ],
+    ids=["bare taxonomy", "described parent", "known instance"],
+)
+def test_a_seldom_used_class_gives_its_probability_to_a_broader_one(learn, turtle, axioms, seldom):
+    found = learn([is_a("Zork", "kind7")] * 4, "--known", turtle(axioms))["Zork"]
+    assert (found["name"], found["seldom_used"], found["probability"] < 0.5) == ("Kind7", seldom, seldom)
+    likely = [(each["class"][-7:], each["kind"]) for each in found["rivals"] if each["probability"] > 0.5]
+    assert likely == [("Printer", "broader")] * seldom
+
+
+def test_a_stated_class_keeps_the_members_of_its_subclasses(megaline, write, turtle):
+    rare = (
+        ":Plotter rdfs:subClassOf :Printer . :Cutter rdfs:subClassOf :Plotter . :pen rdfs:domain :Plotter ."
+    )
+    text, known = write("text.conllu", conllu(is_a("Zork", "plotter"))), turtle(KINDS + DESCRIBED + rare)
+    cycle = ruledsl.learn(text, megaline / "ontology.ttl", known=known)._cycle
+    cutter, plotter, printer = (
+        np.array([cycle.hierarchy.names]) == name for name in ("Cutter", "Plotter", "Printer")
+    )
+    free, stated = (cycle.posterior._filed(cutter * 1.0, each) for each in (plotter & False, plotter))
+    assert free[printer].item() > 0.1
+    assert stated[cutter | plotter].sum() == pytest.approx(1) == stated.sum()
+
+
 @pytest.mark.parametrize(("setting", "rival"), [("posterior", "Printer"), ("credibility", "Department")])
 def test_an_explanation_opens_with_rivals_and_deciding_clues(cli, megaline, setting, rival):
     command = "learn", megaline / "text.conllu", "--ontology", megaline / "ontology.ttl", "--setting", setting
@@ -102,8 +142,11 @@ def test_the_terms_of_one_document_tend_to_share_a_class(megaline, write):
         for noun in "department", "hardware":
             names = [is_a(f"{noun.title()}{n}", noun) for n in range(6)]
             text += f"# newdoc id = {noun}\n" + conllu(*names, *[is_a("Nix", "unit")] * (noun == beside))
-        found = ruledsl.learn(write("text.conllu", text), megaline / "ontology.ttl").hypotheses
-        return found.filter(pl.col("class").str.ends_with("Department"), term="Nix")["probability"].item()
+        # The reported probabilities have too few levels to show it.
+        found = ruledsl.learn(write("text.conllu", text), megaline / "ontology.ttl")
+        cycle, nix = found._cycle, np.flatnonzero(found.terms["term"] == "Nix")
+        department = cycle.hierarchy.index["http://example.org/it#Department"]
+        return cycle.posterior.probabilities(cycle.counts()[nix], nix)[0, department]
 
     assert as_department("department") > 2 * as_department("hardware")
 

@@ -82,3 +82,41 @@ def test_marked_entities_are_mentions(write, megaline):
         found = ruledsl.learn(write("a.jsonl", "\n".join(records)), megaline / "ontology.ttl", terms=terms)
         assert found.terms.select("term", "class", "sentences").rows() == [("blue jet", IT + "Printer", 3)]
         assert found.facts["filler"].to_list() == ["Aquarius"]
+
+
+def test_a_small_letter_may_be_a_capital_at_the_start_of_a_sentence(learn, write):
+    text = [is_a("Zorker", "printer"), by("box", "Zorker"), is_a("Blip", "company"), is_a("blip", "printer")]
+    found = learn(text, "--terms", write("t.txt", "zorker\nblip\nBlip\n"))
+    assert classes(found) == {"zorker": "Printer", "blip": "Printer", "Blip": "Company"}
+    assert found["zorker"]["sentences"] == 1
+
+
+def test_an_abbreviation_has_the_head_of_its_long_form(learn, write):
+    text = (
+        "Zork/2/compound/PROPN Printer/0/ROOT/PROPN of/2/prep/ADP Oslo/3/pobj/PROPN "
+        "(/6/punct {}/4/appos/PROPN )/6/punct"
+    )
+    found = learn([text.format("ZPO"), text.format("QT")], "--terms", write("t.txt", "ZPO\nQT\n"))
+    assert classes(found) == {"ZPO": "Printer", "QT": "Thing"}
+
+
+@pytest.mark.parametrize(("label", "name"), [("PERSON", "Printer"), ("ORG", "Thing")])
+def test_he_stands_only_for_a_person(megaline, write, label, name):
+    he_is = IT_IS.replace("It/2/nsubj/PRON", "He/2/nsubj/PRON/he/Gender=Masc")
+    text = write("a.conllu", marked(f"# newdoc id = a\n{CAME}", Zork=f"NE=B-{label}") + conllu(he_is))
+    found = ruledsl.learn(text, megaline / "ontology.ttl", without="organisation")
+    assert found.terms["class"][0].partition("#")[2] == name
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("term", ["x[is Term]", "x[pos=PROPN, NameLength=Long]"])
+def test_a_users_rule_takes_a_whole_name_that_the_parser_split(megaline, write, term):
+    text = "Zork/3/dep/VERB Max/3/nsubj/NOUN is/0/ROOT/AUX/be printer/3/attr/NOUN"
+    rules = ruledsl.loads(
+        f'rule r quality COPULA: {term} <nsubj >attr n[ClassNoun=Yes] -> extract (x, "is a", n)'
+        "\n# ruledsl: ignore-file[missing-column]\nlabels {NameLength, ClassNoun}"
+    )
+    found = ruledsl.learn(
+        write("a.conllu", conllu(text)), megaline / "ontology.ttl", terms=["Zork Max"], rules=rules
+    )
+    assert found.terms["class"].to_list() == [IT + "Printer"]

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import numpy as np
 import polars as pl
 from polars import col
@@ -9,7 +11,10 @@ from polars import col
 from ruledsl.arrays import Bools, Ints
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.engine.ruleset import RuleSet
+from ruledsl.ontology.evidence.lexicon import Vectors, likeness
 from ruledsl.ontology.evidence.qualities import CLASS, PEER, ROLE, THAT, TOPIC
+
+CLEARLY = 0.05  # the least difference between two cosines that counts
 
 SCHEMA = pl.Schema(
     {
@@ -58,17 +63,38 @@ def _is_fragment(corpus: Corpus, first: Ints, last: Ints) -> Bools:
     return joined | continues(first - 1, "ADP") | continues(last + 1)
 
 
+def _nouns(found: pl.DataFrame, names: Sequence[str], vectors: Vectors | None) -> pl.Series:
+    """Each `noun`, or its `instead` where the subject's name is clearly nearer to `unless_like`."""
+    if vectors is None or "unless_like" not in found:
+        return found["noun"]
+    rows = found.filter(col("unless_like").is_not_null(), col("subject").is_between(0, len(names) - 1))
+    name = pl.Series(names, dtype=pl.String).gather(rows["subject"])
+    own = likeness(vectors, name, rows["noun"].str.extract("^([^/]*)"))
+    rows = rows.filter(likeness(vectors, name, rows["unless_like"]) > own + CLEARLY)
+    instead = rows["instead"].fill_null("") if "instead" in rows else ""
+    return found["noun"].scatter(rows["order"], instead)
+
+
 def find_clues(
-    ruleset: RuleSet, corpus: Corpus, entity: Ints, topic: Ints, terms: int, lemmas: dict[str, str]
+    ruleset: RuleSet,
+    corpus: Corpus,
+    spans: pl.DataFrame,
+    topic: Ints,
+    names: Sequence[str],
+    lemmas: dict[str, str],
+    vectors: Vectors | None,
 ) -> pl.DataFrame:
     """A row for each triple with a quality label that has a term for its subject or object.
 
-    The subject THAT stands for the sentence's `topic`.
+    `spans` has the mentions, and `names` the terms. The subject THAT stands for the sentence's `topic`.
+    A term in the place of a class noun stands for its `head` phrase.
     """
-    triples = ruleset.extract(corpus)
+    triples, terms = ruleset.extract(corpus), len(names)
     cells, cell = triples.cells, 3 * triples.row
     first, last = cells.bounds
-    named = np.where((first == last) & (first >= 0), entity.take(first), -1)
+    ends = pl.DataFrame({"first": first, "last": last})
+    mention = ends.join(spans, on=["first", "last"], how="left", maintain_order="left")
+    named = mention["entity"].fill_null(-1).to_numpy()
     subject, object_ = named.take(cell), named.take(cell + 2)
     lower = pl.Series(cells.strings, dtype=pl.String).str.to_lowercase()
     refers_back = (first.take(cell) < 0) & (lower == THAT).to_numpy().take(cells.text.take(cell))
@@ -92,31 +118,44 @@ def find_clues(
             "object_text": fillers(cell + 2),
             "relation": lower.gather(cells.text.take(cell + 1)),
             "noun": lower.gather(cells.text.take(cell + 2)),
+            "head": mention["head"].gather(cell + 2).str.to_lowercase(),
+            "indirect": mention["indirect"].gather(cell).fill_null(False),
             "ends_in_particle": (end < 0) | is_particle,
             "literal": first.take(cell + 1) < 0,
         }
     ).with_row_index("order")
+    fields = [each.gather(wanted) for each in triples.fields() if each.name in ("unless_like", "instead")]
+    found = found.with_columns(_nouns(found.hstack(fields), names, vectors))
     labels = {
         rule.name.text: rule.quality.text.upper().replace("_", "-") for rule in ruleset.rules if rule.quality
     }
     rules = pl.DataFrame(
         [
             (i, name, labels[name])
-            for i, names in enumerate(triples.rule_sets)
-            for name in names
+            for i, each in enumerate(triples.rule_sets)
+            for name in each
             if name in labels
         ],
         {"rule_set": found.schema["rule_set"], "rule": pl.String, "label": pl.String},
         orient="row",
     )
     is_role, has_noun = col("kind") == ROLE, col("kind").is_in([CLASS, TOPIC])
+    is_term = (col("kind") == CLASS) & col("object").is_between(0, terms - 1)
     marked = col("literal") & col("relation").is_in([CLASS, TOPIC, PEER])
     both = (
         found.lazy()
         .join(rules.lazy(), on="rule_set")
         .with_columns(kind=pl.when(marked).then("relation").otherwise(pl.lit(ROLE)))
+        # Parsers take most acronyms for organisations.
+        .filter(~(col("indirect") & col("label").str.ends_with("ENTITY")))
         .with_columns(
-            words=pl.when(has_noun).then("noun").when(is_role).then("relation").otherwise(pl.lit("")),
+            words=pl.when(is_term)
+            .then("head")
+            .when(has_noun)
+            .then("noun")
+            .when(is_role)
+            .then("relation")
+            .otherwise(pl.lit("")),
             least=1 + (is_role & col("ends_in_particle")),
         )
     )

@@ -39,16 +39,28 @@ def _profiles(uses: pl.DataFrame, terms: int) -> Sparse:
     return sparse(counts["term"], feature, counts["weight"], (terms, feature.n_unique() + 1))
 
 
-def surroundings(corpus: Corpus, entity: Ints, mentions: pl.DataFrame, documents: Ints) -> pl.DataFrame:
-    """For each `term`, a `feature` for each content word of its sentences, and for each known document."""
+def surroundings(
+    corpus: Corpus, spans: pl.DataFrame, mentions: pl.DataFrame, documents: Ints
+) -> pl.DataFrame:
+    """For each `term`, a `feature` for each name and content word of its sentences, and each document."""
+    first, last = spans["first"].to_numpy(), spans["last"].to_numpy()
+    is_content = corpus.column("pos").apply({"NOUN", "PROPN", "VERB", "ADJ"}.__contains__)
+    is_content[ranges(first, last - first + 1)[1]] = False
+    token = np.flatnonzero(is_content)
+    lemmas = pl.Series(corpus.column("lemma").take(token).strings(), dtype=pl.String)
+    words = pl.concat(
+        [
+            pl.DataFrame(
+                {"place": corpus.sentence.take(token), "entity": np.full(len(token), -1), "feature": lemmas}
+            ),
+            spans.select(place=corpus.sentence.take(first), entity="entity", feature="head"),
+        ]
+    ).with_columns(col("feature").str.to_lowercase())
+    words = mentions.join(words, on="place").filter(col("entity") != col("term"))
     place = mentions["place"].to_numpy()
-    row, token = ranges(corpus.starts.take(place), np.diff(corpus.starts).take(place))
-    term = mentions["term"].to_numpy().take(row)
-    kept = corpus.column("pos").among({"NOUN", "PROPN", "VERB", "ADJ"}, token) & (entity.take(token) != term)
-    words = pl.Series(corpus.column("lemma").map(str.lower).take(token[kept]).strings(), dtype=pl.String)
     sources = mentions.select("term", feature=documents.take(place)).filter(col("feature") >= 0)
     sources = sources.with_columns(pl.format("\t{}", "feature").alias("feature"))
-    return pl.concat([pl.DataFrame({"term": term[kept], "feature": words}), sources])
+    return pl.concat([words.select("term", "feature"), sources])
 
 
 def neighbours(around: pl.DataFrame, clues: pl.DataFrame, terms: int) -> Sparse:

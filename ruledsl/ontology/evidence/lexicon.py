@@ -69,6 +69,14 @@ def _unit(vectors: NDArray[Any]) -> NDArray[Any]:
     return unit.astype(np.float32)
 
 
+def likeness(vectors: Vectors, phrases: pl.Series, others: pl.Series) -> Floats:
+    """The cosine between each phrase and its partner in `others`, by the mean of their words' vectors."""
+    texts, index = pl.concat([phrases, others]).unique().sort(), dict[str, int]()
+    means = _unit(_bags(texts, index) @ _unit(vectors(list(index))))
+    one, other = (means[texts.search_sorted(each).to_numpy()] for each in (phrases, others))
+    return np.asarray((one * other).sum(axis=1))
+
+
 def _similar(queries: NDArray[Any], keys: NDArray[Any]) -> Sparse:
     """For each query, its nearest keys, with weights that rise from 0 at the floor to 1."""
     # Many rare words share a vector. Equal ones are found by their projection on a fixed direction.

@@ -70,11 +70,9 @@ class Interpreter:
         self.frame, self.frames = _numbered(
             keyed, ["label", "kind", "phrase", "is_subject", "term", "other"], "frame"
         )
-        self._uses = (
-            clues.select("term", "is_subject", phrase=phrase)
-            .filter(clues["kind"].is_in([TOPIC, ROLE]))
-            .unique()
-        )
+        # A bare preposition goes with terms of any class, so its share among a few dozen terms is chance.
+        telling = clues["kind"].is_in([TOPIC, ROLE]) & (clues["label"] != "PP-ATTACHMENT")
+        self._uses = clues.select("term", "is_subject", phrase=phrase).filter(telling).unique()
         nouns, topics, relations = (phrases.filter(kind=kind) for kind in (CLASS, TOPIC, ROLE))
         named = lexicon.labelled(nouns, knowledge.class_labels).with_columns(weight=1.0)
         named = named.with_columns(self._shares("phrase"))

@@ -11,6 +11,7 @@ from polars import col
 
 from ruledsl.arrays import Bools, Ints, ranges
 from ruledsl.corpus.abbreviations import abbreviations
+from ruledsl.corpus.columns import Column, encode
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.corpus.dictionaries import Dictionary, longest
 from ruledsl.corpus.entities import given, span_heads
@@ -50,12 +51,23 @@ def _longest(corpus: Corpus, *parts: Spans) -> Spans:
     return spans.take(kept.take(spans.first.take(kept).argsort()))
 
 
+def _uncapitalised(corpus: Corpus) -> Column:
+    """The words, with a small letter at the start of each sentence."""
+    form = corpus.column("form")
+    words = form.vocabulary.strings
+    codes, vocabulary = encode([*words, *(word[:1].lower() + word[1:] for word in words)])
+    return Column.encoded(codes.take(form.codes + corpus.is_first * len(words)), vocabulary)
+
+
 def named(corpus: Corpus, names: pl.DataFrame, class_nouns: Set[str]) -> Spans:
-    """Where each `name` of an `entity` stands, with its own capitals."""
+    """Where each `name` of an `entity` stands, with its own capitals or that of a sentence's start."""
     dictionary, form = Dictionary(names["name"], names["entity"], cased=True), corpus.column("form")
     # "Jr" is found in the token "Jr.", and "Megaline" in "Megaline-Einheit".
     stems = form.map(lambda word: without_class_noun(word, class_nouns).removesuffix(".") or word)
-    spans = _longest(corpus, *(Spans(*dictionary.find(corpus, words)) for words in (form, stems)))
+    spellings = [form, stems]
+    if names["name"].str.contains(r"^\p{Ll}").any():
+        spellings.append(_uncapitalised(corpus))
+    spans = _longest(corpus, *(Spans(*dictionary.find(corpus, words)) for words in spellings))
     return spans._replace(entity=dictionary.ids.to_numpy().take(spans.entity))
 
 
@@ -107,7 +119,12 @@ def _pronouns(corpus: Corpus, spans: Spans) -> Spans:
     kept = (entity.take(noun) >= 0) & (passage.take(noun) == passage.take(pronoun))
     # Within the noun's own sentence, the resolver's guesses make learning no more accurate.
     chained = np.isin(pronoun, _chains(corpus)["first"].to_numpy())
-    kept &= chained | (corpus.sentence.take(noun) != corpus.sentence.take(pronoun))
+    is_guessed = corpus.sentence.take(noun) != corpus.sentence.take(pronoun)
+    # The resolver lets "he" stand for any name. Where the parser finds entities, it has to be a person's.
+    if (ent := corpus.column("ent")).apply(bool).any():
+        is_personal = corpus.column("Gender").among(["Masc", "Fem"], pronoun)
+        is_guessed &= ~is_personal | ent.among(["PERSON", "PER"], noun)
+    kept &= chained | is_guessed
     return Spans(pronoun, pronoun, entity.take(noun)).take(kept)
 
 

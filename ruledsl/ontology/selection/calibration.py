@@ -1,39 +1,49 @@
-"""Calibration: from the posterior, which is too sure of itself, to how often such an answer is right."""
+"""Calibration: from the posterior to how often the gold class lies in such an answer."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit
 
 from ruledsl.arrays import Floats, Ints
 from ruledsl.corpus.knowledge.hierarchy import Sparse
 from ruledsl.ontology.selection.posterior import Posterior
 
-# Of a logistic regression on the last two `grounds`. benchmarks/concepts.py fits them.
-WEIGHTS = (-2.0, 2.4, 3.2)
+BOUNDS = (0.6, 0.9)  # of the posterior, between the three grades
+RELIABILITY = (0.3, 0.74, 0.96)  # of each grade's answers. benchmarks/concepts.py fits them.
+SEVERAL = 8
 
 
-def grounds(posterior: Posterior, counts: Sparse, terms: Ints, answers: Ints) -> Floats:
-    """For each row, three probabilities of lying in its answer.
+class Graded(NamedTuple):
+    """Some answers, each with the posterior of lying in it, and its grade from 0 to 2."""
 
-    They are the posterior, the posterior without the weak clues, which repeat each other, and the probability
-    that people would file the term there, which is lower for a rare class.
-    """
-    full = posterior.probabilities(counts, terms)
-    strong = posterior.probabilities(counts.multiply(posterior.strong).tocsr(), terms)
-    inside = posterior.hierarchy.below[answers]
-    return np.column_stack([inside.multiply(p).sum(axis=1) for p in (full, strong, full @ posterior.filing)])
+    posterior: Floats
+    grade: Ints
+
+    def reliability(self, levels: Sequence[float] = RELIABILITY) -> Floats:
+        """The probability that each is right. A mere guess is not raised to the lowest level."""
+        return np.where(self.posterior < levels[0], self.posterior, np.take(levels, self.grade))
 
 
-def reliability(found: Floats, weights: Sequence[float] = WEIGHTS) -> Floats:
-    """The probability that an answer with these `grounds` is right. It is never above the full posterior."""
-    return np.asarray(np.minimum(found[:, 0], expit(weights[0] + found[:, 1:] @ weights[1:])))
+def graded(posterior: Posterior, counts: Sparse, terms: Ints, answers: Ints) -> Graded:
+    """A seldom used class gets the lowest grade. The highest takes a strong clue for it, or several clues."""
+    inside = posterior.hierarchy.below[answers].multiply(posterior.probabilities(counts, terms)).sum(axis=1)
+    is_slight = (counts.sum(axis=1) < SEVERAL) & ~posterior.has_strong_clue(counts, answers)
+    highest = np.where(posterior.seldom.take(answers), 0, 2 - is_slight)
+    return Graded(np.asarray(inside), np.minimum(np.searchsorted(BOUNDS, inside), highest))
 
 
 def calibrated(posterior: Posterior, counts: Sparse, terms: Ints, answers: Ints) -> Floats:
-    """Each class's probability, scaled so that those within the answer add up to its reliability."""
-    right = reliability(grounds(posterior, counts, terms, answers))[:, None]
+    """Each class's probability, scaled so that those within the answer add up to its reliability.
+
+    What an answer loses for being seldom used goes to its parent.
+    """
+    found = graded(posterior, counts, terms, answers)
+    right = found.reliability()
+    too_fine = (np.minimum(found.posterior, RELIABILITY[-1]) - right).clip(0) * posterior.seldom.take(answers)
     inside, outside = posterior.sides(counts, terms, answers)
-    return np.asarray(right * inside + (1 - right) * outside)
+    chance = right[:, None] * inside + (1 - right - too_fine)[:, None] * outside
+    chance[np.arange(len(answers)), posterior.hierarchy.parent.take(answers)] += too_fine
+    return np.asarray(chance)

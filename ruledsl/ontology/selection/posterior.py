@@ -27,6 +27,7 @@ UNSEEN = 0.002  # added to a class's prior, so that one similar term can't raise
 PASSED_OVER = 10  # this many known instances above a class show that people seldom use it
 SKIPPED = 3  # and so do this many in its parent, with none in the class
 KEPT = 0.4  # the share of a skipped class's members that are still filed under it
+SELDOM = 0.015  # the prior below which a class with no known instance is seldom a term's gold class
 
 
 def initial_prior(knowledge: Knowledge, types: Ints) -> Floats:
@@ -87,6 +88,13 @@ def _filing(hierarchy: Hierarchy, prior: Floats, initial: Floats, filed: Floats)
     return sparse(rows, columns, shares, (len(hierarchy), len(hierarchy)))
 
 
+def _seldom(hierarchy: Hierarchy, prior: Floats, initial: Floats, filed: Floats) -> Bools:
+    """Which classes are seldom used."""
+    # Only properties and instances show which classes people use, so a bare taxonomy has none such.
+    described = 1 - initial.min() * len(initial)
+    return np.asarray((prior @ hierarchy.above < SELDOM * described) & (filed @ hierarchy.above == 0))
+
+
 def _decay(hierarchy: Hierarchy) -> Sparse:
     """The weight that a reading gives to each class at or below it."""
     above, below = hierarchy.below.tocoo().coords
@@ -139,19 +147,20 @@ class Posterior:
         # A class that the text names outright is exempt from `_filing`. The exception is a class with no
         # property or instance, if only the term's last word names it ("Markov model") or it is passed over.
         outright = ((cues["tier"] == 1) & (cues["odds"] > 1)).to_numpy().take(cue) & exact
-        passed = hierarchy.above @ filed >= PASSED_OVER
+        self._passed = passed = hierarchy.above @ filed >= PASSED_OVER
         doubted = (cues["label"] == "NAME-HEAD").to_numpy().take(cue) | passed.take(reading)
         outright &= (initial.take(reading) > initial.min()) | ~doubted
-        self.stated = sparse(cue[outright], reading[outright], 1, shape)
+        self._stated = sparse(cue[outright], reading[outright], 1, shape)
         # A class with several parents is a candidate if they all are, so each gives it an equal share.
         child, parent = hierarchy.edges
         share = 1 / np.bincount(child).take(child)
         self._joint = sparse(parent[share < 1], child[share < 1], share[share < 1], hierarchy.above.shape)
         self._label = cues["label"].rank("dense").to_numpy().astype(np.intp)
-        self.strong: Bools = (cues["tier"] != WEAK).to_numpy()
+        self._strong = (cues["tier"] != WEAK).to_numpy()
+        self.seldom = _seldom(hierarchy, prior, initial, filed)
         self._shares = _shares(hierarchy)
         self._growth = cues["growth"].to_numpy()
-        self._gains, self.filing = _gains(hierarchy), _filing(hierarchy, prior, initial, filed)
+        self._gains, self._filing = _gains(hierarchy), _filing(hierarchy, prior, initial, filed)
 
     def _weights(self, counts: Sparse) -> Sparse:
         """How much each cue counts in each row, since clues that repeat each other count less."""
@@ -195,13 +204,26 @@ class Posterior:
         allowed = (counts @ self._answers).sign()
         return np.asarray((allowed + allowed @ self._joint).toarray() > 0.999)
 
+    def has_strong_clue(self, counts: Sparse, answers: Ints) -> Bools:
+        """Whether each row has a clue that is not weak, with a reading in its answer."""
+        allowed = (counts.multiply(self._strong) @ self._answers).toarray()
+        return np.asarray(allowed[np.arange(len(answers)), answers] > 0)
+
+    def _filed(self, probability: Floats, stated: Bools) -> Floats:
+        """The probability of being filed under each class.
+
+        A `stated` class keeps its own members, and those of its subclasses unless it is passed over.
+        """
+        filed = (probability * ~stated) @ self._filing
+        stopped = filed * (stated & ~self._passed) / self._filing.diagonal()
+        return np.asarray(probability * stated + filed + stopped - stopped @ self._filing).clip(0)
+
     def choose(self, counts: Sparse, terms: Ints) -> Decision:
         answers = np.full(counts.shape[0], TOP)
         totals, likely = np.zeros(len(self.hierarchy)), []
         for rows, block in blocks(counts, len(self.hierarchy)):
             probability = self.probabilities(block, terms.take(rows))
-            stated = probability * ((block @ self.stated).toarray() > 0)
-            filed = stated + (probability - stated) @ self.filing
+            filed = self._filed(probability, (block @ self._stated).toarray() > 0)
             expected = self.expected_accuracy(filed)
             answers[rows] = (expected * self._candidates(block)).round(9).argmax(axis=1)
             totals += filed.sum(axis=0)

@@ -12,7 +12,7 @@ from ruledsl.ontology.learning_result import Learning
 from ruledsl.ontology.measures import MEASURES, STEPS
 from ruledsl.render.html import svg
 from ruledsl.render.html.templating import write_page
-from ruledsl.render.text.learning import inventory, quoted, relation, rivals
+from ruledsl.render.text.learning import SELDOM_USED, inventory, quoted, relation, rivals
 from ruledsl.results import Json
 
 TERMS = 500  # shown, those with the most clues
@@ -67,7 +67,7 @@ def write_learning(path: StrPath, result: Learning) -> None:
     shown = placed.filter(pl.col("clues").rank("ordinal", descending=True) <= TERMS)
     measures = result.measures
     charts = {"strict": "learning accuracy", "rate": "classes still possible"} if measures else {}
-    ontology = result.ontology.summary()
+    ontology, hierarchy = result.ontology.summary(), result.ontology.hierarchy
     write_page(
         path,
         "learning.html",
@@ -86,6 +86,11 @@ def write_learning(path: StrPath, result: Learning) -> None:
         columns=MEASURES,
         charts=[_curves(measures or {}, *each) for each in charts.items()],
         name=result.class_names.__getitem__,
+        seldom_used=SELDOM_USED,
+        is_right=lambda term: any(
+            hierarchy.index[term["class"]] in hierarchy.distances(hierarchy.index[iri])
+            for iri in term["gold"]
+        ),
         quoted=quoted,
         rivals=lambda term: rivals(term, result),
         relations=lambda term: abridged(

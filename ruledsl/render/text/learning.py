@@ -13,6 +13,7 @@ from ruledsl.render.text.prose import counted, figure, table
 from ruledsl.results import Json
 
 _FACTS = 2  # shown for each term
+SELDOM_USED = "no known instance and few terms have this class, so a broader one is often wanted"
 
 
 def _amounts(counts: dict[str, int]) -> str:
@@ -139,6 +140,8 @@ def _reasons(found: Json, result: Learning) -> Iterator[str]:
     ]
     if found["clues"]:
         lines.append(f"rivals: {', '.join(rivals(found, result)) or 'none'}")
+    if found["seldom_used"]:
+        lines.append(f"note: {SELDOM_USED}")
     if found["similar"]:
         lines.append(f"used like: {'; '.join(found['similar'])}")
     yield "\n".join(lines)
