@@ -58,7 +58,7 @@ class Query(Rules):
         if limit is not None and limit < 1:
             raise RuledslError("the limit must be at least 1")
         premise, base, group_by = self._asked
-        for rules, run in base.runs(corpus, self.reading(options)) if base else [(None, corpus)]:
+        for rules, run in [(None, corpus)] if base is None else base.runs(corpus, self.reading(options)):
             query = self if rules is base else Query(premise, rules, group_by, self._saved)
             for found in query._run(run, options):
                 yield found if limit is None else found.first(limit)

@@ -78,6 +78,7 @@ def _in_documents(corpus: Corpus) -> Corpus:
 
 def _read_documents(inputs: Iterable[Input], options: ReadOptions, invalid: Invalid) -> Iterator[Corpus]:
     faults = AnnotationFaults(options.skip_invalid)
+    documents: Iterable[Document]
     documents = chain.from_iterable(documents_of(given, options, invalid, faults) for given in inputs)
     if options.ignore_entities:  # Their boundaries would guide the tokeniser and the parser.
         documents = (replace(each, spans=()) for each in documents)
