@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection, Sequence
+
 import numpy as np
 
 from ruledsl.arrays import Ints
@@ -12,7 +14,7 @@ from ruledsl.engine.cells import Cells, render
 from ruledsl.engine.edits import apply_edits
 from ruledsl.engine.matching.graph import Graph
 from ruledsl.engine.matching.matches import Bound, Matches
-from ruledsl.engine.rewrites import assigned, attached
+from ruledsl.engine.rewrites import RefusedEdit, assigned, attached
 from ruledsl.engine.ruleset import Outcome, RuleSet
 from ruledsl.engine.slots import Filling, Literals, Words, fill_slots
 from ruledsl.engine.triples import Triples, collect
@@ -32,6 +34,32 @@ def outcomes_in_order(ruleset: RuleSet, corpus: Corpus) -> list[Outcome]:
     return [outcomes[id(rule)] for rule in ruleset.rules]
 
 
+def refusals(outcomes: Sequence[Outcome], rule: ir.Rule) -> dict[int, RefusedEdit]:
+    """The sentences that get no edit of this rule's stage, each with the cause."""
+    if not isinstance(rule.action, ir.Attach | ir.Set):
+        return {}
+    stage = [each for each in outcomes if each.rule.stage == rule.stage]
+    graph, fired = stage[0].graph, [(each.rule.action, each.survivors()) for each in stage]
+    places = [_sentences(graph, matches) for _, matches in fired]
+    found = {}
+    for sentence in np.unique(np.concatenate(places)).tolist():
+        causes: list[RefusedEdit] = []
+        rows = ((place == sentence).nonzero()[0] for place in places)
+        apply_edits(graph, [(a, m.take(own)) for (a, m), own in zip(fired, rows, strict=True)], causes.append)
+        if causes:
+            found[sentence] = causes[0]
+    return found
+
+
+def unrefused(graph: Graph, matches: Matches, refused: Collection[int]) -> Matches:
+    """The matches that are in none of these sentences."""
+    return matches.take(np.isin(_sentences(graph, matches), [*refused], invert=True).nonzero()[0])
+
+
+def _sentences(graph: Graph, matches: Matches) -> Ints:
+    return graph.corpus.sentence.take(graph.in_corpus(matches.columns[0]))
+
+
 def effects(rule: ir.Rule, graph: Graph, matches: Matches) -> Triples:
     """A link or an `attach` reads (head, label, dependent), a `set` (text, attribute, value), a merge
     (text, "merge", "") and a drop (text, "drop", "")."""
@@ -49,8 +77,8 @@ def effects_by_sentence(outcome: Outcome) -> dict[int, set[Triple]]:
 
 
 def _rewrites(action: ir.Attach | ir.Set, graph: Graph, matches: Matches) -> tuple[Cells, Ints]:
-    def node(nodes: Ints) -> Filling:
-        row, token = Bound(graph, nodes).tokens()
+    def node(bound: Bound) -> Filling:
+        row, token = bound.tokens()
         return [Words(row, graph.in_corpus(token))]
 
     def text(column: Column) -> Filling:
@@ -60,13 +88,17 @@ def _rewrites(action: ir.Attach | ir.Set, graph: Graph, matches: Matches) -> tup
     for each in action.assignments if isinstance(action, ir.Set) else action.attachments:
         if isinstance(each, ir.Assignment):
             token, value = assigned(graph, each, matches)
-            token, value = token[token >= 0], value.take((token >= 0).nonzero()[0])
-            slots = [node(token), text(Column.constant(each.attribute.text, len(token))), text(value)]
+            rows = (token >= 0).nonzero()[0]
+            token, made = token.take(rows), matches.take(rows)
+            attribute = Column.constant(each.attribute.text, len(token))
+            slots = [node(made.bound(each.variable.text, graph)), text(attribute), text(value.take(rows))]
         else:
             head, token = attached(each, matches)
-            head, token = head[token >= 0], token[token >= 0]
+            rows = (token >= 0).nonzero()[0]
+            token, made = token.take(rows), matches.take(rows)
+            above = made.bound(each.head.text, graph) if each.head else Bound(graph, head.take(rows))
             label = Column.constant(each.label.text, len(token)) if each.label else graph.values("dep", token)
-            slots = [node(head), text(label), node(token)]
+            slots = [node(above), text(label), node(made.bound(each.dependent.text, graph))]
         tables.append((len(token), slots))
         tokens.append(token)
     return render(graph.corpus, tables), graph.sentence.take(np.concatenate(tokens))

@@ -8,7 +8,7 @@ from dataclasses import asdict, dataclass, field, replace
 import numpy as np
 
 from ruledsl.authoring.definitions import as_rules, calls, definition_names, places
-from ruledsl.authoring.effects import Triple, effects
+from ruledsl.authoring.effects import Triple, effects, refusals, unrefused
 from ruledsl.authoring.history import EditStage, GraphText, RunHistory
 from ruledsl.authoring.misses import Miss, MissFinder
 from ruledsl.compiler import ir
@@ -45,12 +45,16 @@ class GraphNode:
 
 @dataclass(frozen=True)
 class ExplainedStage:
-    """The edits of one kind and priority: each rule's edits, and the graph that they leave."""
+    """The edits of one kind and priority: each rule's edits, and the graph that they leave.
+
+    `refused` says, for each sentence that gets none of them, why not.
+    """
 
     priority: int
     action: str
     edits: dict[str, list[Triple]]
     graph: list[GraphNode]
+    refused: list[str]
 
 
 @dataclass(frozen=True)
@@ -199,18 +203,23 @@ class _Explainer:
         return nodes
 
     def stage(self, stage: EditStage) -> ExplainedStage:
-        outcomes = {name: self.outcomes[name] for name in stage.names}
-        edits = {
-            name: effects(each.rule, each.graph, each.survivors()).texts() for name, each in outcomes.items()
-        }
-        return ExplainedStage(stage.rules[0].priority, stage.rules[0].kind, edits, self.nodes(stage.after))
+        first, edits = stage.rules[0], {}
+        refused = refusals(self.history.outcomes, first)
+        for name in stage.names:
+            each = self.outcomes[name]
+            edits[name] = effects(
+                each.rule, each.graph, unrefused(each.graph, each.survivors(), refused)
+            ).texts()
+        causes = [each.message for each in refused.values()]
+        return ExplainedStage(first.priority, first.kind, edits, self.nodes(stage.after), causes)
 
     def rule(self, index: int) -> ExplainedRule:
         rule, graph, found, suppressed = self.outcomes[self.ruleset.names[index]]
+        refused = refusals(self.history.outcomes, rule)
         matches = [
             ExplainedMatch(
                 nodes,
-                effects(rule, graph, found.take(np.array([row]))).texts(),
+                effects(rule, graph, unrefused(graph, found.take(np.array([row])), refused)).texts(),
                 [
                     self.history.outcomes[other].rule.name.text
                     for other, mask in suppressed.items()

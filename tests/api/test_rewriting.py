@@ -115,6 +115,32 @@ def test_impossible_edits_are_located_and_left_out(rules, message, treebank):
     with pytest.warns(ruledsl.RuledslWarning, match=message):
         found = ruledsl.loads(f"{rules}\nrule e: a >nmod b -> extract (a, a.lemma, b)").extract(treebank)
     assert found.tuples() == [("Ann", "Ann", "Arzt")]
+    with pytest.warns(ruledsl.RuledslWarning, match=message):
+        explained = ruledsl.explain(ruledsl.loads(rules), treebank, "a")
+    [stage] = explained.stages
+    assert len(stage.refused) == 1 and not any(stage.edits.values())
+    assert not any(match.triples for rule in explained.rules for match in rule.matches)
+
+
+@pytest.mark.filterwarnings("ignore:.*would make a cycle")
+def test_explain_says_that_an_edit_is_refused(cli, treebank, tmp_path):
+    (rules := tmp_path / "r.rules").write_text("rule r: v >nsubj s -> attach s >acl v")
+    shown = cli("explain", rules, treebank, "--sentence", "a").out
+    assert "r: no change" in shown and "Refused: `s >acl v`" in shown
+
+
+@pytest.mark.model
+@pytest.mark.filterwarnings("ignore:.*would make a cycle")
+def test_an_example_gives_the_edits_that_are_made_with_whole_mentions(tmp_path):
+    (rules := tmp_path / "r.rules").write_text("""
+        rule name: p[is Person] -> set p.lemma = someone
+            example "Marie Curie left." gives ("Marie Curie", "lemma", "someone")
+        rule move: v >nsubj p[is Person] -> attach v >agent p
+            example "Marie Curie left." gives ("left", "agent", "Marie Curie")
+        rule cycle: v >dobj o -> attach o >acl v
+            example "Dogs chase cats." gives nothing
+    """)
+    assert [each.passed for each in ruledsl.test(rules).examples] == [True] * 3
 
 
 @pytest.mark.parametrize(

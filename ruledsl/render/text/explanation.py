@@ -121,6 +121,8 @@ def _edits(stage: ExplainedStage) -> Iterator[str]:
     for rule, edits in stage.edits.items():
         texts = (form.format(*edit).replace('"" >', "_ >") for edit in edits)
         yield from _wrapped(f"{rule}: {', '.join(texts) or 'no change'}", "  ")
+    for cause in stage.refused:
+        yield from (paint(line, YELLOW) for line in _wrapped(f"Refused: {cause}", "  "))
 
 
 def _definitions(explanation: Explanation, everything: bool) -> Iterator[str]:
