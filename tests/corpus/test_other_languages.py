@@ -1,10 +1,12 @@
 """Text that is not in the model's language."""
 
 import pytest
+import spacy
 
 import ruledsl
 from ruledsl.corpus.text import language_check, parsing
 from ruledsl.corpus.text.language_check import other_language
+from ruledsl.corpus.text.tokenizing import tokenized
 
 GERMAN = "Die Ärztin hat dem Kind eine Salbe gegeben, weil sich die Wunde nicht schließen wollte."
 ENGLISH = "The doctor gave the child an ointment, because the wound would not close."
@@ -103,3 +105,9 @@ def test_a_change_further_on_is_located_once(write, monkeypatch):
     with pytest.warns(ruledsl.RuledslWarning, match=r"a\.txt:4: the text from here on") as caught:
         assert len(ruledsl.read(path, lines=True)) == 12
     assert len(caught) == 1
+
+
+def test_a_french_model_is_shown_straight_apostrophes():
+    text = tokenized(spacy.blank("fr"), "L’eau n’est pas là aujourd’hui.", False, (), False)
+    assert [token.text for token in text.doc] == ["L'", "eau", "n'", "est", "pas", "là", "aujourd'hui", "."]
+    assert (text.forms, text.lemmas) == ({0: "L’", 2: "n’", 6: "aujourd’hui"}, {})

@@ -22,7 +22,7 @@ from ruledsl.corpus.text.tokenizing import Tokenized, finished, tokenized
 from ruledsl.corpus.tokens import to_corpus
 from ruledsl.errors import RuledslError
 
-_TOKENIZING = 5  # Raise it when the same text gets other tokens, so that no cached parse has the old ones.
+_TOKENIZING = 6  # Raise it when the same text gets other tokens, so that no cached parse has the old ones.
 
 
 def even_spacing(text: str) -> str:

@@ -39,6 +39,7 @@ _SPECIAL = re.compile(
     r"|(?P<shouted>[A-Za-z]++['’](?:T|S|D|M|RE|VE|LL)|CANNOT)\b)"
     rf"|(?<![^ \d])(?:(?P<rate>{_UNIT}(?:/(?:100)?{_UNIT})++)|(?P<degrees>°[CFK]))(?![\w/])"
 )
+_ELIDED = re.compile(r"(?<![^ (\[\"“«])\w++(?:’\w++)++")
 _STOPLESS = re.compile(r"""[0-9A-Za-zÀ-ԯ%][)"'”’]?\Z""")
 _STAND_INS = {
     "link": "Example.com",
@@ -55,7 +56,7 @@ class _StandIn(NamedTuple):
     first: int
     end: int
     word: str
-    norm: str | None = None  # given if the word is the same one in another case, whose lemma serves
+    norm: str | None = None  # given if the word is the same one written otherwise, whose lemma serves
 
 
 class Tokenized(NamedTuple):
@@ -70,6 +71,10 @@ class Tokenized(NamedTuple):
 def _stand_ins(nlp: Language, text: str) -> Iterator[_StandIn]:
     """Models take a sign for punctuation, cut "mg/kg" and paths apart, and don't know "WON'T"."""
     english, done = nlp.lang == "en", 0
+    # Only the English models have learned the curly apostrophe.
+    for word in _ELIDED.finditer(text) if not english and "’" in text else ():
+        for token in (each for each in nlp.tokenizer(word[0].replace("’", "'")) if "'" in each.text):
+            yield _StandIn(at := word.start() + token.idx, at + len(token), token.text, token.norm_)
     for clue in _CLUE.finditer(text):
         if clue.start() < done:
             continue
