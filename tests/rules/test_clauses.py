@@ -18,6 +18,12 @@ RAW_TEXT = {
         ("The museum", "holds", "coins"),
         ("The museum", "holds", "maps"),
     },
+    "She met a man familiar with the case.": {
+        ("She", "met", "a man familiar with the case"),
+        ("a man", "be familiar with", "the case"),
+    },
+    "She is proud of her son.": {("She", "is proud of", "her son")},
+    'She likes "new wave" films.': {("She", "likes", '"new wave" films')},
     "Insulin is a hormone that regulates blood sugar.": {
         ("Insulin", "is", "a hormone that regulates blood sugar"),
         ("Insulin", "regulates", "blood sugar"),
