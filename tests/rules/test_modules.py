@@ -21,6 +21,7 @@ STEPS = {
     "std:stance": f"{PHRASES} borrows controls negation hedge speaker",
     "std:arguments": f"{PHRASES} borrows controls antecedent implied gap narrows suspends "
     "subject object role clause answers",
+    "std:misparses": f"{PHRASES} subject object",
 }
 INTRUDERS = {
     "links": "\n".join(
