@@ -115,7 +115,7 @@ def text(frame, length):
 def rows(ruleset, corpus, monkeypatch):
     """For each rule and definition, all the partial matches that it makes, and the words in its slots."""
     counts, running = Counter(), []
-    cross, take, match = Traverse._cross, patterns._take, Matcher.__call__
+    cross, take, match = Traverse._cross, patterns.rows_of, Matcher.__call__
 
     def counted(move, view, walks, down):
         crossed = cross(move, view, walks, down)
@@ -134,7 +134,7 @@ def rows(ruleset, corpus, monkeypatch):
 
     with monkeypatch.context() as patch:
         patch.setattr(Traverse, "_cross", counted)
-        patch.setattr(patterns, "_take", joined)
+        patch.setattr(patterns, "rows_of", joined)
         patch.setattr(Matcher, "__call__", matched)
         for rule, graph, found, _ in ruleset.run(corpus, edits=False):
             if len(found):
