@@ -30,6 +30,12 @@ def command(
     only: options.Only = None,
     without: options.Without = None,
     min_confidence: options.MinConfidence = 0.0,
+    agree: Annotated[
+        str | None,
+        Option(
+            "--agree", metavar="MODEL", help="Keep only triples that this spaCy model's parse also gives."
+        ),
+    ] = None,
     reading: ReadOptions = options.READING,
 ) -> None:
     """Write the triples that the rules find.
@@ -41,6 +47,7 @@ def command(
       ruledsl extract std:facts examples/health.conllu
       ruledsl extract std:paper examples/health.conllu -o triples.csv
     """
+    from ruledsl.api.agreement import agreed
     from ruledsl.api.rules import load
     from ruledsl.render.files.writers import write_triples
 
@@ -56,5 +63,6 @@ def command(
             raise RuledslError(
                 "Parquet is binary, so a terminal can't show it", hint="add -o triples.parquet"
             )
-        write_triples(chosen.stream(corpus, reading), chosen.schema, form, stream)
+        found = chosen.stream(corpus, reading)
+        write_triples(found if agree is None else agreed(chosen, found, agree), chosen.schema, form, stream)
         stream.flush()
