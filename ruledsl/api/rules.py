@@ -14,6 +14,7 @@ from typing import Unpack
 
 import polars as pl
 
+from ruledsl.api.agreement import agreed
 from ruledsl.api.options import Reading, read_options
 from ruledsl.api.reading import Inputs, Readable, Texts, batches, items
 from ruledsl.api.tables import TripleTable
@@ -244,11 +245,14 @@ class Rules:
         *,
         text: Texts | None = None,
         min_confidence: float | None = None,
+        agree: str | None = None,
         **options: Unpack[Reading],
     ) -> TripleTable:
         """The triples of a corpus, of text, or of anything else that `read` takes."""
         given, chosen = Inputs(corpus, text), self.choose(min_confidence=min_confidence)
-        return TripleTable(list(chosen.stream(given, read_options(options))), given.paths, self.schema)
+        found = chosen.stream(given, read_options(options))
+        found = found if agree is None else agreed(chosen, found, agree)
+        return TripleTable(list(found), given.paths, self.schema)
 
 
 def _mute(rule: ir.Rule) -> MutedRule:

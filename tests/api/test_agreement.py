@@ -54,3 +54,8 @@ def test_a_rule_still_sees_its_document(cli, write):
 def test_a_model_that_cannot_serve_is_refused(cli, write, model, message):
     status, _, err = cli("extract", write("a.rules", SVO), write("a.txt", "Ann sold cars."), "--agree", model)
     assert status and message in err
+
+
+def test_the_keyword(write):
+    corpus = write("a.conllu", conllu(WRONG, RIGHT))
+    assert ruledsl.loads(SVO).extract(corpus, agree=MODEL).tuples() == [("Ann", "sold", "cars")]
