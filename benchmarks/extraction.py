@@ -20,7 +20,7 @@ from ruledsl.corpus.text.parsing import parse_sentences
 from ruledsl.errors import RuledslWarning
 from ruledsl.render.text.prose import figure
 
-MODELS = ("en_core_web_sm", "en_core_web_md")
+MODELS = ("en_core_web_sm", "en_core_web_md", "en_core_web_trf")
 PARTS = ("work", "held-out", None)
 # For each style, or styles joined by "+": its benchmark, the match mode, and each column's (file, part).
 STYLES = {

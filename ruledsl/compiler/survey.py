@@ -75,6 +75,11 @@ class Survey:
     def comparisons(self) -> list[Comparison]:
         return comparisons(self.all_parts)
 
+    @cached_property
+    def required_comparisons(self) -> list[Comparison]:
+        """Those for which no definition or `_` in the same choice can do instead."""
+        return comparisons(self.all_parts, partial=False)
+
 
 def comparisons(parts: Iterable[ir.Part], partial: bool = True) -> list[Comparison]:
     """The choices of words' values and labels in some parts: each once,

@@ -89,7 +89,7 @@ class RunReport:
         survey, certain = self._reporter.survey, []
         if self._sample is None:
             self._lints = self._reporter.lints(bool(len(batch.enhanced.head)))
-            self._unseen = comparisons(survey.all_parts, partial=False)
+            self._unseen = survey.required_comparisons
             certain = [each for each in self._lints if each.code not in CLEARED_BY_CORPUS]
         values = CorpusValues(survey, batch)
         self._lints = values.uncleared(self._lints)

@@ -19,7 +19,7 @@ from ruledsl.compiler.checks.values import TEXTUAL, KnownValues
 from ruledsl.compiler.codes import CLEARED_BY_CORPUS
 from ruledsl.compiler.program import Program
 from ruledsl.compiler.silencing import Silences
-from ruledsl.compiler.survey import Survey, comparisons, given_values
+from ruledsl.compiler.survey import Survey, given_values
 from ruledsl.corpus.columns import Vocabulary
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.engine.ruleset import RuleSet
@@ -44,7 +44,7 @@ def check_on_corpus(program: Program, corpus: Corpus, static: list[Diagnostic]) 
     unfit = [each for each in Fit(survey).misfits(corpus) if each.severity == "warning"]
     # A wrong scheme has a warning of its own.
     labels = all(each.code != "wrong-scheme" for each in unfit)
-    choices = (each for each in comparisons(survey.all_parts, partial=False) if labels or each[0] != "dep")
+    choices = (each for each in survey.required_comparisons if labels or each[0] != "dep")
     reported = {each.span for each in kept}
     absent = (each for choice in choices for each in values.absent(*choice) if each.span not in reported)
     found = (each for check in (absent, _idle(program, corpus)) for each in capped(silences.apply(check)))
@@ -77,10 +77,16 @@ class CorpusValues:
 
     def __init__(self, survey: Survey, corpus: Corpus) -> None:
         self.survey, self.corpus = survey, corpus
-        self._usable = KnownValues(survey.program)
-        self._given = [*given_values(survey.program.rules)]
         self.known = partial(values_in, corpus)
         self._searches = 0
+
+    @cached_property
+    def _usable(self) -> KnownValues:
+        return KnownValues(self.survey.program)
+
+    @cached_property
+    def _given(self) -> list[tuple[str, ast.Word | None]]:
+        return [*given_values(self.survey.program.rules)]
 
     def uncleared(self, diagnostics: list[Diagnostic]) -> list[Diagnostic]:
         """The diagnostics less those that doubt a value or a feature which the corpus has."""
@@ -120,6 +126,14 @@ class CorpusValues:
             yield replace(self._plain(attribute, choice.items[0]), message=message)
 
     def _occurs(self, attribute: str, value: ast.Word | ast.Regex) -> bool:
+        column = self.corpus.column(attribute)
+        if isinstance(value, ast.Regex):
+            # The engine works this mask out anyway, and it nearly always settles the matter.
+            regex = ir.Values(frozenset(), (value.pattern,))
+            if column.counts.dot(column.vocabulary.mask(regex)):
+                return True
+        elif (code := column.vocabulary.codes.get(value.text)) is not None and column.counts[code]:
+            return True
         linked = self._usable.linked if attribute == "dep" else ()
         if any(
             name in (attribute, ast.stored_column(attribute))
@@ -128,11 +142,6 @@ class CorpusValues:
         ):
             return True  # An edit may give it.
         if isinstance(value, ast.Regex):
-            regex = ir.Values(frozenset(), (value.pattern,))
-            # The engine has worked this mask out anyway, and it nearly always settles the matter.
-            column = self.corpus.column(attribute)
-            if column.counts.dot(column.vocabulary.mask(regex)):
-                return True
             return bool(Vocabulary([*self.known(attribute), *linked]).mask(regex).any())
         if not value.text or value.text in self.known(attribute) or value.text in linked:
             return True

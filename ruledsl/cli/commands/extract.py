@@ -20,9 +20,7 @@ from ruledsl.render.files.formats import TableFormat, choose_format
 def command(
     rules: options.RulesArgument,
     corpus: options.CorpusArguments,
-    output: Annotated[
-        Path | None, Option("-o", "--output", metavar="FILE", help="Write here, not to standard output.")
-    ] = None,
+    output: options.Output = None,
     format: Annotated[
         TableFormat | None,
         Option("--format", case_sensitive=False, help="By default, the output file's suffix, or tsv."),

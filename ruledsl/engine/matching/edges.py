@@ -61,6 +61,11 @@ class Edges:
         return heads
 
     @lazy
+    def _narrow_heads(self) -> Ints:
+        """Gathering from these reads half as much memory."""
+        return self.heads.astype(np.int32) if self.size < 2**31 else self.heads
+
+    @lazy
     def crossed(self) -> Bools:
         """In a tree, whether the edge from each token's head crosses another."""
         return crossed(self.heads)
@@ -110,6 +115,9 @@ class Edges:
         """Which edges have these labels."""
         return positions(self._narrow_label, self.mask(labels))
 
+    def _take(self, rows: Ints) -> Edges:
+        return self.with_edges(self.head.take(rows), self.dependent.take(rows), self.label.take(rows))
+
     def among(self, labels: Labels) -> Edges:
         """The edges with these labels, in arrays of their own, which fit the processor's cache."""
         if labels not in self._subsets:
@@ -117,13 +125,7 @@ class Edges:
                 return holder.among(labels)
             if self.count(labels) == len(self):
                 return self
-            if self.tree:
-                dependent = positions(self._own_labels, np.append(self.mask(labels), False))
-                ends, label = (self.heads.take(dependent), dependent), self._own_labels.take(dependent)
-            else:
-                chosen = self.select(labels)
-                ends, label = (self.head.take(chosen), self.dependent.take(chosen)), self.label.take(chosen)
-            self._subsets[labels] = self.with_edges(*ends, label)
+            self._subsets[labels] = _OfTree(self, labels) if self.tree else self._take(self.select(labels))
         return self._subsets[labels]
 
     @lazy
@@ -149,6 +151,20 @@ class Edges:
             return self.among(labels)._neighbours[down].follow(nodes, reserve)
         rows = np.append(tree.mask(labels), False).take(tree._own_labels.take(nodes)).nonzero()[0]
         return rows, tree.heads.take(nodes.take(rows))
+
+
+class _OfTree(Edges):
+    """Those edges of a tree that have some labels. Few steps ask which of them an edge has."""
+
+    def __init__(self, tree: Edges, labels: Labels) -> None:
+        self._set_up(tree.labels, tree.size, False)
+        self._of_tokens = tree._own_labels
+        self.dependent = positions(self._of_tokens, np.append(tree.mask(labels), False))
+        self.head = tree._narrow_heads.take(self.dependent).astype(np.intp)
+
+    @lazy
+    def label(self) -> Ints:  # type: ignore[override]
+        return self._of_tokens.take(self.dependent)
 
 
 class ParseEdges(Edges):

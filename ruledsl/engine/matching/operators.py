@@ -8,7 +8,7 @@ from functools import partial
 
 import numpy as np
 
-from ruledsl.arrays import Bools, Ints, sorted_set
+from ruledsl.arrays import Bools, Ints, increasing, sorted_set
 from ruledsl.engine.matching.edges import Edges, Labels
 from ruledsl.engine.matching.walks import View, Walks, stack
 from ruledsl.lazy import lazy
@@ -270,15 +270,16 @@ class Closure(Operator):
             return self._rounds(view, walks)
         if not self.least and not self.body.possible(view):
             return walks.distinct()
-        fresh = Walks.at(walks.node)
         in_tree = self._through_tree(view)
         # In a tree, the walks from one start that take equal steps never meet.
-        apart = in_tree and self.body.shortest == self.body.longest and (walks.row[1:] > walks.row[:-1]).all()
-        if not apart and self._needs_no_trail(view):
+        if in_tree and self.body.shortest == self.body.longest and increasing(walks.row):
+            return self._rounds(view, walks, apart=True)
+        if self._needs_no_trail(view):
             walks = walks.distinct()
             # With `+`, one of a row's starts may be reached from another.
             walks = self._once(view, walks, must_move=False) if self.least else walks
             return self._onward._rounds(view, walks, seen=np.sort(walks.keys()))
+        fresh = Walks.at(walks.node)
         if in_tree:
             found = self._rounds(view, fresh)  # One way through a tree never comes back.
         elif self.body.shortest == self.body.longest == 1 and self.least <= 1:
@@ -316,12 +317,12 @@ class Closure(Operator):
     def pools(self, view: View) -> bool:
         return self.body.pools(view) and (self.most is not None or self._needs_no_trail(view))
 
-    def _rounds(self, view: View, walks: Walks, seen: Ints | None = None) -> Walks:
+    def _rounds(self, view: View, walks: Walks, seen: Ints | None = None, apart: bool = False) -> Walks:
         done = [walks.none() if self.least else walks]
         times = size = checked = 0
         while walks.size and times != self.most:
             times += 1
-            walks = self._once(view, walks, must_move=times > self.least)
+            walks = self.body.walk(view, walks) if apart else self._once(view, walks, times > self.least)
             if seen is not None:
                 keys = walks.keys()
                 new = (seen.take(seen.searchsorted(keys), mode="clip") != keys).nonzero()[0]
