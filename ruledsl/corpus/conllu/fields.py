@@ -26,18 +26,18 @@ def _keys(data: bytes, start: Ints, size: Ints) -> Bits:
     loads = _loads(data)
     keys = loads[start] & _MASKS.take(size, mode="clip")
     rows = np.flatnonzero(size > 8)
-    # With the longest fields first, those that need one more load are always the leading ones.
-    counts = np.minimum((size.take(rows) - 1) >> 3, _MOST_LOADS + 1).astype(np.int8)
-    rows = rows.take((-counts).argsort(kind="stable"))
-    start, size = start.take(rows), size.take(rows)
-    hashes, last = keys.take(rows) + size.astype(np.uint64) * _SPREAD, start + size - 8
-    *needing, longer = len(rows) - np.bincount(counts, minlength=_MOST_LOADS + 1).cumsum()[: _MOST_LOADS + 1]
-    for done, some in enumerate(filter(None, needing), 1):
+    start, left = start.take(rows), size.take(rows) - 8
+    hashes = keys.take(rows) + left.astype(np.uint64) * _SPREAD
+    for _ in range(_MOST_LOADS):
+        if not len(rows):
+            break
         # The last load overlaps the one before it, so that it needs no mask.
-        hashes[:some] = scramble(hashes[:some]) + loads[np.minimum(start[:some] + 8 * done, last[:some])]
-    tails = pieces(data, start[:longer] + 8 * _MOST_LOADS, last[:longer] + 8)
-    hashes[:longer] += np.fromiter(map(hash, tails), np.int64, longer).view(np.uint64)
-    keys[rows] = hashes
+        start, left = start + np.minimum(left, 8), left - 8
+        keys[rows] = hashes = scramble(hashes) + loads[start]
+        more = np.flatnonzero(left > 0)
+        rows, start, left, hashes = rows.take(more), start.take(more), left.take(more), hashes.take(more)
+    tails = pieces(data, start, start + left + 8)
+    keys[rows] += np.fromiter(map(hash, tails), np.int64, len(rows)).view(np.uint64)
     return keys
 
 
