@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import chain, islice, pairwise
+from itertools import chain, pairwise
 from typing import TypeVar
 
 import numpy as np
@@ -86,10 +86,16 @@ def _detached(batch: Corpus) -> Corpus:
 
 def collect(batches: Iterable[Corpus]) -> Corpus:
     """Concatenate a stream of batches without keeping the bytes that they were read from."""
-    batches = iter(batches)
-    if len(first := list(islice(batches, 2))) < 2:
-        return concatenate(first)
-    return concatenate([batch for _, batch in map_shards(_detached, chain(first, batches), "local")])
+    last: list[Corpus] = []
+
+    def earlier() -> Iterator[Corpus]:
+        """The last batch keeps its bytes, so that a small input's columns are made only when read."""
+        for batch in batches:
+            yield from last
+            last[:] = [batch]
+
+    held = [batch for _, batch in map_shards(_detached, earlier(), "local")]
+    return concatenate(held + last)
 
 
 def _size(corpus: Corpus) -> int:

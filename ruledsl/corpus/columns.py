@@ -162,13 +162,14 @@ class Column:
         return Column(make)
 
 
-def detokenize(strings: Sequence[str], codes: Ints, space: Bools, starts: Ints) -> list[str]:
+def detokenize(strings: Sequence[str], codes: Ints, space: Bools, starts: Ints) -> pl.Series:
     """The text of each run of tokens, given where the runs start. No run is empty."""
     variant = codes + space * len(strings)
     last = starts[1:] - 1
     variant[last] = codes[last] + 2 * len(strings)
-    plain = np.array(strings, object)
-    return "".join(np.concatenate([plain, plain + " ", plain + "\n"]).take(variant).tolist()).split("\n")[:-1]
+    plain = pl.Series(strings, dtype=pl.String)
+    pieces = pl.concat([plain, plain + " ", plain + "\n"], rechunk=True).gather(variant)
+    return pieces.str.join("").str.split("\n").explode().head(-1)
 
 
 def with_nulls(values: pl.Series, rows: Ints, size: int) -> pl.Series:

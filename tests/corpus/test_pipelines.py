@@ -157,3 +157,17 @@ def test_a_model_that_changes_before_it_is_loaded_is_refused(nlp, tmp_path, monk
     with pytest.raises(ruledsl.RuledslError, match="changed during this run"):
         ruledsl.read(text=TEXT, model=str(tmp_path / "model"))
     assert cache.entries() == []
+
+
+@pytest.mark.parametrize("reads_numbers", [False, True])
+def test_a_long_text_has_every_word_attribute_that_a_component_reads(nlp, tmp_path, reads_numbers):
+    if reads_numbers:
+        nlp.add_pipe("entity_ruler").add_patterns([{"label": "N", "pattern": [{"LIKE_NUM": True}]}])
+        nlp.get_pipe("entity_ruler").overwrite = True
+    nlp.to_disk(tmp_path / "model")
+    texts = [
+        f"Ann Xu{number} sent {number} crates to Port Zed{number} in May." for number in range(7000, 7500)
+    ]
+    ours, theirs = ruledsl.read(text=texts, model=str(tmp_path / "model")), ruledsl.read(nlp.pipe(texts))
+    columns = "form", "lemma", "tag", "head", "dep", "ent"
+    assert to_frame(ours).select(columns).rows() == to_frame(theirs).select(columns).rows()

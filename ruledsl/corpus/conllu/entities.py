@@ -84,7 +84,8 @@ def read_entities(
     misc: Column, starts: Ints, layout: tuple[str, ...]
 ) -> tuple[dict[str, Column], SpanLayers]:
     """The columns `ent` and `iob`, and the spans. `layout` is that of `# global.Entity`."""
-    ent = misc.map(entity_type)
+    types = misc.map(entity_type)
+    ent = DeferredColumn(lambda: (types.codes, types.vocabulary), misc.encode_now)
     iob = DeferredColumn(lambda: _iob(misc.map(_tag), ent, starts), misc.encode_now)
 
     def spans() -> pl.DataFrame:

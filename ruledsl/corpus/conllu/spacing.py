@@ -56,7 +56,7 @@ def read_spacing(trees: Trees, form: Column, texts: pl.Series) -> Spacing:
     spelled = detokenize(
         form.vocabulary.strings, form.codes[parts], np.zeros(len(parts), bool), offsets(counts)
     )
-    fused = np.flatnonzero((pl.Series(spelled, dtype=pl.String) != surface.strings()).to_numpy())
+    fused = np.flatnonzero((spelled != surface.strings()).to_numpy())
     contractions = Contractions(first[fused], last[fused], surface.take(fused))
 
     # A contraction's last word is written as its surface form, and its inner words as empty strings.
@@ -71,7 +71,7 @@ def read_spacing(trees: Trees, form: Column, texts: pl.Series) -> Spacing:
     sizes = _without_spaces(vocabulary).str.len_bytes().to_numpy().astype(np.intp).take(codes)
     space = _space_in_text(texts, sizes, starts)
     space[inner] = False
-    sentences = pl.Series(detokenize(strings, codes, space, starts), dtype=pl.String)
+    sentences = detokenize(strings, codes, space, starts)
     doubtful = (sentences != texts).arg_true().to_numpy()
     unaligned = doubtful[
         (_without_spaces(sentences[doubtful]) != _without_spaces(texts[doubtful])).to_numpy()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import cache, lru_cache, partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ruledsl.corpus.batching import sized
 from ruledsl.corpus.text.components import Needs, idle_components
@@ -50,6 +50,16 @@ def _plan(nlp: Language) -> _Plan:
 def _run_spacy(nlp: Language, docs: Sequence[Doc], disabled: list[str]) -> list[Doc]:
     batches = sized(docs, len, _PIPE_WORDS)
     return [doc for batch in batches for doc in nlp.pipe(batch, disable=disabled, batch_size=len(batch))]
+
+
+def drop_unread_attributes(nlp: Language) -> None:
+    """Stop working out `like_url` and the like for each new word, if no component can read them."""
+    if all(map(_plan(nlp).equivalent, nlp.pipe_names)):
+        from ruledsl.corpus.text.inference.batch import LEXICAL, NAMES
+
+        vocab: Any = nlp.vocab
+        getters = vocab.lex_attr_getters.items()
+        vocab.lex_attr_getters = {key: get for key, get in getters if NAMES.get(key) in {*LEXICAL, "LANG"}}
 
 
 def annotate(nlp: Language, docs: Sequence[Doc], needs: Needs) -> Tokens:

@@ -17,12 +17,13 @@ from ruledsl.corpus.corpus import Corpus
 from ruledsl.corpus.formats.stored import FORMAT
 from ruledsl.corpus.text.components import Needs
 from ruledsl.corpus.text.models import Model, load_exactly
-from ruledsl.corpus.text.pipeline import annotate
+from ruledsl.corpus.text.pipeline import annotate, drop_unread_attributes
 from ruledsl.corpus.text.tokenizing import Tokenized, finished, tokenized
 from ruledsl.corpus.tokens import to_corpus
 from ruledsl.errors import RuledslError
 
 _TOKENIZING = 6  # Raise it when the same text gets other tokens, so that no cached parse has the old ones.
+_MANY_CHARACTERS = 20_000  # Less text does not repay a look at all the pipeline's components.
 
 
 def even_spacing(text: str) -> str:
@@ -74,6 +75,8 @@ class ParsedShard(NamedTuple):
 
 def parse_shard(shard: Shard) -> ParsedShard:
     nlp = load_exactly(shard.model)
+    if sum(len(each.text) for each in shard.texts) > _MANY_CHARACTERS:
+        drop_unread_attributes(nlp)
     docs: dict[int, Tokenized] = {}
     faults: dict[int, RuledslError] = {}
     for row, text in enumerate(shard.texts):
