@@ -162,14 +162,21 @@ class Column:
         return Column(make)
 
 
-def detokenize(strings: Sequence[str], codes: Ints, space: Bools, starts: Ints) -> pl.Series:
-    """The text of each run of tokens, given where the runs start. No run is empty."""
-    variant = codes + space * len(strings)
+def spaced_codes(size: int, codes: Ints, space: Bools, starts: Ints) -> Ints:
+    """Codes into `size` strings, then the same with a space, then with a line end, which closes each run."""
+    variant: Ints = codes + space * size
     last = starts[1:] - 1
-    variant[last] = codes[last] + 2 * len(strings)
-    plain = pl.Series(strings, dtype=pl.String)
-    pieces = pl.concat([plain, plain + " ", plain + "\n"], rechunk=True).gather(variant)
-    return pieces.str.join("").str.split("\n").explode().head(-1)
+    variant[last] = codes[last] + 2 * size
+    return variant
+
+
+def detokenize(strings: Sequence[str], codes: Ints, space: Bools, starts: Ints) -> list[str]:
+    """The text of each run of tokens, given where the runs start. No run is empty.
+
+    It does without Polars, which hangs in the processes that spaCy forks.
+    """
+    plain, variant = np.array(strings, object), spaced_codes(len(strings), codes, space, starts)
+    return "".join(np.concatenate([plain, plain + " ", plain + "\n"]).take(variant).tolist()).split("\n")[:-1]
 
 
 def with_nulls(values: pl.Series, rows: Ints, size: int) -> pl.Series:

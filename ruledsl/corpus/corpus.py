@@ -178,7 +178,7 @@ class Corpus:
         """The text of each run of tokens, spaced as in the source."""
         form, tokens = self.columns["form"], ranges(first, last - first + 1)[1]
         codes, starts = form.codes.take(tokens), offsets(last - first + 1)
-        return detokenize(form.vocabulary.strings, codes, self.space.take(tokens), starts).to_list()
+        return detokenize(form.vocabulary.strings, codes, self.space.take(tokens), starts)
 
     def sentence_field(self, name: str) -> Column:
         """One of FIELDS."""

@@ -202,7 +202,7 @@ def to_corpus(
         message = f"sentence {ids[long[0]]} has more than {limits.SENTENCE_WORDS:,} words"
         raise LimitError(message, sources[long[0]])
     columns = {name: _column(values[:, index], strings, name) for index, name in enumerate(COLUMNS)}
-    texts = detokenize(form.vocabulary.strings, form.codes, space, starts).to_list()
+    texts = detokenize(form.vocabulary.strings, form.codes, space, starts)
     names = [details[row].id for row in document.take(first).tolist()] if details else map(file_name, sources)
     table = pl.DataFrame([sources, ids, texts, begin.take(first), [*names]], SENTENCE_SCHEMA, orient="col")
     columns |= {"form": form, "iob": _iob(tokens, owners, kept, first)}

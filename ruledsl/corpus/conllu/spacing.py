@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from ruledsl.arrays import Bools, Ints, offsets, ranges
-from ruledsl.corpus.columns import Column, detokenize
+from ruledsl.corpus.columns import Column, detokenize, spaced_codes
 from ruledsl.corpus.conllu.fields import Fields
 from ruledsl.corpus.conllu.trees import Trees
 from ruledsl.corpus.corpus import Contractions
@@ -22,6 +22,13 @@ class Spacing(NamedTuple):
     begin: Ints
     end: Ints
     contractions: Contractions
+
+
+def _texts(strings: pl.Series, codes: Ints, space: Bools, starts: Ints) -> pl.Series:
+    """As `detokenize`, but several times quicker for a whole batch."""
+    pieces = pl.concat([strings, strings + " ", strings + "\n"], rechunk=True)
+    joined = pieces.gather(spaced_codes(len(strings), codes, space, starts)).str.join("")
+    return joined.str.split("\n").explode().head(-1)
 
 
 def _without_spaces(strings: pl.Series) -> pl.Series:
@@ -56,7 +63,7 @@ def read_spacing(trees: Trees, form: Column, texts: pl.Series) -> Spacing:
     spelled = detokenize(
         form.vocabulary.strings, form.codes[parts], np.zeros(len(parts), bool), offsets(counts)
     )
-    fused = np.flatnonzero((spelled != surface.strings()).to_numpy())
+    fused = np.flatnonzero((pl.Series(spelled, dtype=pl.String) != surface.strings()).to_numpy())
     contractions = Contractions(first[fused], last[fused], surface.take(fused))
 
     # A contraction's last word is written as its surface form, and its inner words as empty strings.
@@ -71,7 +78,7 @@ def read_spacing(trees: Trees, form: Column, texts: pl.Series) -> Spacing:
     sizes = _without_spaces(vocabulary).str.len_bytes().to_numpy().astype(np.intp).take(codes)
     space = _space_in_text(texts, sizes, starts)
     space[inner] = False
-    sentences = detokenize(strings, codes, space, starts)
+    sentences = _texts(vocabulary, codes, space, starts)
     doubtful = (sentences != texts).arg_true().to_numpy()
     unaligned = doubtful[
         (_without_spaces(sentences[doubtful]) != _without_spaces(texts[doubtful])).to_numpy()
@@ -85,7 +92,7 @@ def read_spacing(trees: Trees, form: Column, texts: pl.Series) -> Spacing:
         stated[parts] = False
         stated[last] = closing
         space[words] = stated[words]
-        sentences.scatter(unaligned, detokenize(strings, codes[words], space[words], offsets(lengths)))
+        sentences.scatter(unaligned, _texts(vocabulary, codes[words], space[words], offsets(lengths)))
 
     length = vocabulary.str.len_chars().to_numpy().astype(np.intp).take(codes)
     begin = offsets(length + space)
