@@ -4,6 +4,7 @@ import pytest
 import ruledsl
 from ruledsl.api import learning
 from ruledsl.ontology.evidence.clues import lemmas_of
+from ruledsl.ontology.evidence.lexicon import _similar
 from tests.ontology.sentences import by, does, is_a
 from tests.parses import conllu
 from tests.random_rules import corpus_of
@@ -197,3 +198,11 @@ def test_a_names_vector_chooses_between_two_nouns(megaline, write, monkeypatch):
         "Blip": "company",
         "Nix": "printer/computer",
     }
+
+
+def test_labels_with_one_vector_are_equally_near_wherever_they_stand():
+    rng = np.random.default_rng(0)
+    keys = rng.normal(size=(501, 300)).astype(np.float32)
+    keys[::10] = keys[0]
+    near = _similar(keys[0] + rng.normal(scale=0.5, size=(37, 300)).astype(np.float32), keys).toarray()
+    assert (near[:, ::10] == near[:, :1]).all() and near[:, 0].all()

@@ -83,11 +83,12 @@ def _similar(queries: NDArray[Any], keys: NDArray[Any]) -> Sparse:
     _, first, same = np.unique(
         queries @ np.cos(np.arange(queries.shape[1])), return_index=True, return_inverse=True
     )
-    queries, keys = _unit(queries[first]), _unit(keys)
+    queries, keys = (_unit(each).astype(float) for each in (queries[first], keys))
     parts = [pl.DataFrame(schema={"row": pl.Int64, "key": pl.Int64, "weight": pl.Float32})]
     step = max(1, 4_000_000 // max(len(keys), 1))
     for start in range(0, len(queries), step):
-        cosine = queries[start : start + step] @ keys.T
+        # The last bits depend on how BLAS divides the work, and equal keys must tie.
+        cosine = (queries[start : start + step] @ keys.T).astype(np.float32)
         row, key = np.nonzero(cosine > FLOOR)
         part = pl.DataFrame(
             {"row": row + start, "key": key, "weight": (cosine[row, key] - FLOOR) / (1 - FLOOR)}
