@@ -85,7 +85,12 @@ def blind_guards(
     """Each rule that would take a denial for a claim, with the label that it looks for in vain."""
     foreign = {*NEGATION.values()} - annotation.negations
     named = ((part, labels_of(part)) for part in (*survey.find(ir.Edge), *survey.find(ir.ValueTest)))
-    words = ((part.span, word) for part, labels in named if labels for word in labels.words)
+    words = (
+        (part.span, word)
+        for part, labels in named
+        if labels and annotation.negations.isdisjoint(labels.values.words)
+        for word in labels.words
+    )
     if all(word.text not in foreign or excused(span, word) for span, word in words):
         return  # That is so of most rules, and tracing their definitions takes long.
     finder = _GuardFinder(survey, annotation, excused)
