@@ -72,9 +72,9 @@ def against_smaller_jobs(bench):
     gold = bench.file("labelled-3000.conllu", lambda path: workloads.labelled_corpus(bench.data, path, 3000))
     few, many = (workloads.lexical_rules(bench.folder / f"{n}.rules", gold, n) for n in (300, 1000))
     files = workloads.one_sentence_files(gold, bench.folder / "files", 300)
-    jobs = []
+    jobs, scoring = [], ("evaluate", *phee, "--format", "json")
     for command in "significance", "select":
-        jobs.append((f"{command} std:causal, PHEE dev", "evaluate", (command, *phee), ("evaluate", *phee)))
+        jobs.append((f"{command} std:causal, PHEE dev", "evaluate", (command, *phee), scoring))
         jobs.append((f"{command}, 1,000 rules", "300 rules", (command, many, gold), (command, few, gold)))
     for kind in "conllu", "tsv":
         both = (("evaluate", "std:paper", files / name) for name in (kind, f"all.{kind}"))
