@@ -84,11 +84,11 @@ def blind_guards(
 ) -> Iterator[tuple[ir.Rule, Word]]:
     """Each rule that would take a denial for a claim, with the label that it looks for in vain."""
     foreign = {*NEGATION.values()} - annotation.negations
-    named = ((part, labels_of(part)) for part in (*survey.find(ir.Edge), *survey.find(ir.ValueTest)))
+    parts = (part for part in survey.all_parts if isinstance(part, ir.Edge | ir.ValueTest))
     words = (
         (part.span, word)
-        for part, labels in named
-        if labels and annotation.negations.isdisjoint(labels.values.words)
+        for part in parts
+        if (labels := labels_of(part)) and annotation.negations.isdisjoint(labels.values.words)
         for word in labels.words
     )
     if all(word.text not in foreign or excused(span, word) for span, word in words):
