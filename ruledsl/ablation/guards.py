@@ -17,9 +17,9 @@ from ruledsl.authoring.effects import Triple, effects_by_sentence
 from ruledsl.authoring.examples import expected
 from ruledsl.compiler import ir
 from ruledsl.corpus.corpus import Corpus
-from ruledsl.engine.ruleset import RuleSet
+from ruledsl.engine.ruleset import Outcome, RuleSet
 from ruledsl.engine.subsets.conditions import Cubes, Formulas
-from ruledsl.engine.subsets.variants import Explorer, shaping_rules
+from ruledsl.engine.subsets.variants import Explorer, Variants, shaping_rules
 from ruledsl.evaluation.modes import PARTIAL_MODES
 from ruledsl.evaluation.subsets import SubsetScorer, widened
 from ruledsl.lazy import lazy
@@ -42,8 +42,9 @@ class ExampleGuard:
         # For each rule with examples, the rules whose absence could change what it does.
         self._needs: dict[int, list[int]] = {}
         for rule in (rule for rule in range(len(rules)) if rules[rule].examples):
-            rivals = ruleset.overriders[rule]
-            last = max(rules[other].stage for other in (rule, *rivals))
+            mates = self._together(rule)
+            rivals = {*mates}.union(*(ruleset.overriders[mate] for mate in mates))
+            last = max(rules[other].stage for other in rivals)
             earlier = {other for other in shaping if rules[other].stage < last}
             earlier.update(*(ruleset.overriders[other] for other in list(earlier)))
             if needs := sorted(other for other in earlier.union(rivals) - {rule} if other < varied):
@@ -52,6 +53,23 @@ class ExampleGuard:
         self.involved = {*self._needs, *self._deciding} if self._needs else set()
         examples = (example for rule in self._needs for example in rules[rule].examples)
         self._sentences = list(dict.fromkeys(each.sentence for each in examples if each.sentence.strip()))
+
+    def _together(self, rule: int) -> list[int]:
+        """A rule, with any others whose edits are made or refused with its own."""
+        if not isinstance(self.ruleset.rules[rule].action, ir.Attach | ir.Set):
+            return [rule]
+        return next(stage for stage in self.ruleset.stages if rule in stage)
+
+    def _outcomes(self, variants: Variants) -> dict[int, Outcome]:
+        """The outcomes of the rules with examples, among others."""
+        ruleset, found = self.ruleset, dict[int, Outcome]()
+        for rule in (rule for rule in self._needs if rule not in found):
+            graph, mates = variants.seen[rule], self._together(rule)
+            if isinstance(ruleset.rules[rule].action, ir.Attach | ir.Set):
+                found.update(zip(mates, ruleset.edit(mates, graph, variants.found)[1], strict=True))
+            else:
+                found[rule] = ruleset.outcome(rule, graph, variants.found)
+        return found
 
     def at_risk(self, subsets: Bools) -> bool:
         """Whether any example has to be run for these subsets."""
@@ -92,11 +110,12 @@ class ExampleGuard:
 
     def _failed(self, corpus: Corpus, subsets: Bools) -> Iterator[tuple[int, int, Cubes]]:
         place = {sentence: number for number, sentence in enumerate(self._sentences)}
-        for variants in Explorer(self.ruleset, subsets, self._needs).explore(corpus):
-            graph = variants.graph
+        watched = {mate for rule in self._needs for mate in self._together(rule)}
+        for variants in Explorer(self.ruleset, subsets, watched).explore(corpus):
+            graph, outcomes = variants.graph, self._outcomes(variants)
             origin = corpus.document.take(corpus.sentence.take(graph.in_corpus(graph.starts[:-1])))
             for rule in self._needs:
-                outcome = self.ruleset.outcome(rule, variants.seen[rule], variants.found)
+                outcome = outcomes[rule]
                 given: dict[int, set[Triple]] = effects_by_sentence(outcome)
                 for example in (each for each in outcome.rule.examples if each.sentence in place):
                     sentence, wanted = place[example.sentence], set(expected(example))
@@ -223,7 +242,10 @@ class RuleEvaluator(Evaluator):
         ruleset, fires = RuleSet([edit, *(each for each in rest if each.stage <= edit.stage)]), False
         for corpus in self._corpora:
             done = {
-                outcome.rule.name.text: edits_of(outcome)
+                # A refusal at the rule's own stage strikes it and its copies alike.
+                outcome.rule.name.text: edits_of(
+                    outcome._replace(refused=()) if outcome.rule.stage == edit.stage else outcome
+                )
                 for outcome in ruleset.run(corpus)
                 if type(outcome.rule.action) is type(edit.action)
             }

@@ -109,7 +109,7 @@ class RuleRedundancy:
 
 def edits_of(outcome: Outcome) -> Bits:
     """A key for each edge that a rule adds, each value that it sets, or each node that it drops or merges."""
-    action, matches = outcome.rule.action, outcome.survivors()
+    action, matches = outcome.rule.action, outcome.made()
     if isinstance(action, ir.Set | ir.Attach):
         return edit_keys(outcome.graph, action, matches)
     if isinstance(action, ir.Link):

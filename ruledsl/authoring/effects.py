@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
-
 import numpy as np
 
 from ruledsl.arrays import Ints
@@ -14,7 +12,7 @@ from ruledsl.engine.cells import Cells, render
 from ruledsl.engine.edits import apply_edits
 from ruledsl.engine.matching.graph import Graph
 from ruledsl.engine.matching.matches import Bound, Matches
-from ruledsl.engine.rewrites import RefusedEdit, assigned, attached
+from ruledsl.engine.rewrites import assigned, attached
 from ruledsl.engine.ruleset import Outcome, RuleSet
 from ruledsl.engine.slots import Filling, Literals, Words, fill_slots
 from ruledsl.engine.triples import Triples, collect
@@ -34,32 +32,6 @@ def outcomes_in_order(ruleset: RuleSet, corpus: Corpus) -> list[Outcome]:
     return [outcomes[id(rule)] for rule in ruleset.rules]
 
 
-def refusals(outcomes: Sequence[Outcome], rule: ir.Rule) -> dict[int, RefusedEdit]:
-    """The sentences that get no edit of this rule's stage, each with the cause."""
-    if not isinstance(rule.action, ir.Attach | ir.Set):
-        return {}
-    stage = [each for each in outcomes if each.rule.stage == rule.stage]
-    graph, fired = stage[0].graph, [(each.rule.action, each.survivors()) for each in stage]
-    places = [_sentences(graph, matches) for _, matches in fired]
-    found = {}
-    for sentence in np.unique(np.concatenate(places)).tolist():
-        causes: list[RefusedEdit] = []
-        rows = ((place == sentence).nonzero()[0] for place in places)
-        apply_edits(graph, [(a, m.take(own)) for (a, m), own in zip(fired, rows, strict=True)], causes.append)
-        if causes:
-            found[sentence] = causes[0]
-    return found
-
-
-def unrefused(graph: Graph, matches: Matches, refused: Collection[int]) -> Matches:
-    """The matches that are in none of these sentences."""
-    return matches.take(np.isin(_sentences(graph, matches), [*refused], invert=True).nonzero()[0])
-
-
-def _sentences(graph: Graph, matches: Matches) -> Ints:
-    return graph.corpus.sentence.take(graph.in_corpus(matches.columns[0]))
-
-
 def effects(rule: ir.Rule, graph: Graph, matches: Matches) -> Triples:
     """A link or an `attach` reads (head, label, dependent), a `set` (text, attribute, value), a merge
     (text, "merge", "") and a drop (text, "drop", "")."""
@@ -69,7 +41,7 @@ def effects(rule: ir.Rule, graph: Graph, matches: Matches) -> Triples:
 
 def effects_by_sentence(outcome: Outcome) -> dict[int, set[Triple]]:
     """The text of a rule's effects in each sentence of its graph, which may be a copy of the corpus's."""
-    cells, sentence = _written(outcome.rule, outcome.graph, outcome.survivors())
+    cells, sentence = _written(outcome.rule, outcome.graph, outcome.made())
     found: dict[int, set[Triple]] = {}
     for place, (s, r, o) in zip(sentence.tolist(), cells.text.reshape(-1, 3).tolist(), strict=True):
         found.setdefault(place, set()).add((cells.strings[s], cells.strings[r], cells.strings[o]))

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from unicodedata import normalize
 
-from ruledsl.authoring.effects import Triple, effects, refusals, unrefused
+from ruledsl.authoring.effects import Triple, effects
 from ruledsl.compiler import ir
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.engine.ruleset import RuleSet
@@ -77,8 +77,7 @@ def run_examples(
     outcomes = {id(outcome.rule): outcome for outcome in ruleset.run(corpus)}
     for rule in tested:
         outcome = outcomes[id(rule)]
-        made = unrefused(outcome.graph, outcome.survivors(), refusals([*outcomes.values()], rule))
-        triples = effects(rule, outcome.graph, made)
+        triples = effects(rule, outcome.graph, outcome.made())
         given: dict[int, dict[Triple, None]] = {}
         for sentence, triple in zip(
             corpus.document.take(triples.sentence).tolist(), triples.texts(), strict=True

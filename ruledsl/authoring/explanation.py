@@ -8,7 +8,7 @@ from dataclasses import asdict, dataclass, field, replace
 import numpy as np
 
 from ruledsl.authoring.definitions import as_rules, calls, definition_names, places
-from ruledsl.authoring.effects import Triple, effects, refusals, unrefused
+from ruledsl.authoring.effects import Triple, effects
 from ruledsl.authoring.history import EditStage, GraphText, RunHistory
 from ruledsl.authoring.misses import Miss, MissFinder
 from ruledsl.compiler import ir
@@ -47,7 +47,7 @@ class GraphNode:
 class ExplainedStage:
     """The edits of one kind and priority: each rule's edits, and the graph that they leave.
 
-    `refused` says, for each sentence that gets none of them, why not.
+    `refused` says which sentences get none of them, and why.
     """
 
     priority: int
@@ -203,23 +203,19 @@ class _Explainer:
         return nodes
 
     def stage(self, stage: EditStage) -> ExplainedStage:
-        first, edits = stage.rules[0], {}
-        refused = refusals(self.history.outcomes, first)
-        for name in stage.names:
-            each = self.outcomes[name]
-            edits[name] = effects(
-                each.rule, each.graph, unrefused(each.graph, each.survivors(), refused)
-            ).texts()
-        causes = [each.message for each in refused.values()]
+        first, outcomes = stage.rules[0], [self.outcomes[name] for name in stage.names]
+        edits = {
+            each.rule.name.text: effects(each.rule, each.graph, each.made()).texts() for each in outcomes
+        }
+        causes = [each.message for each in outcomes[0].refused]
         return ExplainedStage(first.priority, first.kind, edits, self.nodes(stage.after), causes)
 
     def rule(self, index: int) -> ExplainedRule:
-        rule, graph, found, suppressed = self.outcomes[self.ruleset.names[index]]
-        refused = refusals(self.history.outcomes, rule)
+        rule, graph, found, suppressed, _ = outcome = self.outcomes[self.ruleset.names[index]]
         matches = [
             ExplainedMatch(
                 nodes,
-                effects(rule, graph, unrefused(graph, found.take(np.array([row])), refused)).texts(),
+                effects(rule, graph, outcome.made(found.take(np.array([row])))).texts(),
                 [
                     self.history.outcomes[other].rule.name.text
                     for other, mask in suppressed.items()

@@ -99,6 +99,9 @@ class IncrementalRunner:
             action = rules[i].action
             return memo.number(matched[i], others, action, memo.meaning(_called(action)))
 
+        def edited(stage: list[int], graph: Graph) -> Graph:
+            return ruleset.edit(stage, graph, found)[0]
+
         def finish(i: int) -> RuleRun:
             done = ruleset.outcome(i, seen[i], found)
             triples = RuleSet([rules[i]]).triples(self.corpus, [done]) if ruleset.extracts[i] else None
@@ -117,7 +120,7 @@ class IncrementalRunner:
                 matched[i], found[i] = memo.get(key, partial(ruleset.matchers[i], graph))
                 seen[i] = graph
             if not ruleset.extracts[stage[0]]:
-                now = enter((now, *map(outcome, stage)), partial(ruleset.edit, stage, graph, found))
+                now = enter((now, *map(outcome, stage)), partial(edited, stage, graph))
         runs = {
             name: memo.get((name, rules[i].confidence, outcome(i)), partial(finish, i))[1]
             for i, name in enumerate(ruleset.names)

@@ -27,12 +27,21 @@ _CLIMB = 30
 
 
 class RefusedEdit(RuledslError):
-    """Edits that can't be made in some sentence. `places` are those of the edits to blame."""
+    """Edits that can't be made in some sentence. `places` are those of the edits to blame.
+
+    `sentences` has all that share the fault, as `sentence_starts` gives them.
+    """
 
     places: frozenset[Span]
+    sentences: Ints
 
 
 Refuse = Callable[[RefusedEdit], None] | None
+
+
+def sentence_starts(graph: Graph, tokens: Ints) -> Ints:
+    """Each token's sentence, as its first token. A graph's own units may be documents."""
+    return tokens - graph.corpus.word_ids(graph.in_corpus(tokens)) + 1
 
 
 class _Edits(NamedTuple):
@@ -66,8 +75,7 @@ class _Faults:
         self._marked = np.zeros(graph.size, bool)
 
     def sentence(self, tokens: Ints) -> Ints:
-        """Each token's sentence, as its first token. A graph's own units may be documents."""
-        return tokens - self._graph.corpus.word_ids(self._graph.in_corpus(tokens)) + 1
+        return sentence_starts(self._graph, tokens)
 
     def spares(self, tokens: Ints) -> Bools:
         return ~self._marked.take(self.sentence(tokens))
@@ -88,7 +96,7 @@ class _Faults:
             more = f" and {len(sentences) - 1:,} more" * (len(sentences) > 1 and self._graph.origin is None)
             message = f"{edits} would {problem} in sentence {name}{more}: {text[:200]}"
             error = RefusedEdit(message, source, hint=hint)
-            error.places = frozenset(places)
+            error.places, error.sentences = frozenset(places), sentences
             self._refuse(error)
 
     def add_conflicts(self, edits: _Edits, what: str) -> None:

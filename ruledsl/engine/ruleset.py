@@ -26,7 +26,7 @@ from ruledsl.engine.matching.graph import Graph
 from ruledsl.engine.matching.matcher import Matcher
 from ruledsl.engine.matching.matches import Matches
 from ruledsl.engine.overrides import covered
-from ruledsl.engine.rewrites import Refuse, RefusedEdit
+from ruledsl.engine.rewrites import Refuse, RefusedEdit, sentence_starts
 from ruledsl.engine.slots import fill_fields, fill_slots, only_node, sentences_of
 from ruledsl.engine.triples import FieldCells, Triples, collect
 from ruledsl.errors import RuledslWarning
@@ -36,17 +36,30 @@ from ruledsl.syntax.source import Span
 
 
 class Outcome(NamedTuple):
-    """What one rule matched in the graph that it saw. `suppressed` has a mask for each overriding rule."""
+    """What one rule matched in the graph that it saw. `suppressed` has a mask for each overriding rule.
+
+    `refused` says which sentences get no edit of the rule's stage, and why.
+    """
 
     rule: ir.Rule
     graph: Graph
     matches: Matches
     suppressed: dict[int, Bools]
+    refused: Sequence[RefusedEdit] = ()
 
     def survivors(self) -> Matches:
         if not self.suppressed:
             return self.matches
         return self.matches.take((~np.logical_or.reduce(list(self.suppressed.values()))).nonzero()[0])
+
+    def made(self, matches: Matches | None = None) -> Matches:
+        """Those of some matches, by default the survivors, whose action is not refused."""
+        matches = self.survivors() if matches is None else matches
+        if not self.refused:
+            return matches
+        barred = np.concatenate([each.sentences for each in self.refused])
+        own = sentence_starts(self.graph, matches.columns[0])
+        return matches.take(np.isin(own, barred, invert=True).nonzero()[0])
 
 
 class MutedRule(ir.Rule):
@@ -145,10 +158,18 @@ class RuleSet:
 
     def edit(
         self, stage: Sequence[int], graph: Graph, found: Mapping[int, Matches], refuse: Refuse = None
-    ) -> Graph:
-        """The graph after a stage of edits. Those that can't be made go to `refuse`, or get a warning."""
-        fired = [(self.rules[i].action, self.outcome(i, graph, found).survivors()) for i in stage]
-        return apply_edits(graph, fired, refuse or self._warn)
+    ) -> tuple[Graph, list[Outcome]]:
+        """The graph after a stage of edits, and its rules' outcomes.
+
+        The edits that can't be made go to `refuse`, or get a warning.
+        """
+        outcomes, refused = [self.outcome(i, graph, found) for i in stage], list[RefusedEdit]()
+        graph = apply_edits(
+            graph, [(each.rule.action, each.survivors()) for each in outcomes], refused.append
+        )
+        for each in refused:
+            (refuse or self._warn)(each)
+        return graph, [each._replace(refused=refused) for each in outcomes]
 
     def _warn(self, refused: RefusedEdit) -> None:
         if refused.places not in self._refused:
@@ -163,7 +184,7 @@ class RuleSet:
         for stage in self.stages:
             found.update((i, self.matchers[i](graph)) for i in stage if i in needed or not self.extracts[i])
             if not self.extracts[stage[0]]:
-                graph = self.edit(stage, graph, found, refuse)
+                graph, _ = self.edit(stage, graph, found, refuse)
         return graph
 
     def run(self, corpus: Corpus, edits: bool = True) -> Iterator[Outcome]:
@@ -177,9 +198,10 @@ class RuleSet:
                 # A rule of lower priority may yet override these.
                 waiting += [(i, graph) for i in stage]
             else:
+                graph, outcomes = self.edit(stage, graph, found)
                 if edits:
-                    yield from (self.outcome(i, graph, found) for i in stage)
-                graph = self.edit(stage, graph, found)
+                    yield from outcomes
+                del outcomes  # They hold the old graph.
         yield from (self.outcome(i, seen, found) for i, seen in waiting)
 
     @lazy

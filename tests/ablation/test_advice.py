@@ -214,7 +214,28 @@ def test_a_few_subsets_outside_one_class_make_no_test(outside, tested):
 @pytest.mark.parametrize("seed", range(15))
 def test_failing_examples_are_those_of_running_each_subset(seed):
     rng = random.Random(seed)
-    corpus, rules = corpus_of([tree(rng) for _ in range(3)]), Writer(rng).rules(5).ruleset.rules
+    check_guard(corpus_of([tree(rng) for _ in range(3)]), Writer(rng).rules(5).ruleset.rules)
+
+
+@pytest.mark.filterwarnings("ignore:.* would ")
+@pytest.mark.parametrize(
+    "rules",
+    [
+        "rule up: _ >obj o -> attach _ >root o  rule down: v >obj o -> attach o >acl v",
+        "rule one: _ >obj o -> set o.lemma = a  rule two: _ >obj o -> set o.lemma = b",
+        "rule one: _ >obj o -> set o.lemma = a  rule two: _ >obj o -> set o.lemma = b"
+        "  rule veto priority 1 overrides two: v >obj o -> extract (v, v, o)",
+        "rule cycle: v >obj o -> attach o >acl v  rule first priority 1: _ >nsubj s -> set s.lemma = a",
+    ],
+)
+def test_an_example_may_fail_because_its_edit_is_refused_or_no_longer_is(rules, write):
+    sentences = "# triple = a | b | c\na/2/nsubj b/0/root c/2/obj", "b/0/root c/1/obj", "a/2/nsubj b/0/root"
+    path = write("c.conllu", conllu(*sentences))
+    check_guard(ruledsl.read_gold(path).corpus, ruledsl.loads(rules).ruleset.rules)
+
+
+def check_guard(corpus, rules):
+    """Give each rule the examples that hold in the full set, and compare the guard with running them."""
     corpus.sentences = corpus.sentences.with_columns(doc_id="sentence_id")
     places = {str(place): place for place in range(3)}
 

@@ -132,6 +132,18 @@ def test_many_rules_come_by_effect_with_no_repeated_histogram(report, examples, 
     assert page.count('class="spread"') == 1 and "No significant shift, or no test: idle0, idle1" in page
 
 
+@pytest.mark.filterwarnings("ignore:.*would make a cycle")
+def test_refused_edits_are_neither_counted_nor_shown(write):
+    rules = ruledsl.loads(
+        "rule r: s <nsubj _ >obj o -> attach s >nmod o  rule q: s[form=x] <nsubj >obj o -> attach o >nmod s"
+    )
+    sentences = (f"# triple = {s} | b | c\n{s}/2/nsubj b/0/root c/2/obj" for s in "xa")
+    gold = ruledsl.read_gold(write("c.conllu", conllu(*sentences)))
+    found = evidence.gather(rules, [gold], ["exact"], rules.names, 2, 0)
+    assert (found["r"].edits, found["q"].edits) == ([1], [0])
+    assert [each.slots for each in found["r"].groups[0].examples] == [("a", "nmod", "c")]
+
+
 def test_a_drawing_has_the_parse_and_marks_the_slots(marked):
     rules, gold = ruledsl.load(marked[0]), ruledsl.read_gold(marked[1][0])
     found = evidence.gather(rules, [gold], ["exact"], rules.names, 1, 0)

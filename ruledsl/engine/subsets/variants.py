@@ -94,7 +94,7 @@ class Explorer:
         for part in parts:
             if not extracting:
                 needed = {i: m for i, m in part.found.items() if i in self._needed}
-                part = part._replace(graph=ruleset.edit(stage, part.graph, part.found), found=needed)
+                part = part._replace(graph=ruleset.edit(stage, part.graph, part.found)[0], found=needed)
             yield part
 
     def _split(self, variants: Variants, rules: list[int]) -> Iterator[Variants]:

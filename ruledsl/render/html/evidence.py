@@ -103,7 +103,7 @@ def gather(
             if isinstance(outcome.rule.action, ir.Extract):
                 break
             if outcome.rule.name.text in edited:
-                edits = effects(outcome.rule, outcome.graph, outcome.survivors())
+                edits = effects(outcome.rule, outcome.graph, outcome.made())
                 edited[outcome.rule.name.text].append(
                     TriplePool(gold, edits.frame.with_row_index("row"), edits)
                 )
