@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, field, replace
 from itertools import groupby, pairwise, product
 
+from ruledsl.corpus.punctuation import MARKS
 from ruledsl.syntax import ast
 from ruledsl.syntax.labels import spellings
 from tests.twin_names import Names
@@ -21,6 +22,9 @@ class Sentence:
     def __post_init__(self):
         self.node = list(range(len(self.words)))
         self.links = self.links | {(a, b, ast.NEXT) for a, b in pairwise(self.node)}
+        self.marks = {
+            i for i, word in enumerate(self.words) if word["dep"] == "punct" or word["form"] in MARKS.words
+        }
         self.take(self.words)
 
     def take(self, words):
@@ -103,7 +107,7 @@ class Sentence:
 
     def merge(self, nodes):
         owners = {self.node[node] for node in nodes}
-        top = min(owners, key=lambda token: (self.depth(token), token), default=None)
+        top = min(owners, key=lambda token: (self.depth(token), token in self.marks, token), default=None)
         self.node = [top if owner in owners else owner for owner in self.node]
 
 

@@ -14,6 +14,7 @@ from ruledsl.corpus.abbreviations import abbreviations
 from ruledsl.corpus.columns import Column
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.corpus.dictionaries import Dictionary, longest
+from ruledsl.corpus.punctuation import is_punctuation
 from ruledsl.corpus.spans import ENTITY, ID_SEPARATOR, SPAN_SCHEMA
 from ruledsl.lazy import lazy
 
@@ -36,9 +37,10 @@ class TypeDictionary(NamedTuple):
 
 
 def span_heads(corpus: Corpus, first: Ints, last: Ints) -> Ints:
-    """Each span's highest word, and the earliest on a tie, as in a merge."""
+    """Each span's highest word, and the earliest on a tie. Punctuation comes after any other word."""
     row, token = ranges(first, last - first + 1)
-    heads: Ints = token.take(np.lexsort((corpus.depth.take(token), row)))[changes(row)]
+    order = np.lexsort((corpus.depth.take(token), is_punctuation(corpus, token), row))
+    heads: Ints = token.take(order)[changes(row)]
     return heads
 
 

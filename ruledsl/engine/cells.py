@@ -14,7 +14,7 @@ from ruledsl.arrays import NO_INTS, Bools, Ints, changes, offsets, ranges
 from ruledsl.compiler.ir import SLOTS
 from ruledsl.corpus.columns import Column, Vocabulary
 from ruledsl.corpus.corpus import Corpus
-from ruledsl.engine.punctuation import is_punctuation
+from ruledsl.corpus.punctuation import is_punctuation
 from ruledsl.engine.slots import Filling, Words
 from ruledsl.lazy import lazy
 

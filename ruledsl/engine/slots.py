@@ -12,6 +12,7 @@ from ruledsl import limits
 from ruledsl.arrays import Bools, Ints, changes, sorted_set
 from ruledsl.compiler import ir
 from ruledsl.corpus.columns import Column, Vocabulary
+from ruledsl.corpus.punctuation import is_punctuation, partners
 from ruledsl.corpus.referents import referents
 from ruledsl.engine.matching.budget import SentenceTooLarge, claim
 from ruledsl.engine.matching.edges import Edges
@@ -19,7 +20,6 @@ from ruledsl.engine.matching.graph import Graph
 from ruledsl.engine.matching.matches import Bound, Matches
 from ruledsl.engine.matching.planning import cross
 from ruledsl.engine.matching.walks import View
-from ruledsl.engine.punctuation import is_punctuation, partners
 from ruledsl.syntax.ast import NEXT
 
 _FIRST_OR_NOT = Vocabulary(["later", "first"])

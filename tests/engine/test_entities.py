@@ -46,6 +46,24 @@ def test_ids_come_with_whole_mentions_and_abbreviations(load, corpus):
     ]
 
 
+@pytest.mark.parametrize(
+    ("words", "merge"),
+    [
+        ("5/3/dep -/4/punct HT/4/nsubj rose/0/ROOT", ""),
+        (
+            "5/3/dep -/4/punct HT/4/nsubj rose/0/ROOT",
+            'rule m: a[form="-"] >@next b -> merge (a, b) rule n: b >dep a -> merge',
+        ),
+        ("5/3/dep -/5/punct HT/4/nsubj rose/5/ccomp see/0/ROOT", ""),
+    ],
+)
+def test_punctuation_does_not_head_a_mention(write, words, merge):
+    write("c.tsv", "term\n5-HT\n")
+    rule = 'entities Chemical from "c.tsv" rule r: c[is Chemical, form=HT] <nsubj v -> extract (c, v, v)'
+    found = ruledsl.load(write("a.rules", f"{rule} {merge}")).extract(write("a.conllu", conllu(words)))
+    assert found.tuples() == [("5 - HT", "rose", "rose")]
+
+
 def test_mentions_and_rank_count_in_the_document(load, corpus):
     counts = ruledsl.count_by("c[is chemical]", corpus, "c.id c.mentions c.rank", rules=load(""))
     assert counts.rows() == [("C2", "3", "1", 3), ("C1", "1", "2", 1), ("C3", "1", "2", 1)]

@@ -15,6 +15,7 @@ from ruledsl.corpus.attributes import feature, flag
 from ruledsl.corpus.columns import Column, Vocabulary
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.corpus.heads import depths, projective
+from ruledsl.corpus.punctuation import is_punctuation
 from ruledsl.engine.matching.adjacency import Adjacency
 from ruledsl.engine.matching.edges import Edges, ParseEdges
 from ruledsl.lazy import lazy
@@ -252,16 +253,22 @@ class Graph:
         return replace(self, dropped=dropped)
 
     def merge(self, left: Ints, right: Ints) -> Graph:
-        """Join each pair of nodes. The highest token, and then the earliest, heads the result."""
+        """Join each pair of nodes. Its highest token heads the result: of equals a word, or the first."""
         node = np.arange(self.size) if self.node is None else self.node.copy()
         own = depths(self.heads) if "dep" in self.edited else None
         while len(apart := (left != right).nonzero()[0]):
             left, right = left.take(apart), right.take(apart)
-            left_rank, right_rank = (
-                (self.corpus.depth.take(self.in_corpus(n)) if own is None else own.take(n)) * self.size + n
+            left_depth, right_depth = (
+                self.corpus.depth.take(self.in_corpus(n)) if own is None else own.take(n)
                 for n in (left, right)
             )
-            lower = np.where(left_rank > right_rank, left, right)
+            lower = np.where(left_depth > right_depth, left, right)
+            if len(tied := (left_depth == right_depth).nonzero()[0]):
+                ranks = (
+                    is_punctuation(self.corpus, self.in_corpus(n)) * self.size + n
+                    for n in (left.take(tied), right.take(tied))
+                )
+                lower[tied] = np.maximum(*ranks) % self.size
             # Where a node has several partners one wins now, and the others in a later round.
             node[lower] = left + right - lower
             _jump(node, lower)

@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from ruledsl.corpus.punctuation import is_punctuation
 from ruledsl.engine.matching.graph import Graph
-from ruledsl.engine.punctuation import is_punctuation
 from ruledsl.evaluation.gold.wording import folded
 from ruledsl.syntax import ast
 from ruledsl.synthesis import trees
