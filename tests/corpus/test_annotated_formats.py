@@ -315,3 +315,26 @@ def test_public_corpora_read(data, name, count, facts):
     with warnings.catch_warnings(action="error"):
         found = documents(data / "documents" / name)
     assert (len(found), sum(len(each.relations) for each in found)) == (count, facts)
+
+
+@pytest.mark.model
+def test_discontinuous_mentions_with_the_same_ends_stay_apart_when_stored(write, cli, tmp_path):
+    write("a.txt", "Zinc eases pain in the left and right knee.")
+    lines = [
+        "T1\tDrug 0 4\tZinc",
+        "T2\tSign 11 15;23 27;38 42\tpain left knee",
+        "T3\tSign 11 15;32 42\tpain right knee",
+        "R1\teases Arg1:T1 Arg2:T3",
+    ]
+    rules = write("a.rules", "rule r: a[is Drug] <nsubj v >dobj b[is Sign] -> extract (a, v, b)")
+    path = write("a.ann", "\n".join(lines))
+    for stored in (tmp_path / "b.parquet", tmp_path / "c.conllu"):
+        assert cli("parse", path, "-o", stored).status == 0
+        found = [
+            json.loads(row) for row in cli("extract", rules, stored, "--format", "jsonl").out.splitlines()
+        ]
+        assert [(row["object"], row["object_id"]) for row in found] == [
+            ("pain in the left and right knee", name) for name in ("T2", "T3")
+        ]
+        assert "1 labelled, 2 extracted, 1 correct" in cli("evaluate", rules, stored).out
+        path = stored
