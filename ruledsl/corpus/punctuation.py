@@ -9,12 +9,12 @@ from ruledsl.compiler.ir import Values
 from ruledsl.corpus.columns import Column
 from ruledsl.corpus.corpus import Corpus
 
-OPENING = Values(frozenset({"(", "[", "{", "«", "``", "„", "-LRB-", "-LSB-", "-LCB-"}))
-CLOSING = Values(frozenset({")", "]", "}", "»", "''", "-RRB-", "-RSB-", "-RCB-"}))
+OPENING = Values(frozenset({*"([{«„（［｛「『《〈【〔", "``", "-LRB-", "-LSB-", "-LCB-"}))
+CLOSING = Values(frozenset({*")]}»）］｝」』》〉】〕", "''", "-RRB-", "-RSB-", "-RCB-"}))
 # These open or close by their place: English opens with the mark that German closes with.
 QUOTES = Values(frozenset({'"', "“", "”", "„"}))
 # Parts of speech play no part, since the tagger runs only for rules that test them.
-MARKS = Values(OPENING.words | CLOSING.words | QUOTES.words | {*".,;:!?–—…", "--", "..."})
+MARKS = Values(OPENING.words | CLOSING.words | QUOTES.words | {*".,;:!?–—…。、，；：！？،؛؟", "--", "..."})
 PUNCT = Values(frozenset({"punct"}))
 
 

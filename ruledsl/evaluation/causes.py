@@ -14,6 +14,7 @@ from ruledsl.compiler.ir import SLOTS
 from ruledsl.corpus.columns import encode_series
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.corpus.heads import to_root
+from ruledsl.engine.cells import UNSPACED
 from ruledsl.engine.ruleset import RuleSet
 from ruledsl.errors import LimitError
 from ruledsl.evaluation.evaluation import CorpusScore, score
@@ -26,6 +27,8 @@ from ruledsl.evaluation.heads import heads
 COMPARED = 100
 # The share of each slot's words that a blocked triple must have in common with the label.
 ALIKE = 0.5
+# In a script with no spaces, each character counts as one.
+_WORD = rf"[\w--{UNSPACED}]+|\w"
 _TRIPLE = LABELLED_SCHEMA.names()
 _TEXT = pl.concat_str(SLOTS, separator=" | ")
 _FOUND = pl.Schema({"row": pl.UInt32, "cause": pl.String, "detail": pl.String, "nearest": pl.String})
@@ -92,7 +95,7 @@ def _caused(rows: pl.DataFrame, cause: str, **details: pl.Series) -> pl.DataFram
 
 def _near(errors: pl.DataFrame, others: pl.DataFrame, mode: str) -> pl.DataFrame:
     """The errors that share words with one of `others` in two slots or more, each beside the most alike."""
-    words = folded(col(SLOTS)).str.extract_all(r"\w+").list.set_difference(["the", "a", "an"])
+    words = folded(col(SLOTS)).str.extract_all(_WORD).list.set_difference(["the", "a", "an"])
     words = words.list.eval(pl.element().hash())
     others = others.filter(pl.int_range(pl.len()).over("sentence_index") < COMPARED)
     pairs = errors.select("row", "sentence_index", words).join(

@@ -9,8 +9,10 @@ import pytest
 import ruledsl
 from ruledsl.render.files.formats import TableFormat
 from ruledsl.render.files.writers import write_triples
+from ruledsl.render.html import trees
 from ruledsl.render.text.counts import counts_text
 from ruledsl.render.text.explanation import overview
+from ruledsl.render.text.prose import table
 from tests.parses import conllu
 
 CLAUSES = conllu(
@@ -162,7 +164,7 @@ def test_arabic_is_isolated_for_people_and_plain_for_programs(saved):
 
     path = saved(conllu("كتب/0/root الولد/1/nsubj رسالة/1/obj"))
     rules = ruledsl.loads("rule r: s <nsubj v >obj o -> extract (s, v, o)")
-    for stream, cell in (Terminal(), "\u2068الولد\u2069\t"), (io.BytesIO(), "\nالولد\t"):
+    for stream, cell in (Terminal(), "\n \u2067الولد\u2069\t"), (io.BytesIO(), "\nالولد\t"):
         write_triples([rules.ruleset.extract(ruledsl.read(path))], rules.schema, TableFormat.tsv, stream)
         assert cell in stream.getvalue().decode()
     assert search("v >obj _", path) == "1: \u2067[v: كتب] الولد رسالة\u2069\n"
@@ -170,3 +172,53 @@ def test_arabic_is_isolated_for_people_and_plain_for_programs(saved):
     lines = list(overview(ruledsl.explain(rules, path), False, False))
     assert lines[-1] == '  ("\u2067الولد\u2069", "\u2067كتب\u2069", "\u2067رسالة\u2069")'
     assert "\u2067كتب\u2069" in counts_text(ruledsl.count_by("v >obj _", path, "v"), None)
+
+
+# It opens with a name in Latin letters, and its object has another.
+MIXED = "Acme/2/nsubj اشترت/0/root شركة/2/obj Zed/3/nmod الكبيرة/3/amod"
+PHRASES = "rule r: s <nsubj v >obj o -> extract (s, v, phrase(o))"
+
+
+def test_text_in_two_scripts_is_isolated_whole(saved, cli, monkeypatch):
+    path, rules = saved(conllu(f"# triple = Acme | اشترت | شركة Zed\n{MIXED}")), saved(PHRASES, "r.rules")
+    sentence, slot = "\u2067Acme اشترت شركة Zed الكبيرة\u2069", "\u2067شركة Zed الكبيرة\u2069"
+    lines = cli("explain", rules, path).out.splitlines()
+    assert (lines[0], lines[-1]) == (f" {sentence}", f'  ("Acme", "\u2067اشترت\u2069", "{slot}")')
+    errors = cli("evaluate", rules, path, "--errors").out
+    assert sentence in errors and f"Acme | \u2067اشترت\u2069 | {slot}" in errors
+    assert search("_ >obj o", path) == "1: \u2067Acme اشترت [o: شركة] Zed الكبيرة\u2069\n"
+    monkeypatch.setenv("FORCE_COLOR", "1")
+    assert "Zed \u200f\x1b[2ma:" in search("_ >amod a", path)
+
+
+def test_no_row_of_a_table_starts_with_an_isolate():
+    assert table([("word", "n"), ("كتب", 12)], "<>").splitlines() == [" word   n", " \u2067كتب\u2069   12"]
+
+
+def test_a_drawing_of_arabic_runs_from_the_right(saved, cli, tmp_path):
+    path = saved(conllu(f"# triple = Acme | اشترت | شركة Zed\n{MIXED}", "a/2/nsubj b/0/root"))
+    corpus = ruledsl.read(path)
+    arabic, latin = (trees.draw(corpus, sentence, {}, whole=True) for sentence in (0, 1))
+    xs = [word.x for word in arabic.words]
+    assert xs == sorted(xs, reverse=True) and latin.words[0].x < latin.words[1].x
+    assert {(arc.head, arc.dependent) for arc in arabic.arcs if arc.label == "obj"} == {(xs[1], xs[2])}
+    cli("evaluate", saved(PHRASES, "r.rules"), path, "--report", tmp_path / "r.html")
+    page = (tmp_path / "r.html").read_text("utf-8")
+    assert '<q><bdi>Acme</bdi> | <bdi dir="rtl">اشترت</bdi> |' in page
+    assert '<p class="sentence"><bdi dir="rtl">' in page
+
+
+@pytest.mark.parametrize("text", ["zum Arzt", "zu dem Arzt"])
+def test_a_report_marks_a_label_with_a_contraction(saved, text):
+    corpus = ruledsl.read(
+        saved(contracted("Ann/2/nsubj geht/0/root zu/5/case dem/5/det Arzt/2/obl", 3, "zum"))
+    )
+    assert trees.find(corpus, 0, text) == [2, 3, 4]
+
+
+def test_japanese_keeps_its_brackets_in_pairs_and_has_near_misses(saved):
+    parse = "猫/7/nsubj が/1/case 「/4/punct 本/7/obj 」/4/punct を/4/case 読む/0/root 。/7/punct"
+    path = saved(conllu(f"# text = 猫が「本」を読む。\n# triple = 猫 | 読む | 本\n{parse}"))
+    rules = ruledsl.loads("rule r: s <nsubj v >obj o -> extract (phrase(s), v, phrase(o))")
+    assert rules.extract(path).tuples() == [("猫が", "読む", "「本」を")]
+    assert ruledsl.evaluate(rules, path).errors["cause"].to_list() == ["boundary", "boundary"]

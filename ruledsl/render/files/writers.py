@@ -11,7 +11,7 @@ from ruledsl.corpus.formats.parquet import write_parquet
 from ruledsl.render.files.columns import PLACE, flat_columns, flattened, holds_triples, triple_frame
 from ruledsl.render.files.formats import TableFormat
 from ruledsl.render.files.turtle import write_turtle
-from ruledsl.render.text.bidi import CLOSE, FIRST, RIGHT_TO_LEFT
+from ruledsl.render.text.bidi import RIGHT_TO_LEFT, isolated, lead
 
 if TYPE_CHECKING:
     from ruledsl.engine.triples import Triples
@@ -44,9 +44,10 @@ def _quote_runs(column: pl.Series) -> pl.Series:
 
 def isolated_cells(frame: pl.DataFrame) -> pl.DataFrame:
     """For a terminal, which would otherwise swap neighbouring cells of Arabic or Hebrew."""
-    return frame.with_columns(
-        pl.col(pl.String).str.replace(f"(?s)^.*{RIGHT_TO_LEFT}.*$", f"{FIRST}${{0}}{CLOSE}")
-    )
+    for column in frame.select(pl.col(pl.String)):
+        if texts := column.filter(column.str.contains(RIGHT_TO_LEFT)).unique().to_list():
+            frame = frame.with_columns(column.replace(texts, [lead(text) + isolated(text) for text in texts]))
+    return frame
 
 
 def _write_rows(frames: Iterable[pl.DataFrame], names: Sequence[str], stream: BinaryIO, csv: bool) -> None:

@@ -10,6 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from ruledsl import __version__
 from ruledsl.files import StrPath, whole_file
+from ruledsl.render.text.bidi import reads_from_right
 from ruledsl.render.text.prose import counted
 
 # HTML allows no control characters, and UTF-8 no surrogates, which stand for a file name's stray bytes.
@@ -56,4 +57,5 @@ def _environment() -> Environment:
     )
     environment.globals.update(version=__version__, counted=counted)
     environment.filters.update(figure=figure, signed=signed, count=count)
+    environment.tests.update(from_right=reads_from_right)
     return environment

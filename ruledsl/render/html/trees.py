@@ -8,6 +8,7 @@ from typing import NamedTuple
 from unicodedata import east_asian_width
 
 from ruledsl.corpus.corpus import Corpus
+from ruledsl.render.text.bidi import reads_from_right
 
 # A drawing is filled up to CONTEXT words, and never has more than DRAWN. A quotation has up to QUOTED.
 CONTEXT, DRAWN, QUOTED = 13, 30, 100
@@ -39,20 +40,36 @@ class Drawing(NamedTuple):
     arcs: list[DrawnArc]
     width: int
     height: int  # of the arcs
+    from_right: bool
 
 
 def find(corpus: Corpus, sentence: int, text: str, near: int = 0) -> list[int]:
     """The run of tokens closest to `near` that spells `text`, whatever the spacing and case; or none."""
     tokens = range(*corpus.starts[sentence : sentence + 2])
-    forms = ["".join(_value(corpus, "form", token).casefold().split()) for token in tokens]
     wanted = "".join(text.casefold().replace("[", "").replace("]", "").split())
-    whole, edges = "".join(forms), {at: i for i, at in enumerate(accumulate(map(len, forms), initial=0))}
-    runs = (
-        tokens[first : edges[at + len(wanted)]]
-        for at, first in edges.items()
-        if at + len(wanted) in edges and whole.startswith(wanted, at)
-    )
+    runs = []
+    # A contraction may be written either way: "zum" or "zu dem".
+    for spelled in {token: _value(corpus, "form", token) for token in tokens}, _written(corpus, tokens):
+        forms = ["".join(form.casefold().split()) for form in spelled.values()]
+        starts = [tokens.start, *(token + 1 for token in spelled)]
+        whole, edges = "".join(forms), dict(zip(accumulate(map(len, forms), initial=0), starts, strict=True))
+        runs += [
+            range(first, edges[at + len(wanted)])
+            for at, first in edges.items()
+            if at + len(wanted) in edges and whole.startswith(wanted, at)
+        ]
     return list(min(runs, key=lambda run: abs(run.start - near), default=()))
+
+
+def _written(corpus: Corpus, tokens: range) -> dict[int, str]:
+    """The forms as they were written. A contraction stands at its last word, in place of them all."""
+    forms = {token: _value(corpus, "form", token) for token in tokens}
+    lows, highs, surface = corpus.contractions
+    for run in ((lows >= tokens.start) & (highs < tokens.stop)).nonzero()[0]:
+        for inner in range(lows[run], highs[run]):
+            del forms[inner]
+        forms[highs[run]] = surface.vocabulary.strings[surface.codes[run]]
+    return forms
 
 
 def locate(corpus: Corpus, sentence: int, slots: Sequence[str]) -> list[list[int]]:
@@ -72,16 +89,13 @@ def words(corpus: Corpus, sentence: int, roles: Roles) -> list[DrawnWord]:
     start = max(first, min(min(roles, default=first) - 10, end - QUOTED))
     stop = min(end, start + QUOTED)
     runs = [DrawnWord("… ", None)] * (start > first)
-    # A contraction is quoted as it was written, with the role of the first of its words that has one.
-    forms = {token: _value(corpus, "form", token) for token in range(start, stop)}
-    lows, highs, surface = corpus.contractions
-    for run in ((lows >= start) & (highs < stop)).nonzero()[0]:
-        *inner, last = parts = range(lows[run], highs[run] + 1)
-        if marked := [token for token in parts if token in roles]:
-            roles = {**roles, last: roles[marked[0]]}
-        forms = {token: form for token, form in forms.items() if token not in inner}
-        forms[last] = surface.vocabulary.strings[surface.codes[run]]
-    for role, tokens in groupby(forms, roles.get):
+    # A contraction has the role of the first of its words that has one.
+    forms = _written(corpus, range(start, stop))
+    role_of = {
+        last: next((roles[token] for token in range(before + 1, last + 1) if token in roles), None)
+        for before, last in pairwise([start - 1, *forms])
+    }
+    for role, tokens in groupby(forms, role_of.get):
         text = "".join(_cut(forms[token], 200) + " " * int(corpus.space[token]) for token in tokens)
         runs += [DrawnWord(text.rstrip(" "), role), DrawnWord(" " * text.endswith(" "), None)]
     # A last space would show at the wrong end of a sentence that reads from the right.
@@ -136,9 +150,13 @@ def draw(
         if token < end:
             form, tag = (_cut(_value(corpus, name, token)) for name in ("form", "pos"))
             xs[token] = place(DrawnWord(form, roles.get(token), tag), label_space.get(token, 0))
+    width = placed[-1].x + placed[-1].width // 2 + 8
+    if from_right := reads_from_right(corpus.sentences["sentence"][sentence]):
+        placed = [word._replace(x=width - word.x) for word in placed]
+        xs = {token: width - x for token, x in xs.items()}
     arcs = _stacked([DrawnArc(xs[head], xs[token], 0, label, kind) for head, token, label, kind in edges])
     height = max((arc.height for arc in arcs), default=0) + 10
-    return Drawing(placed, arcs, placed[-1].x + placed[-1].width // 2 + 8, height)
+    return Drawing(placed, arcs, width, height, from_right)
 
 
 def _within(corpus: Corpus, sentence: int, roles: Roles) -> tuple[int, int, Roles]:

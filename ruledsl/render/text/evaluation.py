@@ -10,9 +10,10 @@ import polars as pl
 
 from ruledsl.evaluation.evaluation import CorpusScore, Evaluation, RuleScore, Score
 from ruledsl.render.text import causes
+from ruledsl.render.text.bidi import has_right_to_left, painted_apart
 from ruledsl.render.text.breakdown import breakdown_blocks
 from ruledsl.render.text.prose import figure, table
-from ruledsl.render.text.styles import BOLD, DIM, RED, YELLOW, paint, safe
+from ruledsl.render.text.styles import BOLD, DIM, RED, YELLOW, paint
 
 
 def render(result: Evaluation, errors: bool) -> str:
@@ -76,12 +77,20 @@ def _errors(errors: pl.DataFrame) -> Iterator[str]:
         place = paint(f"{rows[0]['corpus']} {rows[0]['sentence_id']}", BOLD)
         wrong = {_text(row) for row in rows if row["error"] == "wrong"}
         given = next((row["given"] for row in rows if row["error"] == "missed"), ())
-        others = (paint(f"  {'gave':6}  {text}", DIM) for text in given if text not in wrong)
-        yield "\n".join([f"{place}: {safe(rows[0]['sentence'])}", *map(_error, rows), *others])
+        others = (_triple_line(f"  {'gave':6}  ", text, "", DIM) for text in given if text not in wrong)
+        yield "\n".join([f"{place}: {painted_apart(rows[0]['sentence'])}", *map(_error, rows), *others])
 
 
 def _text(row: dict[str, Any]) -> str:
     return f"{row['subject']} | {row['relation']} | {row['object']}"
+
+
+def _triple_line(before: str, triple: str, after: str = "", *styles: str) -> str:
+    """Right-to-left slots are isolated one by one, so that the subject stays on the left."""
+    if not has_right_to_left(triple):
+        return paint(before + triple + after, *styles)
+    slots = (painted_apart(slot, *styles) for slot in triple.split(" | "))
+    return paint(before, *styles) + paint(" | ", *styles).join(slots) + paint(after, *styles)
 
 
 def _error(row: dict[str, Any]) -> str:
@@ -89,9 +98,7 @@ def _error(row: dict[str, Any]) -> str:
     if missed:
         note = ": ".join(filter(None, [causes.CAUSES["missed", row["cause"]][0], note]))
     credit = "" if row.get("credit") is None else f" {row['credit']:.2f}"
-    line = paint(
-        f"  {row['error']:6}{credit}  {_text(row)}" + (f"  [{note}]" if note else ""),
-        RED if missed else YELLOW,
-    )
+    before, after = f"  {row['error']:6}{credit}  ", f"  [{note}]" if note else ""
+    line = _triple_line(before, _text(row), after, RED if missed else YELLOW)
     link = "from" if missed else "for"
-    return line if row.get("partner") is None else f"{line}\n{link:>13}  {safe(row['partner'])}"
+    return line if row.get("partner") is None else line + "\n" + _triple_line(f"{link:>13}  ", row["partner"])

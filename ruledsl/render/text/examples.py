@@ -6,8 +6,9 @@ import shlex
 from collections.abc import Iterator
 
 from ruledsl.authoring.examples import ExampleReport
+from ruledsl.render.text.bidi import isolated_runs, painted_apart
 from ruledsl.render.text.prose import counted
-from ruledsl.render.text.styles import BOLD, DIM, GREEN, RED, YELLOW, as_written, paint, safe
+from ruledsl.render.text.styles import BOLD, DIM, GREEN, RED, YELLOW, as_written, paint
 
 _NAMES_SHOWN = 8
 
@@ -15,9 +16,12 @@ _NAMES_SHOWN = 8
 def report_lines(report: ExampleReport, flags: list[str]) -> Iterator[str]:
     """`flags` are those that `explain` needs to see the same run."""
     for failure in report.failures:
-        yield paint(f"{failure.file}:{failure.line}: {failure.rule}", BOLD) + safe(f": {failure.sentence}")
-        yield from (paint(f"  missing  {as_written(triple)}", RED) for triple in failure.missing)
-        yield from (paint(f"  surplus  {as_written(triple)}", YELLOW) for triple in failure.surplus)
+        yield (
+            paint(f"{failure.file}:{failure.line}: {failure.rule}", BOLD)
+            + f": {painted_apart(failure.sentence)}"
+        )
+        for kind, triples, style in ("missing", failure.missing, RED), ("surplus", failure.surplus, YELLOW):
+            yield from (isolated_runs(paint(f"  {kind}  {as_written(each)}", style)) for each in triples)
         why = shlex.join(
             ["ruledsl", "explain", failure.file, failure.sentence, "--rule", failure.rule, *flags]
         )

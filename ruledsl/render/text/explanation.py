@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 import textwrap
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -20,7 +19,7 @@ from ruledsl.authoring.explanation import (
 )
 from ruledsl.authoring.misses import Miss
 from ruledsl.errors import abridged
-from ruledsl.render.text.bidi import CLOSE, OPEN, READS_FROM_RIGHT, isolated_runs
+from ruledsl.render.text.bidi import isolated_runs, lead, painted_apart
 from ruledsl.render.text.prose import counted, line_width
 from ruledsl.render.text.styles import BOLD, DIM, GREEN, RED, YELLOW, as_written, paint, safe
 from ruledsl.render.text.tree import tree_lines
@@ -104,8 +103,7 @@ def _title(rule: ExplainedRule) -> str:
 
 
 def _parse(explanation: Explanation, features: bool) -> Iterator[str]:
-    sentence = paint(explanation.sentence, BOLD)
-    yield from (OPEN + sentence + CLOSE if re.match(READS_FROM_RIGHT, explanation.sentence) else sentence, "")
+    yield from (lead(explanation.sentence) + painted_apart(explanation.sentence, BOLD), "")
     yield from tree_lines(explanation.parse, ["lemma", "pos", "tag", "ent", *["feats"] * features])
 
 

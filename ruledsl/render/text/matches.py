@@ -12,7 +12,7 @@ from ruledsl.authoring.concordance import Found
 from ruledsl.corpus.corpus import SENTENCE_SCHEMA
 from ruledsl.render.files.columns import PLACE
 from ruledsl.render.files.writers import isolated_cells, quote_openers
-from ruledsl.render.text.bidi import CLOSE, OPEN, READS_FROM_RIGHT
+from ruledsl.render.text.bidi import CLOSE, MARK, OPEN, read_from_right
 from ruledsl.render.text.styles import (
     BLUE,
     BOLD,
@@ -51,10 +51,13 @@ def print_highlighted(parts: Iterable[Found], with_source: bool) -> int:
     place = pl.concat_str(["source", "sentence_id"] if with_source else ["sentence_id"], separator=":")
     for found in filter(len, parts):
         sentences = _safe(found.corpus.sentences)
-        from_right = sentences["sentence"].str.contains(READS_FROM_RIGHT)
+        from_right = read_from_right(sentences["sentence"])
         for chunk in found.chunks():
             marked = chunk.marked(sentences["sentence"], _marks(chunk))
-            marked = (OPEN + marked + CLOSE).zip_with(from_right.gather(chunk.sentence), marked)
+            if from_right.any():
+                # A node's name would otherwise join a Latin word before it, and stand on its far side.
+                turned = OPEN + marked.str.replace_all(escape(DIM), MARK + escape(DIM), literal=True) + CLOSE
+                marked = turned.zip_with(from_right.gather(chunk.sentence), marked)
             lines = sentences[chunk.sentence].select(pl.lit(before) + place + pl.lit(f":{after} ") + marked)
             lines.write_csv(sys.stdout.buffer, include_header=False, quote_style="never")
         sys.stdout.buffer.flush()

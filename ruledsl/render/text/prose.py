@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from math import ceil
 from textwrap import fill
 
-from ruledsl.render.text.bidi import isolated
+from ruledsl.render.text.bidi import isolated, lead
 
 WIDTH = 100
 
@@ -27,6 +27,7 @@ def table(rows: Sequence[Sequence[object]], align: str, indent: str = "") -> str
     """
     cells = [[str(cell) for cell in row] for row in rows]
     widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
+    indent = indent or lead("".join(row[0] for row in cells))
 
     def padded(cell: str, side: str, width: int) -> str:
         text, gap = isolated(cell), " " * (width - _width(cell))

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from rich.cells import cell_len
 
 from ruledsl.authoring.explanation import GraphNode
+from ruledsl.render.text.bidi import painted_apart
 from ruledsl.render.text.styles import BOLD, CYAN, DIM, MAGENTA, RED, paint, safe
 
 UP, DOWN, LEFT, RIGHT = 1, 2, 4, 8
@@ -79,7 +80,9 @@ def tree_lines(nodes: Sequence[GraphNode], attributes: Sequence[str] = ()) -> It
         yield (
             "  "
             + "".join(
-                paint(text, style) + " " * (width - cell_len(safe(text)) + (2 if i else 1))
+                # The last cell, of links, is not one text.
+                (paint if i == len(cells) - 1 else painted_apart)(text, style)
+                + " " * (width - cell_len(safe(text)) + (2 if i else 1))
                 for i, ((text, style), width) in enumerate(zip(cells, widths, strict=True))
             ).rstrip()
         )
