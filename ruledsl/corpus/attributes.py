@@ -68,7 +68,8 @@ def derive(corpus: Corpus, attribute: str) -> Column:
         return flag(projective(corpus.head))
     holder, dot, key = attribute.partition(".")
     if attribute.lower() in _OWN_COMMENTS:
-        return Column.of(corpus.sentences[_OWN_COMMENTS[attribute.lower()]]).repeat(np.diff(corpus.starts))
+        own = corpus.sentences[_OWN_COMMENTS[attribute.lower()]]
+        return Column.of_rows(own).repeat(np.diff(corpus.starts))
     if dot and holder == "meta":
         return corpus.sentence_field("meta").map(lambda meta: _meta(meta, key)).repeat(np.diff(corpus.starts))
     if dot and holder == "misc":

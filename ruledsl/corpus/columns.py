@@ -39,8 +39,7 @@ class Vocabulary:
             codes = self.codes
             found = [codes[word] for word in codes.keys() & values.words]
             for regex in values.regexes:
-                # Polars' engine takes linear time, so no rule file can make a run hang.
-                hits = pl.Series(self.strings, dtype=pl.String).str.contains(f"^(?:{regex})$")
+                hits = _fit(pl.Series(self.strings, dtype=pl.String), regex)
                 found = list({*found, *hits.arg_true()})
             self._found[values] = found
         return found
@@ -54,6 +53,37 @@ class Vocabulary:
                 marks[code] = 1
             mask = self._masks[values] = np.frombuffer(marks, bool)
         return mask
+
+
+class _Rows(Vocabulary):
+    """A string for each row, left in Polars. Unlike in other vocabularies, some may be equal."""
+
+    def __init__(self, series: pl.Series) -> None:
+        self._series, self._masks = series, {}
+
+    def __len__(self) -> int:
+        return len(self._series)
+
+    @lazy
+    def strings(self) -> list[str]:  # type: ignore[override]
+        return self._series.to_list()
+
+    def find(self, values: Values) -> list[int]:
+        return np.flatnonzero(self.mask(values)).tolist()
+
+    def mask(self, values: Values) -> Bools:
+        if values not in self._masks:
+            mask = self._masks[values] = np.zeros(len(self), bool)
+            if values.words:
+                mask |= self._series.is_in([*values.words]).to_numpy()
+            for regex in values.regexes:
+                mask |= _fit(self._series, regex).to_numpy()
+        return self._masks[values]
+
+
+def _fit(strings: pl.Series, regex: str) -> pl.Series:
+    # Polars' engine takes linear time, so no rule file can make a run hang.
+    return strings.str.contains(f"^(?:{regex})$")
 
 
 Encoded = tuple[Ints, Vocabulary]
@@ -88,6 +118,11 @@ class Column:
     @classmethod
     def encoded(cls, codes: Ints, vocabulary: Vocabulary) -> Column:
         return cls(lambda: (codes, vocabulary))
+
+    @classmethod
+    def of_rows(cls, strings: pl.Series) -> Column:
+        """For strings that seldom repeat, such as ids, which are quicker to test than to encode."""
+        return cls.encoded(np.arange(len(strings), dtype=np.int32), _Rows(strings))
 
     @classmethod
     def constant(cls, string: str, size: int) -> Column:

@@ -222,3 +222,19 @@ def test_japanese_keeps_its_brackets_in_pairs_and_has_near_misses(saved):
     rules = ruledsl.loads("rule r: s <nsubj v >obj o -> extract (phrase(s), v, phrase(o))")
     assert rules.extract(path).tuples() == [("猫が", "読む", "「本」を")]
     assert ruledsl.evaluate(rules, path).errors["cause"].to_list() == ["boundary", "boundary"]
+
+
+@pytest.mark.parametrize(
+    ("premise", "count"),
+    [
+        ("x[meta.sent_id=a]", 3),
+        ("x[meta.sent_id!=a]", 1),
+        ("x[meta.sent_id=/[ac]/ | b]", 4),
+        ('x[meta.text="Go"]', 2),
+        ("x[form=Go] and y where y within document of x where x.meta.sent_id = y.meta.sent_id", 2),
+    ],
+)
+def test_sentences_may_share_an_id_or_a_text(saved, premise, count):
+    sentences = zip("aba", ["Go/0/root", "Go/0/root", "Ann/2/nsubj left/0/root"], strict=True)
+    path = saved(conllu(*(f"# sent_id = {name}\n{words}" for name, words in sentences)))
+    assert len(ruledsl.search(premise, path)) == count

@@ -74,7 +74,7 @@ class ValueFilter(Filter):
             return True  # These are not worth the look.
         vocabulary = view.graph.column(self.attribute).vocabulary
         if self.values.regexes:
-            return bool(vocabulary.find(self.values))
+            return bool(vocabulary.mask(self.values).any())
         return not vocabulary.codes.keys().isdisjoint(self.values.words)
 
     def holds(self, view: View, nodes: Ints) -> Bools:
