@@ -6,6 +6,7 @@ from itertools import groupby, pairwise, product
 
 from ruledsl.corpus.punctuation import MARKS
 from ruledsl.syntax import ast
+from ruledsl.syntax.attributes import ATTRIBUTES
 from ruledsl.syntax.labels import spellings
 from tests.twin_names import Names
 
@@ -59,7 +60,7 @@ class Sentence:
             return ["yes" if all(word["head"] in _above(heads, each) for each in between) else "no"]
         if name in ("lower", "token_id"):
             return [word["form"].lower() if name == "lower" else str(token + 1)]
-        return [word[name]] if name in ast.ATTRIBUTES else _features(word).get(name, "").split(",")
+        return [word[name]] if name in ATTRIBUTES else _features(word).get(name, "").split(",")
 
     def meets(self, condition, x, y):
         if isinstance(condition, ast.Order):

@@ -15,7 +15,7 @@ from ruledsl.engine.cells import render
 from ruledsl.engine.matching.graph import Graph
 from ruledsl.engine.matching.matches import Bound, Matches
 from ruledsl.engine.slots import Words
-from ruledsl.syntax.ast import OF_MENTIONS
+from ruledsl.syntax.attributes import OF_MENTIONS
 
 # Each match carries a copy of its sentence, so matches are written out a few megabytes at a time.
 _CHUNK_WORDS = 500_000

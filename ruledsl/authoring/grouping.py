@@ -16,7 +16,7 @@ from ruledsl.compiler.checks.attributes import ADVICE, is_feature
 from ruledsl.corpus.columns import with_nulls
 from ruledsl.engine.matching.matches import Bound
 from ruledsl.errors import RuledslError
-from ruledsl.syntax import ast
+from ruledsl.syntax.attributes import ATTRIBUTES, is_attribute
 from ruledsl.syntax.spelling import nearest
 
 OF_SENTENCES = ("source", "doc_id", "sentence_id", "section")
@@ -79,8 +79,8 @@ def _key(text: str, names: Sequence[str] | None) -> Key:
     if not is_node(node) and (text in OF_SENTENCES or (node == "meta" and attribute)):
         return Key(text, (), text)
     checked(node)
-    if attribute and not ast.is_attribute(attribute) and not is_feature(attribute):
-        close = nearest(attribute, ast.ATTRIBUTES)
+    if attribute and not is_attribute(attribute) and not is_feature(attribute):
+        close = nearest(attribute, ATTRIBUTES)
         raise refused(
             f"unknown attribute `{attribute}`", f"did you mean `{node}.{close}`?" if close else ADVICE
         )

@@ -11,6 +11,7 @@ from ruledsl.compiler import ir
 from ruledsl.compiler.loading import is_bundled
 from ruledsl.compiler.program import Program
 from ruledsl.syntax import ast
+from ruledsl.syntax.attributes import OF_MENTIONS
 
 T = TypeVar("T")
 Statement = ir.Rule | ir.Clause | ir.NamedSlot
@@ -89,7 +90,7 @@ def comparisons(parts: Iterable[ir.Part], partial: bool = True) -> list[Comparis
     """
     found: dict[tuple[str, int], Comparison] = {}
     for part in parts:
-        if isinstance(part, ir.ValueTest) and part.attribute.text not in ast.OF_MENTIONS:
+        if isinstance(part, ir.ValueTest) and part.attribute.text not in OF_MENTIONS:
             found[part.attribute.text, id(part.choice)] = part.attribute.text, part.choice
         elif isinstance(part, ir.Edge):
             for edge in part.written:

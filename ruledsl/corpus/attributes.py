@@ -18,7 +18,7 @@ from ruledsl.corpus.columns import Column, Vocabulary, encode
 from ruledsl.corpus.heads import projective
 from ruledsl.corpus.options import DEFAULT_MODEL
 from ruledsl.corpus.text.models import load_model
-from ruledsl.syntax.ast import FLAGS, FROM_FORM
+from ruledsl.syntax.attributes import FLAGS, FROM_FORM
 
 if TYPE_CHECKING:
     from spacy.language import Language

@@ -58,7 +58,7 @@ class Mentions:
         return len(self.frame)
 
     def column(self, attribute: str) -> Column:
-        """One of `ast.OF_MENTIONS`."""
+        """One of OF_MENTIONS."""
         if attribute not in self._columns:
             self._columns[attribute] = Column.of(self.frame[attribute].cast(pl.String))
         return self._columns[attribute]

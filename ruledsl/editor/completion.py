@@ -19,6 +19,7 @@ from ruledsl.editor import descriptions, lexer
 from ruledsl.editor.cursor import Cursor, cursor_at
 from ruledsl.editor.documents import Analysis
 from ruledsl.syntax import ast, keywords, schemes
+from ruledsl.syntax.attributes import ATTRIBUTES, FROM_PLACE, OF_MENTIONS
 from ruledsl.syntax.builder import written
 from ruledsl.syntax.parser import expected_after
 from ruledsl.syntax.source import Source, Span
@@ -85,7 +86,7 @@ def _words(analysis: Analysis, cursor: Cursor, expected: frozenset[str] | None) 
         named = {each.span.text for each in cursor.of_kind(lexer.RULE)}
         yield from (each for each in _declared(analysis, "rule") if each.text not in named)
     elif kind is lexer.ATTRIBUTE:
-        for name in (*ast.ATTRIBUTES, *ast.FROM_PLACE, *ast.OF_MENTIONS, *schemes.FEATURES):
+        for name in (*ATTRIBUTES, *FROM_PLACE, *OF_MENTIONS, *schemes.FEATURES):
             yield Completion(name, Kind.Property, descriptions.of_attribute(name))
     elif kind in (lexer.LABEL, lexer.VALUE, lexer.REF):
         yield from _values(analysis, cursor.attribute)

@@ -20,7 +20,8 @@ from ruledsl.corpus.heads import in_cycles
 from ruledsl.engine.matching.graph import Graph
 from ruledsl.engine.matching.matches import Matches
 from ruledsl.errors import RuledslError
-from ruledsl.syntax.ast import Word, is_attribute, stored_column
+from ruledsl.syntax.ast import Word
+from ruledsl.syntax.attributes import is_attribute, stored_column
 from ruledsl.syntax.source import Span
 
 _CLIMB = 30

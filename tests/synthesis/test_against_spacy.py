@@ -13,7 +13,7 @@ from spacy.tokens import Doc
 import ruledsl
 from ruledsl.compiler import ir
 from ruledsl.corpus.columns import Vocabulary
-from ruledsl.syntax import ast
+from ruledsl.syntax import attributes
 from ruledsl.syntax.printer import print_choice
 from ruledsl.synthesis.importing.naming import Refusal
 from ruledsl.synthesis.importing.patterns import OPERATORS, may_coincide, read_pattern
@@ -30,7 +30,7 @@ TEXT = {"ORTH": "text", "TEXT": "text", "MORPH": "morph"} | {
     name: f"{name.lower()}_"
     for name in ("LOWER", "NORM", "LEMMA", "POS", "TAG", "DEP", "ENT_TYPE", "SHAPE", "PREFIX", "SUFFIX")
 }
-FLAGS = [name.upper() for name in ast.FLAGS if "_" in name] + ["SPACY", "IS_SENT_START", "SENT_START"]
+FLAGS = [name.upper() for name in attributes.FLAGS if "_" in name] + ["SPACY", "IS_SENT_START", "SENT_START"]
 SENTENCES = """We can't say that Dr. Smith's 3 trials (in Paris) weren't flawed, and I won't. Let's go!
     Acme Corp. paid $4.5 million to ten of the U.S. farmers on Monday. Who's gonna favour the colour red?
     She said: "Write to info@example.org or see https://example.org/a." Stress-induced ulcers heal slowly.
@@ -173,7 +173,7 @@ def test_attributes_are_spacys(parsed):
     corpus, tokens = ruledsl.read(parsed), [token for doc in parsed for token in doc]
     for name, theirs in {"iob": "ent_iob_"}.items() | {(n, f"{n}_") for n in ("norm", "shape", "suffix")}:
         assert corpus.column(name).strings().to_list() == [getattr(token, theirs) for token in tokens], name
-    for name in (name for name in ast.FLAGS if "_" in name):
+    for name in (name for name in attributes.FLAGS if "_" in name):
         assert (corpus.column(name).strings() == "yes").to_list() == [getattr(t, name) for t in tokens], name
 
 

@@ -20,6 +20,7 @@ from ruledsl.corpus.entities import given
 from ruledsl.engine.matching.entity_types import dictionaries
 from ruledsl.errors import abridged
 from ruledsl.syntax import ast
+from ruledsl.syntax.attributes import is_attribute, stored_column
 from ruledsl.syntax.labels import spellings
 from ruledsl.syntax.schemes import ENTITIES, SPACY, UD, named_schemes, schemes_of
 from ruledsl.syntax.source import Diagnostic, Span
@@ -57,7 +58,7 @@ def values_in(corpus: Corpus, attribute: str) -> frozenset[str]:
     if attribute == "dep":
         values.update(corpus.enhanced.label.vocabulary.strings)
         values = {spelling for label in values for spelling in spellings(label)}
-    elif not ast.is_attribute(attribute):
+    elif not is_attribute(attribute):
         values.update([part for value in values for part in value.split(",")])
     return frozenset(values - {""})
 
@@ -93,7 +94,7 @@ class Fit:
                 if column in COLUMN_NAMES and not self._silenced("missing-column", statement.span, part.span):
                     self.readers.setdefault(column, []).append((statement, part.span))
         for name, _ in given_values(survey.rules):
-            self.readers.pop(ast.stored_column(name), None)
+            self.readers.pop(stored_column(name), None)
         listed = {name.lower() for name in (*dict(self.program.loaded.dictionaries), *self.known.declared)}
         types = (name for test in survey.find(ir.Mention) for name in test.types)
         types = (name for name in types if not self._silenced("unknown-entity", name.span))
@@ -210,7 +211,7 @@ def _from_model(corpus: Corpus) -> bool:
 def _column(part: ir.Part) -> str | None:
     """The column that a part needs. A test that allows for a missing value needs none."""
     if isinstance(part, ir.ValueTest) and "" not in part.choice.values.words:
-        return ast.stored_column(part.attribute.text)
+        return stored_column(part.attribute.text)
     return "lemma" if isinstance(part, ir.Capture) and part.lemma else None
 
 

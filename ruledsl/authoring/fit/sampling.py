@@ -24,6 +24,7 @@ from ruledsl.corpus.columns import Vocabulary
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.engine.ruleset import RuleSet
 from ruledsl.syntax import ast
+from ruledsl.syntax.attributes import stored_column
 from ruledsl.syntax.builder import written
 from ruledsl.syntax.source import Diagnostic
 
@@ -109,7 +110,7 @@ class CorpusValues:
 
     def absent(self, attribute: str, choice: ir.Choice) -> Iterator[Diagnostic]:
         # An empty column has a warning of its own.
-        if lacks(self.corpus, ast.stored_column(attribute)):
+        if lacks(self.corpus, stored_column(attribute)):
             return
         missing = [value for value in choice.items if not self._occurs(attribute, value)]
         hopeless = len(missing) == len(choice.items)
@@ -136,7 +137,7 @@ class CorpusValues:
             return True
         linked = self._usable.linked if attribute == "dep" else ()
         if any(
-            name in (attribute, ast.stored_column(attribute))
+            name in (attribute, stored_column(attribute))
             for name, word in self._given
             if not word or name == "feats" or isinstance(value, ast.Regex) or word.text == value.text
         ):

@@ -9,6 +9,7 @@ from ruledsl.compiler import ir
 from ruledsl.compiler.survey import Survey, crossed, used_names
 from ruledsl.syntax import ast
 from ruledsl.syntax.ast import DEP, NEXT
+from ruledsl.syntax.attributes import OF_MENTIONS, is_attribute
 from ruledsl.syntax.labels import spellings
 from ruledsl.syntax.source import Diagnostic
 
@@ -94,12 +95,12 @@ def _assignment(assignment: ir.Assignment) -> Iterator[Diagnostic]:
     name, value = assignment.attribute, assignment.value
     # The text decides the spacing, and entities are layers of spans.
     keyed = name.text.startswith("misc.") and name.text.lower() not in ("misc.spaceafter", "misc.ner")
-    if ast.is_attribute(name.text) and not keyed and name.text not in ir.WHOLE_FIELDS:
+    if is_attribute(name.text) and not keyed and name.text not in ir.WHOLE_FIELDS:
         hint = f"it changes {', '.join(ir.WHOLE_FIELDS)}, a feature such as Tense, or misc.KEY"
         yield Diagnostic("bad-action", f"`set` can't change `{name.text}`", name.span, hint)
     elif isinstance(value, ast.Word):
         yield from _unwritable(name.text, value)
-    elif value.attribute.text in ast.OF_MENTIONS or (name.text == "feats" != value.attribute.text):
+    elif value.attribute.text in OF_MENTIONS or (name.text == "feats" != value.attribute.text):
         message = f"`set` can't copy `{value.attribute.text}` into `{name.text}`"
         yield Diagnostic("bad-action", message, value.attribute.span, "copy another attribute of the word")
 

@@ -8,13 +8,14 @@ from collections.abc import Iterator
 from ruledsl.compiler import ir
 from ruledsl.compiler.survey import Survey
 from ruledsl.syntax import ast
+from ruledsl.syntax.attributes import ATTRIBUTES, FLAGS, FROM_PLACE, is_attribute
 from ruledsl.syntax.schemes import FEATURES
 from ruledsl.syntax.source import Diagnostic
 from ruledsl.syntax.spelling import nearest
 
 # What spaCy, CoNLL-U and Semgrex call our attributes.
 SYNONYMS = {
-    **{attribute: attribute for attribute in (*ast.ATTRIBUTES, *ast.FROM_PLACE)},
+    **{attribute: attribute for attribute in (*ATTRIBUTES, *FROM_PLACE)},
     **dict.fromkeys(("text", "orth", "word", "token"), "form"),
     **dict.fromkeys(("upos", "cpos"), "pos"),
     **dict.fromkeys(("deprel", "rel", "label"), "dep"),
@@ -28,12 +29,12 @@ SYNONYMS = {
     "spacy": "space",
 }
 ADVICE = (
-    f"the attributes are {', '.join(name for name in ast.ATTRIBUTES if name not in ast.FLAGS)}, "
-    f"{', '.join(ast.FROM_PLACE)}, meta.KEY, misc.KEY, flags such as is_title, and features such as Tense"
+    f"the attributes are {', '.join(name for name in ATTRIBUTES if name not in FLAGS)}, "
+    f"{', '.join(FROM_PLACE)}, meta.KEY, misc.KEY, flags such as is_title, and features such as Tense"
 )
 # The attributes whose values are fixed: a regex for them, and how a hint names them.
 FIXED = {
-    **dict.fromkeys((*ast.FLAGS, "projective"), ("yes|no", "`yes` or `no`")),
+    **dict.fromkeys((*FLAGS, "projective"), ("yes|no", "`yes` or `no`")),
     "iob": ("[BIO]", "`B`, `I` or `O`"),
     "length": ("[1-9][0-9]*", "a number of characters"),
     **dict.fromkeys(("mentions", "rank", "token_id"), ("[1-9][0-9]*", "a number from 1")),
@@ -74,7 +75,7 @@ def check_attributes(survey: Survey) -> Iterator[Diagnostic]:
 
 def _unknown(attribute: ast.Name) -> Iterator[Diagnostic]:
     name = attribute.text
-    if not ast.is_attribute(name) and not is_feature(name):
+    if not is_attribute(name) and not is_feature(name):
         close = nearest(name.rstrip("_"), [*SYNONYMS, *FEATURES])
         fix = SYNONYMS.get(close, close) if close else None
         hint = f"did you mean `{fix}`?" if fix else ADVICE

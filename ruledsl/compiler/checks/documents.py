@@ -6,7 +6,8 @@ from collections.abc import Iterator
 
 from ruledsl.compiler import ir
 from ruledsl.compiler.survey import Survey
-from ruledsl.syntax.ast import OF_MENTIONS, Name
+from ruledsl.syntax.ast import Name
+from ruledsl.syntax.attributes import OF_MENTIONS
 from ruledsl.syntax.source import Diagnostic
 
 

@@ -11,7 +11,8 @@ from ruledsl.compiler import ir
 from ruledsl.compiler.lints.context import LintContext, Staged, Subpattern, short, warning
 from ruledsl.compiler.lints.graphs import Homomorphisms, Key, QueryGraph, StepArc
 from ruledsl.compiler.lints.paths import disjoint, edge_of, has_labels, narrower, shortest
-from ruledsl.syntax.ast import ATTRIBUTES, Name
+from ruledsl.syntax.ast import Name
+from ruledsl.syntax.attributes import ATTRIBUTES
 from ruledsl.syntax.builder import written
 from ruledsl.syntax.labels import spellings
 from ruledsl.syntax.source import Diagnostic, Span

@@ -7,7 +7,8 @@ from itertools import groupby
 from typing import assert_never
 
 from ruledsl.compiler import ir
-from ruledsl.syntax.ast import ATTRIBUTES, Direction
+from ruledsl.syntax.ast import Direction
+from ruledsl.syntax.attributes import ATTRIBUTES
 
 _OPPOSITE: dict[Direction, Direction] = {">": "<", "<": ">", "": ""}
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import product
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from ruledsl.syntax.ast import stored_column
+from ruledsl.syntax.attributes import stored_column
 
 if TYPE_CHECKING:
     from spacy.language import Language

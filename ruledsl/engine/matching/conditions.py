@@ -12,7 +12,7 @@ from ruledsl.corpus.columns import Column, encode
 from ruledsl.engine.matching.graph import Graph
 from ruledsl.engine.matching.mentions import MentionNodes
 from ruledsl.engine.matching.walks import View
-from ruledsl.syntax.ast import OF_MENTIONS
+from ruledsl.syntax.attributes import OF_MENTIONS
 
 
 class Conditions:

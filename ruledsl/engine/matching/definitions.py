@@ -16,7 +16,7 @@ from ruledsl.engine.matching.graph import Graph
 from ruledsl.engine.matching.matches import Matches
 from ruledsl.engine.matching.walks import View
 from ruledsl.lazy import lazy
-from ruledsl.syntax.ast import ATTRIBUTES
+from ruledsl.syntax.attributes import ATTRIBUTES
 
 # Definitions are evaluated inside each other only to this depth, to spare Python's stack.
 NESTED = 20

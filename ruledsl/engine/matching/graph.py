@@ -19,7 +19,8 @@ from ruledsl.corpus.punctuation import is_punctuation
 from ruledsl.engine.matching.adjacency import Adjacency
 from ruledsl.engine.matching.edges import Edges, ParseEdges
 from ruledsl.lazy import lazy
-from ruledsl.syntax.ast import NEXT, stored_column
+from ruledsl.syntax.ast import NEXT
+from ruledsl.syntax.attributes import stored_column
 from ruledsl.syntax.labels import spellings
 
 # A corpus's edges carry their indexes, which later runs on that corpus reuse.

@@ -16,7 +16,7 @@ from ruledsl.engine.matching.graph import Graph
 from ruledsl.engine.matching.joins import from_everywhere, leading_anywhere
 from ruledsl.engine.matching.operators import Operator, set_out
 from ruledsl.engine.matching.walks import View, Walks
-from ruledsl.syntax.ast import is_attribute
+from ruledsl.syntax.attributes import is_attribute
 
 
 class Filter(Operator):

@@ -12,7 +12,7 @@ from ruledsl.engine.matching.mentions import Accept, AtHead, Begin, End, InMenti
 from ruledsl.engine.matching.node_tests import DefinitionFilter, Filter, PathFilter, ValueFilter
 from ruledsl.engine.matching.operators import Closure, Operator, Series, Traverse, Union, series
 from ruledsl.engine.matching.walks import View, Walks, stack
-from ruledsl.syntax.ast import OF_MENTIONS
+from ruledsl.syntax.attributes import OF_MENTIONS
 
 
 @dataclass(frozen=True)

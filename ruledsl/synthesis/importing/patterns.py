@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from ruledsl import limits
 from ruledsl.syntax import ast
+from ruledsl.syntax.attributes import ATTRIBUTES
 from ruledsl.synthesis.importing.naming import FreshNames, Refusal, shown
 from ruledsl.synthesis.importing.tokens import Tests, tests_of
 from ruledsl.synthesis.trees import texts
@@ -136,7 +137,7 @@ def _apart(ones: Tests, others: Tests) -> bool:
     """Whether no token passes both. A feature can have several values at once, so it proves nothing."""
     for one, other in product(ones, others):
         wanted, second = (other, one) if one.negated else (one, other)
-        if wanted.negated or one.attribute != other.attribute or one.attribute.text not in ast.ATTRIBUTES:
+        if wanted.negated or one.attribute != other.attribute or one.attribute.text not in ATTRIBUTES:
             continue
         allowed, listed = _words(wanted), _words(second)
         if allowed and listed and (allowed <= listed if second.negated else allowed.isdisjoint(listed)):

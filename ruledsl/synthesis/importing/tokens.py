@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
-from ruledsl.syntax import ast
+from ruledsl.syntax import ast, attributes
 from ruledsl.syntax.schemes import FEATURES
 from ruledsl.syntax.spelling import nearest
 from ruledsl.synthesis.importing.naming import Refusal, shown
@@ -27,7 +27,9 @@ _RENAMED = {
     "IS_SENT_START": "first",
     "IS_SPACE": "is_space",
 }
-ATTRIBUTES = {name.upper(): name for name in ast.ATTRIBUTES if name not in _RENAMED.values()} | _RENAMED
+ATTRIBUTES = {
+    name.upper(): name for name in attributes.ATTRIBUTES if name not in _RENAMED.values()
+} | _RENAMED
 _REFUSED = {
     "_": "custom extensions (`_`) are not part of a corpus",
     "ENT_ID": "a corpus keeps no ENT_ID, only ENT_TYPE",
@@ -89,7 +91,7 @@ def _attribute(name: str, value: object) -> Tests:
     for predicate, argument in predicates:
         if name == "length":
             tests |= dict.fromkeys(_length(predicate, argument))
-        elif name == "iob" or name == "is_space" or name in ast.FLAGS:
+        elif name == "iob" or name == "is_space" or name in attributes.FLAGS:
             tests |= dict.fromkeys(_few_values(name, predicate, argument))
         elif not isinstance(value, Mapping):
             tests[_words(name, _strings([value]))] = None

@@ -23,7 +23,7 @@ from ruledsl.corpus.options import ReadOptions
 from ruledsl.corpus.streams import STDIN
 from ruledsl.errors import RuledslError
 from ruledsl.sharding import map_shards
-from ruledsl.syntax.ast import stored_column
+from ruledsl.syntax.attributes import stored_column
 
 
 @contextmanager
