@@ -2,22 +2,25 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO, NamedTuple, Unpack
+
+import numpy as np
 
 from ruledsl.api.options import Reading, read_options
 from ruledsl.api.overwriting import files_of, refuse_overwrite
 from ruledsl.api.reading import Inputs, Readable
 from ruledsl.api.rules import Rules, load
-from ruledsl.authoring.treebanks import edits_made
+from ruledsl.authoring.treebanks import edits_made, false_roots
 from ruledsl.corpus.conllu.amending import Amendments, write_amended
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.corpus.options import ReadOptions
 from ruledsl.corpus.skipping import Invalid
 from ruledsl.engine.dividing import in_parts
 from ruledsl.engine.rewrites import RefusedEdit
-from ruledsl.errors import RuledslError
+from ruledsl.errors import RuledslError, RuledslWarning
 from ruledsl.files import StrPath, whole_file
 
 
@@ -60,8 +63,13 @@ def write_rewritten(rules: Rules, corpus: Readable, stream: BinaryIO, options: R
         hint = f"{error.hint}; --skip-invalid saves such sentences without these edits"
         raise RuledslError(error.message, error.file, hint=hint)
 
+    mislabelled: list[str] = []
+
     def edit(batch: Corpus) -> Amendments:
-        return edits_made(ruleset.rewrite(batch, None if options.skip_invalid else refuse))
+        graph = ruleset.rewrite(batch, None if options.skip_invalid else refuse)
+        places = np.unique(batch.sentence.take(false_roots(graph)))
+        mislabelled.extend(batch.sentences["sentence_id"].gather(places))
+        return edits_made(graph)
 
     sentences = 0
 
@@ -73,5 +81,12 @@ def write_rewritten(rules: Rules, corpus: Readable, stream: BinaryIO, options: R
             yield part
 
     changed = write_amended(batches(), stream)
+    if mislabelled:
+        more = f" and {len(mislabelled) - 1:,} more" * (len(mislabelled) > 1)
+        problem = (
+            f"the edits leave the label `root` off the root or on another word in sentence {mislabelled[0]}"
+        )
+        hint = "`>_` keeps a word's label, so write both, as in `attach _ >root y, y >label x`"
+        warnings.warn(f"{problem}{more}\n  hint: {hint}", RuledslWarning, stacklevel=3)
     watch.end(not changed, fired=None)
     return Rewritten(sentences, changed)

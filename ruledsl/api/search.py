@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
@@ -21,7 +22,7 @@ from ruledsl.corpus.corpus import SENTENCE_SCHEMA
 from ruledsl.corpus.options import ReadOptions
 from ruledsl.corpus.skipping import Invalid
 from ruledsl.engine.ruleset import RuleSet
-from ruledsl.errors import RuledslError
+from ruledsl.errors import RuledslError, RuledslWarning
 from ruledsl.files import StrPath
 
 
@@ -84,6 +85,9 @@ class Query(Rules):
         for found in filter(len, parts):
             rows = pl.DataFrame([k.values(found).alias(n) for k, n in zip(self.keys, names, strict=True)])
             total = pl.concat([total, rows.with_columns(count=pl.lit(1, pl.Int64))]).group_by(names).sum()
+        for key, name in zip(self.keys, names, strict=True):
+            if key.attribute and len(total) and (total[name].fill_null("") == "").all():
+                warnings.warn(key.lacking(), RuledslWarning, stacklevel=3)
         return total.sort(["count", *names], descending=[True, *[False] * len(names)], nulls_last=True)
 
 

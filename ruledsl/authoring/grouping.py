@@ -17,6 +17,7 @@ from ruledsl.corpus.columns import with_nulls
 from ruledsl.engine.matching.matches import Bound
 from ruledsl.errors import RuledslError
 from ruledsl.syntax.attributes import ATTRIBUTES, is_attribute
+from ruledsl.syntax.schemes import FEATURES
 from ruledsl.syntax.spelling import nearest
 
 OF_SENTENCES = ("source", "doc_id", "sentence_id", "section")
@@ -35,6 +36,12 @@ class Key(NamedTuple):
     @property
     def dtype(self) -> type[pl.DataType]:
         return pl.Int64 if self.function == "distance" else pl.String
+
+    def lacking(self) -> str:
+        """The warning for an attribute that no match has, which may be mistyped."""
+        name = self.attribute or ""
+        close = is_feature(name) and name not in FEATURES and nearest(name, FEATURES)
+        return f"no match has a value for `{self.text}`" + (f"; did you mean `{close}`?" if close else "")
 
     def values(self, found: Found) -> pl.Series:
         """For each match; null where a node that it needs is empty."""

@@ -7,14 +7,25 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+from ruledsl.arrays import NO_INTS, Ints
 from ruledsl.authoring.concordance import Found
 from ruledsl.compiler import ir
 from ruledsl.corpus.attributes import with_feature
 from ruledsl.corpus.conllu.amending import Amendments, items_of
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.engine.matching.graph import Graph
+from ruledsl.syntax.labels import spellings
 
 _FIELDS = {"lemma": "LEMMA", "pos": "UPOS", "tag": "XPOS", "dep": "DEPREL", "feats": "FEATS"}
+
+
+def false_roots(graph: Graph) -> Ints:
+    """The words that edits leave with the label `root` and a head, or with neither."""
+    if "dep" not in graph.edited:
+        return NO_INTS
+    corpus, root = graph.corpus, spellings("ROOT")
+    before = corpus.column("dep").among(root) == (corpus.head < 0)
+    return np.flatnonzero(before & (graph.column("dep").among(root) != (graph.heads < 0)))
 
 
 def edits_made(graph: Graph) -> Amendments:

@@ -73,6 +73,12 @@ class Survey:
         return [each.definition for call in calls for each in ir.called(call)]
 
     @cached_property
+    def attributes(self) -> list[ast.Name]:
+        """Each attribute that is tested, compared, copied or set."""
+        read = (name for part in self.all_parts for name in ir.attributes(part))
+        return [*read, *(each.attribute for each in self.find(ir.Assignment))]
+
+    @cached_property
     def comparisons(self) -> list[Comparison]:
         return comparisons(self.all_parts)
 

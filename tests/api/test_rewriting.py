@@ -201,3 +201,42 @@ def test_rules_that_never_fire_change_no_byte(data, tmp_path):
     for path in sorted((data / "treebanks").glob("*.conllu")):
         assert ruledsl.rewrite(rules, path, tmp_path / "out.conllu").changed == 0
         assert (tmp_path / "out.conllu").read_bytes() == path.read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("action", "message"),
+    [
+        ("attach _ >_ s, s >acl v", "the label `root` off the root or on another word in sentence a\n"),
+        ("attach _ >root s, s >_ v", "the label `root` off the root"),
+        ("set s.pos = NOUNN, v.pos = AUX", "unknown part of speech `NOUNN`"),
+        ("attach v >nsbuj s", "unknown label `nsbuj`"),
+        ("set s.Number = v.Numbr", "unknown feature `Numbr`"),
+    ],
+)
+def test_a_doubtful_result_is_saved_with_a_warning(action, message, treebank):
+    with pytest.warns(ruledsl.RuledslWarning, match=message):
+        changed_rows(f"rule r: v >nsubj s -> {action}", treebank)
+    assert treebank.with_name("out.conllu").exists()
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_new_root_and_the_corpus_s_own_label_get_no_warning(treebank):
+    treebank.write_text(TEXT.replace("expl", "dummy"), encoding="utf-8")
+    rows = changed_rows("rule r: v >nsubj s -> attach _ >root s, s >dummy v", treebank)
+    assert [row.split()[6:8] for row in rows[:2]] == [["0", "root"], ["1", "dummy"]]
+
+
+@pytest.mark.parametrize(
+    ("premise", "keys", "message"),
+    [
+        ("v >nsubj s where s.Numbr = v.Number", "v", "unknown feature `Numbr`"),
+        ("v >nsubj _", "v.Mod", "no match has a value for `v.Mod`; did you mean `Mood`"),
+        ("v >nsubj _", "v,meta.genre", "no match has a value for `meta.genre`$"),
+        ("x[form=zum]", "x", "write `surface=zum`"),
+        ("_ >nmod:zu x", "x", "the DEPS column has it, which --enhanced reads"),
+    ],
+)
+def test_a_query_that_can_tell_nothing_says_why(premise, keys, message, treebank):
+    treebank.write_text(TEXT.replace("1:nmod", "1:nmod:zu"), encoding="utf-8")
+    with pytest.warns(ruledsl.RuledslWarning, match=message):
+        ruledsl.count_by(premise, treebank, keys)

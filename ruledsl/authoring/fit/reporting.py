@@ -16,7 +16,7 @@ from ruledsl.compiler.lints.blockers import Blockers, Leaf
 from ruledsl.compiler.loading import is_bundled
 from ruledsl.compiler.program import Program
 from ruledsl.compiler.silencing import Silences
-from ruledsl.compiler.survey import Comparison, Survey, comparisons
+from ruledsl.compiler.survey import Comparison, Survey, comparisons, given_values
 from ruledsl.corpus.corpus import Corpus
 from ruledsl.errors import RuledslWarning
 from ruledsl.syntax.source import Diagnostic, Span
@@ -51,6 +51,9 @@ class Reporter:
                     Survey(replace(self.program, rules=self.rules), self.own, bundled=False), enhanced
                 )
                 found = [each for each in found if each in alone]
+            # An edit may bring in a new label or tag, so one that nothing knows does not stop a run.
+            given = {word.span for _, word in given_values(self.own) if word}
+            found = [replace(each, severity="warning") if each.span in given else each for each in found]
             self._lints[enhanced] = [
                 each
                 for each in in_file_order(self.program, found)

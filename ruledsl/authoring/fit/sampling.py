@@ -94,12 +94,12 @@ class CorpusValues:
         doubted = {each.span for each in diagnostics if each.code in CLEARED_BY_CORPUS}
         if not doubted:
             return diagnostics
-        names = (test.attribute for test in self.survey.find(ir.ValueTest))
+        names = self.survey.attributes
+        words = [(attribute, word) for attribute, choice in self.survey.comparisons for word in choice.words]
         present = {name.span for name in names if name.span in doubted and self.known(name.text)} | {
             word.span
-            for attribute, choice in self.survey.comparisons
-            for word in choice.words
-            if word.span in doubted and word.text in self.known(attribute)
+            for attribute, word in (*words, *self._given)
+            if word and word.span in doubted and word.text in self.known(attribute)
         }
         return [
             each for each in diagnostics if each.code not in CLEARED_BY_CORPUS or each.span not in present
@@ -152,6 +152,10 @@ class CorpusValues:
 
     def _plain(self, attribute: str, value: ast.Word | ast.Regex) -> Diagnostic:
         word = value.text if isinstance(value, ast.Word) else None
+        if word and attribute in TEXTUAL and word in self.known("surface") - self.known("form"):
+            return _absent(attribute, value, f"it is a multiword token: write `surface={written(word)}`")
+        if word and attribute == "dep" and any(f":{word}|" in f"{each}|" for each in self.known("deps")):
+            return _absent(attribute, value, "the DEPS column has it, which --enhanced reads")
         close = word and self._usable.guess(attribute, word, self.known(attribute), cutoff=0.75)
         if close:
             return _absent(attribute, value, f"the nearest is `{close}`")

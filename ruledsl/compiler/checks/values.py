@@ -138,8 +138,7 @@ def check_values(survey: Survey) -> Iterator[Diagnostic]:
 
 def check_features(survey: Survey) -> Iterator[Diagnostic]:
     known = KnownValues(survey.program)
-    parts: list[ir.ValueTest | ir.Assignment] = [*survey.find(ir.ValueTest), *survey.find(ir.Assignment)]
-    for name in (part.attribute for part in parts):
+    for name in survey.attributes:
         base = name.text.partition("[")[0]
         if is_feature(name.text) and base not in schemes.FEATURES and base not in known.declared:
             close = known.guess("", base, schemes.FEATURES, cutoff=0.7)
