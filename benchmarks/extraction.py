@@ -18,6 +18,7 @@ from ruledsl.api.evaluation import evaluate, evaluate_extractions, read_gold
 from ruledsl.corpus.options import ReadOptions
 from ruledsl.corpus.text.parsing import parse_sentences
 from ruledsl.errors import RuledslWarning
+from ruledsl.evaluation.gold.gold import held_out
 from ruledsl.render.text.prose import figure
 
 MODELS = ("en_core_web_sm", "en_core_web_md", "en_core_web_trf")
@@ -71,17 +72,23 @@ def semeval_rows(data):
     yield ["", "Cause-Effect pairs held", "Other pairs held", "Precision", "Other sentences with a triple"]
     cases = records(data / "documents/semeval-train.jsonl")
     for model in filter(find_spec, MODELS):
-        causes, others, fired = [], [], []
         found = extracted("std:causal", [case["sentence"] for case in cases], model)
-        for case, triples in zip(cases, found, strict=True):
-            nouns = {each["id"]: case["sentence"][each["start"] : each["end"]] for each in case["entities"]}
-            if pair := next((each for each in case["relations"] if each["relation"] == "Cause-Effect"), None):
-                causes.append(holds(triples, nouns[pair["subject_id"]], nouns[pair["object_id"]]))
-            else:
-                others.append(any(holds(triples, *order) for order in permutations(nouns.values())))
-                fired.append(bool(triples))
-        precision = sum(causes) / (sum(causes) + sum(others))
-        yield [model, *map(figure, (mean(causes), mean(others), precision, mean(fired)))]
+        for part in PARTS:
+            causes, others, fired = [], [], []
+            for case, triples in zip(cases, found, strict=True):
+                text = case["sentence"]
+                if part and held_out(text) != (part == "held-out"):
+                    continue
+                nouns = {each["id"]: text[each["start"] : each["end"]] for each in case["entities"]}
+                pair = next((each for each in case["relations"] if each["relation"] == "Cause-Effect"), None)
+                if pair:
+                    causes.append(holds(triples, nouns[pair["subject_id"]], nouns[pair["object_id"]]))
+                else:
+                    others.append(any(holds(triples, *order) for order in permutations(nouns.values())))
+                    fired.append(bool(triples))
+            precision = sum(causes) / (sum(causes) + sum(others))
+            figures = mean(causes), mean(others), precision, mean(fired)
+            yield [f"{model}, {part or 'all'}", *map(figure, figures)]
 
 
 def case_rows(data):
