@@ -85,6 +85,35 @@ CAUSES = {
     "She developed a rash after penicillin but not after aspirin.": {
         ("penicillin", "developed after", "a rash")
     },
+    # Nouns that no list has.
+    "The ruts in the lane caused by tractors are deep.": {("tractors", "caused", "The ruts in the lane")},
+    "He made a packet from selling umbrellas.": {("selling umbrellas", "from", "a packet")},
+    "The migration after the famine emptied the valley.": {("famine", "after", "The migration")},
+    "She has a severe stammer from the ordeal.": {("ordeal", "from", "a severe stammer")},
+    "Xerostomy is a condition of the mouth caused by drugs.": {
+        ("drugs", "caused", "a condition of the mouth"),
+        ("drugs", "caused", "Xerostomy"),
+    },
+    # Phrases.
+    "The gap was caused by a series of cuts, not the weather.": {("cuts", "caused", "The gap")},
+    "The queues were caused by new rules on the border and by fog.": {
+        ("new rules", "caused", "The queues"),
+        ("fog", "caused", "The queues"),
+    },
+    "The outage was caused last week by a storm.": {("storm", "caused", "The outage")},
+    "The virus has caused by far the most deaths.": {("virus", "caused", "the most deaths")},
+    "Some of these faults resulted in fires.": {("these faults", "resulted in", "fires")},
+    "The ruling caused him great anguish.": {("ruling", "caused", "great anguish")},
+    "The noise was caused by hail hitting the roof.": {("hail hitting the roof", "caused", "The noise")},
+    "The scare prompted the firm to recall the toys.": {("scare", "prompted", "the firm to recall the toys")},
+    "The illness was caused by drug abuse.": {("drug abuse", "caused", "The illness")},
+    "The rash was caused by herbal therapy.": {("herbal therapy", "caused", "The rash")},
+    "Profit from exports is tax-free.": {("exports", "from", "Profit")},
+    "They showed photographs of the ruts caused by tractors.": {("tractors", "caused", "the ruts")},
+    # Clauses and further triggers.
+    "The pass is dangerous because of ice.": {("ice", "because of", "The pass is dangerous")},
+    "The poet died of cholera.": {("cholera", "of", "The poet died")},
+    "The talks culminated in a treaty.": {("talks", "culminated in", "a treaty")},
 }
 
 
