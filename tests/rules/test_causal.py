@@ -112,6 +112,10 @@ CAUSES = {
     "They showed photographs of the ruts caused by tractors.": {("tractors", "caused", "the ruts")},
     # Clauses and further triggers.
     "The pass is dangerous because of ice.": {("ice", "because of", "The pass is dangerous")},
+    "Because of its speed, the method is a favourite.": {
+        ("its speed", "Because of", "the method is a favourite")
+    },
+    "Salt prevents the road from freezing.": {("Salt", "prevents", "the road from freezing")},
     "The poet died of cholera.": {("cholera", "of", "The poet died")},
     "The talks culminated in a treaty.": {("talks", "culminated in", "a treaty")},
 }
