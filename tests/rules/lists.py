@@ -136,7 +136,7 @@ def rows(ruleset, corpus, monkeypatch):
         patch.setattr(Traverse, "_cross", counted)
         patch.setattr(patterns, "rows_of", joined)
         patch.setattr(Matcher, "__call__", matched)
-        for rule, graph, found, _ in ruleset.run(corpus, edits=False):
+        for rule, graph, found, *_ in ruleset.run(corpus, edits=False):
             if len(found):
                 slots = fill_slots(rule.action, graph, found)
                 counts[f"{rule.name.text} slots"] = sum(len(item.row) for slot in slots for item in slot)

@@ -71,6 +71,11 @@ RAW_TEXT = {
         ("They", "hired", "a lawyer"),
         ("Ann Berg", "is", "a lawyer"),
     },
+    "The result depends on what he does.": {("The result", "depends on", "what he does")},
+    "They regard the plan as harmless.": {("They", "regard the plan as", "harmless")},
+    "She studied how bees find flowers.": {("She", "studied", "how bees find flowers")},
+    "The law allows waste to be burned in winter.": {("The law", "allows waste to be burned in", "winter")},
+    "Patrols have been stepped up.": {("Patrols", "have been", "stepped up")},
     "Levels were 39 +/- 10 pg/ml.": set(),
     "They spent the winter of 1866-67 in Paris.": {
         ("They", "spent", "the winter of 1866-67"),
