@@ -9,7 +9,8 @@ from ruledsl.compiler.ir import Values
 from ruledsl.corpus.columns import Column
 from ruledsl.corpus.corpus import Corpus
 
-OPENING = Values(frozenset({*"([{«„（［｛「『《〈【〔", "``", "-LRB-", "-LSB-", "-LCB-"}))
+# Tokenisers leave the first bracket of "owner(s)" inside the word.
+OPENING = Values(frozenset({*"([{«„（［｛「『《〈【〔", "``", "-LRB-", "-LSB-", "-LCB-"}), (r"[^(]+\([^)]+",))
 CLOSING = Values(frozenset({*")]}»）］｝」』》〉】〕", "''", "-RRB-", "-RSB-", "-RCB-"}))
 # These open or close by their place: English opens with the mark that German closes with.
 QUOTES = Values(frozenset({'"', "“", "”", "„"}))

@@ -116,6 +116,7 @@ CAUSES = {
         ("its speed", "Because of", "the method is a favourite")
     },
     "Salt prevents the road from freezing.": {("Salt", "prevents", "the road from freezing")},
+    "The typical symptoms are those of neuroleptic-induced tremor.": {("neuroleptic", "induced", "tremor")},
     "The poet died of cholera.": {("cholera", "of", "The poet died")},
     "The talks culminated in a treaty.": {("talks", "culminated in", "a treaty")},
 }

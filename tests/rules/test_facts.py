@@ -76,6 +76,7 @@ RAW_TEXT = {
     "She studied how bees find flowers.": {("She", "studied", "how bees find flowers")},
     "The law allows waste to be burned in winter.": {("The law", "allows waste to be burned in", "winter")},
     "Patrols have been stepped up.": {("Patrols", "have been", "stepped up")},
+    "They hired the decorator(s).": {("They", "hired", "the decorator(s)")},
     "Levels were 39 +/- 10 pg/ml.": set(),
     "They spent the winter of 1866-67 in Paris.": {
         ("They", "spent", "the winter of 1866-67"),
