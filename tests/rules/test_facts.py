@@ -77,6 +77,14 @@ RAW_TEXT = {
     "The law allows waste to be burned in winter.": {("The law", "allows waste to be burned in", "winter")},
     "Patrols have been stepped up.": {("Patrols", "have been", "stepped up")},
     "They hired the decorator(s).": {("They", "hired", "the decorator(s)")},
+    "The bridge connects Dover with Calais.": {("The bridge", "connects Dover with", "Calais")},
+    "They sent him to Lima.": {("They", "sent him to", "Lima")},
+    "On the other hand, bees make honey.": {("bees", "make", "honey")},
+    "She admitted that he bought and sold guns.": {
+        ("She", "admitted", "that he bought and sold guns"),
+        ("he", "bought", "guns"),
+        ("he", "sold", "guns"),
+    },
     "Levels were 39 +/- 10 pg/ml.": set(),
     "They spent the winter of 1866-67 in Paris.": {
         ("They", "spent", "the winter of 1866-67"),
