@@ -78,6 +78,9 @@ RAW_TEXT = {
     "Patrols have been stepped up.": {("Patrols", "have been", "stepped up")},
     "They hired the decorator(s).": {("They", "hired", "the decorator(s)")},
     "The bridge connects Dover with Calais.": {("The bridge", "connects Dover with", "Calais")},
+    "The bank kept prices low.": {("The bank", "kept prices", "low")},
+    "The bank acted to keep prices low.": {("The bank", "acted to keep prices", "low")},
+    "They insisted on keeping prices low.": set(),
     "They sent him to Lima.": {("They", "sent him to", "Lima")},
     "On the other hand, bees make honey.": {("bees", "make", "honey")},
     "She admitted that he bought and sold guns.": {
