@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import os
 import signal
 import time
@@ -32,3 +33,5 @@ def stop_on_signals() -> None:
     # A shell tells its background jobs to ignore Ctrl-C.
     if signal.getsignal(signal.SIGINT) != signal.SIG_IGN:
         signal.signal(signal.SIGINT, stop)
+    # Python drops its handlers as it shuts down, so a late Ctrl-C would replace the exit status.
+    atexit.register(signal.signal, signal.SIGINT, signal.SIG_IGN)

@@ -227,3 +227,17 @@ def test_a_stop_is_quiet_and_leaves_the_old_file(large, write, tmp_path, stop):
         run.stdin.close()  # Ctrl-C also stops whatever writes to the pipe.
         assert run.wait(60) == 130 and run.stderr.read().strip() == b""
     assert [path.read_text() for path in output.parent.iterdir()] == ["old"]
+
+
+def test_an_interrupt_while_python_shuts_down_leaves_the_exit_status(tmp_path):
+    late = """
+import os, signal, sys, ruledsl.cli.app
+class Late:
+    def __del__(self, kill=os.kill, pid=os.getpid(), number=signal.SIGINT, write=os.write):
+        kill(pid, number)
+        write(1, b"survived")
+sys.late = Late()
+ruledsl.cli.app.main()
+"""
+    run = start("check", "std:paper", cache=tmp_path, program=[sys.executable, "-c", late])
+    assert finish(run).endswith(b"survived")
