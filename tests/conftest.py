@@ -20,6 +20,11 @@ def pytest_configure(config):
     config.addinivalue_line("markers", "model(name): needs a spaCy model, en_core_web_sm by default")
 
 
+def pytest_make_parametrize_id(val, argname):
+    """Keep bytes out of test names: packed bytes hold the time, and parallel workers must agree on every name."""
+    return argname if isinstance(val, bytes) else None
+
+
 def pytest_runtest_setup(item):
     for marker in item.iter_markers("model"):
         name = marker.args[0] if marker.args else "en_core_web_sm"
