@@ -16,6 +16,7 @@ CLOSING = Values(frozenset({*")]}»）］｝」』》〉】〕", "''", "-RRB-", 
 QUOTES = Values(frozenset({'"', "“", "”", "„"}))
 # Parts of speech play no part, since the tagger runs only for rules that test them.
 MARKS = Values(OPENING.words | CLOSING.words | QUOTES.words | {*".,;:!?–—…。、，；：！？،؛؟", "--", "..."})
+QUOTATION_MARKS = Values(QUOTES.words | {*"«»「」『』", "``", "''"})
 PUNCT = Values(frozenset({"punct"}))
 
 
@@ -28,6 +29,10 @@ def is_punctuation(corpus: Corpus, tokens: Ints, dep: Column | None = None) -> B
     """`dep` has these tokens' labels, if edits may have changed them."""
     dep = dep or corpus.columns["dep"].take(tokens)
     return dep.vocabulary.mask(PUNCT).take(dep.codes) | _has(corpus, "form", MARKS, tokens)
+
+
+def is_quote(corpus: Corpus, tokens: Ints) -> Bools:
+    return _has(corpus, "form", QUOTATION_MARKS, tokens)
 
 
 def partners(corpus: Corpus, groups: Ints, tokens: Ints) -> Ints:

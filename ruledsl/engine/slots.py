@@ -12,7 +12,7 @@ from ruledsl import limits
 from ruledsl.arrays import Bools, Ints, changes, sorted_set
 from ruledsl.compiler import ir
 from ruledsl.corpus.columns import Column, Vocabulary
-from ruledsl.corpus.punctuation import is_punctuation, partners
+from ruledsl.corpus.punctuation import is_punctuation, is_quote, partners
 from ruledsl.corpus.referents import referents
 from ruledsl.engine.matching.budget import SentenceTooLarge, claim
 from ruledsl.engine.matching.edges import Edges
@@ -256,9 +256,12 @@ def _phrase(phrase: ir.Phrase, graph: Graph, matches: Matches) -> Words:
     row, token = (_along if phrase.route else _subtree)(phrase, graph, own, cuts)
     words = Words(row, graph.in_corpus(token))
     kept = own.has(row, token) if own.extent else token == own.nodes.take(row)
-    solid = ~is_punctuation(graph.corpus, words.token, graph.values("dep", token)) | kept
+    solid = ~is_punctuation(graph.corpus, words.token, graph.values("dep", token))
     if solid.all():
         return words
+    # Parsers may make a quotation mark the head of its phrase. It then stays only if it is all that there is.
+    has_words = np.bincount(row[solid], minlength=len(matches)).astype(bool)
+    solid |= kept & ~(is_quote(graph.corpus, words.token) & has_words.take(row))
     keep = _between(row, solid)
     if not keep.all():
         # A bracket stays with its partner: "factor (TNF)", not "factor (TNF".

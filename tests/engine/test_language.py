@@ -102,6 +102,12 @@ def test_a_phrase_loses_outer_punctuation_but_no_half_of_a_pair(triples):
     assert triples(rules, sentence) == [("the factor ( TNF )", 'means " pain "', "pain")]
 
 
+def test_a_quotation_mark_that_heads_a_phrase_needs_its_partner(triples):
+    rules = "rule r: s <nsubj v >dobj o -> extract (phrase(s), v, phrase(o))"
+    sentence = "«/4/nsubj Emma/1/flat »/4/punct has/0/ROOT «/4/dobj"
+    assert triples(rules, sentence) == [("Emma", "has", "«")]
+
+
 def test_enhanced_edges_are_matched_on_request(write):
     rows = [
         "1 Zinc 2 nsubj 2:nsubj|3:nsubj",

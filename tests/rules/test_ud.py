@@ -65,6 +65,15 @@ def test_the_fields_are_filled(style, conllu):
     assert (row.relation, row.hedge, row.attributed_to) == ("quizá vende", "quizá", "Ana")
 
 
+def test_the_adjuncts_of_a_clause_are_a_field(conllu):
+    tree = (
+        "En/ADP/2/case 1990/NUM/5/obl ,/PUNCT/2/punct Ana/PROPN/5/nsubj vendió/VERB/0/root/Fin "
+        "pan/NOUN/5/obj a/ADP/8/case Luis/PROPN/5/obl en/ADP/10/case Lugo/PROPN/5/obl"
+    )
+    [row] = ruledsl.load("std:clauses").extract(conllu(tree), language="es")
+    assert (row.object, row.adjuncts) == ("pan a Luis", "En 1990 , en Lugo")
+
+
 @pytest.mark.parametrize(("language", "advice"), [(None, "--language"), ("nl", "std:words-en")])
 def test_a_corpus_whose_negation_cannot_be_seen_is_refused(style, conllu, language, advice):
     unmarked = DENIAL.replace("/root", "/root/Fin")
