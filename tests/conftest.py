@@ -21,7 +21,7 @@ def pytest_configure(config):
 
 
 def pytest_make_parametrize_id(val, argname):
-    """Keep bytes out of test names: packed bytes hold the time, and parallel workers must agree on every name."""
+    """Keep bytes out of test names, on which parallel workers must agree: packed bytes hold the time."""
     return argname if isinstance(val, bytes) else None
 
 
