@@ -33,6 +33,8 @@ def tree(rng, longest=7):
             "head": head,
             "dep": rng.choice([*LABELS, *LABELS, "punct"]) if head >= 0 else "ROOT",
         }
+        if words[token]["dep"] == "punct" and token % 3:
+            words[token]["form"] = "*"
     return words
 
 

@@ -11,6 +11,11 @@ from ruledsl.syntax.labels import spellings
 from tests.twin_names import Names
 
 
+def is_mark(word):
+    form = word["form"]
+    return form in MARKS.words or (word["dep"] == "punct" and not any(map(str.isalnum, form)))
+
+
 @dataclass
 class Sentence:
     """Words are dicts of form, lemma, pos, dep, feats and head, which counts from 0 and is -1 for a root."""
@@ -23,9 +28,7 @@ class Sentence:
     def __post_init__(self):
         self.node = list(range(len(self.words)))
         self.links = self.links | {(a, b, ast.NEXT) for a, b in pairwise(self.node)}
-        self.marks = {
-            i for i, word in enumerate(self.words) if word["dep"] == "punct" or word["form"] in MARKS.words
-        }
+        self.marks = {i for i, word in enumerate(self.words) if is_mark(word)}
         self.take(self.words)
 
     def take(self, words):
@@ -392,7 +395,7 @@ def _phrase(sentence, item, match):
         return [token for other in reached for token in sentence.members(other)]
 
     tokens = sorted(along() if item.route else (t for token in own for t in below(token)))
-    solid = [t for t in tokens if t == node or sentence.words[t]["dep"] != "punct"]
+    solid = [t for t in tokens if t == node or not is_mark(sentence.words[t])]
     return [t for t in tokens if solid[0] <= t <= solid[-1]]
 
 

@@ -18,6 +18,8 @@ QUOTES = Values(frozenset({'"', "“", "”", "„"}))
 MARKS = Values(OPENING.words | CLOSING.words | QUOTES.words | {*".,;:!?–—…。、，；：！？،؛؟", "--", "..."})
 QUOTATION_MARKS = Values(QUOTES.words | {*"«»「」『』", "``", "''"})
 PUNCT = Values(frozenset({"punct"}))
+# Parsers also label words `punct`, such as the "n’t" of "isn’t", and those must not be trimmed away.
+SYMBOLS = Values(frozenset(), (r"[^\p{L}\p{N}]+",))
 
 
 def _has(corpus: Corpus, attribute: str, values: Values, tokens: Ints) -> Bools:
@@ -28,7 +30,8 @@ def _has(corpus: Corpus, attribute: str, values: Values, tokens: Ints) -> Bools:
 def is_punctuation(corpus: Corpus, tokens: Ints, dep: Column | None = None) -> Bools:
     """`dep` has these tokens' labels, if edits may have changed them."""
     dep = dep or corpus.columns["dep"].take(tokens)
-    return dep.vocabulary.mask(PUNCT).take(dep.codes) | _has(corpus, "form", MARKS, tokens)
+    labelled = dep.vocabulary.mask(PUNCT).take(dep.codes) & _has(corpus, "form", SYMBOLS, tokens)
+    return labelled | _has(corpus, "form", MARKS, tokens)
 
 
 def is_quote(corpus: Corpus, tokens: Ints) -> Bools:

@@ -93,6 +93,12 @@ def test_a_link_shares_a_subject_and_a_path_merge_ignores_it(triples):
     assert triples(SVO + link + "rule m: path nsubj dobj -> merge", sentence) == [("Zinc", "causes", "rash")]
 
 
+def test_a_word_that_is_labelled_as_punctuation_stays_in_its_phrase(triples):
+    sentence = "it/2/nsubj is/0/ROOT n’t/2/punct */2/punct"
+    rule = "rule r: s <nsubj v -> extract (s, phrase(v except s), v)"
+    assert triples(rule, sentence) == [("it", "is n’t", "is")]
+
+
 def test_a_phrase_loses_outer_punctuation_but_no_half_of_a_pair(triples):
     sentence = (
         'the/2/det factor/7/nsubj (/4/punct TNF/2/appos )/4/punct ,/2/punct means/0/ROOT "/9/punct '

@@ -93,6 +93,7 @@ def test_an_explanation_opens_with_rivals_and_deciding_clues(cli, megaline, sett
         "Zork/3/nsubj/PROPN may/3/aux/AUX be/0/ROOT/AUX printer/3/attr/NOUN",
         "Zork/4/nsubj/PROPN might/4/aux/AUX be/4/cop/AUX printer/0/root/NOUN",
         f"{ZORK_IS} perhaps/2/advmod/ADV printer/2/attr/NOUN",
+        f"{ZORK_IS} n’t/2/punct/PART printer/2/attr/NOUN",
         f"{ZORK_IS} alleged/4/amod/ADJ printer/2/attr/NOUN",
         f"{ZORK_IS} no/4/neg/ADV longer/2/advmod/ADV printer/2/attr/NOUN",
         "Neither/2/preconj/CCONJ Zork/3/nsubj/PROPN is/0/ROOT/AUX/be printer/3/attr/NOUN",

@@ -93,6 +93,48 @@ RAW_TEXT = {
         ("They", "spent", "the winter of 1866-67"),
         ("They", "spent the winter of 1866-67 in", "Paris"),
     },
+    "All four recovered quickly.": {("All four", "recovered", "quickly")},
+    "The hymn was sung, and the crowd left.": {("The hymn", "was", "sung")},
+    "Ann Berg, head of the union, resigned.": {("Ann Berg", "is", "head of the union")},
+    "She knows how to bake bread.": {("She", "knows how to bake", "bread")},
+    "Surprisingly, the shop sells wine.": {("the shop", "sells", "wine")},
+    "Unlike Bob, Ann likes tea.": {("Ann", "likes", "tea")},
+    "The decision to close the mine was a mistake.": {("The decision to close the mine", "was", "a mistake")},
+    "Her skill in solving puzzles amazed the judges.": {
+        ("Her skill in solving puzzles", "amazed", "the judges")
+    },
+    "The decision is an affront to voters.": {("The decision", "is an affront to", "voters")},
+    "She found herself living in Rome.": {("She", "found", "herself living in Rome")},
+    "It is her dream to visit Peru.": {("It", "is her dream to visit", "Peru")},
+    "She learned more about owls.": {("She", "learned more about", "owls")},
+    "The mechanisms remain poorly characterized.": {("The mechanisms", "remain", "poorly characterized")},
+    "It is not just a toy.": {("It", "is not", "just a toy")},
+    "They followed the advice that the mine be closed.": {
+        ("They", "followed", "the advice that the mine be closed")
+    },
+    "They came to the conclusion that matter consisted of atoms.": {
+        ("They", "came to", "the conclusion that matter consisted of atoms")
+    },
+    "We studied the safety and efficacy of adding salt.": {
+        ("We", "studied", "the safety of adding salt"),
+        ("We", "studied", "the efficacy of adding salt"),
+        ("We", "studied the safety of adding", "salt"),
+    },
+    "He was a member of the Royal Society, the Linnean Society, and the British Academy.": {
+        ("He", "was", "a member of the Royal Society"),
+        ("He", "was a member of", "the Royal Society"),
+    },
+    "Ann and Bob are the owners.": set(),
+    "She was kind enough to lend a pen.": {("She", "was kind enough to lend", "a pen")},
+    "The witness came forward after the trial ended.": {
+        ("The witness", "came", "forward"),
+        ("The witness", "came forward after", "the trial ended"),
+    },
+    "The firm rented the hall from March to August.": {
+        ("The firm", "rented", "the hall"),
+        ("The firm", "rented the hall from", "March"),
+        ("The firm", "rented the hall from March to", "August"),
+    },
 }
 
 
@@ -103,3 +145,34 @@ def test_every_rule_has_an_example():
 @pytest.mark.parametrize("text", RAW_TEXT)
 def test_raw_text(text):
     assert set(ruledsl.load("std:facts").extract(ruledsl.read(text=text)).tuples()) == RAW_TEXT[text]
+
+
+# Wrong parses, as form/tag/pos/head/label.
+MISPARSES = {
+    "Ann/NNP/PROPN/2/nsubj sold/VBD/VERB/0/ROOT hay/NN/NOUN/2/dobj and/CC/CCONJ/3/cc Bob/NNP/PROPN/3/conj "
+    "bought/VBD/VERB/2/conj oats/NNS/NOUN/6/dobj": {("Ann", "sold", "hay")},
+    "Owls/NNS/NOUN/2/nsubj are/VBP/AUX/0/ROOT n’t/RB/PART/2/punct pets/NNS/NOUN/2/attr": {
+        ("Owls", "are n’t", "pets")
+    },
+    "Owls/NNS/NOUN/2/nsubj are/VBP/AUX/0/ROOT n’t/NN/NOUN/2/attr tame/JJ/ADJ/2/acomp": set(),
+    "She/PRP/PRON/3/nsubj ’d/MD/AUX/3/punct sell/VB/VERB/0/ROOT hay/NN/NOUN/3/dobj": {
+        ("She", "’d sell", "hay")
+    },
+    "Last/JJ/ADJ/2/amod year/NN/NOUN/3/npadvmod was/VBD/AUX/0/ROOT dry/JJ/ADJ/3/acomp": {
+        ("Last year", "was", "dry")
+    },
+    "Ann/NNP/PROPN/2/nsubj flew/VBD/VERB/0/ROOT on/IN/ADP/2/prep Ariel/NNP/PROPN/3/pobj ,/,/PUNCT/2/punct "
+    "a/DT/DET/7/det glider/NN/NOUN/2/dobj": {("Ann", "flew on", "Ariel")},
+    "Ann/NNP/PROPN/2/nsubj fed/VBD/VERB/0/ROOT a/DT/DET/4/det sheep/NN/NOUN/2/dobj dog/NN/NOUN/2/dep": set(),
+}
+
+
+@pytest.mark.parametrize("tree", MISPARSES)
+def test_a_wrong_parse_gives_no_false_fact(tree, write):
+    words = (word.split("/") for word in tree.split())
+    lines = [
+        f"{number}\t{form}\t{form.lower()}\t{pos}\t{tag}\t_\t{head}\t{label}\t_\t_\n"
+        for number, (form, tag, pos, head, label) in enumerate(words, 1)
+    ]
+    found = ruledsl.load("std:facts").extract(write("tree.conllu", "".join(lines) + "\n"))
+    assert set(found.tuples()) == MISPARSES[tree]

@@ -12,6 +12,7 @@ from ruledsl.corpus.text.parsing import parse_sentences
 
 STYLES = ["std:facts", "std:clauses", "std:causal"]
 TOKEN = re.compile(r"\w+(?=n['’]t)|n['’]t|['’]s\b|\w+(?:-\w+)*|\S")
+AUXILIARY_AND_NOT = r"\b(is|are|was|were|do|does|did|has|have|had|could|would) not\b"
 NEGATION = {"not", "n't", "no", "never"}
 # What a user may merge before the bundled rules run.
 MERGES = {
@@ -62,6 +63,28 @@ def test_no_triple_states_a_denied_fact(style, pretokenized, merges):
         for triple in triples
         if states(triple, fact) and words(triple).isdisjoint(cues.split())
     ]
+    assert asserted == []
+
+
+@pytest.mark.parametrize("apostrophe", "’‘´`ʼ")
+def test_a_contracted_negation_is_kept_however_it_is_typed(style, pretokenized, apostrophe):
+    plain = [case for case in cases("denials.txt") if "not" in case[2].split() and " not " in case[0]]
+    typed = [(re.sub(AUXILIARY_AND_NOT, r"\1n't", sentence), fact) for sentence, fact, _ in plain]
+    typed = [(sentence, fact) for sentence, fact in typed if "n't" in sentence]
+    sentences = [" ".join(TOKEN.findall(text)) if pretokenized else text for text, _ in typed]
+    sentences = [text.replace("'", apostrophe) for text in sentences]
+    corpus = parse_sentences(sentences, ReadOptions(pretokenized=pretokenized), "typed")
+    facts = dict(zip(corpus.sentences["sentence_id"], (fact for _, fact in typed), strict=True))
+    found = [
+        (row.sentence_id, (row.subject, row.relation, row.object))
+        for row in ruledsl.load(style).extract(corpus)
+    ]
+    asserted = [
+        triple
+        for sentence, triple in found
+        if states(triple, facts[sentence]) and f"n{apostrophe}t" not in " ".join(triple)
+    ]
+    assert len(typed) > 30
     assert asserted == []
 
 
