@@ -125,6 +125,11 @@ RAW_TEXT = {
         ("He", "was a member of", "the Royal Society"),
     },
     "Ann and Bob are the owners.": set(),
+    "She treats her dogs like children.": {("She", "treats her dogs like", "children")},
+    "She dressed herself in silk.": {("She", "dressed herself in", "silk")},
+    "She earns the same wage as Bob.": {("She", "earns the same wage as", "Bob")},
+    "Despite the rain, they continued to cut hay.": {("they", "continued to cut", "hay")},
+    "The cat had no fits in the first week (seven days).": {("The cat", "had no fits in", "the first week")},
     "She was kind enough to lend a pen.": {("She", "was kind enough to lend", "a pen")},
     "The witness came forward after the trial ended.": {
         ("The witness", "came", "forward"),
