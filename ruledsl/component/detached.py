@@ -1,4 +1,4 @@
-"""An engine in a process of its own. After a fork, as with `n_process`, a regex would hang in Polars.
+"""An engine in a process of its own. After a fork, as with `n_process`, Polars would hang.
 
 `multiprocessing` is no help: it would run the user's script again, which need not guard against that.
 """

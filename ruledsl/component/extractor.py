@@ -108,10 +108,10 @@ class Extractor:
 
         program = self._program or self._load()
         statements = tuple(file.statements for file in program.files)
-        detach = os.getpid() in _FORKED and any(ast.find(statements, ast.Regex))
         labels = frozenset(label for labels in self._nlp.pipe_labels.values() for label in labels)
         parser = "{lang}_{name} {version}".format_map(self._nlp.meta)
-        engine = (DetachedEngine if detach else Engine)(program, labels, parser, self.min_confidence)
+        kind = DetachedEngine if os.getpid() in _FORKED else Engine
+        engine = kind(program, labels, parser, self.min_confidence)
         tested = frozenset(test.attribute.text for test in ast.find(statements, ast.ValueTest, values=False))
         self._running = _Running(os.getpid(), engine, tested.intersection(GIVEN))
         return self._running

@@ -206,10 +206,7 @@ def spaced_codes(size: int, codes: Ints, space: Bools, starts: Ints) -> Ints:
 
 
 def detokenize(strings: Sequence[str], codes: Ints, space: Bools, starts: Ints) -> list[str]:
-    """The text of each run of tokens, given where the runs start. No run is empty.
-
-    It does without Polars, which hangs in the processes that spaCy forks.
-    """
+    """The text of each run of tokens, given where the runs start. No run is empty."""
     plain, variant = np.array(strings, object), spaced_codes(len(strings), codes, space, starts)
     return "".join(np.concatenate([plain, plain + " ", plain + "\n"]).take(variant).tolist()).split("\n")[:-1]
 

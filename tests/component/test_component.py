@@ -145,14 +145,16 @@ for rules in sys.argv[1:]:
     nlp = spacy.blank("en")
     nlp.add_pipe("ruledsl", config={"rules": rules})
     def docs():
-        parse = {"heads": [1, 1, 1], "deps": ["nsubj", "ROOT", "dobj"]}
-        return [Doc(nlp.vocab, [f"n{i}", "is", "x"], **parse) for i in range(9)]
+        parse = {"heads": [1, 1, 1, 2], "deps": ["nsubj", "ROOT", "dobj", "punct"]}
+        parse["ents"] = ["B-THING", "O", "O", "O"]
+        return [Doc(nlp.vocab, [f"n{i}", "is", "x(s", ")"], [False] * 4, **parse) for i in range(9)]
     alone = [nlp(doc)._.triples for doc in docs()]
     forked = [doc._.triples for doc in nlp.pipe(docs(), n_process=2, batch_size=2)]
     print(forked == alone, sum(map(len, alone)))
 """
-    found = python(code, SVO.replace("s <", "s[form=/n[0-4]/, like_num=no] <"), SVO)
-    assert found == "['ruledsl.component.factory']\nTrue 5\nTrue 9\n"
+    joined, typed = SVO.replace("phrase(s)", "s o"), SVO.replace("s <", "s[is THING] <")
+    found = python(code, SVO.replace("s <", "s[form=/n[0-4]/, like_num=no] <"), SVO, joined, typed)
+    assert found == "['ruledsl.component.factory']\nTrue 5\nTrue 9\nTrue 9\nTrue 9\n"
 
 
 @pytest.mark.model

@@ -71,7 +71,7 @@ class Tokenized(NamedTuple):
 def _stand_ins(nlp: Language, text: str) -> Iterator[_StandIn]:
     """Models take a sign for punctuation, cut "mg/kg" and paths apart, and don't know "WON'T"."""
     english, done = nlp.lang == "en", 0
-    # Only the English models have learned the curly apostrophe.
+    # The English tokeniser knows the curly apostrophe, so English keeps the parse that spaCy gives it.
     for word in _ELIDED.finditer(text) if not english and "’" in text else ():
         for token in (each for each in nlp.tokenizer(word[0].replace("’", "'")) if "'" in each.text):
             yield _StandIn(at := word.start() + token.idx, at + len(token), token.text, token.norm_)
