@@ -3,6 +3,7 @@
 import pytest
 
 import ruledsl
+from tests.parses import conllu
 
 pytestmark = pytest.mark.model
 
@@ -112,8 +113,8 @@ RAW_TEXT = {
     "They followed the advice that the mine be closed.": {
         ("They", "followed", "the advice that the mine be closed")
     },
-    "They came to the conclusion that matter consisted of atoms.": {
-        ("They", "came to", "the conclusion that matter consisted of atoms")
+    "They came to the conclusion that the wall consisted of sand.": {
+        ("They", "came to", "the conclusion that the wall consisted of sand")
     },
     "We studied the safety and efficacy of adding salt.": {
         ("We", "studied", "the safety of adding salt"),
@@ -152,32 +153,26 @@ def test_raw_text(text):
     assert set(ruledsl.load("std:facts").extract(ruledsl.read(text=text)).tuples()) == RAW_TEXT[text]
 
 
-# Wrong parses, as form/tag/pos/head/label.
 MISPARSES = {
-    "Ann/NNP/PROPN/2/nsubj sold/VBD/VERB/0/ROOT hay/NN/NOUN/2/dobj and/CC/CCONJ/3/cc Bob/NNP/PROPN/3/conj "
-    "bought/VBD/VERB/2/conj oats/NNS/NOUN/6/dobj": {("Ann", "sold", "hay")},
-    "Owls/NNS/NOUN/2/nsubj are/VBP/AUX/0/ROOT n’t/RB/PART/2/punct pets/NNS/NOUN/2/attr": {
+    "Ann/2/nsubj/PROPN:NNP sold/0/ROOT/VERB:VBD hay/2/dobj/NOUN:NN and/3/cc/CCONJ:CC Bob/3/conj/PROPN:NNP "
+    "bought/2/conj/VERB:VBD oats/6/dobj/NOUN:NNS": {("Ann", "sold", "hay")},
+    "Owls/2/nsubj/NOUN:NNS are/0/ROOT/AUX:VBP n’t/2/punct/PART:RB pets/2/attr/NOUN:NNS": {
         ("Owls", "are n’t", "pets")
     },
-    "Owls/NNS/NOUN/2/nsubj are/VBP/AUX/0/ROOT n’t/NN/NOUN/2/attr tame/JJ/ADJ/2/acomp": set(),
-    "She/PRP/PRON/3/nsubj ’d/MD/AUX/3/punct sell/VB/VERB/0/ROOT hay/NN/NOUN/3/dobj": {
+    "Owls/2/nsubj/NOUN:NNS are/0/ROOT/AUX:VBP n’t/2/attr/NOUN:NN tame/2/acomp/ADJ:JJ": set(),
+    "She/3/nsubj/PRON:PRP ’d/3/punct/AUX:MD sell/0/ROOT/VERB:VB hay/3/dobj/NOUN:NN": {
         ("She", "’d sell", "hay")
     },
-    "Last/JJ/ADJ/2/amod year/NN/NOUN/3/npadvmod was/VBD/AUX/0/ROOT dry/JJ/ADJ/3/acomp": {
+    "Last/2/amod/ADJ:JJ year/3/npadvmod/NOUN:NN was/0/ROOT/AUX:VBD dry/3/acomp/ADJ:JJ": {
         ("Last year", "was", "dry")
     },
-    "Ann/NNP/PROPN/2/nsubj flew/VBD/VERB/0/ROOT on/IN/ADP/2/prep Ariel/NNP/PROPN/3/pobj ,/,/PUNCT/2/punct "
-    "a/DT/DET/7/det glider/NN/NOUN/2/dobj": {("Ann", "flew on", "Ariel")},
-    "Ann/NNP/PROPN/2/nsubj fed/VBD/VERB/0/ROOT a/DT/DET/4/det sheep/NN/NOUN/2/dobj dog/NN/NOUN/2/dep": set(),
+    "Ann/2/nsubj/PROPN:NNP flew/0/ROOT/VERB:VBD on/2/prep/ADP:IN Ariel/3/pobj/PROPN:NNP ,/2/punct/PUNCT:, "
+    "a/7/det/DET:DT glider/2/dobj/NOUN:NN": {("Ann", "flew on", "Ariel")},
+    "Ann/2/nsubj/PROPN:NNP fed/0/ROOT/VERB:VBD a/4/det/DET:DT sheep/2/dobj/NOUN:NN dog/2/dep/NOUN:NN": set(),
 }
 
 
 @pytest.mark.parametrize("tree", MISPARSES)
 def test_a_wrong_parse_gives_no_false_fact(tree, write):
-    words = (word.split("/") for word in tree.split())
-    lines = [
-        f"{number}\t{form}\t{form.lower()}\t{pos}\t{tag}\t_\t{head}\t{label}\t_\t_\n"
-        for number, (form, tag, pos, head, label) in enumerate(words, 1)
-    ]
-    found = ruledsl.load("std:facts").extract(write("tree.conllu", "".join(lines) + "\n"))
+    found = ruledsl.load("std:facts").extract(write("tree.conllu", conllu(tree)))
     assert set(found.tuples()) == MISPARSES[tree]
